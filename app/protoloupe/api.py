@@ -11,7 +11,7 @@ from typing import Any
 
 from protoloupe.containers.stack import split_layers
 from protoloupe.document import document as core
-from protoloupe.document.assignment import require_message
+from protoloupe.document.assignment import require_message, require_read
 from protoloupe.document.lists import ListNode, MapNode
 from protoloupe.document.messages import MessageNode
 from protoloupe.document.nodes import Node, ScalarNode, Status
@@ -138,6 +138,7 @@ def _number_text(node: Node, value: object) -> str:
 
 
 def _value(node: Node) -> Any:
+    require_read(node)
     if isinstance(node, MapNode):
         return {element.place.key: _value(element) for element in node.elements}
     if isinstance(node, ListNode):

@@ -20,7 +20,7 @@ from protoloupe.document.scanners import FIELDS, packed_scanner
 from protoloupe.document.splicing import Patch
 from protoloupe.document.summary import DURATION, TIMESTAMP
 from protoloupe.document.values import format_key, format_value, is_integer, parse_value
-from protoloupe.errors import EditError, FormatError
+from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, faults
 from protoloupe.wire.scalars import SCALARS
@@ -41,6 +41,7 @@ def value_text(node: Node, losses: list[str] | None = None) -> Iterator[str]:
 
     What a message's text leaves out, being damaged or too deep, is appended to `losses`.
     """
+    require_read(node)
     if _is_hex(node):
         yield from (chunk.hex() for chunk in node.payload.chunks())
     elif isinstance(node, ScalarNode):
@@ -63,11 +64,18 @@ def value_text(node: Node, losses: list[str] | None = None) -> Iterator[str]:
 
 def payload_chunks(node: Node) -> Iterator[bytes]:
     """The bytes after a field's tag and length. For a list, those of its elements one after another."""
+    require_read(node)
     if not isinstance(node, FieldList):
         yield from node.payload.chunks()
         return
     for occurrence in node.occurrences:
         yield from occurrence.content.data.chunks()
+
+
+def require_read(node: Node) -> None:
+    """Raises LimitError for a field that has a value, but one that is past a limit."""
+    if isinstance(node, DamageNode) and node.is_unsupported and node.field:
+        raise LimitError(node.cause)
 
 
 def _is_hex(node: Node) -> bool:

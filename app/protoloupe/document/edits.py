@@ -80,6 +80,9 @@ def _is_implicit_default(node: Node, payload: Rope) -> bool:
 
 def _new_fields(node: Node, payloads: Sequence[Rope], wire_type: int) -> Rope:
     """The first occurrences of a field, packed if its schema says so."""
+    if node.field and node.holder and node.holder.is_message_set:
+        head, tail = codec.encode_set_envelope(node.number, payloads[0].size)
+        return Rope(head) + payloads[0] + Rope(tail)
     if node.field and node.field.is_packed and wire_type == node.field.wire_type:
         return enveloped(node.number, codec.LENGTH_DELIMITED, sum(payloads, EMPTY))
     return sum((enveloped(node.number, wire_type, payload) for payload in payloads), EMPTY)
@@ -155,7 +158,7 @@ def _line_end(frame: Occurrence, after: bool) -> Rope:
 
 def delete(node: Node) -> list[Patch]:
     """Remove a field with all its occurrences, so that no older one comes back; or one element, or damage."""
-    if isinstance(node, DamageNode):
+    if isinstance(node, DamageNode) and not (node.is_unsupported and node.field):
         return [Patch(node.region, node.start, node.end, mends=True)]
     if node.parent is None:
         raise EditError("the whole document cannot be deleted")

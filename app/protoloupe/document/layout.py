@@ -68,6 +68,7 @@ class Layout:
     def __init__(self, descriptor: Descriptor) -> None:
         self.descriptor = descriptor
         extensions = descriptor.file.pool.FindAllExtensions(descriptor) if descriptor.extension_ranges else []
+        self.is_message_set = bool(descriptor.extension_ranges and descriptor.GetOptions().message_set_wire_format)
         self.declared = [Field(field) for field in (*descriptor.fields, *extensions)]
         self.by_number = {field.number: field for field in self.declared}
         self.required = [field for field in self.declared if field.is_required]

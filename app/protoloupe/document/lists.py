@@ -225,8 +225,7 @@ class MapNode(RepeatedNode):
         entry = self.snapshot.read_message(self._place(step), () if position is None else (self.items[position],))
         entry.preset = codec.encode_field(1, self.key_field.wire_type, self.key_type.encode(key))
         place = replace(entry.place_for(self.value_field), parent=self, step=step, label=step, is_single=True, key=key)
-        value = entry.child(self.value_field)
-        return self.snapshot.read(place, getattr(value, "parts", [value.occurrence] if value.occurrence else []))
+        return self.snapshot.read(place, entry.live(self.value_field))
 
     def unused_key(self, like: Value | None = None) -> Value | None:
         if self.key_type.name == "string":

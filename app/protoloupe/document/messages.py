@@ -15,6 +15,7 @@ from protoloupe.document.bodies import Body, position_at
 from protoloupe.document.layout import ANY_TYPE, Field, layout_of
 from protoloupe.document.lazy import Lazy, cached, joined
 from protoloupe.document.lists import ListNode, MapNode, OccurrenceList, RepeatedNode, is_known_value
+from protoloupe.document.message_set import MessageSetBody
 from protoloupe.document.nodes import DamageNode, Node, Place, Status
 from protoloupe.document.readings import Shape
 from protoloupe.document.regions import Occurrence, Region
@@ -25,8 +26,8 @@ from protoloupe.wire import codec, guess
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
-# More parts than this mean that the type is wrong; merging them would take gigabytes.
-MAX_MERGED_PARTS: Final = 10_000
+# More parts than this mean that the type is wrong, and merging them would take gigabytes.
+MAX_MERGED_PARTS: Final = 250_000
 
 
 class MessageNode(Node):
@@ -50,6 +51,10 @@ class MessageNode(Node):
         return bool(self.descriptor and self.descriptor.full_name == ANY_TYPE)
 
     @property
+    def is_message_set(self) -> bool:
+        return bool(self.layout and self.layout.is_message_set)
+
+    @property
     def size(self) -> int:
         is_split = len(self.parts) > 1 and not self.entry
         return sum(part.end - part.start for part in self.parts) if is_split else super().size
@@ -64,9 +69,10 @@ class MessageNode(Node):
 
     @cached
     def bodies(self) -> list[Body]:
-        return [
-            Body(region, FIELDS, self._holds_message) for region in Lazy(len(self.regions), self.regions.__getitem__)
-        ]
+        regions = Lazy(len(self.regions), self.regions.__getitem__)
+        if self.is_message_set:
+            return [MessageSetBody(region, self._holds_message) for region in regions]
+        return [Body(region, FIELDS, self._holds_message) for region in regions]
 
     @cached
     def tags_by_number(self) -> dict[int, Tags]:
@@ -93,7 +99,7 @@ class MessageNode(Node):
             if rows and isinstance(rows[0], RepeatedNode):
                 return rows[0]
             return (MapNode if field.is_map else RepeatedNode)(self.place_for(field), field)
-        if live := self._live(field):
+        if live := self.live(field):
             return rows[self._row_among(field.number, live[-1].start)]
         return self.snapshot.read(self.place_for(field), ())
 
@@ -125,7 +131,7 @@ class MessageNode(Node):
             field = None
         if not field or (occurrence.tag == field.tag and not is_known_value(field, occurrence)):
             status = Status.UNKNOWN if self.layout else Status.EFFECTIVE
-        elif not field.is_repeated and occurrence.start not in (part.start for part in self._live(field)):
+        elif not field.is_repeated and not self._is_live(field, occurrence.start):
             status = Status.OVERRIDDEN
         step = str(number) if ordinal is None else f"{number}[{ordinal}]"
         label = (
@@ -161,7 +167,7 @@ class MessageNode(Node):
             if len(strays) < len(every):
                 lists.append((MapNode if field.is_map else RepeatedNode)(self.place_for(field), field))
             return joined([lists, Lazy(len(strays), lambda at: self.node_for(strays[at]))]) if strays else lists
-        live = self._live(field)
+        live = self.live(field)
         effective = self.snapshot.read(self.place_for(field), live) if live else None
         if effective and len(live) == len(every):
             return [effective]
@@ -179,7 +185,7 @@ class MessageNode(Node):
 
     def _shown(self, field: Field) -> Sequence[Occurrence]:
         """The occurrences of a singular field that have a row: all but the earlier parts of a merged message."""
-        every, live = self.occurrences(field.number), self._live(field)
+        every, live = self.occurrences(field.number), self.live(field)
         merged = {part.start for part in live[:-1]}
         return [each for each in every if each.start not in merged] if merged else every
 
@@ -192,7 +198,7 @@ class MessageNode(Node):
     def _live_by_number(self) -> dict[int, Sequence[Occurrence]]:
         return {}
 
-    def _live(self, field: Field) -> Sequence[Occurrence]:
+    def live(self, field: Field) -> Sequence[Occurrence]:
         """The occurrences that make a singular field's value."""
         if field.number not in self._live_by_number:
             rivals = (self.declared(number) for number in field.rivals if number in self.tags_by_number)
@@ -200,9 +206,10 @@ class MessageNode(Node):
             live: Sequence[Occurrence] = ()
             if (last := self._last_known(field)) and last.start > cleared:
                 live = (last,)
-                if field.message_type and len(parts := self.occurrences(field.number, field.tags)) > 1:
+                merges = field.message_type and not self.is_message_set  # in upb, a later item replaces
+                if merges and len(parts := self.occurrences(field.number, field.tags)) > 1:
                     parts = parts[position_at(parts, cleared) + 1 :]
-                    live = list(parts) if len(parts) <= MAX_MERGED_PARTS else live
+                    live = list(parts) if len(parts) <= MAX_MERGED_PARTS else parts
             self._live_by_number[field.number] = live
         return self._live_by_number[field.number]
 
@@ -275,8 +282,13 @@ class MessageNode(Node):
             strays = self._strays(field)
             position = position_at(strays, start)
             return len(rows) - len(strays) + position if position >= 0 and strays[position].start == start else 0
-        live = self._live(field)
-        return position_at(self._shown(field), live[-1].start if start in (part.start for part in live) else start)
+        shown_at = self.live(field)[-1].start if self._is_live(field, start) else start
+        return position_at(self._shown(field), shown_at)
+
+    def _is_live(self, field: Field, start: int) -> bool:
+        live = self.live(field)
+        position = position_at(live, start)
+        return position >= 0 and live[position].start == start
 
     def _holds_message(self, cut: Occurrence) -> bool:
         if len(self.own_shape) >= codec.MAX_NESTING:

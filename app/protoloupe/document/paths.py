@@ -129,7 +129,7 @@ def _as_message(node: Node, wanted: str) -> MessageNode:
     if node.note == TOO_DEEP:
         raise LimitError(f"the path goes deeper than the limit of {codec.MAX_NESTING:,} levels")
     if isinstance(node, DamageNode):
-        raise PathError(f"{_name(node)} is damaged: {node.cause}")
+        raise PathError(f"{_name(node)} {'cannot be read' if node.is_unsupported else 'is damaged'}: {node.cause}")
     if isinstance(node, ListNode) and not (isinstance(node, PackedNode) and node.is_guess):
         raise PathError(f"{_name(node)} is a list: choose an element, as in {node.path}[0].{wanted}")
     if node.wire_type == codec.LENGTH_DELIMITED and (wanted.isdecimal() or not node.field):
@@ -172,6 +172,8 @@ def _by_name(message: MessageNode, name: str) -> Node:
 
 
 def _by_number(message: MessageNode, number: int, step: _Step, creating: bool) -> Node:
+    if message.is_message_set and number == 1 and not message.occurrences(number):  # its items, as they are stored
+        message = MessageNode(message.place, message.parts, message.regions, None)
     count = len(message.occurrences(number))
     index = step.indexes[0] if step.indexes else None
     declared = message.declared(number)

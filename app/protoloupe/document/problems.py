@@ -119,6 +119,8 @@ class _Checker:
             return Decision(kernel.STOP) if self._root.record_layers else self._enter(self._root.descriptor)
         descriptor = self._types[state - _STREAM_STATE - 1]
         field = layout_of(descriptor).by_number.get(tag >> 3) if descriptor else None
+        if tag == codec.SET_ITEM_TAG and descriptor and layout_of(descriptor).is_message_set:
+            return Decision(kernel.STOP)  # its number is inside it
         if not descriptor or not field or tag not in field.tags:
             return self._enter(None) if tag & 7 == codec.START_GROUP else Decision(kernel.SKIP)
         bit = 1 << min(layout_of(descriptor).required.index(field), 62) if field.is_required else 0

@@ -14,7 +14,7 @@ from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.document.buffers import Buffer
 from protoloupe.document.lazy import cached
 from protoloupe.document.lists import PackedNode, StreamNode
-from protoloupe.document.messages import MessageNode
+from protoloupe.document.messages import MAX_MERGED_PARTS, MessageNode
 from protoloupe.document.nodes import DamageNode, Node, Place, ScalarNode
 from protoloupe.document.readings import MESSAGE, PACKED, Lens, Reading
 from protoloupe.document.regions import Layered, Occurrence, Region
@@ -67,6 +67,13 @@ class Snapshot:
         field, last = place.field, parts[-1] if parts else None
         if not field:
             return self.read_as(place, parts, _NO_READING)
+        if len(parts) > MAX_MERGED_PARTS:
+            cause = (
+                f"{field.name} is split into {len(parts):,} parts, and the limit for merging is {MAX_MERGED_PARTS:,}"
+            )
+            unread = DamageNode(place, parts[0].outer, parts[0].start, parts[-1].end, cause)
+            unread.is_unsupported = True
+            return unread
         if not field.scalar:
             return self._message_or_bytes(place, parts, [part.content for part in parts], field.message_type)
         if last and last.tag == field.packed_tag:

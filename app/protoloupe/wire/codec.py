@@ -30,6 +30,11 @@ MAX_NESTING: Final = 1000
 RUNTIME_MAX_NESTING: Final = 100
 RUNTIME_MAX_SIZE: Final = (1 << 31) - 1
 
+# An item of a MessageSet is a group that holds an extension's number and its payload.
+SET_ITEM_TAG: Final = 1 << 3 | START_GROUP
+SET_NUMBER_TAG: Final = 2 << 3 | VARINT
+SET_PAYLOAD_TAG: Final = 3 << 3 | LENGTH_DELIMITED
+
 _MASK64: Final = (1 << 64) - 1
 
 
@@ -80,6 +85,12 @@ def encode_envelope(number: int, wire_type: int, payload_size: int) -> tuple[byt
     if wire_type == LENGTH_DELIMITED:
         return tag + encode_varint(payload_size), b""
     return tag, encode_tag(number, END_GROUP) if wire_type == START_GROUP else b""
+
+
+def encode_set_envelope(number: int, payload_size: int) -> tuple[bytes, bytes]:
+    """The bytes that go before and after the payload of a MessageSet's extension."""
+    head = (SET_ITEM_TAG, SET_NUMBER_TAG, number, SET_PAYLOAD_TAG, payload_size)
+    return b"".join(map(encode_varint, head)), encode_tag(1, END_GROUP)
 
 
 def encode_field(number: int, wire_type: int, payload: bytes) -> bytes:

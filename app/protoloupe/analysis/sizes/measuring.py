@@ -209,7 +209,9 @@ class _Measurer:
         declared = total.declared
         if len(self._sums) >= MAX_PATHS:
             return total
-        if (declared and declared.message_type) or wire_type == codec.START_GROUP:
+        if tag == codec.SET_ITEM_TAG and level.descriptor and layout_of(level.descriptor).is_message_set:
+            total.action = kernel.STOP  # its number is inside it
+        elif (declared and declared.message_type) or wire_type == codec.START_GROUP:
             total.action = self._level(total, declared.message_type if declared else None).state
         elif wire_type == codec.LENGTH_DELIMITED and not reading.scalar:
             full_name = declared.descriptor.full_name if declared else ""

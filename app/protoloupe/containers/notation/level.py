@@ -17,7 +17,6 @@ Payload = bytes | memoryview
 _VIEW_SIZE: Final = 1 << 16  # the fields of a larger message are views, so that nesting copies nothing
 _REPORT_STEP: Final = 1 << 13
 _VARINT: Final = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
-_SET_ITEM_TAG: Final = 1 << 3 | codec.START_GROUP
 
 
 class Numbered(NamedTuple):
@@ -84,10 +83,13 @@ class Level:
         values, by_tag = self.values, layout.by_tag
         for tag, payload in scan(part):
             field = by_tag.get(tag)
-            if tag == _SET_ITEM_TAG and layout.is_message_set:
-                item = dict(scan(payload))
-                field = layout.fields.get(codec.decode_varint(bytes(item.get(0x10, b"\0")))[0])
-                payload = item.get(0x1A, b"") if field else payload
+            if tag == codec.SET_ITEM_TAG and layout.is_message_set:
+                item = dict(reversed(list(scan(payload))))  # here the first wins
+                if codec.SET_NUMBER_TAG in item and codec.SET_PAYLOAD_TAG in item:
+                    field = layout.fields.get(codec.decode_varint(bytes(item[codec.SET_NUMBER_TAG]))[0])
+                    payload = item[codec.SET_PAYLOAD_TAG] if field else payload
+                    if field:
+                        values.pop(field, None)
             if field is None or field.number in keep_numbered:
                 self.numbered.append(Numbered(tag >> 3, tag & 7, payload))
                 continue
