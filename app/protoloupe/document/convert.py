@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from protoloupe.containers import notation, registry
 from protoloupe.containers.api import Framing
+from protoloupe.containers.notation.notes import TextNote
 from protoloupe.containers.stack import Stack, wrap_message
 from protoloupe.document.assignment import context_of
 from protoloupe.document.lists import StreamNode
@@ -53,7 +54,8 @@ def _records(stream: StreamNode, to: Form, layers: Sequence[str], losses: list[s
 
 
 def _lost(stack: Stack) -> list[str]:
-    return [problem.message.removesuffix(notation.KEPT_IN_TEXT) for problem in stack.problems]
+    lost = (each for each in stack.problems if not isinstance(each, TextNote) or each.kind.is_left_out)
+    return [problem.message.removesuffix(notation.KEPT_IN_TEXT) for problem in lost]
 
 
 def _lost_in_layers(record: MessageNode) -> list[str]:

@@ -6,7 +6,7 @@ from google.protobuf import text_format
 from hypothesis import given
 from hypothesis import strategies as st
 
-from protoloupe.containers.notation import read_message
+from protoloupe.containers.notation import patch, read_message
 from protoloupe.containers.notation.align import align
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
@@ -184,3 +184,19 @@ def test_an_alignment_uses_each_element_once_and_keeps_order(old, new):
     assert kept == sorted(kept)
     assert len({*kept, *moved.values()}) == len(staying) + len(moved) == len({*staying, *moved})
     assert all(old[i] == new[j] for j, i in moved.items())
+
+
+@pytest.mark.parametrize(
+    ("written", "reason"),
+    [
+        ("id: 2 { id: 3 }", "would not parse"),
+        ("id: 2", "child would read back"),
+        ("id: 2 child { id: 4 }", "child.id would read back"),
+        ("id: 2 child { id: 3 } tags: 'a'", "tags would read back"),
+        ("id: 2 child { id: 3 } 77: 1", "the message would read back"),
+    ],
+)
+def test_a_fault_in_the_patcher_never_reaches_the_file(monkeypatch, written, reason):
+    monkeypatch.setattr(patch, "patch_text", lambda *arguments: written)
+    with pytest.raises(FormatError, match=reason):
+        patched("id: 1", "Three", "text", read_message("id: 2 child { id: 3 }", context("Three"), "text"))

@@ -32,8 +32,8 @@ def takes_null(field: Field) -> bool:
 class JsonReader(Reader):
     notation = "json"
 
-    def __init__(self, text: str, context: Context, *, is_strict: bool) -> None:
-        super().__init__(text, context, is_strict=is_strict)
+    def __init__(self, text: str, context: Context, *, is_strict: bool, keeps_unknown: bool = False) -> None:
+        super().__init__(text, context, is_strict=is_strict, keeps_unknown=keeps_unknown)
         self._type_urls: dict[int, str] = {}  # by where each object's members start, so that no text is searched twice
 
     def root(self, layout: Layout) -> Step:
@@ -63,7 +63,7 @@ class JsonReader(Reader):
     def _object(self, layout: Layout, depth: int, *, is_in_any: bool = False) -> Step:
         out = bytearray()
         seen: dict[object, Field] = {}
-        names, is_strict = layout.by_json_name, self.is_strict
+        names, kept = layout.by_json_name, len(self.kept)
         for member in self.members("}", depth):
             name, token = member.group(2, 4)
             field = names.get(name[1:-1]) or names.get(name := unquoted(name))
@@ -71,27 +71,25 @@ class JsonReader(Reader):
                 if not layout.name and FIELD_NUMBER.fullmatch(name):
                     out += yield self._occurrences(self.numbered_field(layout, name, member.start(2)), token, depth)
                 elif not (is_in_any and name == "@type"):
-                    self.unknown_field(layout, name, member.start(2))
-                    yield self.ignore(token, depth + 1)
+                    yield self.unknown_field(layout, name, member, depth)
                 continue
             if token == "null" and (field.is_repeated or not takes_null(field)):
                 continue
-            if is_strict:
-                self.check_once(field, seen, member.start(2))
+            self.check_once(field, seen, member.start(2))
             if field.is_repeated:
                 out += yield (self._map if field.is_map else self._list)(field, token, depth)
             elif field.kind == "message":
                 out += field.encode((yield self._message(field.layout, token, depth + 1)))
             else:
                 out += self._scalar(field, token)
-        return bytes(out)
+        return bytes(out + self.kept_since(kept) if self.kept else out)
 
-    def _scalar(self, field: Field, token: str) -> bytes:
+    def _scalar(self, field: Field, token: str, name: str = "") -> bytes:
         """The whole field, or nothing for an enum value that the schema lacks."""
         try:
             return field.encode(PARSERS[field.kind](token, field))
         except ValueError as error:
-            self.bad_value(field, token, error)
+            self.bad_value(field, token, error, name)
             return b""
 
     def _list(self, field: Field, token: str, depth: int) -> Step:
@@ -124,17 +122,19 @@ class JsonReader(Reader):
         for member in self.members("}", depth):
             try:
                 key = key_field.encode(parse_key(member[2], key_field))
-                if key in seen:
+                if key in seen and self.is_strict:
                     raise ValueError("it is given twice")
             except ValueError as error:
                 what = f"a key of {field.name} cannot be {excerpt(member[2])}: {error}"
                 raise self.error(what, member.start(2)) from None
-            if self.is_strict:
-                seen.add(key)
+            if key in seen:
+                what = f"the key {excerpt(member[2])} of {field.name} is given twice"
+                self.given_twice(what, member.start(2), "the last one counts")
+            seen.add(key)
             if value_field.kind == "message":
                 value = value_field.encode((yield self._message(value_field.layout, member[4], depth + 2)))
             else:
-                value = self._scalar(value_field, member[4])
+                value = self._scalar(value_field, member[4], f"{field.name}[{member[2]}]")
             if value:
                 out += field.encode(key + value)
         return bytes(out)
@@ -170,20 +170,23 @@ class JsonReader(Reader):
         if "/" not in url or not url.isprintable():
             raise self.error('an Any needs "@type", with a URL such as "type.googleapis.com/my.Message"', start - 1)
         inner = layout.inside_any(url, self.context)
-        value = b""
+        value, kept = b"", len(self.kept)
         if inner is None:
-            self.unknown(f"the schema has no type {excerpt(url.rpartition('/')[2])}", start - 1)
-            yield self.ignore(token, depth)
+            yield self.unknown_any(url, start - 1, token, depth)
         elif inner.name not in well_known.SPECIAL:
             value = yield self._object(inner, depth + 1, is_in_any=True)
         else:
+            has_value = False
             for member in self.members("}", depth):
                 if (name := unquoted(member[2])) == "value":
+                    if has_value:
+                        self.given_twice("value is given twice", member.start(2), "the last one counts")
+                    has_value = True
                     value = yield self._special(inner, member[4], depth + 1)
                 elif name != "@type":
-                    self.unknown_field(layout, name, member.start(2))
-                    yield self.ignore(member[4], depth + 1)
-        return layout.fields[1].encode(url.encode()) + (layout.fields[2].encode(value) if value else b"")
+                    yield self.unknown_field(layout, name, member, depth)
+        packed = layout.fields[2].encode(value) if value else b""
+        return layout.fields[1].encode(url.encode()) + packed + self.kept_since(kept)
 
     def _occurrences(self, field: Field, token: str, depth: int) -> Step:
         if token != "[":

@@ -84,9 +84,27 @@ class NotationLayer:
             if new_wire == wire:
                 return data
             patched = patch_text(_decode(data, notation)[0], wire, new_wire, context, notation)
+            self._require_same(patched, new_wire, context)
             return Rope(bom + encoding.encode(patched)[0])
 
-        return Unwrapped(Rope(wire), repack, reader.problems(), f"{encoding.name.upper()} with a BOM" if bom else "")
+        return Unwrapped(Rope(wire), repack, reader.notes(), f"{encoding.name.upper()} with a BOM" if bom else "")
+
+    def _require_same(self, patched: str, wire: bytes, context: Context) -> None:
+        """Read a patched text again, so that no fault in the patcher reaches a file."""
+        from protoloupe.containers.notation.verify import first_mismatch
+
+        refusal = f"the edit cannot be saved as {TITLES[self._notation]}"
+        try:
+            found = reader_class(self._notation)(patched, context, is_strict=False).read()
+        except FormatError as error:
+            raise FormatError(f"{refusal}: the new text would not parse ({error})") from None
+        if (place := first_mismatch(wire, found, context, self._notation)) is not None:
+            raise FormatError(f"{refusal}: {place} would read back as another value")
+
+    def read_with_unknown(self, data: Rope, context: Context) -> bytes:
+        """The wire bytes, with what the schema lacks kept in each message under `UNKNOWN_NAME_NUMBER`."""
+        text = _decode(data, self._notation)[0]
+        return reader_class(self._notation)(text, context, is_strict=False, keeps_unknown=True).read()
 
     def wrap(self, data: Rope, context: Context) -> Rope:
         losses: list[str] = []

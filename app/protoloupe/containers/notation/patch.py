@@ -236,7 +236,8 @@ class Patcher:
                 previous = like = slots[staying[j]]
                 continue
             block = previous.block
-            is_member = block is parent and not is_pair and task.layout.name != well_known.LIST_VALUE
+            is_array = self.is_json and task.layout.name == well_known.LIST_VALUE
+            is_member = block is parent and not is_pair and not is_array
             if i is not None:
                 label = self.new_text.using(task.habits, False).label(field, self.outline.value(slots[i].entry))
                 block.add(previous.position, Moved(*slots[i], None if slots[i].block is block else label * is_member))

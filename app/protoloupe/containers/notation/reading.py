@@ -11,10 +11,11 @@ from collections.abc import Generator, Iterator
 from typing import ClassVar, Final
 
 from protoloupe import progress
-from protoloupe.containers.api import Context, Problem
+from protoloupe.containers.api import Context
 from protoloupe.containers.notation import KEPT_IN_TEXT, NotationName
 from protoloupe.containers.notation.grammar import CLOSERS, grammar_of, line_end_of, skip
 from protoloupe.containers.notation.layout import Field, Layout, UnknownName, root_layout
+from protoloupe.containers.notation.notes import UNKNOWN_NAME_NUMBER, NoteKind, TextNote
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.wire import codec
 
@@ -44,14 +45,16 @@ def excerpt(text: str) -> str:
 class Reader:
     notation: ClassVar[NotationName]
 
-    def __init__(self, text: str, context: Context, *, is_strict: bool) -> None:
+    def __init__(self, text: str, context: Context, *, is_strict: bool, keeps_unknown: bool = False) -> None:
         self.text = text
         self.context = context
         self.is_strict = is_strict
+        self.keeps_unknown = keeps_unknown  # under `UNKNOWN_NAME_NUMBER`, for a comparison
+        self.kept: list[bytes] = []  # of the messages that are open
         self.at = 0  # after the last token
         self.grammar = grammar_of(self.notation)
         self._next_report = _REPORT_STEP
-        self._notes: dict[str, list[int]] = {}  # where each was first met, and how often
+        self._notes: dict[tuple[NoteKind, str], list[int]] = {}  # where each was first met, and how often
 
     def root(self, layout: Layout) -> Step:
         raise NotImplementedError
@@ -136,44 +139,75 @@ class Reader:
 
     def check_once(self, field: Field, seen: dict[object, Field], at: int) -> None:
         earlier = seen.get(field.oneof or field)
-        if earlier is field:
-            raise self.error(f"{field.name} is given twice", at)
         if earlier:
-            raise self.error(f"{earlier.name} and {field.name} are both given, but only one of them can be set", at)
+            both = f"{earlier.name} and {field.name} are both given, but only one of them can be set"
+            what = f"{field.name} is given twice" if earlier is field else both
+            merges = earlier is field and (field.is_repeated or field.kind == "message")
+            self.given_twice(what, at, "they are merged" if merges else "the last one counts")
         seen[field.oneof or field] = field
+
+    def given_twice(self, what: str, at: int, outcome: str) -> None:
+        self.note(NoteKind.GIVEN_TWICE, what if self.is_strict else f"{what}; {outcome}", at)
 
     def numbered_field(self, layout: Layout, name: str, at: int) -> Field:
         if len(name) > 9 or int(name) > codec.MAX_FIELD_NUMBER:
             raise self.error(f"a field number is at most {codec.MAX_FIELD_NUMBER}", at)
         return layout.numbered(int(name))
 
-    def unknown_field(self, layout: Layout, name: str, at: int) -> None:
-        name = excerpt(name)
-        self.unknown(f"{layout.name} has no field {name}" if layout.name else f"no schema gives {name} a number", at)
+    def unknown_field(self, layout: Layout, name: str, member: re.Match[str], depth: int) -> Step:
+        """Note a member that the schema lacks, and pass over its value."""
+        shown = excerpt(name)
+        what = f"{layout.name} has no field {shown}" if layout.name else f"no schema gives {shown} a number"
+        self.note(NoteKind.UNKNOWN_NAME, what, member.start(2))
+        yield self.ignore(member[4], depth + 1)
+        self.keep(name, member.start(4))
+        return b""
 
-    def unknown(self, what: str, at: int) -> None:
+    def unknown_any(self, url: str, at: int, token: str, depth: int) -> Step:
+        """Note an Any whose type the schema lacks, and pass over the message that the last token opened."""
+        start = self.at - 1
+        self.note(NoteKind.UNKNOWN_ANY_TYPE, f"the schema has no type {excerpt(url.rpartition('/')[2])}", at)
+        yield self.ignore(token, depth)
+        self.keep("value", start)
+        return b""
+
+    def note(self, kind: NoteKind, what: str, at: int) -> None:
         if self.is_strict:
             raise self.error(what, at)
-        if what not in self._notes and len(self._notes) >= _MAX_NOTES:
-            what = "the schema lacks another name"
-        self._notes.setdefault(what, [at, 0])[1] += 1
+        if (kind, what) not in self._notes and len(self._notes) >= _MAX_NOTES:
+            what = "the schema lacks another name" if kind.is_left_out else "another name is given twice"
+        self._notes.setdefault((kind, what), [at, 0])[1] += 1
 
-    def bad_value(self, field: Field, token: str, error: ValueError) -> None:
+    def keep(self, name: str, start: int) -> None:
+        """Hold on to the value that ends here, until its message does."""
+        if self.keeps_unknown:
+            payload = f"{excerpt(name) if not name.isprintable() else name}\0{self.text[start : self.at]}".encode()
+            self.kept.append(codec.encode_field(UNKNOWN_NAME_NUMBER, codec.LENGTH_DELIMITED, payload))
+
+    def kept_since(self, count: int) -> bytes:
+        """Hand over what was kept after the first `count` values."""
+        taken = b"".join(self.kept[count:])
+        del self.kept[count:]
+        return taken
+
+    def bad_value(self, field: Field, token: str, error: ValueError, name: str = "") -> None:
         """Note an enum value that the schema lacks, or raise."""
         at = self.at - len(token)
         if not isinstance(error, UnknownName):
             raise self.error(f"{field.name} cannot be {excerpt(token)}: {error}", at) from None
-        self.unknown(excerpt(str(error)) if len(token) > 60 or not token.isprintable() else str(error), at)
+        what = excerpt(str(error)) if len(token) > 60 or not str(error).isprintable() else str(error)
+        self.note(NoteKind.UNKNOWN_ENUM_VALUE, what, at)
+        self.keep(name or field.name, at)
 
-    def problems(self) -> list[Problem]:
-        problems, line, counted = [], 1, 0
+    def notes(self) -> list[TextNote]:
+        notes, line, counted = [], 1, 0
         line_end = line_end_of(self.text)[-1] if self._notes else ""
-        for what, (at, count) in self._notes.items():
+        for (kind, what), (at, count) in self._notes.items():
             line += self.text.count(line_end, counted, at)
             counted = max(at, counted)
             more = f" (and {count - 1:,} more)" if count > 1 else ""
-            problems.append(Problem(f"line {line}{more}: {what}{KEPT_IN_TEXT}", is_damage=False))
-        return problems
+            notes.append(TextNote(f"line {line}{more}: {what}{KEPT_IN_TEXT * kind.is_left_out}", kind=kind, what=what))
+        return notes
 
     def error(self, what: str, at: int) -> FormatError:
         return FormatError(f"{self._position(at)}: {what}")

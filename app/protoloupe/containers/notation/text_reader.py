@@ -30,7 +30,7 @@ class TextReader(Reader):
         run = bytearray()  # neighbouring elements of `packed` share one length prefix
         packed: Field | None = None
         seen: dict[object, Field] = {}
-        names, is_strict = layout.by_text_name, self.is_strict
+        names, is_strict, kept = layout.by_text_name, self.is_strict, len(self.kept)
         for member in self.members(closer, depth):
             name, token = member.group(2, 4)
             field = names.get(name)
@@ -42,7 +42,7 @@ class TextReader(Reader):
             if field is None:
                 out += yield self._other(layout, name, member, seen, depth)
                 continue
-            if is_strict and not field.is_repeated:
+            if not field.is_repeated:
                 self.check_once(field, seen, member.start(2))
             if token != "[":
                 tokens = (token,)
@@ -72,7 +72,7 @@ class TextReader(Reader):
                     out += field.encode(payload)
         if packed:
             out += codec.encode_field(packed.number, codec.LENGTH_DELIMITED, bytes(run))
-        return bytes(out)
+        return bytes(out + self.kept_since(kept) if self.kept else out)
 
     def _other(self, layout: Layout, name: str, member: re.Match[str], seen: dict[object, Field], depth: int) -> Step:
         """A member that is not a field of the schema."""
@@ -81,9 +81,9 @@ class TextReader(Reader):
             return (yield from self._numbered(self.numbered_field(layout, name, at), token, depth))
         if layout.name == ANY and "/" in name:
             return (yield from self._expanded_any(layout, name[1:-1], member, seen, depth))
-        if not (self.is_strict and name in layout.reserved_names):
-            self.unknown_field(layout, name, at)
-        return (yield self.ignore(token, depth + 1))
+        if self.is_strict and name in layout.reserved_names:
+            return (yield self.ignore(token, depth + 1))
+        return (yield self.unknown_field(layout, name, member, depth))
 
     def _expanded_any(
         self, layout: Layout, url: str, member: re.Match[str], seen: dict[object, Field], depth: int
@@ -94,11 +94,14 @@ class TextReader(Reader):
         if token not in ("{", "<"):
             raise self.expected("{ after the type URL", member.start(4))
         for field in layout.fields.values():
-            self.check_once(field, seen, at)
+            if field in seen:  # the bytes of such an Any could not be paired with its text
+                raise self.error(f"{field.name} is given twice", at)
+            seen[field] = field
         inner = layout.inside_any(url, self.context)
-        if inner is None:
-            self.unknown(f"the schema has no type {excerpt(url.rpartition('/')[2])}", at)
-        value = yield self._message(inner, CLOSERS[token], depth + 1) if inner else self.ignore(token, depth + 1)
+        if inner:
+            value = yield self._message(inner, CLOSERS[token], depth + 1)
+        else:
+            value = yield self.unknown_any(url, at, token, depth + 1)
         return layout.fields[1].encode(url.encode()) + (layout.fields[2].encode(value) if value else b"")
 
     def _numbered(self, field: Field, token: str, depth: int) -> Step:
