@@ -4,12 +4,12 @@ import pytest
 
 from protoloupe.analysis.inference import infer_proto
 from protoloupe.document.readings import Reading
-from tests.document.kitchen import delimited, document
+from tests.document.kitchen import TYPES, delimited, document, registry
 from tests.support import SHARED, corpus, needs_shared, oracle_class
 
 
 def read_with_inferred(doc, folder):
-    (folder / "inferred.proto").write_text(infer_proto(doc.snapshot))
+    (folder / "inferred.proto").write_text(infer_proto([doc.snapshot]))
     message = oracle_class("Root", folder).FromString(doc.root.payload.read())
     size = message.ByteSize()
     message.DiscardUnknownFields()
@@ -48,3 +48,34 @@ def test_nesting_stops_where_runtimes_do(tmp_path):
 @pytest.mark.parametrize("name", [entry["file"] for entry in corpus() if not entry["layers"]])
 def test_corpus(tmp_path, name):
     assert read_with_inferred(document((SHARED / "corpus" / name).read_bytes()), tmp_path).ByteSize()
+
+
+@pytest.mark.parametrize("is_group", [False, True])
+@pytest.mark.parametrize("name", ["google.protobuf.Timestamp", *TYPES, "onnx.ModelProto", "tensorflow.GraphDef"])
+def test_a_field_that_is_read_as_a_named_type_has_that_type(tmp_path, name, is_group):
+    def facts(message):
+        return sorted((each.name, each.number, each.type, each.is_repeated) for each in message.fields)
+
+    doc = document(b"\x0b\x0c" if is_group else b"\x0a\x00")
+    doc.set_reading((1,), Reading(name, name="chosen"))
+    found = read_with_inferred(doc, tmp_path).chosen.DESCRIPTOR
+    assert facts(found) == facts(registry().find_message(name))
+    assert (found.full_name == name) == name.startswith("google.")
+
+
+@pytest.mark.parametrize(
+    ("payload", "reading", "line"),
+    [
+        (b"\x08\x05", Reading("google.protobuf.Duration"), "optional .google.protobuf.Duration field_1 = 1;"),
+        (b"\x08\x05", Reading("packed sint32"), "repeated sint32 field_1 = 1 [packed = true];"),
+        (b"\x08\x05", Reading("bytes"), "optional bytes field_1 = 1;"),
+        (b"hi", Reading("message"), "optional Message1 field_1 = 1;"),
+        (b"CAU=", Reading("kitchen.Two", ("base64",)), "optional string field_1 = 1;  // holds base64, kitchen.Two"),
+        (b"\x01\x02", Reading("kitchen.Two"), "optional bytes field_1 = 1;  // holds kitchen.Two"),
+    ],
+)
+def test_every_kind_of_reading_is_exported(tmp_path, payload, reading, line):
+    doc = document(delimited(1, payload))
+    doc.set_reading((1,), reading)
+    read_with_inferred(doc, tmp_path)
+    assert f"  {line}\n" in (tmp_path / "inferred.proto").read_text()

@@ -2,32 +2,40 @@
 
 Each path of field numbers gets a type of its own. Where no declaration could read all the occurrences under a path,
 as when one number has two wire types, the field that holds them is declared as bytes.
+A field that is read as a named type has that type: a well-known one is imported, and any other is copied in, so that
+the file compiles by itself.
 """
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Final
+
+from google.protobuf.descriptor import Descriptor, EnumDescriptor
 
 from protoloupe import progress
 from protoloupe.document.bodies import Body
 from protoloupe.document.buffers import Buffer
+from protoloupe.document.layout import Field, layout_of
 from protoloupe.document.lists import StreamNode
 from protoloupe.document.messages import MessageNode
-from protoloupe.document.readings import Reading, Shape
+from protoloupe.document.readings import MESSAGE, Lens, Reading, Shape
 from protoloupe.document.regions import Region
 from protoloupe.document.scanners import FIELDS
 from protoloupe.document.snapshot import Snapshot
+from protoloupe.document.values import printable
 from protoloupe.errors import FormatError
+from protoloupe.schema import library
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, guess, kernel
 
 _IN_MEMORY: Final = 1 << 20
 _MAX_DEPTH: Final = codec.RUNTIME_MAX_NESTING - 1
 _RESERVED_NUMBERS: Final = range(19000, 20000)
+_AS_GROUP: Final = " [features.message_encoding = DELIMITED]"
 _Payload = bytes | Rope  # a rope where it is too large to read whole
 
 
@@ -58,12 +66,17 @@ class _Evidence:
         )
 
 
-def infer_proto(snapshot: Snapshot, root_name: str = "Root") -> str:
-    root, top = snapshot.root, _Evidence()
-    for message in root.elements if isinstance(root, StreamNode) else [root]:
-        if isinstance(message, MessageNode):
-            _gather(top, message.payload)
-    return _Writer(snapshot).text(top, root_name)
+def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
+    """One schema for all the documents, of which there is at least one. Where readings differ, the first wins."""
+    top, lens = _Evidence(), None
+    for snapshot in snapshots:
+        lens = replace(lens, readings={**snapshot.lens.readings, **lens.readings}) if lens else snapshot.lens
+        root = snapshot.root
+        for message in root.elements if isinstance(root, StreamNode) else [root]:
+            if isinstance(message, MessageNode):
+                _gather(top, message.payload)
+    assert lens
+    return _Writer(lens).text(top, root_name)
 
 
 def _gather(top: _Evidence, message: Rope) -> None:
@@ -127,8 +140,11 @@ def _parses(payload: bytes) -> bool:
 
 
 class _Writer:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._readings = snapshot.lens.readings
+    def __init__(self, lens: Lens) -> None:
+        self._readings = lens.readings
+        self._registry = lens.registry
+        self._imports: set[str] = set()
+        self._copies: dict[Descriptor | EnumDescriptor, str] = {}
         self._type_names: set[str] = set()
         self._pending: list[tuple[str, _Evidence, Shape]] = []
         self._has_groups = False
@@ -141,14 +157,19 @@ class _Writer:
             used: set[str] = set()
             lines = [self._field(each, (*shape, number), used) for number, each in sorted(evidence.fields.items())]
             blocks.append("\n".join([f"message {type_name} {{", *lines, "}\n"]))
+        while len(blocks) < len(self._pending) + len(self._copies):  # a copy may need further ones
+            original, copy_name = list(self._copies.items())[len(blocks) - len(self._pending)]
+            lines = self._message_copy(original) if isinstance(original, Descriptor) else _enum_copy(original)
+            blocks.append("\n".join([f"// A copy of {original.full_name}.", f"message {copy_name} {{", *lines, "}\n"]))
         header = 'syntax = "proto2";\n'
         if self._has_groups:  # only editions can declare a group's type apart from its field
             header = 'edition = "2023";\n\noption features.utf8_validation = NONE;\n'
+            header += "option features.enum_type = CLOSED;\n" if self._copies else ""
             blocks = [block.replace("\n  optional ", "\n  ").replace(" [packed = true]", "") for block in blocks]
         package_line = [f"package {'.'.join(map(_identifier, package.split('.')))};\n"] if package else []
-        return "\n".join(
-            [f"// Inferred from data: unnamed fields and their types are guesses.\n{header}", *package_line, *blocks]
-        )
+        imports = "".join(f'import "{each}";\n' for each in sorted(self._imports))
+        header = f"// Inferred from data: unnamed fields and their types are guesses.\n{header}"
+        return "\n".join(filter(None, [header, *package_line, imports, *blocks]))
 
     def _declare(self, wanted: str, evidence: _Evidence, shape: Shape) -> str:
         name = _unused(wanted, self._type_names)
@@ -165,17 +186,60 @@ class _Writer:
             evidence = replace(evidence, all_text=False, all_messages=False, some_packed=True)
         type_name, is_packed = _type(evidence, wire_type, reading)
         options = " [packed = true]" if is_packed else ""
-        if not type_name:
+        is_named = reading.type not in ("", MESSAGE) and not reading.scalar
+        chosen = self._registry.lookup(reading.type) if is_named and not reading.layers else None
+        is_taken = chosen and reading.fits(wire_type) and evidence.all_messages
+        if chosen and is_taken:
+            type_name, is_packed, options = self._reference(chosen), False, ""
+        elif not type_name:
             named = _identifier(reading.name).title().replace("_", "")
             default = "Message" + "_".join(map(str, shape[-8:]))
             type_name = self._declare(named if named[:1].isalpha() else default, evidence, shape)
-            if wire_type == codec.START_GROUP:
-                self._has_groups, options = True, " [features.message_encoding = DELIMITED]"
+        if wire_type == codec.START_GROUP:
+            self._has_groups, options = True, _AS_GROUP
         name = _unused(_identifier(reading.name) or f"field_{number}", used_names)
-        remark = f"  // holds {', '.join(reading.layers)}" if reading.layers else ""
+        held = ", ".join(filter(None, [*reading.layers, reading.type]))
+        remark = f"  // holds {printable(held)}" if reading.layers or (is_named and not is_taken) else ""
         remark += "" if evidence.is_declarable else "  // some occurrences have another wire type"
         label = "repeated" if evidence.is_repeated or is_packed else "optional"
         return f"  {label} {type_name} {name} = {number}{options};{remark}"
+
+    def _reference(self, named: Descriptor | EnumDescriptor) -> str:
+        if library.is_well_known(named.file.name):
+            self._imports.add(named.file.name)
+            return f".{named.full_name}"
+        if named not in self._copies:
+            self._copies[named] = _unused(named.name, self._type_names)
+        return self._copies[named] + ("" if isinstance(named, Descriptor) else ".Enum")
+
+    def _message_copy(self, original: Descriptor) -> list[str]:
+        fields = [each for each in layout_of(original).declared if not each.descriptor.is_extension]
+        lines = [f"  {self._field_copy(each)}" for each in fields if not each.rivals]
+        for oneof in original.oneofs:
+            if members := [each for each in fields if each.rivals and each.descriptor.containing_oneof == oneof]:
+                lines += [f"  oneof {oneof.name} {{", *(f"    {self._field_copy(each)}" for each in members), "  }"]
+        return lines
+
+    def _field_copy(self, original: Field) -> str:
+        def type_of(each: Field) -> str:
+            named = each.message_type or each.enum_type
+            return self._reference(named) if named else each.type_name
+
+        if original.is_map and original.message_type:
+            key, value = map(type_of, layout_of(original.message_type).declared)
+            return f"map<{key}, {value}> {original.name} = {original.number};"
+        label = "repeated " if original.is_repeated else "" if original.rivals else "optional "
+        options = " [packed = true]" if original.is_packed else ""
+        if original.wire_type == codec.START_GROUP:
+            self._has_groups, options = True, _AS_GROUP
+        return f"{label}{type_of(original)} {original.name} = {original.number}{options};"
+
+
+def _enum_copy(original: EnumDescriptor) -> list[str]:
+    """It stands in a message of its own, since the values of enums in one scope must not share a name."""
+    values = [f"    {each.name} = {each.number};" for each in original.values]
+    has_aliases = len({each.number for each in original.values}) < len(values)
+    return ["  enum Enum {", *["    option allow_alias = true;"] * has_aliases, *values, "  }"]
 
 
 def _type(evidence: _Evidence, wire_type: int, reading: Reading) -> tuple[str, bool]:
@@ -194,7 +258,8 @@ def _type(evidence: _Evidence, wire_type: int, reading: Reading) -> tuple[str, b
         return "", False
     if evidence.all_text:
         return "string", False
-    return ("uint64", True) if evidence.all_varints and evidence.some_packed else ("bytes", False)
+    is_packed = evidence.all_varints and evidence.some_packed and not (reading.layers or reading.type)
+    return ("uint64", True) if is_packed else ("bytes", False)
 
 
 def _identifier(name: str) -> str:

@@ -1,22 +1,31 @@
 """`schema`: print a schema as .proto, write it as a descriptor set or as files, or infer one from data."""
 
 import argparse
+import os
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from protoloupe.analysis.inference import infer_proto
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.document.choices import recall_choices
+from protoloupe.document.document import Document, Options
+from protoloupe.document.problems import find_problems
+from protoloupe.document.snapshot import Snapshot
 from protoloupe.document.values import printable
+from protoloupe.errors import FormatError, ProtoloupeError
 from protoloupe.schema.export import Export
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
+from protoloupe.storage.settings import take_notices
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="*", metavar="SOURCE", help="default: the bundled schema that holds --type")
-    parser.add_argument("--infer", metavar="FILE", help="guess a schema that reads this file")
+    parser.add_argument(
+        "--infer", nargs="+", action="extend", metavar="FILE", help="guess one schema for these files or folders"
+    )
     target = parser.add_mutually_exclusive_group()
     target.add_argument("-o", "--output", metavar="OUT.binpb", help="write a descriptor set, with its imports")
     target.add_argument("--out-dir", metavar="DIR", help="write .proto files")
@@ -27,7 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.infer is None:
         export = Export(inputs.load_registry(arguments.sources + arguments.schema, arguments.roots), arguments.type)
     else:
-        text = _infer(arguments)
+        for source in arguments.sources:
+            terminal.warn(f"{source} is not used: the files to infer from come right after --infer")
+        text = infer_proto(_snapshots(arguments), arguments.type or "Root")
         if arguments.output is None and arguments.out_dir is None:
             terminal.write([text])
             return 0
@@ -44,10 +55,39 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _infer(arguments: argparse.Namespace) -> str:
-    """With the names and types that the user gave this file's fields in the window."""
+def _snapshots(arguments: argparse.Namespace) -> Iterator[Snapshot]:
+    """Of each file to infer from. What lies in a folder and is not sound protobuf is left out, with a warning."""
     options = replace(inputs.options_from(arguments), type_name=None)
-    options = replace(options, readings=recall_choices(Path(arguments.infer), options).readings)
-    document = inputs.open_document(arguments, arguments.infer, options)
-    inputs.warn_of_damage(document)
-    return infer_proto(document.snapshot, arguments.type or "Root")
+    for name in arguments.infer:
+        if name == "-" or not os.path.isdir(name):
+            document = _open(arguments, name, options)
+            inputs.warn_of_damage(document)
+            yield document.snapshot
+            continue
+        is_used = False
+        for path in _files_under(Path(name)):
+            try:
+                snapshot = _open(arguments, str(path), options).snapshot
+                if damage := next((each for each in find_problems(snapshot) if each.is_damage), None):
+                    raise FormatError(inputs.describe(damage))
+            except ProtoloupeError as error:
+                terminal.warn(f"{path} is left out: {error}")
+            else:
+                is_used = True
+                yield snapshot
+        if not is_used:
+            raise FormatError(f"{name} holds no file that reads as protobuf")
+
+
+def _files_under(folder: Path) -> list[Path]:
+    """Without hidden ones, such as those of git."""
+    shown = (path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts))
+    return sorted(path for path in shown if path.is_file())
+
+
+def _open(arguments: argparse.Namespace, name: str, options: Options) -> Document:
+    """With the names and types that the user gave this file's fields in the window."""
+    readings = recall_choices(Path(name), options).readings
+    for notice in take_notices().values():
+        terminal.warn(notice)
+    return inputs.open_document(arguments, name, replace(options, readings=readings))

@@ -55,7 +55,7 @@ def export_inferred(workspace: Workspace) -> None:
         workspace.show_bar("export", text, [("Load it", lambda: load_sources(workspace, [path]))], session=session)
 
     snapshot = session.snapshot
-    session.jobs.start("Inferring a schema", lambda: write_file(path, [infer_proto(snapshot).encode()]), offer)
+    session.jobs.start("Inferring a schema", lambda: write_file(path, [infer_proto([snapshot]).encode()]), offer)
 
 
 def _subject(type_name: str | None) -> str:
