@@ -227,3 +227,17 @@ def test_cancelling_ends_protoc(tmp_path, monkeypatch):
     with progress.watching(cancel), pytest.raises(progress.Interrupted):
         Registry.load([write(tmp_path, {"a.proto": "message A {}"})])
     assert children[0].returncode is not None
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_a_comment_ends_at_any_line_end(tmp_path, end):
+    lines = ["// A note", 'syntax = "proto3";', "message A { int32 a = 1; } // more", "message B { A a = 1; }"]
+    registry = Registry.load([write(tmp_path, {"a.proto": end.join(lines).encode()}) / "a.proto"])
+    assert [each.name for each in registry.user_types()] == ["A", "B"] and not registry.problems
+
+
+@pytest.mark.parametrize("text", [b"", b"\xef\xbb\xbf \n", b"// message A {}", b'syntax = "proto3"; package a;'])
+@pytest.mark.parametrize("source", ["a.proto", ""])
+def test_a_source_that_defines_nothing_says_so(tmp_path, text, source):
+    (problem,) = Registry.load([write(tmp_path, {"a.proto": text}) / source]).problems
+    assert "defines nothing" in problem.message

@@ -197,7 +197,8 @@ def _read(path: str) -> ProtoFile:
         else:
             with open(path, "rb") as stream:
                 # Bytes that are not UTF-8, as in an old comment, pass through to protoc unchanged.
-                text = webencodings.decode(stream.read(), "utf-8", errors="surrogateescape")[0].replace("\r\n", "\n")
+                text = webencodings.decode(stream.read(), "utf-8", errors="surrogateescape")[0]
+            text = text.replace("\r\n", "\n").replace("\r", "\n")  # protoc ends a comment only at a line feed
             package, imports = proto_text.heading(text)
             return ProtoFile(path, text, package, imports=dict.fromkeys(imports))
     except OSError as error:

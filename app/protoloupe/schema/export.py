@@ -6,7 +6,7 @@ imports that name it follow.
 
 import re
 from collections.abc import Iterator
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Final, NamedTuple
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
@@ -20,6 +20,9 @@ from protoloupe.schema.printing import Printer
 from protoloupe.schema.registry import Registry
 
 _NOT_IN_PATHS: Final = re.compile(r'[\x00-\x1f\x7f<>:"|?*]|[. ]$')
+_WINDOWS_DEVICE: Final = re.compile(
+    r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[1-9¹²³]) *(?:\.|$)", re.IGNORECASE
+)
 
 
 class _Chosen(NamedTuple):
@@ -114,5 +117,5 @@ def _is_same(one: FileDescriptorProto, other: FileDescriptorProto) -> bool:
 
 def _plain_path(name: str) -> str:
     parts = [_NOT_IN_PATHS.sub("_", part) for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
-    path = "/".join(f"_{part}" if PureWindowsPath(part).is_reserved() else part for part in parts) or "unnamed"
+    path = "/".join(f"_{part}" if _WINDOWS_DEVICE.match(part) else part for part in parts) or "unnamed"
     return path if path.endswith(".proto") else f"{path}.proto"

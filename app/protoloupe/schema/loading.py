@@ -45,6 +45,8 @@ def load_sources(
         linked, its_problems = link(draft, source, [*others, *built_in])
         if not linked:
             raise SchemaError(_first_cause(source, its_problems))
+        if not any(any(definitions(file)) for file in draft.files.values()):
+            its_problems.append(SchemaProblem(str(source), 0, "it defines nothing: no message, enum or service"))
         schemas += linked
         problems += its_problems
         stamps |= draft.stamps

@@ -239,3 +239,37 @@ def test_other_projects_code_agrees_with_their_schemas(name, table, count):
     half = recover_bytes(data[: len(data) // 2], name)
     assert any(message.field for message in half.files[0].message_type)
     assert "cut short" in half.warnings[0]
+
+
+def test_the_minified_sample_has_the_defaults_of_its_schema(tmp_path):
+    def defaults(messages):
+        found = facts(messages, without_spelling, "default_value").items()
+        return {name: fact[-1] for name, fact in found}
+
+    assert defaults(load_samples(tmp_path, "protobufjs/v7.min.js").user_types()) == defaults(oracle_messages(*BOTH))
+
+
+@pytest.mark.parametrize("end", [",", ";"])
+@pytest.mark.parametrize(
+    ("kind", "spelt", "wanted"),
+    [
+        ("string", '""', ""),
+        ("string", '"a,b;c"', "a,b;c"),
+        ("string", "`a,b`", "a,b"),
+        ("bool", "!0", True),
+        ("bool", "!1", False),
+        ("int32", "1e3", 1000),
+        ("int32", "-7", -7),
+        ("int64", "u.Long?u.Long.fromBits(5,0,!1):5", 5),
+        ("uint64", "u.Long?u.Long.fromBits(0,256,!0):0x10000000000", 1 << 40),
+        ("double", "-.5", -0.5),
+        ("double", "-1/0", float("-inf")),
+        ("bytes", "u.newBuffer([])", b""),
+    ],
+)
+def test_defaults_as_minifiers_spell_them(tmp_path, kind, spelt, wanted, end):
+    source = f"""var R=p.Reader,r=p.roots.default;r.A=function(){{function e(){{}}return e.prototype.x={spelt}{end}
+        e.prototype.y="y",e.decode=function(e,t){{var o=new r.A;for(;e.pos<t;){{var n=e.uint32();switch(n>>>3){{
+        case 1:o.x=e.{kind}();break;case 2:o.y=e.string();break;default:e.skipType(7&n)}}}}return o}},e}}();"""
+    fields = load(tmp_path, {"a.js": source.replace("\n        ", "").encode()}).find_message("A").fields
+    assert [each.default_value for each in fields] == [wanted, "y"]

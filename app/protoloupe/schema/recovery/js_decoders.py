@@ -5,7 +5,9 @@ the name. The rest is optional detail: oneofs, defaults, packing, and which inte
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Final
 
 from protoloupe import progress
@@ -39,9 +41,13 @@ _ENUM_OBJECT: Final = re.compile(rf"""({_PATH})\s*=\s*\{{(?=\s*["']?\w+["']?\s*:
 _ENUM_MEMBER: Final = re.compile(r"""\b(\w+)["']?\s*:\s*(-?\d{1,10})(?=[,\s])""", re.ASCII)
 _ONEOF_SET: Final = re.compile(rf"({_PATH})\.(\w+)Set\s*\|\|\s*new Set\(\[([^][]*)\]", re.ASCII)
 _ONEOF_GETTER: Final = re.compile(r"""prototype,\s*["'](\w+)["'],\s*\{[^{}[]*oneOfGetter\([^[]{0,40}\[([^][]*)\]""")
-_DEFAULT: Final = re.compile(rf"({_PATH})\.prototype{_MEMBER}\s*=\s*({STRING}|[^;\n]{{0,200}});")
+_TEXT: Final = rf"{STRING}|`(?:[^`\\]|\\.)*+`"
+# A minifier joins statements with commas, so a value ends at the first one outside its brackets.
+_EXPRESSION: Final = r"(?:[^,;\n(){}[\]]|\([^();\n]{0,200}\)|\[[^][;\n]{0,200}\]){1,200}+"
+_DEFAULT: Final = re.compile(rf"({_PATH})\.prototype{_MEMBER}\s*=\s*({_TEXT}|{_EXPRESSION})\s*[,;)}}\n]")
 _PLAIN_DEFAULT: Final = re.compile(
-    r"(?:^|: |create\(|BigInt\()(-?(?:\d[\d.]{0,30}(?:e[+-]?\d{1,3})?|Infinity)|NaN)n?\)?$"
+    r"""(?:^|:\s*|create\(|BigInt\(["']?)"""
+    r"""(-?(?:0x[\da-f]{1,16}|(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:e[+-]?\d{1,3})?|Infinity|1/0)|NaN)n?["']?\)?$"""
 )
 _REQUIRED: Final = re.compile(r"(?:missing required|Expected) '(\w+)'")
 _DOCUMENTED: Final = re.compile(r"@member \{([^{}\n]*)\} (\w+)\s*\* @memberof ([\w.]+)")
@@ -80,6 +86,7 @@ class _Decoders:
         root = _ROOT.search(code.text) if ".roots" in code.text else None
         self._root = f"{root[1] if root else '$root'}."
         self._by_name: dict[tuple[str, str], Field] = {}
+        self._decoders: list[tuple[int, str]] = []  # where each starts, and its message
 
     def read(self, commented: str) -> None:
         self._read_enums()
@@ -125,6 +132,7 @@ class _Decoders:
         if not creation or creation.end() == len(self._text) or not ("skipType" in body or end == len(self._text)):
             return
         owner = self._full_name(creation[2])
+        self._decoders.append((start, owner))
         fields = self._outline.messages.setdefault(owner, {})
         switch = _NUMBER_SWITCH.search(self._text, start, end)
         required = set(_REQUIRED.findall(body))
@@ -210,29 +218,35 @@ class _Decoders:
                     field.oneof = name
 
     def _read_defaults(self) -> None:
+        is_named_in_full = "static decode(" in self._text
         for match in _DEFAULT.finditer(self._text):
-            name = match[2] or match[3]
-            field = self._by_name.get((self._code.scope_at(match.start()) or self._full_name(match[1]), name))
-            if field:
+            owner = self._full_name(match[1])
+            if not is_named_in_full:
+                # protobuf.js uses a local name, which a minifier changes. The message's own decoder is the next one.
+                following = bisect_right(self._decoders, (match.start(), ""))
+                owner = self._decoders[following][1] if following < len(self._decoders) else ""
+            if field := self._by_name.get((owner, match[2] or match[3])):
                 field.default = self._default(field, match[4].strip())
 
     def _default(self, field: Field, value: str) -> str | None:
         """A default as a descriptor spells it; None for the one that the type has anyway."""
         if field.type == "string":
-            return unescape(value[1:-1]).decode("utf-8", "replace") or None if value[:1] in "\"'" else None
+            return unescape(value[1:-1]).decode("utf-8", "replace") or None if value[:1] in "\"'`" else None
         if field.type == "bool":
-            return "true" if value == "true" else None
-        number = _PLAIN_DEFAULT.search(value)
-        if not number or field.type == "bytes":
+            return "true" if value in ("true", "!0") else None
+        found = _PLAIN_DEFAULT.search(value)
+        if not found or field.type == "bytes":
             return None
+        spelt = found[1].replace("1/0", "Infinity")
+        number = Decimal(int(spelt, 16) if "x" in spelt else spelt)
         if field.kind == "enum":
-            names = [name for name, each in self._outline.enums[field.type[1:]].items() if str(each) == number[1]]
+            names = [name for name, each in self._outline.enums[field.type[1:]].items() if each == number]
             return names[0] if names and names[0] != next(iter(self._outline.enums[field.type[1:]])) else None
         if field.type in ("float", "double"):
-            return None if number[1] == "0" else number[1].lower().replace("infinity", "inf")
-        if not re.fullmatch(r"-?[1-9]\d*", number[1]):
+            return None if number == 0 else repr(float(number))
+        if not number.is_finite() or number == 0 or number != int(number):
             return None
         # JavaScript rounds the largest 64-bit integers up, out of range.
         is_unsigned, bits = field.type.startswith(("uint", "fixed")), 32 if field.type.endswith("32") else 64
         lowest, highest = (0, (1 << bits) - 1) if is_unsigned else (-(1 << bits - 1), (1 << bits - 1) - 1)
-        return str(max(lowest, min(int(number[1]), highest)))
+        return str(max(lowest, min(int(number), highest)))
