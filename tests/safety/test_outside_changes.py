@@ -200,3 +200,37 @@ def test_a_reload_that_fails_keeps_the_document(tmp_path):
     with pytest.raises(FileError, match="No such file"):
         document.reload()
     assert parsed(document).id == 2 and document.is_modified
+
+
+def tag(path):
+    try:
+        os.setxattr(path, "user.tag", os.urandom(8))
+    except (AttributeError, OSError):
+        pytest.skip("there are no extended attributes here")
+
+
+def touch_status(path):
+    os.utime(path, ns=(path.stat().st_atime_ns, path.stat().st_mtime_ns))
+
+
+def a_moment_later(path, change):
+    time.sleep(0.02)  # longer than a tick of the file system's clock
+    change(path)
+
+
+@pytest.mark.parametrize("has_checksum", [True, False])
+def test_new_attributes_are_no_rewrite_and_hide_no_later_one(path, has_checksum, monkeypatch):
+    harmless = [tag, tag, lambda path: path.chmod(0o640), lambda path: os.link(path, path.with_name("link"))]
+    if has_checksum:
+        harmless.append(touch_status)
+    else:
+        monkeypatch.setattr(files, "_CHECKSUM_LIMIT", 0)
+    with treated_as("large"):
+        document, status = opened(path), path.stat()
+        for change in harmless:
+            a_moment_later(path, change)
+            assert document.file.outside_change() is None
+        assert document.to_rope().read() == path.read_bytes()
+        a_moment_later(path, lambda path: path.write_bytes(THEIRS))
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+        assert document.file.outside_change() == files.CHANGED

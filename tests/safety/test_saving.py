@@ -1,5 +1,6 @@
 """What a save keeps of the file, and the faults that the system itself can be made to give."""
 
+import errno
 import os
 import signal
 import stat
@@ -120,4 +121,14 @@ def test_a_signal_in_mid_save_leaves_the_old_file(file, name):
         (left,) = set(file.parent.iterdir()) - {file}
         os.utime(left, (0, 0))
         write_file(file, Rope(b"old"))  # a later save clears it away
+    assert is_untouched(file)
+
+
+def test_a_file_that_is_mounted_by_itself_gets_a_hint(file, monkeypatch):
+    def busy(*names):
+        raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))
+
+    monkeypatch.setattr("os.replace", busy)
+    with pytest.raises(FileError, match=r"bind mount.*save under another name"):
+        write_file(file, Rope(b"new"))
     assert is_untouched(file)

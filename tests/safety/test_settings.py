@@ -111,7 +111,7 @@ def test_the_window_says_that_a_schema_list_was_set_aside(qtbot, tmp_path):
     store("schemas", next(iter(SPOILT)))
     rig = WindowRig(qtbot, tmp_path)
     sources_of(rig.workspace)
-    assert "set aside as schemas.set-aside-1.json" in rig.bar("schema store").label.text()
+    assert "set aside as schemas.set-aside-1.json" in rig.bar("schemas store").label.text()
 
 
 def test_two_running_copies_keep_each_other_s_values():
@@ -134,3 +134,32 @@ def test_a_full_disk_keeps_the_old_store_and_the_value_for_this_run(monkeypatch)
     monkeypatch.setattr("os.replace", fail)
     stored.set("a", 2)
     assert (Settings().get("a"), stored.get("a")) == (1, 2) and "No space left" in stored.notice
+
+
+@pytest.mark.parametrize("name", ["settings", "files"])
+def test_the_window_says_that_any_store_was_set_aside(qtbot, tmp_path, name):
+    store(name, b"{")
+    (path := tmp_path / "data.bin").write_bytes(b"\x08\x01")
+    rig = WindowRig(qtbot, tmp_path)
+    rig.workspace.open_paths([path])
+    rig.until(lambda: rig.workspace.session)
+    assert f"set aside as {name}.set-aside-1.json" in rig.bar(f"{name} store").label.text()
+
+
+@pytest.mark.parametrize("odd", ["\ud800", "a\udc80", "a\0b"], ids=ascii)
+def test_text_that_cannot_be_encoded_stops_nothing(qtbot, tmp_path, odd):
+    (path := tmp_path / "data.bin").write_bytes(b"\x08\x01")
+    reading = {"shape": [1], "type": odd, "layers": [], "name": odd}
+    values = {
+        "settings": {"geometry": odd, "theme": odd, "folder": odd, "recent": [odd, "kept"], "layout": {odd: odd}},
+        "schemas": {"sources": [odd], "import_roots": [odd]},
+        "files": {"files": {str(path): {"type": odd, "layers": [odd], "readings": [reading]}}},
+    }
+    for name in STORES:
+        store(name, json.dumps({"version": 1, "values": values[name]}).encode())
+    rig = WindowRig(qtbot, tmp_path)
+    sources = sources_of(rig.workspace)
+    rig.workspace.open_paths([path])
+    rig.until(lambda: rig.workspace.session and not sources.is_loading)
+    assert rig.workspace.session.document.node("1").value == 1
+    assert Path("kept") in opening.recent_files(rig.workspace)

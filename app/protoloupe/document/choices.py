@@ -54,5 +54,5 @@ def remember_choices(document: Document) -> None:
 def recall_choices(path: Path, options: Options) -> Options:
     try:
         return choices_from_json(Settings("files").get("files", {}).get(str(path.resolve()), {}), options)
-    except (TypeError, KeyError, AttributeError, ValueError):
+    except (TypeError, KeyError, AttributeError, ValueError, OverflowError):
         return options

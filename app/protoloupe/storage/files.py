@@ -1,7 +1,8 @@
 """Opening a user's file, and noticing when another program changes it.
 
 A small file is held as a private copy, so whether it changed is settled by comparing bytes. A large one is read where
-it lies, so any sign of a write to it means that the bytes not yet read are gone.
+it lies, so any sign of a write to it means that the bytes not yet read are gone. A new mode, owner, link or extended
+attribute is no such sign.
 """
 
 from __future__ import annotations
@@ -14,6 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Final, NamedTuple
 
+import google_crc32c
+
 from protoloupe.errors import FileChangedError, FileError
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 from protoloupe.storage.sources import MEMORY_LIMIT, FileSource, spool
@@ -22,6 +25,7 @@ CAN_REPLACE_OPEN_FILES = os.name != "nt"
 DELETED: Final = "was deleted or moved"
 CHANGED: Final = "was changed by another program"
 _READ_ATTEMPTS: Final = 3
+_CHECKSUM_LIMIT: Final = 128 << 20  # reading more would be felt on opening
 
 
 class FileIdentity(NamedTuple):
@@ -53,6 +57,9 @@ class LargeFile(FileSource):
         self.path = path
         self.status = status
         self.is_private = False
+        self._attributes = self._read_attributes(status)
+        self._checksum = self._read_checksum() if self.size <= _CHECKSUM_LIMIT else None
+        self._judged_ns, self._is_rewritten = status.st_ctime_ns, False
 
     def is_intact(self) -> bool:
         with self._lock:
@@ -97,14 +104,35 @@ class LargeFile(FileSource):
 
     def _is_as_opened(self, now: os.stat_result) -> bool:
         """A writer can put the modification time back, as `cp -p` does. The status time it cannot."""
-        then = self.status
-        if FileIdentity.of(now) != FileIdentity.of(then):
+        if FileIdentity.of(now) != FileIdentity.of(self.status):
             return False
-        if now.st_ctime_ns == then.st_ctime_ns:
-            return True
-        harmless = ("st_mode", "st_uid", "st_gid", "st_nlink")
-        was_moved = FileIdentity.at(self.path) != FileIdentity.of(then)
-        return was_moved or any(getattr(now, name) != getattr(then, name) for name in harmless)
+        if now.st_ctime_ns != self._judged_ns and not self._is_rewritten:
+            self._judged_ns, self._is_rewritten = now.st_ctime_ns, not self._is_harmless(now)
+        return not self._is_rewritten
+
+    def _is_harmless(self, now: os.stat_result) -> bool:
+        """Whether a new status time left the bytes alone. With no checksum, something else must explain it."""
+        if self._checksum is not None:
+            return self._read_checksum() == self._checksum
+        before, self._attributes = self._attributes, self._read_attributes(now)
+        return self._attributes != before or FileIdentity.at(self.path) != FileIdentity.of(now)
+
+    def _read_attributes(self, status: os.stat_result) -> tuple[object, ...]:
+        handle, extended = self.file.fileno(), {}
+        if hasattr(os, "listxattr"):
+            with suppress(OSError):
+                extended = {name: os.getxattr(handle, name) for name in os.listxattr(handle)}
+        return status.st_mode, status.st_uid, status.st_gid, status.st_nlink, extended
+
+    def _read_checksum(self) -> int | None:
+        checksum = 0
+        try:
+            self.file.seek(0)
+            for start in range(0, self.size, CHUNK_SIZE):
+                checksum = google_crc32c.extend(checksum, self.file.read(min(CHUNK_SIZE, self.size - start)))
+        except OSError:
+            return None
+        return checksum
 
     def _gone(self) -> FileChangedError:
         return FileChangedError(f"{self.path.name} was rewritten while open, so its other bytes are gone: reload it")

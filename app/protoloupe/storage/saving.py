@@ -68,6 +68,11 @@ def _cause(error: OSError, path: Path) -> str:
     cause = error.strerror or str(error)
     if error.errno == errno.EACCES and not os.access(Path(os.path.realpath(path)).parent, os.W_OK):
         return f"{cause} (its folder is read-only)"
+    if error.errno in (errno.EBUSY, errno.EXDEV):
+        return (
+            f"{cause} (a file that is mounted by itself, as a container's bind mount is, cannot be replaced: "
+            "save under another name and copy that over it, or mount its folder)"
+        )
     return f"{cause} (past a limit on the size of files)" if error.errno == errno.EFBIG else cause
 
 

@@ -5,7 +5,9 @@ the program: the values then last only for this run, and `notice` says why.
 """
 
 import json
+import sys
 from itertools import count
+from pathlib import Path
 from typing import Any, Final
 
 from protoloupe.errors import FileError
@@ -13,6 +15,14 @@ from protoloupe.storage.folders import user_folder
 from protoloupe.storage.saving import write_file
 
 VERSION: Final = 1
+
+_untold: dict[Path, str] = {}  # a store may be read on any thread, by code that cannot tell the user
+
+
+def take_notices() -> dict[str, str]:
+    """What the user has yet to be told about each store, by its name."""
+    paths = [path for path in list(_untold) if path.parent == user_folder("config")]
+    return {path.stem: _untold.pop(path) for path in paths}
 
 
 class Settings:
@@ -36,7 +46,8 @@ class Settings:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_file(self.path, [json.dumps({"version": VERSION, "values": self._values}, indent=1).encode()])
         except (OSError, FileError) as error:
-            self.notice, self._is_writable = f"Settings will not be remembered: {error}", False
+            self._is_writable = False
+            self._tell(f"Settings will not be remembered: {error}")
 
     def _read(self) -> dict[str, Any]:
         if not self._is_writable:
@@ -45,7 +56,8 @@ class Settings:
             stored = json.loads(self.path.read_bytes())
             version, values = stored["version"], stored["values"]
             if version == VERSION and isinstance(values, dict):
-                return values
+                usable: dict[str, Any] = _without_broken_text(values)
+                return usable
             self._set_aside("is from a newer release" if version > VERSION else "is damaged")
         except (FileNotFoundError, NotADirectoryError):
             pass
@@ -58,6 +70,26 @@ class Settings:
         aside = next(name for name in names if not name.exists())
         try:
             self.path.rename(aside)
-            self.notice = f"{self.path} {reason}, so it was set aside as {aside.name}."
+            self._tell(f"{self.path} {reason}, so it was set aside as {aside.name}.")
         except OSError:
-            self.notice, self._is_writable = f"{self.path} {reason}, so it is left alone and not used.", False
+            self._is_writable = False
+            self._tell(f"{self.path} {reason}, so it is left alone and not used.")
+
+    def _tell(self, notice: str) -> None:
+        self.notice = _untold[self.path] = notice
+
+
+def _without_broken_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_broken_text(each) for key, each in value.items() if not _is_broken_text(each)}
+    if isinstance(value, list):
+        return [_without_broken_text(each) for each in value if not _is_broken_text(each)]
+    return value
+
+
+def _is_broken_text(value: object) -> bool:
+    """JSON can spell what no text or file name holds: a NUL, or half of a surrogate pair."""
+    try:
+        return isinstance(value, str) and b"\0" in value.encode("utf-8", sys.getfilesystemencodeerrors())
+    except UnicodeError:
+        return True

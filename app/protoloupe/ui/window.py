@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from protoloupe.document.values import printable
 from protoloupe.schema.registry import Registry
+from protoloupe.storage.settings import take_notices
 from protoloupe.ui import opening, saving
 from protoloupe.ui.actions.menus import Menus
 from protoloupe.ui.safety.guard import guard_of
@@ -45,11 +46,13 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.resize((self.screen().availableSize() - _ROOM_FOR_FRAME).boundedTo(_FIRST_SIZE))
-        self.restoreGeometry(QByteArray.fromBase64(workspace.settings.get("geometry", "").encode()))
+        self.restoreGeometry(QByteArray.fromBase64(workspace.settings.get("geometry", "").encode(errors="replace")))
         workspace.tabs.tabCloseRequested.connect(lambda at: saving.close_tab(workspace, workspace.tabs.widget(at)))
         workspace.schemas_dropped.connect(lambda paths: load_sources(workspace, paths))
         workspace.state_changed.connect(self._show_state)
+        workspace.state_changed.connect(self._show_store_notices)
         self._show_state()
+        self._show_store_notices()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         is_asking = True
@@ -80,6 +83,10 @@ class MainWindow(QMainWindow):
         else:
             opening.open_pasted(self.workspace, dropped.text())
         event.acceptProposedAction()
+
+    def _show_store_notices(self) -> None:
+        for name, notice in take_notices().items():
+            self.workspace.show_bar(f"{name} store", notice, is_warning=True)
 
     def _show_state(self) -> None:
         tabs, session = self.workspace.tabs, self.workspace.session

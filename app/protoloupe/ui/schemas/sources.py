@@ -61,7 +61,7 @@ class Sources(QObject):
         if isinstance(application := QGuiApplication.instance(), QGuiApplication):
             application.applicationStateChanged.connect(self._on_state_change)
         if self._store.notice:
-            workspace.show_bar("schema store", self._store.notice, is_warning=True)
+            workspace.state_changed.emit()  # the window then shows it
         if any(path not in self._given for path in self.paths):
             self.reload(is_asked=False)
         else:
@@ -160,7 +160,7 @@ class Sources(QObject):
                 self._store.set(key, [str(each) for each in ordered])
 
     def _stored(self, key: str) -> list[Path]:
-        return [Path(each) for each in self._store.get(key, []) if isinstance(each, str) and "\0" not in each]
+        return [Path(each) for each in self._store.get(key, []) if isinstance(each, str)]
 
     def _watch(self, paths: Sequence[Path]) -> None:
         if old := [*self._watcher.files(), *self._watcher.directories()]:
