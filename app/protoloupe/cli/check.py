@@ -5,22 +5,31 @@ from contextlib import suppress
 
 from protoloupe.cli import inputs, terminal
 from protoloupe.document.problems import find_problems
+from protoloupe.document.strict import find_problems_strictly, is_mismatch
 from protoloupe.document.values import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     inputs.add_file(parser)
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="also fail on unknown fields, names or enum values, a wrong wire type, or a singular field twice in text",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     document = inputs.open_document(arguments)
-    is_damaged = False
-    for problem in find_problems(document.snapshot):
-        is_damaged |= problem.is_damage
+    if arguments.strict and not document.message_type:
+        terminal.warn(f"{document.name} is read with no schema, so --strict has nothing to hold it to: give -s or -t")
+    has_failed = False
+    for problem in (find_problems_strictly if arguments.strict else find_problems)(document.snapshot):
+        kind = "damage" if problem.is_damage else "mismatch" if arguments.strict and is_mismatch(problem) else "note"
+        has_failed |= kind != "note"
         with suppress(BrokenPipeError):  # the exit status is still wanted
-            terminal.write_lines([f"{'damage' if problem.is_damage else 'note'}: {inputs.describe(problem)}"])
-    if not is_damaged:
+            terminal.write_lines([f"{kind}: {inputs.describe(problem)}"])
+    if not has_failed:
         read_as = f"as {document.message_type.full_name}" if document.message_type else "with no schema"
         verdict = f"read {read_as}" if document.stored.size else "empty, which is a valid message"
         terminal.write_lines([f"ok: {printable(document.name)} is sound ({verdict})"])
-    return int(is_damaged)
+    return int(has_failed)

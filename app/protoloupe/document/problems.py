@@ -47,13 +47,13 @@ def find_problems(snapshot: Snapshot) -> Iterator[Problem]:
     return (finding.problem for finding in examine(snapshot))
 
 
-def examine(snapshot: Snapshot) -> Iterator[Finding]:
+def examine(snapshot: Snapshot, checker: type[Checker] | None = None) -> Iterator[Finding]:
     yield from map(Finding, snapshot.stack.problems)
     root = snapshot.root
     if isinstance(root, MessageNode) and root.size > codec.RUNTIME_MAX_SIZE:
         yield Finding(Problem("the message is larger than 2 GiB, which most runtimes refuse", is_damage=False))
     is_first = True
-    for finding in _Checker(root).findings():
+    for finding in (checker or Checker)(root).findings():
         if is_first and finding.problem.is_damage:
             is_first = False
             finding = finding._replace(problem=_with_likely_cause(finding.problem, snapshot))
@@ -82,7 +82,9 @@ def _with_likely_cause(problem: Problem, snapshot: Snapshot) -> Problem:
     return replace(problem, message=f"{cause} ({problem.message})") if cause else problem
 
 
-class _Checker:
+class Checker:
+    """One walk over a document, for what `check` lists."""
+
     def __init__(self, root: MessageNode | StreamNode) -> None:
         self._root = root
         self._types: list[Descriptor | None] = []  # by state, after the stream's
@@ -108,6 +110,9 @@ class _Checker:
             self._states[descriptor] = _STREAM_STATE + len(self._types)
         return self._states[descriptor]
 
+    def _type_in(self, state: int) -> Descriptor | None:
+        return None if state == _STREAM_STATE else self._types[state - _STREAM_STATE - 1]
+
     def _enter(self, descriptor: Descriptor | None, bit: int = 0) -> Decision:
         is_noted = not descriptor or self._missing_notes[descriptor] >= _NOTES_OF_A_KIND
         count = 0 if is_noted or not descriptor else min(len(layout_of(descriptor).required), 62)
@@ -117,7 +122,7 @@ class _Checker:
         if state == _STREAM_STATE:
             assert isinstance(self._root, StreamNode)
             return Decision(kernel.STOP) if self._root.record_layers else self._enter(self._root.descriptor)
-        descriptor = self._types[state - _STREAM_STATE - 1]
+        descriptor = self._type_in(state)
         field = layout_of(descriptor).by_number.get(tag >> 3) if descriptor else None
         if tag == codec.SET_ITEM_TAG and descriptor and layout_of(descriptor).is_message_set:
             return Decision(kernel.STOP)  # its number is inside it
@@ -144,10 +149,10 @@ class _Checker:
             yield from _long_varints(node)
             yield from node.damage
         elif node.note == TOO_DEEP:
-            yield _note(node, f"a message is {TOO_DEEP}")
+            yield note_on(node, f"a message is {TOO_DEEP}")
         elif isinstance(node, ScalarNode) and node.field and node.field.checks_utf8 and not is_utf8(node.payload):
             cure = edits.write(node, Rope(node.payload.read().decode("utf-8", "ignore").encode()))
-            problem = replace(_note(node, "a string is not valid UTF-8").problem, is_damage=True)
+            problem = replace(note_on(node, "a string is not valid UTF-8").problem, is_damage=True)
             yield Finding(problem, tuple(cure), "dropped the invalid bytes")
 
     def _stream(self, stream: StreamNode) -> Iterator[Finding | Node]:
@@ -169,7 +174,7 @@ class _Checker:
         depth = len(message.own_shape)
         if depth > self._depth_limit == codec.RUNTIME_MAX_NESTING:
             self._depth_limit = codec.MAX_NESTING
-            yield _note(
+            yield note_on(
                 message, f"messages nest deeper than {codec.RUNTIME_MAX_NESTING} levels, which most runtimes refuse"
             )
         state = self._state(message.descriptor)
@@ -197,7 +202,7 @@ class _Checker:
             if is_last:
                 self._plan.reconsider()
             more = " (no more of these are listed)" if is_last else ""
-            yield _note(message, f"{layout.descriptor.name} lacks its required {', '.join(missing)}{more}")
+            yield note_on(message, f"{layout.descriptor.name} lacks its required {', '.join(missing)}{more}")
 
 
 def _suspect(message: MessageNode, occurrence: Occurrence) -> Node:
@@ -240,5 +245,5 @@ def _layer_findings(record: Node) -> Iterator[Finding]:
             yield Finding(replace(problem, offset=record.occurrence.start, path=record.path), cure, "packed it anew")
 
 
-def _note(node: Node, message: str) -> Finding:
+def note_on(node: Node, message: str) -> Finding:
     return Finding(Problem(message, node.extent.start if node.extent else None, node.path, is_damage=False))

@@ -58,7 +58,10 @@ cpdef i64 find_slot(Numbers plan, i64 key)
 @cython.locals(index=i64)
 cdef inline i64 _find_slot(Numbers plan, i64 mask, i64 key) noexcept nogil
 
-@cython.locals(depth=i64, missing=i64, head=i64, tag=i64, payload=i64, after=i64, slot=i64, action=i64)
+@cython.locals(after=i64, value=i64, key=i64, slot=i64)
+cdef i64 _check_enum(Bytes data, i64 at, i64 end, i64 state, Numbers plan, i64 mask) noexcept nogil
+
+@cython.locals(depth=i64, missing=i64, head=i64, tag=i64, payload=i64, after=i64, slot=i64, action=i64, reached=i64)
 cdef i64 _walk_field(
     Bytes data, i64 at, i64 end, bint is_record, i64 state, Numbers plan, i64 mask, Numbers stack, i64 room, i64 weight
 ) noexcept nogil

@@ -20,7 +20,8 @@ ROW = 4  # a table row is a tag, then the offsets of the field's start, its payl
 RECORD_TAG = 10  # records of a stream and elements of a packed list are tabled as occurrences of field 1
 
 # What a walk does with a payload. From FIRST_STATE up, it is a message to be walked in that state.
-SKIP, CHECK_UTF8, CHECK_VARINTS, CHECK_FIXED32, CHECK_FIXED64, STOP, FIRST_STATE = range(7)
+# CHECK_ENUM looks each value up in the plan as a tag, in the state that the slot has in place of required bits.
+SKIP, CHECK_UTF8, CHECK_VARINTS, CHECK_FIXED32, CHECK_FIXED64, STOP, CHECK_ENUM, FIRST_STATE = range(8)
 SLOT = 6  # a slot of a plan is a key, an action, a required bit, the message's required bits, a count and a size
 
 
@@ -303,6 +304,23 @@ def _find_slot(plan: MutableSequence[int], mask: int, key: int) -> int:
     return index * 6
 
 
+def _check_enum(data: bytes, at: int, end: int, state: int, plan: MutableSequence[int], mask: int) -> int:
+    """Check the low 32 bits of each varint in a range. Returns what `_walk_field` does."""
+    while at < end:
+        after = _varint_end(data, at, end, 10)
+        if after < 0:
+            return -1
+        value = _varint_value(data, at, min(after, at + 5))
+        key = state << 32 | value - (value >> 32 << 32)
+        slot = _find_slot(plan, mask, key)
+        if plan[slot] == 0:
+            return -key
+        if plan[slot + 1]:
+            return -1
+        at = after
+    return end
+
+
 def _walk_field(
     data: bytes, at: int, end: int, is_record: bool, state: int,
     plan: MutableSequence[int], mask: int, stack: MutableSequence[int], room: int, weight: int,
@@ -335,7 +353,7 @@ def _walk_field(
         missing &= ~plan[slot + 2]
         action = plan[slot + 1]
         at = after
-        if action >= 6:
+        if action >= 7:
             if depth == room:
                 return -1
             stack[depth] = end
@@ -351,6 +369,10 @@ def _walk_field(
                 end -= head & 7
                 if end < at or _tag(data, end, after) != head + 8:  # the end tag is padded differently
                     return -1
+        elif action == 6:
+            reached = _check_enum(data, payload, after, plan[slot + 3], plan, mask)
+            if reached < 0:
+                return reached
         elif action and not _is_sound(data, payload, after, action):
             return -1
         while depth and at == end:
