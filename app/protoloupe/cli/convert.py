@@ -3,6 +3,7 @@
 import argparse
 
 from protoloupe.cli import inputs, outputs, terminal
+from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.containers.stack import split_layers
 from protoloupe.document.convert import convert
 from protoloupe.document.summary import counted
@@ -19,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     document = inputs.open_document(arguments)
+    warn_of_notes(document, reports_unknown=True)
     data, losses = convert(document.root, arguments.to, split_layers(arguments.wrap))
     listed = outputs.list_losses(losses)
     if losses and not arguments.lossy:

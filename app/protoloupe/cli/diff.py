@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from protoloupe.analysis.diff import Mark, compare, read_alike
 from protoloupe.cli import inputs, terminal
+from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.errors import FileError
 
 
@@ -22,11 +23,12 @@ def run(arguments: argparse.Namespace) -> int:
     options = inputs.options_from(arguments)
     old = inputs.open_unread(arguments.old, options)
     if old.message_type and not options.type_name:
-        options = replace(options, type_name=old.message_type.full_name)
+        options = replace(options, registry=old.options.registry, type_name=old.message_type.full_name)
     new = inputs.open_unread(arguments.new, options)
     read_alike(old, new)
     for document in (old, new):
         inputs.require_read(document)
+        warn_of_notes(document, reports_unknown=True)
         inputs.warn_of_damage(document)
     differs = False
     for difference in compare(old.root, new.root):

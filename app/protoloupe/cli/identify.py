@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 
 from protoloupe.cli import inputs, terminal
+from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.detection.ranking import Candidate
 from protoloupe.document.document import Document
 from protoloupe.document.problems import damage_around
@@ -20,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     document = inputs.open_unread(arguments.file, inputs.options_from(arguments))
+    warn_of_notes(document)
     unread = document.identity.unread_notation
     layers = [*document.layers, *([unread] if unread else [])]
     type_name = document.message_type.full_name if document.message_type else None

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from protoloupe.cli import terminal
+from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.containers.api import DEFAULT_MAX_UNPACKED, Problem
 from protoloupe.containers.stack import split_layers
 from protoloupe.document.document import Document, Options
@@ -109,13 +110,14 @@ def require_read(document: Document) -> Document:
     if notation := document.identity.unread_notation:
         form = {"text": "text format", "json": "JSON", "jsonl": "JSON Lines"}[notation]
         raise SchemaError(
-            f"{document.name} is {form}, and no known type has its names: give a schema with -s, or a type with -t"
+            f"{document.name} is {form}, and {document.identity.why_unread}: give a schema with -s, or a type with -t"
         )
     return document
 
 
 def warn_of_damage(document: Document, node: Node | None = None) -> None:
     """In a large file, only of damage on the way to the node. Raises FormatError if nothing at all can be read."""
+    warn_of_notes(document)
     snapshot = document.snapshot
     is_small = snapshot.buffer.data.size < _CHECKED_WHOLE_BELOW
     problems = find_problems(snapshot) if is_small else damage_around(node or snapshot.root)

@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe.containers import registry
 from protoloupe.containers.api import Context, Named
 from protoloupe.containers.soundness import Soundness, examine
 from protoloupe.containers.stack import Stack
+from protoloupe.detection.headers import follow_headers
 from protoloupe.detection.peeling import Peeler, Ranker
 from protoloupe.detection.ranking import Candidate, rank_sample
 from protoloupe.detection.sampling import Sample
@@ -22,6 +25,9 @@ from protoloupe.storage.rope import Rope
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
+
+    from protoloupe.containers.notation.notes import TextNote
+    from protoloupe.schema.registry import Registry
 
 _MAX_CANDIDATES: Final = 10
 _MAX_TRIED: Final = 3
@@ -35,23 +41,32 @@ class Identity(NamedTuple):
     message_type: Descriptor | None
     candidates: Sequence[Candidate]  # the best few in which anything matches
     unread_notation: str | None = None  # the stack stops at text in this notation, which no type fits
+    registry: Registry | None = None  # with the .proto files that a text's headers name
+    header_notes: Sequence[TextNote] = ()
+
+    @property
+    def why_unread(self) -> str:
+        return self.header_notes[0].what if self.header_notes else "no known type has its names"
 
 
 def identify(
-    data: Rope, context: Context, *, name: str = "", layers: Sequence[str] | None = None, raw: bool = False
+    data: Rope,
+    context: Context,
+    *,
+    name: str = "",
+    layers: Sequence[str] | None = None,
+    raw: bool = False,
+    folder: Path | None = None,
 ) -> Identity:
-    """Detects what `layers` and `context.message_type` leave open. With `raw` there is no type."""
+    """Detects what `layers` and `context.message_type` leave open. With `raw` there is no type.
+
+    `folder` is where the file lies, and so where the .proto files that it names may be.
+    """
     context = replace(context, message_type=None) if raw else context
     rank = _ranker(context, name) if not raw else lambda sample: []
-    if layers is None:
-        peeler = Peeler(data, context, rank)
-        peeler.peel()
-        sample, unopened = peeler.sample, [peeler.notation.name] if peeler.notation else []
-    else:
-        stack, unopened = Stack(data), list(layers)
-        while unopened and (stack.framing or not isinstance(registry.find(unopened[0])[0], Named)):
-            stack = stack.push(unopened.pop(0), context)
-        sample = Sample(stack, context)
+    sample, unopened = _open_up_to_text(data, context, layers, rank)
+    if _is_text_format(unopened) and not raw and not context.message_type:
+        return _open_text_by_headers(sample, unopened, context, name, folder)
     if unopened:
         return _open_text(sample, unopened, context, rank)
     record_type = getattr(sample.stack.framing, "record_type", None)
@@ -59,6 +74,33 @@ def identify(
         candidates = rank_sample(sample, context, [stated])
         return Identity(sample.stack, stated, [candidates[0]._replace(score=1.0, is_convincing=True)])
     return Identity(sample.stack, *_verdict(rank(sample), context))
+
+
+def stated_registry(data: Rope, context: Context, layers: Sequence[str] | None, folder: Path | None) -> Registry:
+    """The context's schemas, with the .proto files that the data's own headers name."""
+    with suppress(FormatError, LimitError):
+        sample, unopened = _open_up_to_text(data, context, layers, lambda sample: [])
+        if _is_text_format(unopened):
+            return follow_headers(sample.stack.content, context.registry, folder).registry
+    return context.registry
+
+
+def _open_up_to_text(
+    data: Rope, context: Context, layers: Sequence[str] | None, rank: Ranker
+) -> tuple[Sample, list[str]]:
+    """Open the layers that need no type. Also gives those that are left."""
+    if layers is None:
+        peeler = Peeler(data, context, rank)
+        peeler.peel()
+        return peeler.sample, [peeler.notation.name] if peeler.notation else []
+    stack, unopened = Stack(data), list(layers)
+    while unopened and (stack.framing or not isinstance(registry.find(unopened[0])[0], Named)):
+        stack = stack.push(unopened.pop(0), context)
+    return Sample(stack, context), unopened
+
+
+def _is_text_format(layers: Sequence[str]) -> bool:
+    return bool(layers) and registry.find(layers[0])[0].name == "text"
 
 
 def _ranker(context: Context, name: str) -> Ranker:
@@ -75,6 +117,22 @@ def _ranker(context: Context, name: str) -> Ranker:
 def _verdict(ranked: Sequence[Candidate], context: Context) -> tuple[Descriptor | None, list[Candidate]]:
     detected = ranked[0].descriptor if ranked and ranked[0].is_convincing else None
     return context.message_type or detected, [each for each in ranked[:_MAX_CANDIDATES] if each.score and each.matched]
+
+
+def _open_text_by_headers(
+    sample: Sample, layers: Sequence[str], context: Context, name: str, folder: Path | None
+) -> Identity:
+    stated = follow_headers(sample.stack.content, context.registry, folder)
+    context = replace(context, registry=stated.registry, message_type=stated.message_type)
+    identity = _open_text(sample, layers, context, _ranker(context, name))
+    stack, notes = identity.stack, stated.notes
+    if notes and identity.message_type:
+        guess = "" if stated.message_type else f"; {identity.message_type.full_name} is a guess"
+        notes = tuple(replace(note, message=note.message + guess) for note in notes)
+    if notes and stack.text is not None:
+        text = replace(stack.opened[-1], problems=(*notes, *stack.opened[-1].problems))
+        stack = replace(stack, opened=(*stack.opened[:-1], text))
+    return identity._replace(stack=stack, registry=stated.registry, header_notes=notes)
 
 
 def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ranker) -> Identity:

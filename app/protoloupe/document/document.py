@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from protoloupe import progress
 from protoloupe.containers.api import DEFAULT_MAX_UNPACKED, Context
 from protoloupe.containers.stack import Stack, open_stack
-from protoloupe.detection.identify import Identity, identify
+from protoloupe.detection.identify import Identity, identify, stated_registry
 from protoloupe.document.baseline import Baseline
 from protoloupe.document.buffers import Buffer
 from protoloupe.document.editor import Editor, Event
@@ -21,7 +21,7 @@ from protoloupe.document.history import Change, History, Splice
 from protoloupe.document.readings import Lens, Reading, Shape
 from protoloupe.document.rescue.reapply import Misfit, reapply, unsaved
 from protoloupe.document.snapshot import Snapshot
-from protoloupe.errors import EditError, FileChangedError, FileError
+from protoloupe.errors import EditError, FileChangedError, FileError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.files import FileIdentity, LargeFile, OpenedFile, open_file, open_saved, private_if_small
 from protoloupe.storage.rope import EMPTY, Rope
@@ -47,15 +47,23 @@ class Options:
     def chosen_type(self) -> Descriptor | None:
         return self.registry.find_message(self.type_name) if self.type_name and not self.raw else None
 
-    def identify(self, data: Rope, name: str) -> Identity:
-        context = Context(self.registry, self.chosen_type(), self.max_unpacked)
-        return identify(data, context, name=name, layers=self.layers, raw=self.raw)
+    def identify(self, data: Rope, name: str, folder: Path | None = None) -> Identity:
+        registry = self.registry
+        try:
+            chosen = self.chosen_type()
+        except SchemaError:  # the type may be in a .proto that the file itself names
+            registry = stated_registry(data, Context(registry, None, self.max_unpacked), self.layers, folder)
+            chosen = replace(self, registry=registry).chosen_type()
+        context = Context(registry, chosen, self.max_unpacked)
+        identity = identify(data, context, name=name, layers=self.layers, raw=self.raw, folder=folder)
+        return identity._replace(registry=identity.registry or registry)
 
-    def lasting(self, stack: Stack) -> Options:
-        """The same choices, once they gave this stack, in a form that still holds after edits."""
-        if self.layers is None or stack.lasting_layers == stack.layers:
-            return self
-        return replace(self, layers=(*stack.lasting_layers, *self.layers[len(stack.layers) :]))
+    def lasting(self, identity: Identity) -> Options:
+        """The same choices, once they gave this result, in a form that still holds after edits."""
+        stack, layers = identity.stack, self.layers
+        if layers is not None and stack.lasting_layers != stack.layers:
+            layers = (*stack.lasting_layers, *layers[len(stack.layers) :])
+        return replace(self, layers=layers, registry=identity.registry or self.registry)
 
     def lens(self, message_type: Descriptor | None) -> Lens:
         return Lens(self.registry, message_type, self.readings, self.max_unpacked)
@@ -66,8 +74,8 @@ class Document(Editor):
         self.name = name
         self.file = file
         self.rename_listeners: list[RenameListener] = []  # called when a save has only the rename left
-        self.identity = options.identify(data, name)
-        self.options = options.lasting(self.identity.stack)
+        self.identity = options.identify(data, name, self.folder)
+        self.options = options = options.lasting(self.identity)
         self.stored = data  # the outermost bytes, as last opened or saved
         self._opened = data  # the outermost bytes that the layers were opened from
         stack = self.identity.stack
@@ -82,6 +90,10 @@ class Document(Editor):
     @staticmethod
     def new(type_name: str | None, registry: Registry) -> Document:
         return Document(EMPTY, Options(registry, type_name, raw=type_name is None, layers=()))
+
+    @property
+    def folder(self) -> Path | None:
+        return self.file.path.parent if self.file and self.file.identity else None
 
     @property
     def message_type(self) -> Descriptor | None:
@@ -124,7 +136,8 @@ class Document(Editor):
         Raises EditError where they leave the edited bytes out, as another member of an archive does.
         """
         edited = self.to_rope()
-        identity = options.identify(edited, self.name)
+        identity = options.identify(edited, self.name, self.folder)
+        options = options.lasting(identity)
         lens, now = options.lens(identity.message_type), identity.stack
         if not now.transforms and not self.snapshot.stack.transforms:
             saved, is_same = replace(now, data=self.baseline.snapshot.buffer.data), True
@@ -138,7 +151,7 @@ class Document(Editor):
                 if not edited.equals(self.stored):
                     raise EditError("the unsaved edits are in another part of the file: save or undo them first")
                 edited = self.stored
-        self.options, self.identity, self._opened = options.lasting(now), identity, self.stored
+        self.options, self.identity, self._opened = options, identity, self.stored
         if is_same:
             self._see_through(saved, lens)
             self._announce(Event("reread"))

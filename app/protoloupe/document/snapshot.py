@@ -5,11 +5,12 @@ It also decides what kind of node a field's bytes become: by the user's reading,
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.api import Frame
+from protoloupe.containers.notation.notes import TextNote
 from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.document.buffers import Buffer
 from protoloupe.document.lazy import cached
@@ -38,6 +39,8 @@ class Snapshot:
         self.buffer = buffer
         self.stack = stack  # as it was opened; `buffer` has the edited bytes
         self.lens = lens
+        # Told of each note, and its path, when a record or a field that holds text is read.
+        self.on_text_note: Callable[[TextNote, str], None] | None = None
 
     @cached
     def root(self) -> MessageNode | StreamNode:
@@ -139,6 +142,7 @@ class Snapshot:
                 else ScalarNode(place, last, content, scalar)
             )
         node.layers = reading.layers
+        self._tell_notes(stack, node)
         node.is_guess = not reading.type and last.wire_type != codec.START_GROUP
         return node
 
@@ -187,8 +191,16 @@ class Snapshot:
                 unread = DamageNode(place, frame.outer, frame.start, frame.end, str(error))
                 unread.is_unsupported = isinstance(error, UnsupportedError)
                 return unread
-            content = Layered(content, stack).region(buffer)
+            record = MessageNode(place, (frame,), (Layered(content, stack).region(buffer),), descriptor)
+            self._tell_notes(stack, record)
+            return record
         return MessageNode(place, (frame,), (content,), descriptor)
+
+    def _tell_notes(self, stack: Stack | None, node: Node) -> None:
+        if stack and self.on_text_note:
+            for problem in stack.problems:
+                if isinstance(problem, TextNote):
+                    self.on_text_note(problem, node.path)
 
     def _message_or_bytes(
         self, place: Place, parts: Sequence[Occurrence], regions: Sequence[Region], descriptor: Descriptor | None

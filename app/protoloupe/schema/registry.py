@@ -51,6 +51,14 @@ class Registry:
         registry.sources, registry.import_roots = tuple(sources), tuple(import_roots)
         return registry
 
+    def extended(self, source: Path) -> "Registry":
+        """These schemas, and after them those of one more source. Raises SchemaError as `load` does."""
+        more = Registry.load([source], self.import_roots)
+        schemas, problems = (*self.user_schemas, *more.user_schemas), (*self.problems, *more.problems)
+        registry = Registry(schemas, problems, self._stamps | more._stamps)
+        registry.sources, registry.import_roots = (*self.sources, source), self.import_roots
+        return registry
+
     def find_message(self, name: str) -> Descriptor:
         """The type that a user means by a full name, or by the last parts of one."""
         wanted = "".join(name.split()).rpartition("/")[2].removeprefix(".")

@@ -1,0 +1,37 @@
+"""Warnings about text format and JSON: what the type lacks, what is given twice, and headers that name nothing."""
+
+from typing import Final
+
+from protoloupe.cli import terminal
+from protoloupe.containers.notation import KEPT_IN_TEXT
+from protoloupe.containers.notation.notes import TextNote
+from protoloupe.document.document import Document
+
+_MAX_WARNINGS: Final = 5
+
+
+def warn_of_notes(document: Document, *, reports_unknown: bool = False) -> None:
+    """Warn of the text's notes, and of those of each record as it is read. Only the first call for a document counts.
+
+    A command that `reports_unknown` names what the schema lacks by itself.
+    """
+    snapshot = document.snapshot
+    if snapshot.on_text_note:
+        return
+    told: set[str] = set()
+
+    def warn(note: TextNote, path: str) -> None:
+        if note.what in told or len(told) > _MAX_WARNINGS or (reports_unknown and note.kind.is_left_out):
+            return
+        told.add(note.what)
+        if len(told) > _MAX_WARNINGS:
+            terminal.warn(f"{document.name} has more such notes, which `protoloupe check` lists")
+            return
+        message = f"{path}: {note.what}" if path else note.message.removesuffix(KEPT_IN_TEXT)
+        outcome = "; it stays in the text, but is not read" if note.kind.is_left_out else ""
+        terminal.warn(f"{document.name}: {message}{outcome}")
+
+    snapshot.on_text_note = warn
+    for problem in (*document.identity.header_notes, *snapshot.stack.problems):
+        if isinstance(problem, TextNote):
+            warn(problem, "")
