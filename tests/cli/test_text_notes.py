@@ -42,3 +42,7 @@ def test_many_notes_end_in_one_line(cli):
     err = cli("show", NET + "".join(f"unknown{n}: 1\n" for n in range(50)).encode(), *AS_CAFFE).err
     assert err.count("\n") == 6
     assert "`protoloupe check` lists" in err
+
+
+def test_a_text_of_only_unknown_names_is_not_called_empty(cli):
+    assert "is empty" not in cli("show", b"extra: 1\n", *AS_CAFFE).err

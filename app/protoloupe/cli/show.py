@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     document = inputs.open_document(arguments)
     node = inputs.find_node(document, arguments.path)
-    if not document.snapshot.buffer.data.size:
+    if not document.snapshot.buffer.data.size and not document.snapshot.stack.problems:
         terminal.complain(f"{document.name} is empty, which is a valid message with no fields")
     terminal.write_lines(_lines(node, arguments.depth))
     return 0

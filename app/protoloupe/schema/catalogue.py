@@ -54,6 +54,12 @@ def is_hex_in_json(field_full_name: str) -> bool:
     return field_full_name in _hex_fields()
 
 
+def is_enum_number_in_json(field_full_name: str) -> bool:
+    """Whether the format's JSON writes this enum field as a number, against the rule of names."""
+    packages = (package for entry in tables()["format"] for package in entry.get("enum_numbers_in_json", ()))
+    return any(field_full_name.startswith(f"{package}.") for package in packages)
+
+
 @functools.cache
 def _embedded_types() -> dict[str, str]:
     return {field: held for entry in tables()["format"] for field, held in entry.get("embedded", {}).items()}

@@ -139,7 +139,8 @@ def spell(field: Field, payload: bytes, like: str) -> str:
     if field.enum:
         if field.enum.name == NULL_VALUE and payload == b"\0":
             return "null"
-        text, is_name = values.enum_text(field, payload, by_number=bool(like and _NUMBER.fullmatch(unquoted(like))))
+        by_number = bool(_NUMBER.fullmatch(unquoted(like))) if like else field.is_enum_number
+        text, is_name = values.enum_text(field, payload, by_number=by_number)
         return f'"{text}"' if is_name or (like[:2].strip('"').isdigit() and like[0] == '"') else text
     value = SCALARS[kind].decode(payload)
     if isinstance(value, bool):

@@ -79,6 +79,12 @@ class Field:
         return self.descriptor is not None and is_hex_in_json(self.descriptor.full_name)
 
     @functools.cached_property
+    def is_enum_number(self) -> bool:
+        from protoloupe.schema.catalogue import is_enum_number_in_json
+
+        return self.descriptor is not None and is_enum_number_in_json(self.descriptor.full_name)
+
+    @functools.cached_property
     def checks_utf8(self) -> bool:
         return self.kind == "string" and self.descriptor._GetFeatures().utf8_validation == _VERIFY_UTF8
 
