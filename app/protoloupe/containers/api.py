@@ -10,7 +10,7 @@ To add one, write a file with one class and list it in `registry.py`.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ class Context:
     argument: str = ""  # what follows the first colon in the layer's name, as in `slice:16:200`
     # For fields with no schema, by their path of numbers: a scalar type's name, "message" or "packed <scalar type>".
     readings: Mapping[tuple[int, ...], str] = field(default_factory=dict)
+    type_fit: Callable[[Rope], float] | None = None  # from 0 to 1: how well the user's types fit the start of some data
+    stream: Rope | None = None  # around a record, whose neighbours show habits that it does not show itself
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,16 @@ class Unwrapped:
     choices: Sequence[str] = field(default=())  # whole layer names that would also fit, such as other zip members
     lasting_name: str = ""  # set where the layer's name as given would no longer fit once `data` changes size
     mend: Callable[[Rope], Rope] | None = None  # for a repair, where `repack` keeps the layer's own damage
+    is_ambiguous: bool = False  # another reading parses too, so the user must see the note
+    stated_types: Callable[[], Sequence[Descriptor]] | None = None  # those that the layer's header may mean
+
+    def inside(self, enclose: Callable[[Rope, Rope], Rope]) -> Unwrapped:
+        """The same layer within more bytes, which `enclose` writes from the edited data and its packed form."""
+        return replace(
+            self,
+            repack=lambda edited: enclose(edited, self.repack(edited)),
+            mend=lambda edited: enclose(edited, (self.mend or self.repack)(edited)),
+        )
 
 
 @runtime_checkable

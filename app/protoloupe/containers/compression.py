@@ -1,32 +1,44 @@
 """What gzip, zlib and zstd share: unpacking a run of members within a limit, and packing it again.
 
-Output goes to a spool a chunk at a time, so memory stays flat. A damaged stream gives all that comes before the
-damage. On a save, the members before and after the edits keep their bytes; those between become one.
+Output goes to a spool a chunk at a time, so memory stays flat. Reading goes on past a wrong checksum, and stops at
+any other damage. On a save, the members before and after the edits keep their bytes; those between become one.
+What was not read is kept too, and where it cannot be, the save is refused.
 """
 
 from __future__ import annotations
 
+import re
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator
-from typing import Final, NamedTuple, Protocol
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Final, Protocol
 
 from protoloupe import progress
 from protoloupe.containers.api import Context, Problem, Unwrapped
-from protoloupe.errors import FormatError, LimitError
+from protoloupe.errors import EditError, FormatError, LimitError, UnsupportedError
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 
 _INPUT_STEP: Final = 8 << 10
 _FORECAST_AFTER: Final = 64 << 20
+_CUT_OFF: Final = "is cut off"
 
 
 class CorruptError(Exception):
     """The argument completes "the gzip stream ..."."""
 
 
+class ChecksumError(CorruptError):
+    """A member was unpacked whole, and ends `rest` bytes after the one that showed the error."""
+
+    def __init__(self, rest: int = 0) -> None:
+        super().__init__("has a wrong checksum")
+        self.rest = rest
+
+
 class Decoder(Protocol):
     def feed(self, chunk: bytes) -> Iterator[bytes]:
-        """All the output for one more chunk, in bounded pieces. Raises CorruptError."""
+        """All the output for one more chunk, in bounded pieces. Raises CorruptError or UnsupportedError."""
 
     def unused(self) -> int | None:
         """Once the member has ended, how much of the last chunk lies after it."""
@@ -35,6 +47,7 @@ class Decoder(Protocol):
 class Inflater:
     def __init__(self, window_bits: int) -> None:
         self._inflater = zlib.decompressobj(window_bits)
+        self._is_gzip = window_bits > zlib.MAX_WBITS
 
     def feed(self, chunk: bytes) -> Iterator[bytes]:
         try:
@@ -43,8 +56,11 @@ class Inflater:
                 chunk = self._inflater.unconsumed_tail
         except zlib.error as error:
             reason = str(error).rpartition(": ")[2]
-            is_checksum = reason in ("incorrect data check", "incorrect length check")
-            raise CorruptError("has a wrong checksum" if is_checksum else f"is corrupt ({reason})") from error
+            if reason == "incorrect data check":
+                raise ChecksumError(4 if self._is_gzip else 0) from error  # gzip's length follows its checksum
+            if reason == "incorrect length check":
+                raise ChecksumError from error
+            raise CorruptError(f"is corrupt ({reason})") from error
 
     def unused(self) -> int | None:
         return len(self._inflater.unused_data) if self._inflater.eof else None
@@ -68,14 +84,18 @@ def check_limit(layer: str, size: int, context: Context) -> None:
         raise LimitError(f"the {layer} layer unpacks to more than the limit of {spelled}; --max-unpacked raises it")
 
 
-class _Member(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One gzip member, zlib stream or zstd frame."""
+
     packed: Rope
-    start: int  # in the unpacked data
-    end: int
+    size: int  # unpacked
+    is_sound: bool = True
 
 
 class Compression(ABC):
     name: str
+    has_signature = True  # by which a member can be found after damage
 
     @abstractmethod
     def starts_member(self, head: bytes) -> bool:
@@ -92,6 +112,10 @@ class Compression(ABC):
         """The least that the data unpacks to, where a header says."""
         return 0
 
+    def reindexed(self, old: Sequence[Member], new: Sequence[Member]) -> Sequence[Member]:
+        """The new members, with those that state the sizes of others brought up to date."""
+        return new
+
     def score(self, data: Rope) -> float:
         return float(self.starts_member(data.read(0, 4)))
 
@@ -104,38 +128,78 @@ class Compression(ABC):
         check_limit(self.name, self.declared_size(data), context)
         reader = _Reader(self, data, context)
         unpacked = Rope.from_chunks(reader.chunks())
-        problems = []
-        tail = data.slice(reader.offset)
-        if reader.damage:
-            damage = f"the {self.name} stream {reader.damage}"
-            if not unpacked.size:
-                raise FormatError(f"{damage}, and none of it can be read")
-            problems.append(Problem(f"{damage}; {unpacked.size:,} bytes were unpacked, and a save keeps only those"))
-        elif tail.read(0, _INPUT_STEP).strip(b"\0"):
-            problems.append(Problem(f"{tail.size:,} other bytes follow the {self.name} stream", is_damage=False))
+        if not unpacked.size and reader.stop:
+            error = UnsupportedError if reader.is_unsupported else FormatError
+            raise error(f"the {self.name} stream {reader.stop}, and none of it can be read")
+        members, rest = reader.members, data.slice(reader.offset)
+        whole_size = sum(member.size for member in members)
+        partial = unpacked.slice(whole_size)  # what the member in which reading stopped gave
+
+        def written(edited: Rope, *, mending: bool = False, later: Sequence[Member] = ()) -> Rope:
+            old = [*members, Member(rest, partial.size, is_sound=False)] if partial.size else members
+            return self._joined(old, unpacked, edited, mending, later)
 
         def repack(edited: Rope) -> Rope:
-            return self._repack(reader.members, bool(reader.damage), unpacked, edited) + tail
+            if not partial.size:
+                return written(edited) + rest
+            kept = edited.size - partial.size
+            if whole_size and kept >= 0 and edited.slice(kept).equals(partial):
+                return self._joined(members, unpacked, edited.slice(0, kept), False, ()) + rest
+            if reader.stop != _CUT_OFF or next(self._members_within(rest, context), None):
+                raise EditError(
+                    f"the {self.name} stream {reader.stop}, and this edit would drop the bytes after the damage; "
+                    "repair it first"
+                )
+            return written(edited)
 
-        count = len(reader.members)
-        return Unwrapped(unpacked, repack, problems, f"{count:,} members" if count > 1 else "")
+        def mend(edited: Rope) -> Rope:
+            if not reader.stop or reader.is_unsupported:
+                return written(edited, mending=True) + rest
+            return written(edited, mending=True, later=list(self._members_within(rest, context)))
 
-    def _repack(self, members: list[_Member], is_damaged: bool, old: Rope, new: Rope) -> Rope:
-        def is_unchanged(member: _Member, shift: int) -> bool:
-            return old.slice(member.start, member.end).equals(new.slice(member.start + shift, member.end + shift))
+        count = len(members)
+        return Unwrapped(unpacked, repack, reader.problems(), f"{count:,} members" if count > 1 else "", mend=mend)
 
-        growth = new.size - old.size
-        first, last = 0, len(members) - 1
-        while first < last and is_unchanged(members[first], 0):
+    def _joined(self, members: list[Member], old: Rope, new: Rope, mending: bool, later: Sequence[Member]) -> Rope:
+        """The members, with one new one in place of those from the first to the last that changed."""
+
+        def stays(member: Member, old_start: int, new_start: int) -> bool:
+            content = old.slice(old_start, old_start + member.size)
+            return (member.is_sound or not mending) and content.equals(new.slice(new_start, new_start + member.size))
+
+        first, last = 0, max((index for index, member in enumerate(members) if member.size), default=len(members) - 1)
+        start, old_end, end = 0, sum(member.size for member in members), new.size
+        while first < last and stays(members[first], start, start):
+            start += members[first].size
             first += 1
-        start = members[first].start
-        while last > first and not is_damaged and members[last].start + growth >= start:
-            if not is_unchanged(members[last], growth):
+        while last > first and end - (size := members[last].size) >= start:
+            if not stays(members[last], old_end - size, end - size):
                 break
-            last -= 1
-        middle = self.encode(new.slice(start, members[last].end + growth), members[first].packed)
-        before = sum((member.packed for member in members[:first]), Rope())
-        return sum((member.packed for member in members[last + 1 :]), before + Rope.from_chunks(middle))
+            old_end, end, last = old_end - size, end - size, last - 1
+        middle = Member(Rope.from_chunks(self.encode(new.slice(start, end), members[first].packed)), end - start)
+        empty = [member for member in members[first + 1 : last] if not member.size and member.is_sound]
+        after = [member for member in members[last + 1 :] if member.is_sound or not mending]
+        renewed = self.reindexed([*members, *later], [*members[:first], middle, *empty, *after, *later])
+        return sum((member.packed for member in renewed), Rope())
+
+    def _members_within(self, damaged: Rope, context: Context) -> Iterator[Member]:
+        """The sound members that follow the damaged one with which these bytes start."""
+        signature = re.compile(re.escape(damaged.read(0, 2)))
+        at = 1
+        while self.has_signature and at < damaged.size:
+            progress.report("Looking past the damage", at, damaged.size)
+            found = signature.search(damaged.read(at, at + _INPUT_STEP + 1))
+            at += found.start() if found else _INPUT_STEP
+            if found and self.starts_member(damaged.read(at, at + 4)):
+                reader = _Reader(self, damaged.slice(at), context)
+                for _ in reader.chunks():
+                    pass
+                # A lone member amid other bytes is a compressed field that the damaged member stored as it was.
+                if len(reader.members) > 1 or reader.stop or at + reader.offset == damaged.size:
+                    yield from (member for member in reader.members if member.is_sound)
+                at += reader.offset or 1
+            elif found:
+                at += 1
 
 
 class _Reader:
@@ -145,15 +209,33 @@ class _Reader:
         self._context = context
         self._size = 0
         self._next_forecast = _FORECAST_AFTER
-        self.offset = 0
-        self.members: list[_Member] = []
-        self.damage = ""
+        self._wrong_checksums: list[int] = []
+        self.offset = 0  # after the last whole member
+        self.members: list[Member] = []
+        self.stop = ""  # why the member at `offset` could not be read to its end
+        self.is_unsupported = False
 
     def chunks(self) -> Iterator[bytes]:
-        while not self.members or self._compression.starts_member(self._data.read(self.offset, self.offset + 4)):
-            start, size = self.offset, self._size
-            self.offset = yield from self._member(start)
-            self.members.append(_Member(self._data.slice(start, self.offset), size, self._size))
+        while self._compression.starts_member(self._data.read(self.offset, self.offset + 4)):
+            size, wrong = self._size, len(self._wrong_checksums)
+            try:
+                end = yield from self._member(self.offset)
+            except (CorruptError, UnsupportedError) as error:
+                self.stop, self.is_unsupported = str(error), isinstance(error, UnsupportedError)
+                return
+            is_sound = wrong == len(self._wrong_checksums)
+            self.members.append(Member(self._data.slice(self.offset, end), self._size - size, is_sound))
+            self.offset = end
+
+    def problems(self) -> list[Problem]:
+        stream = f"the {self._compression.name} stream"
+        problems = [Problem(f"{stream} has a wrong checksum at byte {at:,}") for at in self._wrong_checksums[:10]]
+        if self.stop:
+            message = f"{stream} {self.stop}; {self._size:,} bytes were unpacked, and the rest is not read"
+            problems.append(Problem(message, is_damage=not self.is_unsupported))
+        elif self._data.read(self.offset, self.offset + _INPUT_STEP).strip(b"\0"):
+            problems.append(Problem(f"{self._data.size - self.offset:,} other bytes follow {stream}", is_damage=False))
+        return problems
 
     def _forecast(self, offset: int) -> None:
         """Refuse a bomb long before it reaches the limit.
@@ -168,7 +250,7 @@ class _Reader:
             check_limit(self._compression.name, int(0.9 * self._size * self._data.size / offset), self._context)
 
     def _member(self, start: int) -> Generator[bytes, None, int]:
-        """Yields the member's content and returns its end.
+        """Yields the member's content and returns its end. Raises CorruptError if it has none.
 
         A decoder drops its output when it meets damage. So a second one then runs up to the step that failed, and
         takes that step a byte at a time.
@@ -195,10 +277,12 @@ class _Reader:
                         self._forecast(offset)
                     if (unused := decoder.unused()) is not None:
                         return offset - unused
-                self.damage = "is cut off"
             except CorruptError as error:
                 if failed_step == self._data.size:
                     failed_step = offset
                     continue
-                self.damage = f"{error} at byte {offset:,}"
-            return self._data.size
+                if not isinstance(error, ChecksumError):
+                    raise CorruptError(f"{error} at byte {offset:,}") from error
+                self._wrong_checksums.append(offset)
+                return min(offset + 1 + error.rest, self._data.size)
+            raise CorruptError(_CUT_OFF)

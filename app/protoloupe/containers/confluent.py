@@ -4,7 +4,11 @@ The path is a zigzag count and that many zigzag indexes; a lone 0 stands for `[0
 from `confluent:ID`.
 """
 
-from typing import Final
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.api import Context, Unwrapped
 from protoloupe.containers.header import unwrap_range
@@ -12,6 +16,9 @@ from protoloupe.containers.soundness import Soundness, examine
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
 
 _MAX_INDEXES: Final = 32
 _SCORES: Final = {Soundness.WHOLE: 0.77, Soundness.CUT_OFF: 0.35, Soundness.BROKEN: 0.25, Soundness.NONE: 0.0}
@@ -33,7 +40,7 @@ class Confluent:
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         schema_id, indexes, size = _read_header(data)
         note = f"schema id {schema_id}, message index {'.'.join(map(str, indexes))}"
-        return unwrap_range(data, size, data.size, note)
+        return replace(unwrap_range(data, size, data.size, note), stated_types=partial(_types_at, indexes, context))
 
     def wrap(self, data: Rope, context: Context) -> Rope:
         schema_id = context.argument.strip() or "1"
@@ -57,6 +64,26 @@ def _read_header(data: Rope) -> tuple[int, list[int], int]:
     if count // 2 > _MAX_INDEXES or any(number & 1 for number in numbers):
         raise FormatError("Confluent's header has no valid list of message indexes at offset 5")
     return int.from_bytes(head[1:5], "big"), [number // 2 for number in numbers[1:]] or [0], offset
+
+
+def _types_at(indexes: list[int], context: Context) -> list[Descriptor]:
+    """The type at this place in each of the user's files: only a registry knows which file the schema id means.
+
+    Some serializers count the hidden types of map entries among the nested ones, and some do not.
+    """
+    found: list[Descriptor] = []
+    for counts_entries in (True, False):
+        for schema in context.registry.user_schemas:
+            for file in schema.files:
+                siblings, names = list(file.message_type), [file.package]
+                for index in indexes:
+                    if index >= len(siblings) or siblings[index].options.map_entry:
+                        break
+                    names.append(siblings[index].name)
+                    siblings = [each for each in siblings[index].nested_type if counts_entries or not each.options.map_entry]
+                else:
+                    found.append(schema.pool.FindMessageTypeByName(".".join(names).lstrip(".")))
+    return list(dict.fromkeys(found))
 
 
 def _type_path(context: Context) -> list[int]:

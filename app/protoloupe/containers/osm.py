@@ -47,13 +47,13 @@ class Blob:
         if number != _RAW:
             inner = _COMPRESSIONS[number].unwrap(content, context)
 
-        def repack(edited: Rope) -> Rope:
-            packed = inner.repack(edited).read()
+        def enclose(edited: Rope, repacked: Rope) -> Rope:
+            packed = repacked.read()
             length_start = codec.decode_varint(blob, field.start)[1]
             length = codec.encode_varint_like(len(packed), blob[length_start : field.payload_start])
             return Rope(_with_number(blob[:length_start] + length + packed + blob[field.end :], _RAW_SIZE, edited.size))
 
-        return replace(inner, repack=repack, note="raw" if number == _RAW else _COMPRESSIONS[number].name)
+        return replace(inner.inside(enclose), note="raw" if number == _RAW else _COMPRESSIONS[number].name)
 
     def wrap(self, data: Rope, context: Context) -> Rope:
         packed = _COMPRESSIONS[_ZLIB].wrap(data, context)

@@ -1,15 +1,26 @@
-"""Zstandard. A save keeps whether a frame states its size and has a checksum; a frame does not state its level."""
+"""Zstandard. A save keeps whether a frame states its size and has a checksum; a frame does not state its level.
 
+pzstd states each frame's size in a skippable frame before it, and the seekable format lists them all in one at the
+end. A save renews both.
+"""
+
+import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, Final
 
-from protoloupe.containers.compression import Compression, CorruptError, Decoder, packing_chunks
+from protoloupe.containers.compression import ChecksumError, Compression, CorruptError, Decoder, Member, packing_chunks
+from protoloupe.errors import UnsupportedError
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 
 _MAGIC: Final = b"\x28\xb5\x2f\xfd"
 _SKIPPABLE_MAGIC: Final = 0x184D2A5  # without its last four bits
 _STATES_SIZE, _HAS_CHECKSUM = 0xE0, 0x04
+_SIZE_FRAME_START: Final = b"\x50\x2a\x4d\x18\4\0\0\0"
+_SEEK_TABLE_START: Final = b"\x5e\x2a\x4d\x18"
+_SEEK_TABLE_END: Final = b"\xb1\xea\x92\x8f"
+_MAX_LISTED_SIZE: Final = 1 << 30  # of a frame in a seek table
 
 
 def _library() -> Any:
@@ -22,7 +33,9 @@ def _library() -> Any:
 
 class _ZstdDecoder:
     def __init__(self) -> None:
-        self._decompressor = _library().ZstdDecompressor()
+        zstd = _library()
+        window = zstd.DecompressionParameter.window_log_max  # by default too small for `zstd --long`
+        self._decompressor = zstd.ZstdDecompressor(options={window: window.bounds()[1]})
 
     def feed(self, chunk: bytes) -> Iterator[bytes]:
         try:
@@ -31,7 +44,13 @@ class _ZstdDecoder:
                 yield self._decompressor.decompress(b"", CHUNK_SIZE)
         except _library().ZstdError as error:
             reason = str(error).rpartition(": ")[2].lower()
-            raise CorruptError("has a wrong checksum" if "checksum" in reason else f"fails ({reason})") from error
+            if "checksum" in reason:
+                raise ChecksumError from error
+            if "dictionary" in reason:
+                raise UnsupportedError("needs the dictionary that it was packed with (zstd -d -D unpacks it)") from error
+            if "memory" in reason:
+                raise UnsupportedError("needs more memory than there is for its window") from error
+            raise CorruptError(f"fails ({reason})") from error
 
     def unused(self) -> int | None:
         return len(self._decompressor.unused_data) if self._decompressor.eof else None
@@ -64,3 +83,30 @@ class Zstd(Compression):
         compressor.set_pledged_input_size(data.size)
         yield from map(compressor.compress, packing_chunks(data))
         yield compressor.flush()
+
+    def reindexed(self, old: Sequence[Member], new: Sequence[Member]) -> Sequence[Member]:
+        sizes = {frame for frame, following in pairwise(old) if frame.packed.equals(_size_frame(following).packed)}
+        frames = []
+        for frame in new:
+            if frame not in sizes and not _is_seek_table(frame):
+                is_sized = sizes and frame.packed.read(0, 4) == _MAGIC and not frame.packed.size >> 32
+                frames += [_size_frame(frame), frame] if is_sized else [frame]
+        if _is_seek_table(old[-1]) and all(frame.size <= _MAX_LISTED_SIZE for frame in frames):
+            frames.append(_seek_table(frames))
+        return frames
+
+
+def _size_frame(frame: Member) -> Member:
+    return Member(Rope(_SIZE_FRAME_START + struct.pack("<I", frame.packed.size & 0xFFFFFFFF)), 0)
+
+
+def _is_seek_table(frame: Member) -> bool:
+    packed = frame.packed
+    return packed.read(0, 4) == _SEEK_TABLE_START and packed.read(packed.size - 4) == _SEEK_TABLE_END
+
+
+def _seek_table(frames: Sequence[Member]) -> Member:
+    """Without the optional checksums, which take a hash function that the library does not offer."""
+    table = b"".join(struct.pack("<II", frame.packed.size, frame.size) for frame in frames)
+    table += struct.pack("<IB", len(frames), 0) + _SEEK_TABLE_END
+    return Member(Rope(_SEEK_TABLE_START + struct.pack("<I", len(table)) + table), 0)

@@ -125,7 +125,8 @@ class Layered:
     def enclose(self, splices: Sequence[Splice], mend: bool) -> list[Splice]:
         if not self.stack.transforms:
             return list(splices)
-        return [Splice(self.outer.start, self.outer.end, self.stack.pack(apply_splices(self.stack.data, splices)))]
+        packed = self.stack.pack(apply_splices(self.stack.data, splices), mending=mend)
+        return [Splice(self.outer.start, self.outer.end, packed)]
 
 
 @dataclass(eq=False)

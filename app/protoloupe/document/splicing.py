@@ -16,7 +16,7 @@ class Patch(NamedTuple):
     start: int
     end: int
     content: Rope = EMPTY
-    mends: bool = False  # make the cut-off fields around it declare what they really hold
+    mends: bool = False  # make the cut-off fields around it declare what they really hold, and a damaged layer sound
 
 
 @dataclass
@@ -53,8 +53,8 @@ def to_splices(patches: Iterable[Patch]) -> list[Splice]:
             enclosure = entry.region.enclosure
             if enclosure is None:
                 return [splice for splice in entry.in_order() if splice.content.size or splice.end > splice.start]
-            mends = entry.mends and isinstance(enclosure, Occurrence) and enclosure.missing > 0
+            is_cut_off = isinstance(enclosure, Occurrence) and enclosure.missing > 0
             outer = pending(enclosure.outer)
-            outer.from_within += enclosure.enclose(entry.in_order(), mends)
-            outer.mends |= mends
+            outer.from_within += enclosure.enclose(entry.in_order(), entry.mends)
+            outer.mends |= entry.mends and is_cut_off
     return []

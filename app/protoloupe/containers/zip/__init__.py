@@ -1,6 +1,7 @@
 """One member of a zip archive: `zip:MEMBER`, or with plain `zip` the one that looks most like protobuf data.
 
-A member is judged by whether its name is usual for a bundled format, and by its first bytes.
+A member is judged by whether the user's type fits it, whether its name is usual for a bundled format, and its first
+bytes. Of equals the first is taken: sizes would change with an edit, and the choice with them.
 """
 
 import io
@@ -8,11 +9,13 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.api import Context, Problem, Unwrapped
 from protoloupe.containers.compression import Compression, Decoder, Inflater, check_limit, deflate, packing_chunks
 from protoloupe.containers.soundness import Soundness, examine
+from protoloupe.containers.zstd import Zstd
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import guess
@@ -29,6 +32,7 @@ _SAMPLE_SIZE: Final = 4096
 
 class _Deflate(Compression):
     name = "zip"
+    has_signature = False
 
     def __init__(self, level: int) -> None:
         self._level = level
@@ -67,8 +71,8 @@ class Zip:
         if not problems and (member.method or member.size <= 16 << 20) and crc_of(inner.data) != member.crc:
             problems = [Problem(f"the checksum of the zip member {member.name!r} is wrong")]
         return replace(
-            inner,
-            repack=lambda edited: archive.replaced(member, edited, inner.repack(edited)),
+            inner.inside(partial(archive.replaced, member)),
+            lasting_name=f"{self.name}:{member.name}",
             problems=problems,
             note=member.name,
             choices=[f"{self.name}:{other.name}" for other in fitting if other is not member],
@@ -90,7 +94,7 @@ def _chosen_member(archive: "Archive", fitting: list["Member"], wanted: str) -> 
     files = [member for member in archive.members if not member.name.endswith("/")]
     if wanted:
         ending = "/" + wanted.strip().replace("\\", "/").lower()
-        found = [member for member in files if member.name == wanted][-1:]
+        found = [member for member in files if wanted in (member.name, member.dos_name)][-1:]
         found = found or [member for member in files if f"/{member.name.lower()}".endswith(ending)]
         problem = f"has {'several members' if found else 'no member'} named {wanted!r}"
     else:
@@ -113,18 +117,32 @@ def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
 
     files = [member for member in archive.members if member.size and not member.name.startswith("__MACOSX/")]
     named = sorted(((name_fit(member), member) for member in files), key=lambda pair: -pair[0])
-    fits = [(2 * fit + _starts_as_message(archive, member), member) for fit, member in named[:_MAX_SAMPLED_MEMBERS]]
-    return [member for fit, member in sorted(fits, key=lambda pair: (-pair[0], -pair[1].size)) if fit]
+    type_name = context.message_type.name.lower() if context.message_type else None
+    fits = {}
+    for fit, member in named[:_MAX_SAMPLED_MEMBERS]:
+        sample = _sample(archive, member)
+        is_message = _starts_as_message(archive, member, sample)
+        is_readable = is_message or guess.is_text(sample, member.size)
+        type_fit = context.type_fit(Rope(sample)) if context.type_fit and is_readable else 0.0
+        is_namesake = bool(type_fit and type_name and type_name in member.name.lower())
+        fits[member] = (type_fit, is_namesake, fit, is_message)
+    return sorted((member for member, fit in fits.items() if any(fit)), key=fits.__getitem__, reverse=True)
 
 
-def _starts_as_message(archive: "Archive", member: "Member") -> bool:
+def _sample(archive: "Archive", member: "Member") -> bytes:
+    """The start of the member's content, or nothing if it cannot be read."""
     try:
-        sample = archive.packed(member).read(0, _SAMPLE_SIZE)
+        packed = archive.packed(member).read(0, _SAMPLE_SIZE)
         if member.method == _DEFLATED:
-            sample = zlib.decompressobj(-zlib.MAX_WBITS).decompress(sample, _SAMPLE_SIZE)
-        elif member.method == _STORED and examine(archive.packed(member)) is not Soundness.WHOLE:
-            return False
+            return zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, _SAMPLE_SIZE)
     except (FormatError, zlib.error):
+        return b""
+    return packed if member.method == _STORED else b""
+
+
+def _starts_as_message(archive: "Archive", member: "Member", sample: bytes) -> bool:
+    if not sample or (member.method == _STORED and examine(archive.packed(member)) is not Soundness.WHOLE):
         return False
-    is_low_tag = sample[:1] < b"\x40"
-    return is_low_tag and guess.is_message(sample, member.size) and not guess.is_text(sample, member.size)
+    if Zstd().starts_member(sample[:4]):  # its signature reads as a field
+        return False
+    return sample[0] < 0x40 and guess.guess_payload(sample, member.size) == "message"

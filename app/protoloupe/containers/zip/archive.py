@@ -4,6 +4,7 @@
 where members are aligned, the padding in the next member's header.
 """
 
+import math
 import struct
 import zlib
 from collections.abc import Iterator
@@ -16,9 +17,11 @@ from protoloupe.storage.rope import Rope
 _LOCAL_SIZE, _ENTRY_SIZE, _END_SIZE, _LOCATOR_SIZE, _END64_SIZE = 30, 46, 22, 20, 56
 _WIDE: Final = 0xFFFFFFFF  # stands for a value that is in a zip64 record
 _ZIP64_EXTRA: Final = 1
+_UNICODE_NAME_EXTRA: Final = 0x7075
 _PADDING_EXTRAS: Final = (0x4246, 0xD935, 0)  # PyTorch's, Android's, and plain zeros
 _HAS_DESCRIPTOR, _IS_UTF8 = 0x8, 0x800
-_MAX_ALIGNMENT: Final = 16384
+_PAGE_SIZE: Final = 4096
+_MAX_ALIGNMENT: Final = 65536
 _MAX_DIRECTORY_SIZE: Final = 256 << 20
 
 
@@ -31,6 +34,11 @@ class Member(NamedTuple):
     packed_size: int
     offset: int
     entry: bytes
+
+    @property
+    def dos_name(self) -> str:
+        """The name as programs show it that take every name without the UTF-8 flag for code page 437."""
+        return self.entry[_ENTRY_SIZE : _ENTRY_SIZE + int.from_bytes(self.entry[28:30], "little")].decode("cp437")
 
 
 class Archive:
@@ -70,11 +78,12 @@ class Archive:
             entry = directory[at : at + _ENTRY_SIZE + sum(lengths)]
             name_end = _ENTRY_SIZE + lengths[0]
             numbers = [size, packed_size, offset]
+            extras = dict(_extras(entry[name_end : name_end + lengths[1]]))
             if _WIDE in numbers:
-                wide = dict(_extras(entry[name_end : name_end + lengths[1]])).get(_ZIP64_EXTRA, b"")
+                wide = extras.get(_ZIP64_EXTRA, b"")
                 values = list(struct.unpack_from(f"<{numbers.count(_WIDE)}Q", wide, 4))
                 numbers = [values.pop(0) if number == _WIDE else number for number in numbers]
-            name = entry[_ENTRY_SIZE:name_end].decode("utf-8" if flags & _IS_UTF8 else "cp437", "replace")
+            name = _name(entry[_ENTRY_SIZE:name_end], flags, extras.get(_UNICODE_NAME_EXTRA, b""))
             yield Member(name, flags, method, crc, numbers[0], numbers[1], numbers[2], entry)
             at += len(entry)
 
@@ -109,16 +118,29 @@ class Archive:
         return body + Rope(directory + self._renewed_end(body.size, len(directory)))
 
     def _alignment(self, later: list[Member]) -> int:
-        """The power of two that the content of every stored member starts at, where that is more than chance."""
-        stored = [member for member in self.members if not member.method and member.size]
-        if not set(stored) & set(later):
+        """The power of two by whose multiples the later members may move, so that each keeps its own alignment.
+
+        Any offset is a multiple of something. It counts where all stored members share it by more than chance, where
+        it is a page's, or where the member was padded to reach it.
+        """
+        stored = [member for member in self.members if not member.method and not member.name.endswith("/")]
+        moving = set(stored) & set(later)
+        if not moving:
             return 1
-        bits = _MAX_ALIGNMENT
+        own, padding = {}, {}
         for member in stored:
             progress.report("Reading the zip directory")
-            bits |= member.offset + len(self._local_header(member))
-        alignment = bits & -bits
-        return alignment if (alignment.bit_length() - 1) * len(stored) >= 6 else 1
+            header = self._local_header(member)
+            own[member] = math.gcd(member.offset + len(header), _MAX_ALIGNMENT)
+            extras = _extras(_split_local(header)[1])
+            padding[member] = sum(len(record) for kind, record in extras if kind in _PADDING_EXTRAS)
+        filled = [own[member] for member in stored if member.size]
+        shared = min(filled, default=1)
+        is_apk = any(member.name == "AndroidManifest.xml" for member in self.members)
+        if not (is_apk or any(padding.values()) or (shared.bit_length() - 1) * len(filled) >= 6):
+            shared = 1
+        wider = (own[member] for member in moving if own[member] >= _PAGE_SIZE or padding[member] >= shared + 6)
+        return max(shared, *wider, 1)
 
     def _renewed_end(self, start: int, size: int) -> bytes:
         end = bytearray(self.data.read(self._end))
@@ -141,6 +163,16 @@ def crc_of(content: Rope) -> int:
     for chunk in content.chunks("Computing a checksum"):
         crc = zlib.crc32(chunk, crc)
     return crc
+
+
+def _name(raw: bytes, flags: int, unicode_record: bytes) -> str:
+    """Info-ZIP writes UTF-8 without the flag for it: in the name itself on Unix, and in an extra record on Windows."""
+    if unicode_record[5:9] == struct.pack("<I", zlib.crc32(raw)):
+        return unicode_record[9:].decode("utf-8", "replace")
+    try:
+        return raw.decode("utf-8", "replace" if flags & _IS_UTF8 else "strict")
+    except UnicodeDecodeError:
+        return raw.decode("cp437")
 
 
 def _extras(extra: bytes) -> Iterator[tuple[int, bytes]]:
@@ -209,4 +241,6 @@ def _padded(header: bytes, growth: int, alignment: int) -> bytes:
     start, extra = _split_local(header)
     kept = b"".join(record for kind, record in _extras(extra) if kind not in _PADDING_EXTRAS)
     size = (len(extra) + growth - len(kept) - 4) % alignment
+    if len(kept) + 4 + size > 0xFFFF:  # more than a header holds
+        return _padded(header, growth, alignment // 2) if alignment > 1 else header
     return _joined_local(start, kept + struct.pack("<HH", _PADDING_EXTRAS[0], size) + b"Z" * size)
