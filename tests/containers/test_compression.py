@@ -1,6 +1,7 @@
 import gzip
 import io
 import random
+import struct
 import subprocess
 import sys
 import zlib
@@ -9,7 +10,8 @@ import pytest
 
 from protoloupe.containers.api import Context
 from protoloupe.containers.stack import open_stack
-from protoloupe.errors import FormatError, LimitError
+from protoloupe.document.document import Document, Options
+from protoloupe.errors import EditError, FormatError, LimitError, UnsupportedError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 
@@ -123,3 +125,91 @@ def test_bytes_after_the_stream_are_noted_and_kept():
     stack = opened(gzip.compress(b"old") + b"signature", "gzip")
     assert [problem.is_damage for problem in stack.problems] == [False]
     assert stack.pack(Rope(b"new")).read().endswith(b"signature")
+
+
+def members_with_damage(name, at):
+    parts = [f"part {number:02} ".encode() * 20 + CONTENT[number * 99 :][:99] for number in range(50)]
+    members = [LIBRARIES[name][0](part) for part in parts]
+    damaged = bytearray(members[1])
+    damaged[at] ^= 0x06
+    return parts, [members[0], bytes(damaged), *members[2:]]
+
+
+@each_method
+def test_members_after_a_wrong_checksum_are_read_and_kept(name):
+    parts, members = members_with_damage(name, -6 if name == "gzip" else -1)
+    stack = opened(b"".join(members), name)
+    assert stack.data.read() == b"".join(parts)
+    assert ["wrong checksum" in problem.message for problem in stack.problems] == [True]
+    assert stack.pack(Rope(b"!") + stack.data).read().endswith(b"".join(members[1:]))
+    mended = opened(stack.pack(stack.data, mending=True).read(), name)
+    assert (mended.data.read(), mended.problems) == (b"".join(parts), [])
+
+
+@each_method
+@pytest.mark.parametrize("at", range(4, 100, 3))
+def test_no_edit_or_repair_drops_the_members_after_damage(name, at):
+    _, members = members_with_damage(name, at)
+    stack = opened(b"".join(members), name)
+    rest = b"".join(members[2:-1])
+    assert rest in stack.pack(Rope(b"!") + stack.data).read()
+    assert rest in stack.pack(stack.data, mending=True).read()
+    try:
+        saved = stack.pack(stack.data + Rope(b"!")).read()
+    except EditError as error:
+        assert "would drop the bytes after the damage" in str(error)
+    else:
+        assert rest in saved
+
+
+def test_a_damaged_record_is_not_cut_down_by_an_edit_but_by_a_repair():
+    record = gzip.compress(b"\x08\x01")[:-8] + b"\0" * 8
+    deflater = zlib.compressobj(wbits=31)
+    corrupt = deflater.compress(b"\x08\x01") + deflater.flush(zlib.Z_FULL_FLUSH) + b"\xff" * 20
+    data = b"".join(bytes([len(each)]) + each for each in (record, corrupt))
+    document = Document(Rope(data), Options(raw=True, layers=["delimited", "gzip"]))
+    with pytest.raises(EditError, match="would drop the bytes after the damage"):
+        document.set("[1].1", 2)
+    assert len(document.repair()) == 2
+    assert document.repair() == []
+
+
+def test_pzstd_size_frames_are_renewed():
+    def written(*parts):
+        return b"".join(struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame for frame in map(zstd.compress, parts))
+
+    stack = opened(written(b"one", b"two", b"three"), "zstd")
+    assert stack.pack(Rope(b"oneTWO!three")).read() == written(b"one", b"TWO!", b"three")
+    assert stack.pack(Rope(b"ONEtwothree!")).read() == written(b"ONEtwothree!")
+
+
+def test_a_seek_table_is_renewed():
+    def written(*parts):
+        table = b"".join(struct.pack("<II", len(zstd.compress(part)), len(part)) for part in parts)
+        table += struct.pack("<IBI", len(parts), 0, 0x8F92EAB1)
+        return b"".join(map(zstd.compress, parts)) + struct.pack("<II", 0x184D2A5E, len(table)) + table
+
+    stack = opened(written(b"one", b"two"), "zstd")
+    assert stack.pack(Rope(b"ONE!two")).read() == written(b"ONE!", b"two")
+    assert stack.pack(Rope(b"onetwo!")).read() == written(b"one", b"two!")
+
+
+def test_other_skippable_frames_are_kept():
+    comment = struct.pack("<II", 0x184D2A51, 2) + b"hi"
+    assert comment in opened(zstd.compress(b"one") + comment + zstd.compress(b"two"), "zstd").pack(Rope(b"new")).read()
+
+
+def test_a_long_window_is_read():
+    compressor = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 30})
+    stack = opened(compressor.compress(b"content") + compressor.flush(), "zstd")
+    assert (stack.data.read(), stack.problems) == (b"content", [])
+
+
+def test_a_frame_that_needs_a_dictionary_is_not_damaged():
+    dictionary = zstd.train_dict([CONTENT[at : at + 200] for at in range(0, 20_000, 50)], 1000)
+    packed = zstd.compress(CONTENT[:300], zstd_dict=dictionary)
+    with pytest.raises(UnsupportedError, match="needs the dictionary"):
+        Document(Rope(packed), Options())
+    stack = opened(zstd.compress(b"old") + packed, "zstd")
+    assert [problem.is_damage for problem in stack.problems] == [False]
+    assert stack.pack(Rope(b"new"), mending=True).read().endswith(packed)

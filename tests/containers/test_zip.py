@@ -1,4 +1,5 @@
 import io
+import random
 import struct
 import zipfile
 
@@ -7,6 +8,7 @@ import pytest
 from protoloupe.containers.api import Context
 from protoloupe.containers.stack import open_stack
 from protoloupe.containers.zip.archive import Archive
+from protoloupe.document.document import Document, Options
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
@@ -105,3 +107,41 @@ def test_refusals(data, layer, error):
 def test_a_declared_size_past_the_limit_is_refused():
     with pytest.raises(LimitError, match="max-unpacked"):
         opened(archive({"a.pb": bytes(5000)}, zipfile.ZIP_DEFLATED), max_unpacked=1000)
+
+
+@pytest.mark.parametrize("growth", [1, 2, 50, 5000])
+@pytest.mark.parametrize(
+    "alignments", [{"a": 4, "lib/x.so": 4096, "b": 4, "lib/y.so": 16384}, {"resources.arsc": 4}, {"a": 4, "b": 256}]
+)
+def test_each_member_keeps_its_own_alignment(alignments, growth):
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as writer:
+        writer.writestr("AndroidManifest.xml", b"<xml/>", zipfile.ZIP_DEFLATED)
+        writer.writestr("m.pb", b"\x08\x01", zipfile.ZIP_DEFLATED)
+        for name, alignment in alignments.items():
+            info = zipfile.ZipInfo(name)
+            info.extra = bytes(-(out.tell() + 30 + len(name)) % alignment)
+            writer.writestr(info, f"content of {name}")
+    saved = opened(out.getvalue(), "zip:m.pb").pack(Rope(random.Random(1).randbytes(growth))).read()
+    assert zipfile.ZipFile(io.BytesIO(saved)).testzip() is None
+    assert not any(saved.index(f"content of {name}".encode()) % each for name, each in alignments.items())
+
+
+def test_utf8_names_without_the_flag():
+    data = archive({"caf__.pb": b"\x08\x01", "b.pb": b"\x08\x02"}).replace(b"caf__", "café".encode())
+    assert opened(data).opened[0].note == "café.pb"
+    assert opened(data, "zip:" + "café.pb".encode().decode("cp437")).data.read() == b"\x08\x01"
+    assert opened(data.replace("é".encode(), b"\x82e")).opened[0].note == "cafée.pb"
+
+
+def test_the_choice_of_member_does_not_follow_sizes():
+    stack = opened(archive({"a.pb": b"\x0a\x05\x08\x01\x10\x96\x01", "b.pb": b"\x08\x01\x10\x02"}))
+    for edited in (b"\x08\x01", b"\x08\x01" * 50):
+        assert opened(stack.pack(Rope(edited)).read()).data.read() == edited
+
+
+@pytest.mark.parametrize("layers", [None, ["zip"]])
+@pytest.mark.parametrize(("type_name", "member"), [("Duration", "a"), ("Any", "b"), ("DoubleValue", "c")])
+def test_the_choice_of_member_follows_the_type(type_name, member, layers):
+    data = archive({"a": b"\x08\x01\x10\x02", "b": b"\x0a\x03x/y\x12\x02\x08\x01", "c": b"\x09" + struct.pack("<d", 1.5)})
+    document = Document(Rope(data), Options(type_name=f"google.protobuf.{type_name}", layers=layers))
+    assert document.snapshot.stack.lasting_layers == (f"zip:{member}",)

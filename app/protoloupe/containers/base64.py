@@ -7,7 +7,7 @@ another, as in gRPC-web's text form, read as one and are saved as one.
 import binascii
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Final
 
@@ -22,6 +22,8 @@ _FOREIGN: Final = re.compile(r"[^A-Za-z0-9+/_=\- \t\r\n\"']")
 _RUNS: Final = re.compile(r"(?:[A-Za-z0-9+/]++={0,2})++|(?:[A-Za-z0-9_-]++={0,2})++")
 _WRAPPED: Final = re.compile(r"(\S++)([ \t\r]*+\n[ \t]*+)[^\s\"']")
 _TO_STANDARD: Final = str.maketrans("-_", "+/", _MARGIN)
+_PLAIN: Final = re.compile(rb"([A-Za-z0-9+/_-]++)={0,2}")
+_BYTES_TO_STANDARD: Final = bytes.maketrans(b"-_", b"+/")
 _TO_URL_SAFE: Final = str.maketrans("+/", "-_")
 
 
@@ -57,6 +59,12 @@ class Base64:
         return 0.6 if is_regular and (is_long or (text.endswith("=") and len(text) % 4 == 0)) else 0.4
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
+        # A record is one of perhaps millions, so its habits wait for an edit.
+        if context.stream and (plain := _decode_plain(data)):
+            return Unwrapped(plain, lambda edited: self._unwrap_text(data, context).repack(edited))
+        return self._unwrap_text(data, context)
+
+    def _unwrap_text(self, data: Rope, context: Context) -> Unwrapped:
         habits = _Habits()
         problems: list[Problem] = []
         decoded = Rope.from_chunks(_decode(data, habits, problems))
@@ -64,12 +72,30 @@ class Base64:
             raise FormatError(problems[0].message)
 
         def repack(edited: Rope, tail: str = habits.unread) -> Rope:
-            return spelling.write_text(chain(_encode(edited, habits), [tail]), data)
+            shown = _with_habits_of(spelling.neighbours(context), habits, data, decoded.size)
+            return spelling.write_text(chain(_encode(edited, shown), [tail]), data)
 
         return Unwrapped(decoded, repack, problems, habits.describe(), mend=lambda edited: repack(edited, ""))
 
     def wrap(self, data: Rope, context: Context) -> Rope:
         return spelling.write_text(_encode(data, _Habits()), Rope())
+
+
+def _decode_plain(data: Rope) -> Rope | None:
+    """Short text that is nothing but one run."""
+    if data.size > 1 << 20 or not (run := _PLAIN.fullmatch(data.read())) or len(run[1]) % 4 == 1:
+        return None
+    return Rope(binascii.a2b_base64(run[1].translate(_BYTES_TO_STANDARD) + b"=="))
+
+
+def _with_habits_of(neighbours: str, habits: _Habits, own: Rope, size: int) -> _Habits:
+    """What a line cannot show, as it has no sign of its alphabet or needs no padding, follows the other lines."""
+    if not neighbours:
+        return habits
+    if not re.search(rb"[+/_-]", own.read()):
+        habits = replace(habits, is_url_safe=bool(re.search("[_-]", neighbours)) and not re.search("[+/]", neighbours))
+    lacks_padding = "=" not in neighbours and any(len(run.strip(_MARGIN)) % 4 for run in neighbours.split()[:-1])
+    return habits if size % 3 else replace(habits, is_padded=not lacks_padding)
 
 
 def _decode(data: Rope, habits: _Habits, problems: list[Problem]) -> Iterator[bytes]:

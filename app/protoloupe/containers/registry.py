@@ -5,10 +5,12 @@ from typing import Final
 from protoloupe.containers.api import Framing, Wrapper
 from protoloupe.containers.base64 import Base64
 from protoloupe.containers.confluent import Confluent
+from protoloupe.containers.decimal import Decimal
 from protoloupe.containers.delimited import Delimited
 from protoloupe.containers.grpc import Grpc
 from protoloupe.containers.gzip import Gzip
 from protoloupe.containers.hex import Hex
+from protoloupe.containers.lines import Lines
 from protoloupe.containers.notation.layers import JsonLayer, TextLayer
 from protoloupe.containers.notation.lines import JsonLines
 from protoloupe.containers.osm import Osm
@@ -19,6 +21,9 @@ from protoloupe.containers.zip import Zip
 from protoloupe.containers.zlib import Zlib
 from protoloupe.containers.zstd import Zstd
 from protoloupe.errors import FormatError
+
+SPELLINGS: Final = (Hex(), Decimal(), Base64())
+RECORD_LAYERS: Final = (Gzip(), Zlib(), Zstd(), Confluent())  # that are detected around each record of a stream
 
 CONTAINERS: Final[tuple[Wrapper | Framing, ...]] = (
     Gzip(),
@@ -33,8 +38,8 @@ CONTAINERS: Final[tuple[Wrapper | Framing, ...]] = (
     Delimited(),
     Confluent(),
     Slice(),
-    Hex(),
-    Base64(),
+    Lines(SPELLINGS, RECORD_LAYERS),
+    *SPELLINGS,
     JsonLines(),
     JsonLayer(),
     TextLayer(),

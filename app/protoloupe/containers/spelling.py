@@ -7,6 +7,7 @@ from typing import Final
 
 import webencodings
 
+from protoloupe.containers.api import Context
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
@@ -21,6 +22,11 @@ def text_sample(data: Rope) -> str:
     except UnicodeDecodeError:
         return ""
     return text if "".join(text.split()).isprintable() else ""
+
+
+def neighbours(context: Context) -> str:
+    """The first lines of the stream around a record. A short line shows few of the file's habits."""
+    return text_sample(context.stream) if context.stream else ""
 
 
 def read_text(data: Rope, layer: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from protoloupe.containers import registry
 from protoloupe.containers.api import Context, Framing, Named, Problem, Unwrapped
+from protoloupe.containers.lines import Lines, without_bom
 from protoloupe.containers.notation.lines import from_utf16
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
@@ -57,16 +58,19 @@ class Stack:
         if self.framing:
             return replace(self, layers=layers, record_layers=(*self.record_layers, layers[-1]))
         content = self.content
-        if isinstance(container, Framing):
-            if isinstance(container, Named) and (recoded := from_utf16(content)):
-                return Stack(recoded.data, layers, (*self.opened, recoded), framing=container)
-            return replace(self, layers=layers, framing=container)
-        unwrapped = container.unwrap(content, replace(context, argument=argument))
+        if not isinstance(container, Framing):
+            unwrapped = container.unwrap(content, replace(context, argument=argument))
+            return self._through(unwrapped, layers, content if isinstance(container, Named) else None)
+        recoded = from_utf16(content) if isinstance(container, Named) else None
+        recoded = without_bom(content) if isinstance(container, Lines) else recoded
+        return replace(self._through(recoded, layers, None) if recoded else self, layers=layers, framing=container)
+
+    def _through(self, unwrapped: Unwrapped, layers: tuple[str, ...], text: Rope | None) -> Stack:
         opened = (*self.opened, unwrapped)
         if unwrapped.within is None:
-            return Stack(unwrapped.data, layers, opened, text=content if isinstance(container, Named) else None)
+            return Stack(unwrapped.data, layers, opened, text=text)
         start, end = unwrapped.within
-        return Stack(self.data, layers, opened, (self.margins[0] + start, self.margins[1] + content.size - end))
+        return Stack(self.data, layers, opened, (self.margins[0] + start, self.margins[1] + self.content.size - end))
 
     def push_all(self, layers: Sequence[str], context: Context) -> Stack:
         stack = self

@@ -1,21 +1,24 @@
 """Which layers lie around a message, found one at a time from the outside.
 
-A layer with a signature is taken at its word. Hex and base64 are judged by what they decode to. A framing or a
-header competes with the bare reading, on how sound and orderly each is and on whether a type fits it.
+A layer with a signature is taken at its word. Hex, decimal and base64 are judged by what they decode to, line by
+line and as a whole. A framing or a header competes with the bare reading, on how sound and orderly each is and on
+whether a type fits it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Final
 
 from protoloupe.containers import registry
 from protoloupe.containers.api import Context, Framing, Named, Wrapper
+from protoloupe.containers.lines import Lines
 from protoloupe.containers.soundness import Soundness, examine
 from protoloupe.containers.stack import Stack
 from protoloupe.detection.ranking import Candidate
 from protoloupe.detection.sampling import Sample
-from protoloupe.errors import FormatError
+from protoloupe.errors import FormatError, UnsupportedError
 from protoloupe.storage.rope import Rope
 
 Ranker = Callable[[Sample], Sequence[Candidate]]
@@ -25,7 +28,6 @@ MAX_LAYERS: Final = 8
 _SURE: Final = 1.0
 _LIKELY: Final = 0.6
 _FAINT: Final = 0.4  # below this, a score only says that nothing rules the layer out
-_SPELLINGS: Final = ("hex", "base64")
 _SMALL: Final = 4096
 _BARE_SCORES: Final = {Soundness.WHOLE: 0.9, Soundness.CUT_OFF: 0.5, Soundness.BROKEN: 0.35, Soundness.NONE: 0.0}
 
@@ -51,7 +53,12 @@ class Peeler:
         scored = _scores(content)
         if scored and scored[0][0] >= _SURE:
             return self._open(scored[0][1])
-        texts = [pair for pair in scored if isinstance(pair[1], Named) or pair[1].name in _SPELLINGS]
+        for _, container in scored:
+            if isinstance(container, Lines) and (spelling := container.spelling_of(content)):
+                return Sample(self.sample.stack.push_all([container.name, spelling.name], self._context), self._context)
+        if numbers := self._hex_or_decimal(scored):
+            return numbers
+        texts = [pair for pair in scored if isinstance(pair[1], Named) or pair[1] in registry.SPELLINGS]
         bare = examine(content)
         # A message whose field 1 is a long string is all text too, and starts with a newline.
         is_bare_string = bare is Soundness.WHOLE and content.read(0, 1) == b"\n"
@@ -69,10 +76,29 @@ class Peeler:
             return max(decodings, key=lambda inner: _promise(inner) >= _LIKELY)
         return self._best_reading([pair for pair in scored if pair not in texts], bare)
 
+    def _hex_or_decimal(self, scored: list[_Scored]) -> Sample | None:
+        """A list of numbers that may be either is decimal in brackets and hex without, unless only the other parses."""
+        both = [container for _, container in scored if container.name in ("hex", "decimal")]
+        readings = [inner for container in both if len(both) == 2 and (inner := self._open(container))]
+        whole = [inner for inner in readings if examine(inner.stack.content) is Soundness.WHOLE]
+        if len(readings) < 2 or not whole:
+            return None
+        stack = whole[0].stack
+        if whole[-1] is readings[0]:
+            return whole[0]
+        taken = stack.layers[-1]
+        other = next(container.name for container in both if container.name != taken)
+        why = f"they also parse as {other}" if len(whole) == 2 else f"they do not parse as {other}"
+        note = f"the numbers were read as {taken}; {why}"
+        opened = (*stack.opened[:-1], replace(stack.opened[-1], note=note, is_ambiguous=len(whole) == 2 or taken == "hex"))
+        return Sample(replace(stack, opened=opened), self._context)
+
     def _open(self, container: Wrapper | Framing) -> Sample | None:
         self.opening = container.name
         try:
             return Sample(self.sample.stack.push(container.name, self._context), self._context)
+        except UnsupportedError:
+            raise
         except FormatError:
             return None
 
@@ -116,11 +142,12 @@ class Peeler:
         return sum(best.score - 0.4 for best in self._rank(sample)[:1] if best.is_convincing)
 
     def _find_record_layer(self) -> None:
-        """Records that are each compressed."""
-        if self.sample.stack.framing and (records := self.sample.messages[:3]):
-            for container, _ in map(registry.find, ("gzip", "zlib", "zstd")):
-                if all(container.score(record.rope or Rope()) >= _SURE for record in records):
-                    self.sample = self._open(container) or self.sample
+        """Records that are each compressed, or each behind a header."""
+        for container in registry.RECORD_LAYERS:
+            records = self.sample.messages[:3] if self.sample.stack.framing else ()
+            least = 0.5 if container.name == "confluent" else _SURE
+            if records and all(container.score(record.rope or Rope()) >= least for record in records):
+                self.sample = self._open(container) or self.sample
 
 
 def _scores(data: Rope) -> list[_Scored]:

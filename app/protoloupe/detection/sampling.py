@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers import registry
 from protoloupe.containers.api import Context, Framing, Named, Wrapper
@@ -16,6 +16,9 @@ from protoloupe.detection.survey import Payload, Shape, Survey
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
 
 _MAX_RECORDS: Final = 64
 _UNPACK_BUDGET: Final = 64 << 10  # of packed bytes
@@ -28,6 +31,7 @@ class Sample:
         self.text: tuple[Named, Rope] | None = None  # where the message is spelled by names
         self._context = replace(context, max_unpacked=min(context.max_unpacked, _MAX_UNPACKED))
         self.messages: Sequence[Payload] = ()
+        self._opened_records: list[Stack] = []
         if stack.text is not None:
             containers = (registry.find(layer)[0] for layer in stack.layers)
             self.text = next(each for each in containers if isinstance(each, Named)), stack.text
@@ -41,6 +45,16 @@ class Sample:
     @cached_property
     def shape(self) -> Shape:
         return Survey().shape(self.messages) or Shape()
+
+    def stated_types(self) -> Sequence[Descriptor]:
+        """Those that a header around the message, or around each of the records, may mean."""
+        stated = [
+            layer.stated_types()
+            for stack in (self.stack, *self._opened_records)
+            for layer in stack.opened
+            if layer.stated_types
+        ]
+        return [each for each in stated[0] if all(each in others for others in stated)] if stated else ()
 
     def _records(self, framing: Framing) -> Iterator[Payload]:
         data = self.stack.content
@@ -67,4 +81,5 @@ class Sample:
                 self.text = container, record.content
                 break
             record = record.push(layer, self._context)
+        self._opened_records.append(record)
         return record.content

@@ -12,6 +12,7 @@ from typing import Any, Final, Protocol
 
 from protoloupe import progress
 from protoloupe.containers.api import Framing
+from protoloupe.containers.lines import Lines
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, faults, kernel
 from protoloupe.wire.faults import Fault
@@ -115,6 +116,10 @@ class FrameScanner(_FourColumns):
             size, count = kernel.scan_frames(window, stop - start, end - start, header, _numbers(1)[:0])
             if count:
                 return Block(size, {RECORD_TAG: (count, size)}, len(window))
+        elif isinstance(self.framing, Lines):
+            size, count = self.framing.scan(data.read(start, stop))
+            if count:
+                return Block(size, {RECORD_TAG: (count, size)})
         block = Block(0, {})
         block.rows = array("q")
         while start + block.size < stop:
@@ -129,6 +134,8 @@ class FrameScanner(_FourColumns):
         return block
 
     def table(self, data: Rope, start: int, block: Block, tags: Tags) -> array[int]:
+        if block.rows is None and isinstance(self.framing, Lines):
+            return self.framing.table(data.read(start, start + block.size))
         if block.rows is not None or not self.framing.header:
             return self._only(block.rows or _numbers(0), block, tags)
         table = _numbers(4 * block.count(()))

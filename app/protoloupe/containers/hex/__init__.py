@@ -3,6 +3,7 @@
 The notation is told from a sample. A save writes the same one, in the layout of its first line.
 """
 
+import re
 from typing import Final
 
 from protoloupe.containers import spelling
@@ -12,6 +13,7 @@ from protoloupe.errors import LimitError
 from protoloupe.storage.rope import Rope
 
 _MAX_SIZE: Final = 100_000_000
+_PLAIN: Final = re.compile(rb"(?:[0-9a-fA-F]{2})++|(?:[0-9a-fA-F]{2} )++[0-9a-fA-F]{2}")
 
 
 class Hex:
@@ -26,6 +28,13 @@ class Hex:
         return escapes.score(sample) or lists.score(sample, is_whole=data.size <= spelling.SAMPLE_SIZE)
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
+        # A record is one of perhaps millions, so its layout waits for an edit.
+        if context.stream and data.size <= 1 << 20 and _PLAIN.fullmatch(line := data.read()):
+            plain = Rope(bytes.fromhex(line.decode()))
+            return Unwrapped(plain, lambda edited: self._unwrap_text(data, context).repack(edited))
+        return self._unwrap_text(data, context)
+
+    def _unwrap_text(self, data: Rope, context: Context) -> Unwrapped:
         if data.size > _MAX_SIZE:
             raise LimitError(f"hex text of {data.size:,} bytes is past the limit of 100 MB")
         sample = spelling.text_sample(data)
