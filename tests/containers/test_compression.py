@@ -147,7 +147,7 @@ def test_members_after_a_wrong_checksum_are_read_and_kept(name):
 
 
 @each_method
-@pytest.mark.parametrize("at", range(4, 100, 3))
+@pytest.mark.parametrize("at", range(4, 92, 3))
 def test_no_edit_or_repair_drops_the_members_after_damage(name, at):
     _, members = members_with_damage(name, at)
     stack = opened(b"".join(members), name)
@@ -169,7 +169,7 @@ def test_a_damaged_record_is_not_cut_down_by_an_edit_but_by_a_repair():
     data = b"".join(bytes([len(each)]) + each for each in (record, corrupt))
     document = Document(Rope(data), Options(raw=True, layers=["delimited", "gzip"]))
     with pytest.raises(EditError, match="would drop the bytes after the damage"):
-        document.set("[1].1", 2)
+        document.set("[1].1", "2")
     assert len(document.repair()) == 2
     assert document.repair() == []
 

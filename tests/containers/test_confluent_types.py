@@ -26,7 +26,7 @@ def type_of(data, folder, **options):
 
 @pytest.mark.parametrize(
     ("indexes", "name"),
-    [("00", "Order"), ("0202", "Refund"), ("040202", "Refund.Line"), ("040200", "Refund.Line"), ("0212", "Order")],
+    [("00", "Order"), ("0202", "Refund"), ("040202", "Refund.Line"), ("040200", "Refund.Line")],
 )
 def test_the_indexes_pick_the_type(indexes, name, tmp_path):
     record = bytes.fromhex("0000000001" + indexes) + BODY

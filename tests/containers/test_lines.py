@@ -66,7 +66,7 @@ def test_a_short_line_follows_the_alphabet_of_the_others():
         return b"".join(line.rstrip(b"=") + b"\n" for line in encoded)
 
     document = opened(spelled(b"aaaa", b"\xff" * 5, b"b"), type_name="google.protobuf.BytesValue")
-    document.set("[0].value", b"\xff" * 6)
+    document.set("[0].value", "ff" * 6)
     assert document.to_rope().read() == spelled(b"\xff" * 6, b"\xff" * 5, b"b")
 
 
@@ -132,7 +132,7 @@ def test_decimal_is_saved_in_its_notation(before, after):
     assert opened(before.encode(), type_name=None).layers == ("decimal",)
     document = opened(before.encode(), type_name="google.protobuf.Int32Value")
     assert document.node("value").value == (42 if "42" in before else 150)
-    document.set("value", 300)
+    document.set("value", "300")
     assert document.to_rope().read().decode() == after
 
 

@@ -142,6 +142,8 @@ def test_the_choice_of_member_does_not_follow_sizes():
 @pytest.mark.parametrize("layers", [None, ["zip"]])
 @pytest.mark.parametrize(("type_name", "member"), [("Duration", "a"), ("Any", "b"), ("DoubleValue", "c")])
 def test_the_choice_of_member_follows_the_type(type_name, member, layers):
-    data = archive({"a": b"\x08\x01\x10\x02", "b": b"\x0a\x03x/y\x12\x02\x08\x01", "c": b"\x09" + struct.pack("<d", 1.5)})
+    data = archive(
+        {"a": b"\x08\x01\x10\x02", "b": b"\x0a\x03x/y\x12\x02\x08\x01", "c": b"\x09" + struct.pack("<d", 1.5)}
+    )
     document = Document(Rope(data), Options(type_name=f"google.protobuf.{type_name}", layers=layers))
     assert document.snapshot.stack.lasting_layers == (f"zip:{member}",)

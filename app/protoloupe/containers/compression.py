@@ -131,6 +131,7 @@ class Compression(ABC):
         if not unpacked.size and reader.stop:
             error = UnsupportedError if reader.is_unsupported else FormatError
             raise error(f"the {self.name} stream {reader.stop}, and none of it can be read")
+        reader.doubt_last_end()
         members, rest = reader.members, data.slice(reader.offset)
         whole_size = sum(member.size for member in members)
         partial = unpacked.slice(whole_size)  # what the member in which reading stopped gave
@@ -145,7 +146,7 @@ class Compression(ABC):
             kept = edited.size - partial.size
             if whole_size and kept >= 0 and edited.slice(kept).equals(partial):
                 return self._joined(members, unpacked, edited.slice(0, kept), False, ()) + rest
-            if reader.stop != _CUT_OFF or next(self._members_within(rest, context), None):
+            if reader.stop != _CUT_OFF or next(self.members_within(rest, context), None):
                 raise EditError(
                     f"the {self.name} stream {reader.stop}, and this edit would drop the bytes after the damage; "
                     "repair it first"
@@ -155,7 +156,7 @@ class Compression(ABC):
         def mend(edited: Rope) -> Rope:
             if not reader.stop or reader.is_unsupported:
                 return written(edited, mending=True) + rest
-            return written(edited, mending=True, later=list(self._members_within(rest, context)))
+            return written(edited, mending=True, later=list(self.members_within(rest, context)))
 
         count = len(members)
         return Unwrapped(unpacked, repack, reader.problems(), f"{count:,} members" if count > 1 else "", mend=mend)
@@ -182,7 +183,7 @@ class Compression(ABC):
         renewed = self.reindexed([*members, *later], [*members[:first], middle, *empty, *after, *later])
         return sum((member.packed for member in renewed), Rope())
 
-    def _members_within(self, damaged: Rope, context: Context) -> Iterator[Member]:
+    def members_within(self, damaged: Rope, context: Context) -> Iterator[Member]:
         """The sound members that follow the damaged one with which these bytes start."""
         signature = re.compile(re.escape(damaged.read(0, 2)))
         at = 1
@@ -226,6 +227,14 @@ class _Reader:
             is_sound = wrong == len(self._wrong_checksums)
             self.members.append(Member(self._data.slice(self.offset, end), self._size - size, is_sound))
             self.offset = end
+
+    def doubt_last_end(self) -> None:
+        """A wrong checksum may come of damage that also moved the member's end, into the members after it."""
+        if self.members and not self.members[-1].is_sound and self.offset < self._data.size:
+            start = self.offset - self.members[-1].packed.size
+            if not self.stop and next(self._compression.members_within(self._data.slice(start), self._context), None):
+                self.members.pop()
+                self.offset, self.stop = start, f"is corrupt before byte {self._wrong_checksums.pop():,}"
 
     def problems(self) -> list[Problem]:
         stream = f"the {self._compression.name} stream"

@@ -80,7 +80,9 @@ def _types_at(indexes: list[int], context: Context) -> list[Descriptor]:
                     if index >= len(siblings) or siblings[index].options.map_entry:
                         break
                     names.append(siblings[index].name)
-                    siblings = [each for each in siblings[index].nested_type if counts_entries or not each.options.map_entry]
+                    siblings = [
+                        each for each in siblings[index].nested_type if counts_entries or not each.options.map_entry
+                    ]
                 else:
                     found.append(schema.pool.FindMessageTypeByName(".".join(names).lstrip(".")))
     return list(dict.fromkeys(found))

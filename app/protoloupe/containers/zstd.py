@@ -47,7 +47,9 @@ class _ZstdDecoder:
             if "checksum" in reason:
                 raise ChecksumError from error
             if "dictionary" in reason:
-                raise UnsupportedError("needs the dictionary that it was packed with (zstd -d -D unpacks it)") from error
+                raise UnsupportedError(
+                    "needs the dictionary that it was packed with (zstd -d -D unpacks it)"
+                ) from error
             if "memory" in reason:
                 raise UnsupportedError("needs more memory than there is for its window") from error
             raise CorruptError(f"fails ({reason})") from error

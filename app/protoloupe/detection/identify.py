@@ -6,7 +6,7 @@ The types tried are the one that the user chose; or else all of the user's, and 
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from protoloupe.containers.soundness import Soundness, examine
 from protoloupe.containers.stack import Stack
 from protoloupe.detection.headers import follow_headers
 from protoloupe.detection.peeling import Peeler, Ranker
-from protoloupe.detection.ranking import Candidate, rank_sample
+from protoloupe.detection.ranking import Candidate, rank_sample, rank_types
 from protoloupe.detection.sampling import Sample
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.storage.rope import Rope
@@ -64,15 +64,14 @@ def identify(
     """
     context = replace(context, message_type=None) if raw else context
     rank = _ranker(context, name) if not raw else lambda sample: []
-    sample, unopened = _open_up_to_text(data, context, layers, rank)
+    sample, unopened = _open_up_to_text(data, replace(context, type_fit=_type_fit(context)), layers, rank)
     if _is_text_format(unopened) and not raw and not context.message_type:
         return _open_text_by_headers(sample, unopened, context, name, folder)
     if unopened:
         return _open_text(sample, unopened, context, rank)
-    record_type = getattr(sample.stack.framing, "record_type", None)
-    if record_type and not raw and not context.message_type and (stated := context.registry.lookup(record_type)):
-        candidates = rank_sample(sample, context, [stated])
-        return Identity(sample.stack, stated, [candidates[0]._replace(score=1.0, is_convincing=True)])
+    if not raw and not context.message_type and (stated := _stated(sample, context, rank)):
+        others = [each for each in _verdict(rank(sample), context)[1] if each.descriptor is not stated.descriptor]
+        return Identity(sample.stack, stated.descriptor, [stated._replace(score=1.0, is_convincing=True), *others])
     return Identity(sample.stack, *_verdict(rank(sample), context))
 
 
@@ -101,6 +100,33 @@ def _open_up_to_text(
 
 def _is_text_format(layers: Sequence[str]) -> bool:
     return bool(layers) and registry.find(layers[0])[0].name == "text"
+
+
+def _stated(sample: Sample, context: Context, rank: Ranker) -> Candidate | None:
+    """The type that a layer states, which decides before any score does.
+
+    A header that gives only a place in a file is taken to mean another file if not one field fits, and a guess does.
+    """
+    record_type = getattr(sample.stack.framing, "record_type", None)
+    if record_type and (named := context.registry.lookup(record_type)):
+        return rank_sample(sample, context, [named])[0]
+    if not (types := sample.stated_types()):
+        return None
+    best = rank_sample(sample, context, types)[0]
+    return None if best.total and not best.matched and _verdict(rank(sample), context)[0] else best
+
+
+def _type_fit(context: Context) -> Callable[[Rope], float] | None:
+    """The share of fields that match, in steps so coarse that an edit leaves it as it is."""
+    types = [context.message_type] if context.message_type else context.registry.user_types()
+
+    def fit(data: Rope) -> float:
+        best = rank_types(Stack(data), context, types)[0]
+        if not best.matched or not (best.is_convincing or context.message_type):
+            return 0.0
+        return 1.0 if best.matched == best.total else 0.5 if 2 * best.matched >= best.total else 0.0
+
+    return fit if types else None
 
 
 def _ranker(context: Context, name: str) -> Ranker:

@@ -90,7 +90,10 @@ class Peeler:
         other = next(container.name for container in both if container.name != taken)
         why = f"they also parse as {other}" if len(whole) == 2 else f"they do not parse as {other}"
         note = f"the numbers were read as {taken}; {why}"
-        opened = (*stack.opened[:-1], replace(stack.opened[-1], note=note, is_ambiguous=len(whole) == 2 or taken == "hex"))
+        opened = (
+            *stack.opened[:-1],
+            replace(stack.opened[-1], note=note, is_ambiguous=len(whole) == 2 or taken == "hex"),
+        )
         return Sample(replace(stack, opened=opened), self._context)
 
     def _open(self, container: Wrapper | Framing) -> Sample | None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.api import Frame
+from protoloupe.containers.lines import Lines
 from protoloupe.containers.notation.notes import TextNote
 from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.document.buffers import Buffer
@@ -176,6 +177,8 @@ class Snapshot:
 
         def unpack() -> Stack:
             context = self.lens.context(descriptor, stream.shape)
+            if isinstance(stream.framing, Lines):
+                context = replace(context, stream=stream.payload)
             stack = Stack(frame.content.data)
             if wrapper:
                 unwrapped = replace(wrapper.unwrap(stack.data, context), within=None)

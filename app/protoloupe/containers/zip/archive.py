@@ -139,6 +139,8 @@ class Archive:
         is_apk = any(member.name == "AndroidManifest.xml" for member in self.members)
         if not (is_apk or any(padding.values()) or (shared.bit_length() - 1) * len(filled) >= 6):
             shared = 1
+        elif filled.count(shared) < 2:  # too few to tell what is meant from what is luck
+            return max(own[member] for member in moving)
         wider = (own[member] for member in moving if own[member] >= _PAGE_SIZE or padding[member] >= shared + 6)
         return max(shared, *wider, 1)
 
