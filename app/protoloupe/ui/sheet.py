@@ -38,6 +38,10 @@ _READ_ONLY: Final = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE: Final = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 _EDIT_KEY: Final = QKeyCombination(Qt.Key.Key_F2)
 _NO_PARENT: Final = QModelIndex()
+_MOVEMENT_KEYS: Final = frozenset(
+    getattr(Qt.Key, f"Key_{name}") for name in ("Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown")
+)
+_SELECT: Final = QItemSelectionModel.SelectionFlag
 
 
 class Look(NamedTuple):
@@ -134,6 +138,7 @@ class Sheet(QTableView):
     def __init__(self, cells: SheetModel, name: str) -> None:
         super().__init__()
         self.cells = cells
+        self._is_jumping = False
         cells.setParent(self)
         self.setModel(cells)
         self.setItemDelegate(_FramedEditing(self))
@@ -154,9 +159,19 @@ class Sheet(QTableView):
 
     def go_to(self, row: int, column: int) -> None:
         """Selects only that cell, though the user may be holding Ctrl or Shift for a shortcut."""
-        only = QItemSelectionModel.SelectionFlag.ClearAndSelect
-        self.selectionModel().setCurrentIndex(self.cells.index(row, column), only)
+        self._is_jumping = True
+        self.setCurrentIndex(self.cells.index(row, column))  # the view's own, which also moves where Shift extends from
+        self._is_jumping = False
         self.scrollTo(self.currentIndex())
+
+    def selectionCommand(self, index: Index, event: QEvent | None = None) -> QItemSelectionModel.SelectionFlag:
+        """The selection always follows the keys. With Ctrl, Qt would leave it behind, out of sight, for Delete."""
+        if self._is_jumping:
+            return _SELECT.ClearAndSelect
+        if isinstance(event, QKeyEvent) and event.key() in _MOVEMENT_KEYS:
+            extends = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            return _SELECT.SelectCurrent if extends else _SELECT.ClearAndSelect
+        return super().selectionCommand(index, event)
 
     def selected_blocks(self) -> list[tuple[range, range]]:
         """The rows and the columns of each."""

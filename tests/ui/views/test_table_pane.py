@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -148,3 +149,28 @@ def test_export_by_the_files_name(rig, open_view, choose, tmp_path):
         rig.settle()
     assert (tmp_path / "t.csv").read_text().split() == ["id", "1", "2"]
     assert [json.loads(line)["id"] for line in (tmp_path / "t.jsonl").read_text().splitlines()] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("key", "left"),
+    [
+        ("Ctrl+Shift+End", [1, 2]),
+        ("Ctrl+Shift+Home", [4, 5]),
+        ("Ctrl+Shift+Down", [1, 2, 5]),
+        ("Shift+Up", [1, 4, 5]),
+        ("Shift+PgDown", [1, 2]),
+        ("Shift+End", [1, 2, 4, 5]),
+        ("Ctrl+End", [1, 2, 3, 4]),
+        ("Ctrl+Up", [1, 3, 4, 5]),
+    ],
+)
+def test_delete_takes_the_rows_that_the_keys_went_over(rig, open_view, key, left):
+    def children(ids):
+        return [{"id": each, "word": "w"} for each in ids]
+
+    pane = open_children(rig, open_view, *children(range(1, 6)))
+    rig.press("Down")
+    rig.go("children[2].id")
+    pane.sheet.setFocus()
+    rig.press(key, "Delete")
+    assert rig.data == three(children=children(left))
