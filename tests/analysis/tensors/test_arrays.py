@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from protoloupe.analysis.tensors import npy, planes, stores
-from protoloupe.analysis.tensors import statistics as statistics_module
+from protoloupe.analysis.tensors import npy, pictures, planes, stores
 from protoloupe.analysis.tensors import tensor as tensor_module
 from protoloupe.analysis.tensors.editing import set_element
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES
 from protoloupe.analysis.tensors.npy import from_npy, to_npy
+from protoloupe.analysis.tensors.pictures import picture
 from protoloupe.analysis.tensors.planes import Planes, index_of
-from protoloupe.analysis.tensors.statistics import describe, histogram, picture, statistics
+from protoloupe.analysis.tensors.statistics import describe, histogram, statistics
 from protoloupe.analysis.tensors.tensor import parse_shape
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.storage.rope import Rope
@@ -43,7 +43,7 @@ INT32S = st.one_of(st.integers(-200, 200), st.sampled_from([-(2**31), 2**31 - 1]
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    for module in (npy, statistics_module, stores, tensor_module):
+    for module in (npy, pictures, stores, tensor_module):
         monkeypatch.setattr(module, "CHUNK", 8)
 
 
@@ -248,9 +248,25 @@ def test_small_integers_have_a_bin_each():
     assert (counts.tolist(), edges.tolist()) == ([1, 0, 0, 2], pytest.approx([-1.5, -0.5, 0.5, 1.5, 2.5]))
 
 
-def test_the_picture_is_thinned():
-    values = np.arange(2 * 30 * 50, dtype="f4").reshape(2, 30, 50)
-    assert picture(as_tensor(values), 1500, 1500, 50, side=10).tolist() == values[1, ::3, ::5].tolist()
+def test_each_pixel_of_a_picture_has_the_range_of_its_block():
+    values = np.random.default_rng(1).normal(size=(2, 30, 50)).astype("f4")
+    values[1, 4, 7] = np.nan
+    found, blocks = picture(as_tensor(values), 1500, 1500, 50, side=10), values[1].reshape(10, 3, 10, 5)
+    np.testing.assert_array_equal(found, (blocks.min(axis=(1, 3)), blocks.max(axis=(1, 3))))
+
+
+@pytest.mark.parametrize("outlier", [150, 50, 0, np.inf, -np.inf, np.nan])
+def test_one_odd_element_survives_any_shrinking(outlier):
+    values = np.random.default_rng(1).normal(100, size=(301, 203)).astype("f4")
+    values[300, 101] = outlier
+    pixels = picture(as_tensor(values), 0, values.size, 203, side=64).shrunk(7, 9).extremes()
+    np.testing.assert_array_equal(pixels[~(abs(pixels - 100) < 10)], [outlier])
+
+
+def test_a_picture_of_a_short_last_row_and_of_a_repeated_value():
+    assert picture(as_tensor(np.int8([1, 2, 3])), 0, 3, 2).is_filled.tolist() == [[True, True], [True, False]]
+    vast = tensor_at(built(TENSORFLOW, dtype=1, tensor_shape=tensorflow_shape(10**7, 10**5), float_val=[9, 2]))
+    assert picture(vast, 0, vast.size, 10**5, side=2).highs.tolist() == [[9, 2], [2, 2]]
 
 
 @pytest.mark.parametrize("shape", [(), (7,), (23,), (3, 4), (2, 1, 3, 4, 1), (2, 3, 2, 2), (2, 70), (9, 2), (0, 3)])

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 
+from protoloupe.ui import theme
 from tests.analysis.tensors.building import ONNX, encoded
 from tests.ui.window_rig import three
 
@@ -139,3 +140,28 @@ import protoloupe.cli.tensor
 assert not {"ml_dtypes", "pyqtgraph"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("at", [0, 333, 1023])
+def test_an_outlying_column_and_a_row_of_nan_reach_the_screen(rig, open_view, at):
+    values = np.random.default_rng(1).normal(size=(1024, 1024)).astype("f4")
+    values[:, at], values[at] = 50, np.nan
+    rig.open(encoded(ONNX, **weight(values)), ONNX)
+    heat_map = open_view("Ctrl+5").heat_map
+    rig.settle()
+    for width in (1280, 1000):
+        rig.window.resize(width, 800)
+        rig.settle()
+        box = heat_map.view.mapFromScene(heat_map.plot.getViewBox().sceneBoundingRect()).boundingRect()
+        image = heat_map.view.grab(box).toImage()
+        across = [image.pixelColor(x, image.height() // 2).name() for x in range(image.width())]
+        down = [image.pixelColor(image.width() // 2, y).name() for y in range(image.height())]
+        assert 0 < across.count("#fde725") < 6  # the top of the colour scale
+        assert 0 < down.count(theme.colours().damage.name()) < 6
+
+
+def test_shift_extends_the_selection_in_the_grid(rig, open_view):
+    rig.open(encoded(ONNX, **weight()), ONNX)
+    sheet = open_view("Ctrl+5").sheet
+    rig.press("Right", "Ctrl+Shift+End")
+    assert sheet.selected_blocks() == [(range(3), range(1, 4))]

@@ -1,4 +1,4 @@
-"""Statistics, a histogram and a thinned-out picture of a tensor, each worked out a chunk at a time.
+"""Statistics and a histogram of a tensor, each worked out a chunk at a time.
 
 The minimum, maximum, mean and histogram are those of the finite elements; a complex one counts as its magnitude.
 """
@@ -11,9 +11,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from protoloupe import progress
 from protoloupe.analysis.tensors.elements import Array
-from protoloupe.analysis.tensors.stores import CHUNK
 from protoloupe.analysis.tensors.tensor import Tensor
 
 _BINS: Final = 64
@@ -93,32 +91,17 @@ def histogram(tensor: Tensor, found: Statistics) -> tuple[Array, Array]:
     return counts, np.linspace(low, high, bins + 1) / factor
 
 
-def picture(tensor: Tensor, start: int, count: int, columns: int, side: int = 512) -> Array:
-    """So many elements as rows of `columns`, thinned to at most `side` each way by taking every n-th."""
-    rows = -(-count // columns)
-    down, across = -(-rows // side), -(-columns // side)
-    image = np.full((-(-rows // down), -(-columns // across)), np.nan)
-    piece = max(CHUNK // across, 1) * across
-    for line, row in enumerate(range(0, rows, down)):
-        first, last = start + row * columns, start + min((row + 1) * columns, count)
-        for at in range(first, last, piece):
-            progress.report("Drawing", row, rows)
-            values = tensor.read(at, min(at + min(piece, CHUNK), last))[::across]
-            column = (at - first) // across
-            image[line, column : column + len(values)] = _real(values.astype(tensor.element.plain))
-    return image
-
-
 def _weighted(tensor: Tensor, activity: str) -> Iterator[tuple[Array, int]]:
     """Chunks, and how many times each counts: a value that fills the rest of a tensor is looked at once."""
     for chunk in tensor.chunks(activity, tensor.stored):
-        yield _real(chunk), 1
+        yield real_values(chunk), 1
     if tensor.stored < tensor.size:
         last = tensor.read(tensor.stored, tensor.stored + 1).astype(tensor.element.plain)
-        yield _real(last), tensor.size - tensor.stored
+        yield real_values(last), tensor.size - tensor.stored
 
 
-def _real(values: Array) -> Array:
+def real_values(values: Array) -> Array:
+    """Numbers that can be ordered: a complex one becomes its magnitude."""
     if values.dtype.kind == "c":
         magnitudes: Array = np.hypot(values.real, values.imag, dtype=np.float64)
         return magnitudes

@@ -13,8 +13,9 @@ from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.editing import set_element
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES
 from protoloupe.analysis.tensors.npy import from_npy, to_npy
+from protoloupe.analysis.tensors.pictures import picture
 from protoloupe.analysis.tensors.planes import Plane, Planes, index_of
-from protoloupe.analysis.tensors.statistics import Statistics, describe, histogram, picture, statistics
+from protoloupe.analysis.tensors.statistics import Statistics, describe, histogram, statistics
 from protoloupe.analysis.tensors.tensor import Choice, Tensor, format_shape, open_tensor, parse_shape
 from protoloupe.document import paths
 from protoloupe.document.nodes import Node

@@ -10,10 +10,12 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from protoloupe.analysis.tensors.elements import Array
+from protoloupe.analysis.tensors.pictures import Picture
 from protoloupe.ui import theme
 
 _LARGEST_DRAWN = 1e30  # Qt's coordinates overflow not far above
 _SMALLEST_DRAWN = 1e-60
+_BLOCK_PIXELS = 2  # a line of one pixel is easy to miss
 
 
 class _Plot(QWidget):
@@ -71,9 +73,12 @@ class HeatMap(_Plot):
     clicked = Signal(float, float)  # how far down and how far across, each from 0 to 1
 
     def __init__(self) -> None:
-        super().__init__("Heat map of the slice; a click goes to the cell")
+        super().__init__("Heat map of the slice, with NaN and inf in red; a click goes to the cell")
+        self._picture: Picture | None = None
         self.image = pg.ImageItem(axisOrder="row-major")
+        self.not_finite = pg.ImageItem(axisOrder="row-major")
         self.plot.addItem(self.image)
+        self.plot.addItem(self.not_finite)
         self.plot.invertY(True)
         self.plot.showAxes(False)
         self.scale = pg.ColorBarItem(width=10, interactive=False, colorMap="viridis")
@@ -81,22 +86,37 @@ class HeatMap(_Plot):
         self.scale.axis.setWidth(46)
         self.axes = [self.scale.axis]
         self.view.scene().sigMouseClicked.connect(self._on_click)
+        self.plot.getViewBox().sigResized.connect(self._draw)
         self.recolour()
 
-    def show_image(self, image: Array | None) -> None:
-        """What is not finite stays blank."""
-        is_finite = np.isfinite(image) if image is not None else np.zeros(0, bool)
-        self.plot.setVisible(bool(is_finite.any()))
-        if image is None or not is_finite.any():
+    def recolour(self) -> None:
+        super().recolour()
+        self.not_finite.setLookupTable(np.array([(0, 0, 0, 0), theme.colours().damage.getRgb()], np.uint8))
+
+    def show_image(self, picture: Picture | None) -> None:
+        self._picture = picture
+        self.plot.setVisible(picture is not None)
+        if picture is None:
             return
-        drawn = np.where(is_finite, image.clip(-_LARGEST_DRAWN, _LARGEST_DRAWN), np.nan)
-        low, high = float(np.nanmin(drawn)), float(np.nanmax(drawn))
+        low, high = np.clip(picture.finite_range() or (0, 0), -_LARGEST_DRAWN, _LARGEST_DRAWN).tolist()
         margin = 0 if high - low > max(abs(high) * 1e-9, _SMALLEST_DRAWN) else max(abs(high) / 2, _SMALLEST_DRAWN)
         margin = 0.5 if low == high == 0 else margin
-        self.image.setImage(drawn, autoLevels=False)
-        self.image.setRect(QRectF(0, 0, 1, 1))
+        self._draw()
         self.scale.setLevels((low - margin, high + margin))
         self.plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0)
+
+    def _draw(self) -> None:
+        """Qt would fit a larger image by leaving out rows and columns, so it gets one that fits."""
+        if self._picture is None:
+            return
+        box = self.plot.getViewBox()
+        fitted = self._picture.shrunk(int(box.height()) // _BLOCK_PIXELS, int(box.width()) // _BLOCK_PIXELS)
+        values = fitted.extremes()
+        is_finite = np.isfinite(values)
+        self.image.setImage(np.where(is_finite, values.clip(-_LARGEST_DRAWN, _LARGEST_DRAWN), np.nan), autoLevels=False)
+        self.not_finite.setImage((fitted.is_filled & ~is_finite).astype(np.uint8), levels=(0, 1))
+        for item in (self.image, self.not_finite):
+            item.setRect(QRectF(0, 0, 1, 1))
 
     def _on_click(self, event: Any) -> None:
         point = self.plot.getViewBox().mapSceneToView(event.scenePos())
