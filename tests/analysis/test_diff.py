@@ -4,12 +4,14 @@ import struct
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from protoloupe.analysis.diff import Mark, compare, copy_across
+from protoloupe.analysis.diff.moving import move_across
 from protoloupe.document.messages import MessageNode
 from protoloupe.wire import codec
+from tests.analysis.tensors.building import ONNX, built, encoded
 from tests.document import kitchen
 from tests.document.kitchen import canonical, delimited, document, oracle_type, saved, typed_encodings, varint
 
@@ -30,6 +32,13 @@ def lines(old, new, name="kitchen.Three"):
 
 def real(old, new):
     return [each for each in compare(old.root, new.root) if each.mark is not Mark.ENCODING]
+
+
+def copy(target, ours, source, theirs):
+    if ours.move:
+        move_across(target, ours)
+    else:
+        copy_across(target, ours, source.root, theirs)
 
 
 @st.composite
@@ -71,7 +80,7 @@ def test_copying_every_difference_across_makes_the_values_equal(case, is_raw):
     for _ in range(100):
         if not (left := real(source, target)):
             break
-        copy_across(target, left[0].new, source.root, left[0].old)
+        copy(target, left[0].new, source, left[0].old)
     assert not left
     assert is_raw or canonical(oracle_type(name).FromString(saved(target))) == old
     while target.undo():
@@ -157,15 +166,15 @@ def test_scattered_edits_in_a_long_list_make_few_nodes(monkeypatch):
         "+ children[15000]",
         "~ children[15001].word",
     ]
-    assert len(made) < 500
+    assert len(made) < 1500  # three for each element that differs, and none for the rest
 
 
 def test_lists_line_up_where_no_bytes_agree():
-    def encoded(ids, is_reversed):
+    def listed(ids, is_reversed):
         fields = ([b"\x08" + varint(at), delimited(6, b"w%d" % at)] for at in ids)
         return b"".join(delimited(9, b"".join(each[::-1] if is_reversed else each)) for each in fields)
 
-    found = lines(encoded(range(1, 700), False), encoded([*range(1, 400), 999, *range(400, 700)], True))
+    found = lines(listed(range(1, 700), False), listed([*range(1, 400), 999, *range(400, 700)], True))
     assert [line for line in found if line[0] != "="] == ["+ children[399]"]
 
 
@@ -222,3 +231,124 @@ def test_deep_nesting():
     for _ in range(990):
         old, new = delimited(9, old), delimited(9, new)
     assert lines(old, new) == ["~ " + "children[0]." * 990 + "id"]
+
+
+def test_a_long_list_against_an_absent_one_is_one_line():
+    floats = encoded(ONNX, name="w", float_data=range(101))
+    assert lines("420177", floats, ONNX) == ["+ float_data"]
+    assert lines(floats, "420177", ONNX) == ["- float_data"]
+    floats = encoded(ONNX, dims=[200], data_type=1, float_data=range(200))
+    assert lines(floats, floats[:-2], ONNX) == ["- float_data", "+ !damage"]
+
+
+def test_a_model_compares_with_its_quantised_form():
+    def model(**weight):
+        return built("onnx.ModelProto", graph={"initializer": [{"name": "w", "dims": [300], **weight}]})
+
+    found = real(model(data_type=1, float_data=range(300)), model(data_type=3, int32_data=[-5] * 300))
+    assert {f"{each.mark} {each.path.rpartition('.')[2]}" for each in found} == {
+        "~ data_type",
+        "- float_data",
+        "+ int32_data",
+    }
+
+
+@st.composite
+def odd_tensors(draw):
+    """Any element type and shape over any stores, packed or not, whole or not."""
+    count = draw(st.sampled_from([0, 1, 8, 101, 200, 256]))
+    noise = random.Random(draw(st.integers(0, 2)))
+    dims = draw(st.sampled_from([[], [count], [2, count // 2], [0], [-1], [2**62, 4]]))
+    data = encoded(ONNX, name="w", dims=dims, data_type=draw(st.integers(0, 28)))
+    for number, wire_type in draw(st.lists(st.sampled_from([(4, 5), (5, 0), (7, 0), (9, 2), (10, 1)]), max_size=3)):
+        width = {5: 4, 1: 8, 2: draw(st.sampled_from([1, 2, 4, 8]))}.get(wire_type)
+        values = [noise.randbytes(width) if width else varint(noise.getrandbits(64) >> at % 64) for at in range(count)]
+        if wire_type == 2 or draw(st.booleans()):
+            data += delimited(number, b"".join(values)[draw(st.sampled_from([slice(None), slice(-1)]))])
+        else:
+            data += b"".join(varint(number << 3 | wire_type) + value for value in values)
+    return data[: len(data) - draw(st.sampled_from([0, 0, 1, 2]))]
+
+
+@settings(max_examples=max(300, settings().max_examples))
+@given(odd_tensors(), odd_tensors(), st.integers(0, 5000))
+@pytest.mark.filterwarnings("error")
+def test_any_two_tensors_can_be_compared(old, new, at):
+    flipped = bytearray(old)
+    flipped[at % len(old)] ^= 0x41
+    for other in (new, bytes(flipped), old[: at % len(old)]):
+        assert bool(differences(old, other, ONNX)) == bool(differences(other, old, ONNX)) == (old != other)
+
+
+def records(ids, edited=()):
+    return [Three(id=each, word="edited" if each in edited else f"r{each}") for each in ids]
+
+
+def as_stream(messages, name="kitchen.Three"):
+    data = b"".join(varint(each.ByteSize()) + each.SerializeToString() for each in messages)
+    return document(data, name, ["delimited"])
+
+
+def as_field(messages, name="kitchen.Three"):
+    return document(Three(children=messages).SerializeToString(), name)
+
+
+@pytest.mark.parametrize("name", ["kitchen.Three", None])
+@pytest.mark.parametrize("holding", [as_stream, as_field])
+def test_shuffled_records_are_moves(holding, name):
+    ids = random.Random(1).sample(range(2000), 2000)
+    found = list(compare(holding(records(range(2000)), name).root, holding(records(ids, {7, 900}), name).root))
+    moves = {int(each.path.partition("[")[2][:-1]): each for each in found if each.note}
+    assert all((each.mark, each.note) == ("~", f"moved from [{ids[at]}]") for at, each in moves.items())
+    stayed = [each for at, each in enumerate(ids) if at not in moves]
+    assert stayed == sorted(stayed) and len(stayed) > 60
+    assert sorted(each.values for each in found if not each.note) == ['"r7" -> "edited"', '"r900" -> "edited"']
+
+
+@pytest.mark.parametrize(("was", "now"), [(0, 2999), (2999, 0), (1500, 1510), (1510, 1500), (3, 2000)])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_one_moved_record_is_one_line(was, now, is_edited):
+    ids = list(range(3000))
+    ids.insert(now, ids.pop(was))
+    found = compare(as_field(records(range(3000))).root, as_field(records(ids, [was] * is_edited)).root)
+    moved, *inside = ((each.path, each.note) for each in found)
+    assert moved == (f"children[{now}]", f"moved from [{was}]")
+    assert inside == [(f"children[{now}].word", "")] * is_edited
+
+
+def test_elements_pair_by_name_though_all_else_changed():
+    def graph(names, op_type):
+        return built("onnx.GraphProto", node=[{"name": name, "op_type": op_type} for name in names])
+
+    found = real(graph("abcd", "Relu"), graph("dabc", "Gelu"))
+    assert [(each.path, each.values) for each in found] == [
+        ("node[0]", '"d"  "Gelu" (moved from [3])'),
+        *((f"node[{at}].op_type", '"Relu" -> "Gelu"') for at in range(4)),
+    ]
+
+
+def test_records_with_no_id_pair_by_their_content():
+    words = [f"w{at % 45}" for at in range(50)]
+    old, new = (Three(children=[Three(word=word) for word in each]) for each in (words, words[::-1]))
+    assert all(each.note.startswith("moved from") for each in differences(old, new))
+
+
+def test_a_long_list_changed_in_place_gives_its_first_line_early(monkeypatch):
+    old, new = as_field(records(range(5000))), as_field(records(range(5000), range(5000)))
+    made, original = [], MessageNode.__init__
+    monkeypatch.setattr(MessageNode, "__init__", lambda *arguments: made.append(original(*arguments)))
+    assert next(compare(old.root, new.root)).path == "children[0].word"
+    assert len(made) < 100
+
+
+@given(st.data(), st.sampled_from([as_stream, as_field]), st.sampled_from(["kitchen.Three", None]), st.booleans())
+def test_copying_moves_across_restores_the_order(data, holding, name, is_leftwards):
+    ids = st.permutations(range(1, 11)) | st.lists(st.integers(1, 12), min_size=2, max_size=12)
+    source, target = (holding(records(data.draw(ids), data.draw(st.sets(st.integers(1, 4)))), name) for _ in "ab")
+    for _ in range(60):
+        if not (left := real(target, source) if is_leftwards else real(source, target)):
+            break
+        chosen = data.draw(st.sampled_from(left))
+        ours, theirs = (chosen.old, chosen.new) if is_leftwards else (chosen.new, chosen.old)
+        copy(target, ours, source, theirs)
+    assert saved(target) == saved(source)

@@ -2,17 +2,22 @@
 
 Elements with equal bytes are skipped in bulk and never become nodes. After a mismatch, the bytes of an element further
 on are looked for in the other list, at doubling distances. Only the gap up to there is matched element by element.
+Messages in the gaps are first paired by their identity, across all gaps, so that a moved one is one difference too.
 """
 
 from __future__ import annotations
 
+import heapq
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.analysis.descent import count_while
+from protoloupe.analysis.diff.identity import Identities
 from protoloupe.analysis.diff.likeness import Features, features
+from protoloupe.analysis.diff.order import Gap, join_across_short_runs, split_at_kept_pairs
 from protoloupe.analysis.diff.sameness import Sameness
 from protoloupe.document.lazy import Lazy
 from protoloupe.document.lists import ListNode
@@ -24,6 +29,7 @@ _WINDOW: Final = 256
 _PAIRING_WINDOW: Final = 24
 _MIN_PROBE, _MAX_PROBE = 32, 4096
 _PROBE_TRIES: Final = 16
+_MANY: Final = 1000
 
 
 class Elements(NamedTuple):
@@ -44,6 +50,7 @@ class Step(NamedTuple):
     new: int
     in_old: bool = True
     in_new: bool = True
+    places: tuple[int, int] | None = None  # of a moved pair: where in each list it would stand as it does in the other
 
 
 class Aligner:
@@ -51,19 +58,49 @@ class Aligner:
         self._old, self._new = old, new
         self._sameness = sameness
 
-    def steps(self, is_same: Callable[[int, int], bool]) -> Iterator[Step]:
+    def steps(self, is_same: Callable[[int, int], bool], finds_moves: bool = False) -> Iterator[Step]:
         """All but the pairs with equal bytes. Lists that `is_same` finds equal give nothing but pairs."""
         old_end, new_end = len(self._old.items), len(self._new.items)
         at = self.equal_ahead(0, 0, min(old_end, new_end))
         behind = self._equal_behind(old_end, new_end, min(old_end, new_end) - at)
         old_end, new_end = old_end - behind, new_end - behind
-        while old_end == new_end > at and (at + 1 == old_end or is_same(at, at)):
+        identities = Identities(self._old.nodes, self._new.nodes)
+
+        def is_in_place(at: int) -> bool:
+            # Looking for moves reads all gaps before the first result, so a long list puts that off while it can.
+            return is_same(at, at) or (finds_moves and old_end - at > _MANY and identities.have_same_key(at, at))
+
+        while old_end == new_end > at and (at + 1 == old_end or is_in_place(at)):
             yield Step(at, at)
             at += 1 + self.equal_ahead(at + 1, at + 1, old_end - at - 1)
-        old, new = range(at, old_end), range(at, new_end)
+        gaps = self._gaps(range(at, old_end), range(at, new_end))
+        if finds_moves and at < min(old_end, new_end):
+            yield from self._steps_with_moves(list(gaps), identities)
+        else:
+            for gap in gaps:
+                yield from self._match(gap.old, gap.new, gap)
+
+    def _steps_with_moves(self, gaps: list[Gap], identities: Identities) -> Iterator[Step]:
+        pairs = identities.pair([at for gap in gaps for at in gap.old], [at for gap in gaps for at in gap.new])
+        parts = [list(split_at_kept_pairs(gap, pairs)) for gap in join_across_short_runs(gaps, pairs)]
+        every, taken = [part for each in parts for part in each], set(pairs.values())
+
+        def moved(at: int, place: int) -> Step:
+            origin = every[bisect_right(every, pairs[at], key=lambda part: part.old.start) - 1]
+            return Step(pairs[at], at, places=(place, origin.new.start))
+
+        for of_gap in parts:
+            for part in of_gap:
+                old, new = [at for at in part.old if at not in taken], [at for at in part.new if at not in pairs]
+                arrivals = (moved(at, part.old.start) for at in part.new if at in pairs)
+                yield from heapq.merge(self._match(old, new, part), arrivals, key=lambda step: step.new)
+                if part is not of_gap[-1]:
+                    yield Step(part.old.stop, part.new.stop)
+
+    def _gaps(self, old: range, new: range) -> Iterator[Gap]:
         while old or new:
             old_gap, new_gap = self._gap(old, new)
-            yield from self._match(old[:old_gap], new[:new_gap])
+            yield Gap(range(old.start, old.start + old_gap), range(new.start, new.start + new_gap))
             old, new = old[old_gap:], new[new_gap:]
             equal = self.equal_ahead(old.start, new.start, min(len(old), len(new)))
             old, new = old[equal:], new[equal:]
@@ -153,14 +190,21 @@ class Aligner:
             at, tries = items[near[step]].start, tries + 1
         return -1
 
-    def _match(self, old: range, new: range) -> Iterator[Step]:
-        """Line up a gap by fingerprints, a window at a time."""
+    def _match(self, old: Sequence[int], new: Sequence[int], gap: Gap) -> Iterator[Step]:
+        """Line up these elements of a gap."""
+        for step in self._match_by_features(old, new):
+            was = old[step.old] if step.old < len(old) else gap.old.stop
+            yield step._replace(old=was, new=new[step.new] if step.new < len(new) else gap.new.stop)
+
+    def _match_by_features(self, old_positions: Sequence[int], new_positions: Sequence[int]) -> Iterator[Step]:
+        """A window at a time. The steps count among the given positions."""
+        old, new = range(len(old_positions)), range(len(new_positions))
         ours: list[Features] = []
         theirs: list[Features] = []
         while old and new and len(old) + len(new) > 2:
-            progress.report("Comparing", old.start, len(self._old.items))
-            ours += [features(self._old.nodes[at]) for at in old[len(ours) : _WINDOW]]
-            theirs += [features(self._new.nodes[at]) for at in new[len(theirs) : _WINDOW]]
+            progress.report("Comparing", old_positions[old.start], len(self._old.items))
+            ours += [features(self._old.nodes[old_positions[at]]) for at in old[len(ours) : _WINDOW]]
+            theirs += [features(self._new.nodes[new_positions[at]]) for at in new[len(theirs) : _WINDOW]]
             steps = list(_line_up(ours, theirs))
             if max(len(old), len(new)) > _WINDOW:  # the far part may belong with what comes after the window
                 steps = steps[: _WINDOW // 2]

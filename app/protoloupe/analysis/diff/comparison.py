@@ -14,7 +14,7 @@ from typing import Final
 from protoloupe import progress
 from protoloupe.analysis.descent import Walk, flatten
 from protoloupe.analysis.diff.alignment import Aligner, Elements, Step
-from protoloupe.analysis.diff.differences import Difference, Mark, Side, changed
+from protoloupe.analysis.diff.differences import Difference, Mark, Move, Side, changed, moved
 from protoloupe.analysis.diff.likeness import exact
 from protoloupe.analysis.diff.sameness import Sameness
 from protoloupe.document.layout import Field
@@ -160,11 +160,15 @@ class _Comparison:
 
         if self._is_trial and len(ours.items) != len(theirs.items):
             yield Difference(Mark.CHANGED, Side(""), Side(""))
-        for step in Aligner(ours, theirs, self._sameness).steps((lambda *_: True) if self._is_trial else is_same):
+        aligner, finds_moves = Aligner(ours, theirs, self._sameness), _may_hold_records(old)
+        for step in aligner.steps((lambda *_: True) if self._is_trial else is_same, finds_moves):
             yield self._step(old, new, ours, theirs, step)
 
     def _step(self, old: ListNode, new: ListNode, ours: Elements, theirs: Elements, step: Step) -> Walk[Difference]:
         progress.report("Comparing", step.old, len(ours.items))
+        if step.places:
+            old_move, new_move = Move(old.path, step.old, step.places[0]), Move(new.path, step.new, step.places[1])
+            yield moved(ours.nodes[step.old], old_move, theirs.nodes[step.new], new_move)
         if step.in_old and step.in_new:
             yield self._pair(ours.nodes[step.old], theirs.nodes[step.new])
         elif step.in_new:
@@ -221,6 +225,12 @@ class _Comparison:
             yield _one_sided(message, Side("", position=0), message is new)
         yield from (_one_sided(each, Side("", position=0), stream is new) for each in stream.elements[is_paired:])
         yield from (_one_sided(each, Side(""), stream is new) for each in stream.damage)
+
+
+def _may_hold_records(node: ListNode) -> bool:
+    if isinstance(node, OccurrenceList):  # under a declared number these are only the strays, which have no order
+        return not node.holder.declared(node.number)
+    return isinstance(node, StreamNode) or bool(node.field and node.field.message_type)
 
 
 def _one_sided(node: Node, gap: Side, is_added: bool) -> Difference:

@@ -25,10 +25,17 @@ class Mark(StrEnum):
     ENCODING = "="
 
 
+class Move(NamedTuple):
+    list_path: str
+    start: int
+    before: int  # the position of the element that it would go in front of
+
+
 class Side(NamedTuple):
     path: str  # where a list lacks the element, that of the list
     text: str | None = None  # None where there is no value
     position: int | None = None  # that the element would have in the list
+    move: Move | None = None  # that would put the element where the other side has it
 
     @staticmethod
     def of(node: Node) -> Side:
@@ -40,17 +47,24 @@ class Difference(NamedTuple):
     old: Side
     new: Side
     note: str = ""
+    name: str = ""  # of a field that the schema lacks; the sides then have the path of the message that holds it
 
     @property
     def path(self) -> str:
         """In the new document, unless only the old one has it. A dot is the top level."""
-        return (self.old if self.mark is Mark.REMOVED else self.new).path or "."
+        side = self.old if self.mark is Mark.REMOVED else self.new
+        return ".".join(filter(None, (side.path, self.name))) or "."
 
     @property
     def values(self) -> str:
         texts = [side.text for side in (self.old, self.new) if side.text is not None]
-        text = texts[-1] if self.mark is Mark.ENCODING and texts else " -> ".join(texts)
+        text = texts[-1] if (self.mark is Mark.ENCODING or self.new.move) and texts else " -> ".join(texts)
         return f"{text} ({self.note})".lstrip() if self.note else text
+
+
+def moved(old: Node, old_move: Move, new: Node, new_move: Move) -> Difference:
+    before, after = Side.of(old)._replace(move=old_move), Side.of(new)._replace(move=new_move)
+    return Difference(Mark.CHANGED, before, after, f"moved from [{old_move.start}]")
 
 
 def changed(old: Node, new: Node, sameness: Sameness) -> Difference:

@@ -36,14 +36,15 @@ def features(node: Node) -> Features:
     if isinstance(node, ScalarNode) and node.scalar.is_packable:
         return frozenset([(node.wire_type, exact(node.scalar, content.read()))])
     if not isinstance(node, MessageNode):
-        return frozenset([_sampled(content)])
+        return frozenset([sampled(content)])
     if content.size <= _SAMPLE:
         return _of_fields(content.read(), node.descriptor, _DEPTH)
     first = node.every_occurrence[:_LARGE_MESSAGE_FIELDS]
-    return frozenset((each.tag, _sampled(each.content)) for each in first)
+    return frozenset((each.tag, sampled(each.content)) for each in first)
 
 
-def _sampled(content: Region) -> int:
+def sampled(content: Region) -> int:
+    """A hash of the size and of both ends."""
     tail = content.buffer.data.read(max(content.start, content.end - _SAMPLE), content.end)
     return hash((content.size, content.read(_SAMPLE), tail))
 

@@ -59,6 +59,8 @@ def _batches(node: ListNode, scalar: ScalarType) -> Iterator[Array]:
 
 def _payloads(node: ListNode, width: int | None) -> Iterator[bytes]:
     """Whole elements, end to end as a packed list has them."""
+    if not node.counted:  # an absent list has no tags, and to the index no tags mean every field
+        return
     segments = [node.body] if isinstance(node, PackedNode) else node.segments if isinstance(node, RepeatedNode) else []
     bodies = [segment for segment in segments if isinstance(segment, Body)]
     if len(node.counted) == len(node.items) and len(bodies) == len(segments):

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSizePolicy, QSplitter, QV
 from shiboken6 import isValid
 
 from protoloupe.analysis.diff import Difference, Mark, compare, copy_across
+from protoloupe.analysis.diff.moving import move_across
 from protoloupe.document.document import Document
 from protoloupe.document.history import Transaction
 from protoloupe.document.snapshot import Snapshot
@@ -149,7 +150,7 @@ class DiffView(QWidget):
         for button in (self.previous_button, self.next_button):
             button.setEnabled(bool(self.view.results.rows))
         for button, version in zip(self.copy_buttons, self._versions, strict=True):
-            button.setEnabled(bool(row) and row.mark is not Mark.ENCODING and not version.is_saved)
+            button.setEnabled(bool(row) and row.mark is not Mark.ENCODING and not row.name and not version.is_saved)
         is_last_edit = self._copies and self._copies[-1][0].document.history.done[-1:] == [self._copies[-1][1]]
         self.undo_button.setEnabled(bool(is_last_edit))
 
@@ -172,9 +173,9 @@ class DiffView(QWidget):
         """Select the difference in the tree of a document that has the value."""
         if row := self.view.row:
             version = self._versions[_OLD if row.mark is Mark.REMOVED else _NEW]
-            is_gone = version.is_saved
+            side = row.old if row.mark is Mark.REMOVED and not version.is_saved else row.new
             self._workspace.activate(version.session)
-            version.session.select(row.new.path if is_gone else row.path, lambda error: None)
+            version.session.select(side.path, lambda error: None)
 
     def _copy_to(self, target: int) -> None:
         difference, compared, session = self.view.row, self._compared, self._versions[target].session
@@ -184,7 +185,10 @@ class DiffView(QWidget):
         def work(document: Document) -> Transaction | None:
             if document.snapshot is not snapshots[target]:
                 raise EditError("the document has changed since it was compared, so nothing was copied")
-            copy_across(document, sides[target], snapshots[1 - target].root, sides[1 - target])
+            if sides[target].move:
+                move_across(document, sides[target])
+            else:
+                copy_across(document, sides[target], snapshots[1 - target].root, sides[1 - target])
             return None if document.snapshot is snapshots[target] else document.history.done[-1]
 
         def remember(made: Transaction | None) -> None:
