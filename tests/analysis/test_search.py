@@ -13,6 +13,7 @@ from protoloupe.document.messages import MessageNode
 from protoloupe.document.nodes import ScalarNode
 from protoloupe.document.readings import Reading
 from protoloupe.errors import FormatError, LimitError
+from tests.analysis.tensors.building import ONNX, TENSORFLOW, built, encoded
 from tests.document.kitchen import delimited, document, every_node, oracle_type, saved, typed_encodings
 
 Three = oracle_type("kitchen.Three")
@@ -227,3 +228,27 @@ def test_a_value_that_the_replacement_does_not_fit_is_kept(query, new, expected)
     assert planned
     replace_all(doc, planned)
     assert Three.FromString(saved(doc)) == Three(**fields | expected)
+
+
+@pytest.mark.parametrize("mode", [Mode.VALUE, Mode.TEXT, Mode.REGEX])
+@pytest.mark.parametrize("weights", [b"\0\x80sid\xff\1\2", b"all sid!"])
+def test_text_is_never_replaced_in_tensor_data(mode, weights):
+    def model(word):
+        tensor = {"name": word, "raw_data": weights, "string_data": [word.encode()]}
+        return {"graph": {"initializer": [tensor], "node": [{"attribute": [{"t": tensor}]}]}}
+
+    doc = built("onnx.ModelProto", **model("sid"))
+    rows = list(preview(doc.root, Query("sid", mode), "emb"))
+    assert [row.new for row in rows if row.text is None] == ["kept: text is not replaced in a tensor's data"] * 2
+    replace_all(doc, rows)
+    assert saved(doc) == encoded("onnx.ModelProto", **model("emb"))
+
+
+def test_tensor_data_is_known_in_any_format_and_takes_hex_and_numbers():
+    def texts(doc, query, replacement):
+        return [row.text for row in preview(doc.root, query, replacement)]
+
+    assert texts(built(TENSORFLOW, tensor_content=b"sid!"), Query("sid"), "emb") == [None]
+    assert texts(document(delimited(9, b"sid!") * 2, ONNX), Query("sid"), "emb") == [None, None]
+    assert texts(built(ONNX, raw_data=b"sid!"), Query("73", Mode.HEX), "00") == ["00696421"]
+    assert texts(built(ONNX, float_data=[5]), Query("5"), "6") == ["6"]

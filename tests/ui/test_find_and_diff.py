@@ -1,17 +1,20 @@
 import itertools
+import sys
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.analysis.search import expressions
 from protoloupe.document.document import Options
 from protoloupe.ui import widgets
 from protoloupe.ui.diff.opening import compare_files
+from protoloupe.ui.find import pane as pane_module
 from protoloupe.ui.find import results
 from protoloupe.ui.find.box import find_box
 from tests.document.kitchen import oracle_type, saved
-from tests.ui.window_rig import WindowRig, three
+from tests.ui.window_rig import Stall, WindowRig, three
 
 Three = oracle_type("kitchen.Three")
 MESSAGE = Three(id=1, display_name="<b>Cat</b>", children=[Three(word="cat"), Three(word="dog"), Three(word="a cat")])
@@ -178,3 +181,59 @@ def test_two_versions_of_one_name_are_told_apart_and_copied_by_keys(qtbot, rig):
     rig.until(lambda: listed(qtbot, diff.view) == ["id", "word"])
     rig.press("Return")
     assert rig.session is rig.workspace.sessions[2] and rig.selected == "id"
+
+
+def test_only_ticked_rows_are_replaced_and_binary_ones_start_unticked(qtbot, qtmodeltester, rig):
+    rig.open(three(tags=["cat", "a cat", "cats"], blob=b"\0\xffcat"), "kitchen.Three")
+    pane = search(qtbot, rig.workspace, "cat")
+    rig.press("Ctrl+H")
+    rig.until(pane.replace_button.isEnabled)
+    assert pane.replace_button.text() == "Repl&ace These (3)"
+    view, paths = pane.view, listed(qtbot, pane.view)
+    qtmodeltester.check(view.results)
+    cell = view.visualRect(view.results.index(paths.index("tags[0]"), 2))
+    rig.click(view.viewport(), QPoint(cell.left() + 10, cell.center().y()))
+    view.choose(paths.index("tags[2]"))
+    view.setFocus()
+    rig.press("Space", "Ctrl+H")
+    rig.type("fox")  # the ticks outlast a new preview
+    rig.until(pane.replace_button.isEnabled)
+    rig.click(pane.replace_button)
+    assert rig.data == three(tags=["cat", "a fox", "cats"], blob=b"\0\xffcat")
+    rig.until(lambda: len(listed(qtbot, view)) == 3)
+    assert not pane.replace_button.isEnabled()
+    view.results.toggle(listed(qtbot, view).index("blob"))
+    rig.click(pane.replace_button)
+    assert rig.data == three(tags=["cat", "a fox", "cats"], blob=b"\0\xfffox")
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="Option types characters")
+def test_the_mnemonic_of_a_disabled_button_types_nothing(qtbot, rig, monkeypatch):
+    stall, preview = Stall(), pane_module.preview
+    monkeypatch.setattr(pane_module, "preview", lambda *arguments: stall() or preview(*arguments))
+    pane = search(qtbot, rig.workspace, "dog")
+    rig.press("Ctrl+H", "x", "Alt+A", settles=False)
+    assert pane.replacement.text() == "x"
+    alt_gr = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+    QTest.sendKeyEvent(QTest.KeyAction.Click, pane.replacement, Qt.Key.Key_At, "@", alt_gr)
+    stall.released.set()
+    rig.until(pane.replace_button.isEnabled)
+    rig.press("Alt+A")
+    rig.until(lambda: Three.FromString(rig.data).children[1].word == "x@")
+
+
+@pytest.mark.parametrize("key", ["Alt+Left", "Alt+Right"])
+def test_a_move_is_listed_and_copied(qtbot, rig, key):
+    paths = [rig.folder / name for name in ("a.bin", "b.bin")]
+    for path, ids in zip(paths, ([1, 2, 3, 4], [2, 3, 4, 1]), strict=True):
+        path.write_bytes(three(children=[{"id": each} for each in ids]))
+    compare_files(rig.workspace, *paths, Options(rig.workspace.registry, "kitchen.Three"))
+    rig.until(lambda: rig.workspace.tabs.count() == 4)
+    diff = rig.workspace.tabs.currentWidget()
+    assert listed(qtbot, diff.view) == ["children[3]"]
+    assert diff.note.text() == "children[3]: moved from [0]"
+    rig.press(key)
+    rig.until(lambda: diff.status.text() == "No differences")
+    assert {saved(each.document) for each in rig.workspace.sessions[1:]} == {paths[key == "Alt+Left"].read_bytes()}
+    rig.press("Ctrl+Z")
+    rig.until(lambda: listed(qtbot, diff.view) == ["children[3]"])

@@ -14,6 +14,7 @@ from protoloupe.schema.registry import Registry
 from protoloupe.storage.settings import take_notices
 from protoloupe.ui import opening, saving
 from protoloupe.ui.actions.menus import Menus
+from protoloupe.ui.mnemonics import MnemonicFilter
 from protoloupe.ui.safety.guard import guard_of
 from protoloupe.ui.schemas import load_sources
 from protoloupe.ui.status import Status
@@ -29,6 +30,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         workspace = self.workspace = Workspace(self, registry)
         guard_of(workspace)
+        MnemonicFilter(self)
         self.welcome = Welcome(workspace)
         self.menus = Menus(workspace, self.menuBar())
         self.status = Status(workspace)

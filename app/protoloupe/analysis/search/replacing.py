@@ -2,6 +2,7 @@
 
 In a string or in bytes each occurrence of the text is replaced. A number, a bool or an enum takes the replacement as
 its value. Names, map keys, tags and damage are kept, and so is a value that the replacement does not fit.
+Text is never replaced in a tensor's data, where bytes spell it only by chance.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import Final, NamedTuple
 from protoloupe import progress
 from protoloupe.analysis.search.query import Matcher, Mode, Query, parse_hex
 from protoloupe.analysis.search.walk import Match, Search
+from protoloupe.analysis.tensors.formats import is_tensor_data
 from protoloupe.document import assignment
 from protoloupe.document.editor import Editor
 from protoloupe.document.nodes import Node, ScalarNode
@@ -31,6 +33,7 @@ class Replacement(NamedTuple):
     new: str  # likewise; or why the value is kept
     text: str | None  # what `set` takes; None where the value is kept
     offset: int | None = None  # of the match in the payload
+    is_doubtful: bool = False  # text was found in binary data, perhaps by chance
 
 
 def preview(top: Node, query: Query, replacement: str) -> Iterator[Replacement]:
@@ -59,6 +62,9 @@ def _replacement(matcher: Matcher, match: Match, replacement: str) -> Replacemen
         if not isinstance(node, ScalarNode) or match.offset is None:
             raise EditError("the match is not in a value")
         text = shown = replacement
+        is_text_match = not node.scalar.is_packable and matcher.query.mode is not Mode.HEX
+        if is_text_match and is_tensor_data(node):
+            raise EditError("text is not replaced in a tensor's data")
         if not node.scalar.is_packable:
             data = _substituted(matcher, node, replacement)
             shown = data.decode("utf-8", "surrogateescape")
@@ -71,7 +77,12 @@ def _replacement(matcher: Matcher, match: Match, replacement: str) -> Replacemen
     except (EditError, FormatError) as error:
         return Replacement(node.path, match.value, f"kept: {printable(str(error))}", None, match.offset)
     shown = printable(shown[:_SHOWN]) + "…" * (len(shown) > _SHOWN)
-    return Replacement(node.path, match.value, shown, text, match.offset)
+    return Replacement(node.path, match.value, shown, text, match.offset, is_text_match and _is_binary(node))
+
+
+def _is_binary(node: ScalarNode) -> bool:
+    is_declared_text = node.scalar.name == "string" and not node.is_guess
+    return not is_declared_text and not guess.is_text(node.payload.read(), node.payload.size)
 
 
 def _substituted(matcher: Matcher, node: ScalarNode, replacement: str) -> bytes:

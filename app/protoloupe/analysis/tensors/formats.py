@@ -102,6 +102,23 @@ def holds_bytes(node: Node) -> bool:
     return node.holder is not None
 
 
+def is_tensor_data(node: Node) -> bool:
+    """Whether the node is, or lies in, a field in which a tensor stores its elements."""
+    inside = [node]
+    while around := inside[-1].parent:
+        if (described := format_of(around)) and isinstance(around, MessageNode):
+            stores = {_field_place(each) for route in described.data for each in follow(around, route)}
+            if not stores.isdisjoint(map(_field_place, inside)):
+                return True
+        inside.append(around)
+    return False
+
+
+def _field_place(node: Node) -> tuple[str | None, int]:
+    """The same for every occurrence of a field, overridden ones too."""
+    return node.holder.path if node.holder else None, node.number
+
+
 def array_at(node: Node) -> Node | None:
     """What to show as an array when this node is chosen.
 

@@ -1,12 +1,13 @@
-"""The matches of one document, and Replace All, which makes exactly the replacements that are listed."""
+"""The matches of one document, and Replace All, which makes exactly the replacements that are ticked."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QSizePolicy, QVBoxLayout, QWidget
 
 from protoloupe.analysis.search import Mode, Query, Replacement, find, preview, replace_all
@@ -33,11 +34,6 @@ _MODES: Final = {
 }
 _TYPING_PAUSE_MS: Final = 250
 _MATCH_COLUMNS: Final = (Column("Path", lambda row: row.path), Column("Value", lambda row: row.old))
-_NEW_COLUMN: Final = Column(
-    "After replacing",
-    lambda row: row.new,
-    lambda row: theme.colours().dim if row.text is None else theme.colours().edited,
-)
 
 
 class _Request(NamedTuple):
@@ -57,6 +53,7 @@ class FindPane(QWidget):
         self._resume_at = -1
         self._scope = session.selection.path  # the user's own last selection, not one of the matches
         self._visited: str | None = None
+        self._ticks: dict[tuple[str, str], bool] = {}  # the user's own, by path and value, kept while the text stays
         self.mode = QComboBox()
         self.mode.setAccessibleName("What to find")
         self.mode.addItems(list(_MODES.values()))
@@ -110,6 +107,7 @@ class FindPane(QWidget):
         self.replacement.returnPressed.connect(self._refresh)
         self.view.chosen.connect(self._visit)
         self.view.results.advanced.connect(self._advance)
+        self.view.results.toggled.connect(self._toggle)
         self._session.changed.connect(self._await_typing)
         self._session.selected.connect(self._note_selection)
 
@@ -167,8 +165,10 @@ class FindPane(QWidget):
         is_same_search = request and earlier and request[:2] == earlier[:2]
         self._resume_at = max(self.view.position, self._resume_at) if is_same_search else -1
         self._listed, self._pending_step = request, 0
+        if not (request and earlier and request.query.text == earlier.query.text):
+            self._ticks.clear()
         if request:
-            columns = _MATCH_COLUMNS if request.replacement is None else (*_MATCH_COLUMNS, _NEW_COLUMN)
+            columns = _MATCH_COLUMNS if request.replacement is None else _replacing_columns(self._ticks)
             self.view.results.fill(self._session.jobs, "Searching", columns, lambda: _rows(request))
         else:
             self.view.results.clear(_MATCH_COLUMNS)
@@ -197,6 +197,13 @@ class FindPane(QWidget):
             self._session.select(row.path)
         self._show_state()
 
+    def _toggle(self, row: Replacement) -> None:
+        self._ticks[row.path, row.old] = not _is_ticked(self._ticks, row)
+        self._show_state()
+
+    def _ticked_rows(self) -> list[Replacement]:
+        return [row for row in self.view.results.rows if _is_ticked(self._ticks, row)]
+
     def _note_selection(self, node: Node) -> None:
         if node.path != self._visited:
             self._scope = node.path
@@ -216,12 +223,13 @@ class FindPane(QWidget):
         self.stop_button.setVisible(results.ending is None)
         self._replace_row.setVisible(is_replacing)
         is_ready = is_replacing and results.ending is not None and listed == self._request()
-        ready = sum(row.text is not None for row in results.rows) if is_ready else 0
+        ready = len(self._ticked_rows()) if is_ready else 0
+        is_all = not results.ending and (not is_ready or ready == sum(row.text is not None for row in results.rows))
         self.replace_button.setEnabled(ready > 0)
-        self.replace_button.setText(f"Repl&ace {'These' if results.ending else 'All'} ({ready:,})")
+        self.replace_button.setText(f"Repl&ace {'All' if is_all else 'These'} ({ready:,})")
 
     def _replace_all(self) -> None:
-        listed, rows, session = self._listed, list(self.view.results.rows), self._session
+        listed, rows, session = self._listed, self._ticked_rows(), self._session
 
         def work(document: Document) -> int:
             if not listed or document.snapshot is not listed.snapshot:
@@ -229,6 +237,18 @@ class FindPane(QWidget):
             return replace_all(document, rows)
 
         session.edit("Replacing", work, lambda count: session.told.emit(f"Replaced {counted(count, 'value')}"))
+
+
+def _is_ticked(ticks: dict[tuple[str, str], bool], row: Replacement) -> bool | None:
+    """None for a value that is kept in any case."""
+    return None if row.text is None else ticks.get((row.path, row.old), not row.is_doubtful)
+
+
+def _replacing_columns(ticks: dict[tuple[str, str], bool]) -> tuple[Column, ...]:
+    def colour(row: Replacement) -> QColor:
+        return theme.colours().edited if _is_ticked(ticks, row) else theme.colours().dim
+
+    return *_MATCH_COLUMNS, Column("After replacing", lambda row: row.new, colour, partial(_is_ticked, ticks))
 
 
 def _rows(request: _Request) -> Iterable[Replacement]:

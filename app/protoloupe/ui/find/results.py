@@ -19,6 +19,7 @@ MAX_ROWS: Final = 100_000
 _REFRESH_MS: Final = 40
 _DISPLAY, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
 _FOREGROUND: Final = Qt.ItemDataRole.ForegroundRole
+_CHECK: Final = Qt.ItemDataRole.CheckStateRole
 _TOP: Final = QModelIndex()
 
 Index = QModelIndex | QPersistentModelIndex
@@ -29,6 +30,7 @@ class Column:
     title: str
     text: Callable[[Any], str]
     colour: Callable[[Any], QColor | None] = lambda row: None
+    is_ticked: Callable[[Any], bool | None] = lambda row: None  # None where the row has no tick box
 
 
 @dataclass
@@ -50,6 +52,7 @@ class _Run:
 
 class Results(QAbstractTableModel):
     advanced = Signal()  # there are more rows, or the job has ended
+    toggled = Signal(object)  # a row whose tick box the user switched; the column's owner keeps the state
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -92,6 +95,11 @@ class Results(QAbstractTableModel):
     def line(self, position: int) -> str:
         return "\t".join(column.text(self.rows[position]) for column in self._columns).rstrip("\t")
 
+    def toggle(self, position: int) -> None:
+        if any(column.is_ticked(self.rows[position]) is not None for column in self._columns):
+            self.toggled.emit(self.rows[position])
+            self.dataChanged.emit(self.index(position, 0), self.index(position, len(self._columns) - 1))
+
     def _publish(self) -> None:
         run = self._runs[0]
         if run.job and run.job.is_cancelled:
@@ -112,12 +120,25 @@ class Results(QAbstractTableModel):
         return 0 if parent.isValid() else len(self._columns)
 
     def data(self, index: Index, role: int = _DISPLAY) -> object:
-        if role not in (_DISPLAY, _FOREGROUND, _TIP) or not index.isValid():
+        if role not in (_DISPLAY, _FOREGROUND, _TIP, _CHECK) or not index.isValid():
             return None
         column, row = self._columns[index.column()], self.rows[index.row()]
+        if role == _CHECK:
+            is_ticked = column.is_ticked(row)
+            return None if is_ticked is None else Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked
         if role == _FOREGROUND:
             return column.colour(row)
         return column.text(row)[:400] if role == _DISPLAY else plain_tip(column.text(row))
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = super().flags(index)
+        return flags if self.data(index, _CHECK) is None else flags | Qt.ItemFlag.ItemIsUserCheckable
+
+    def setData(self, index: Index, value: object, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        has_box = role == _CHECK and self.data(index, _CHECK) is not None
+        if has_box and Qt.CheckState(value) != self.data(index, _CHECK):
+            self.toggle(index.row())
+        return has_box
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> object:
         is_title = role == _DISPLAY and orientation == Qt.Orientation.Horizontal and 0 <= section < len(self._columns)
@@ -170,6 +191,8 @@ class ResultsView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and self.position >= 0:
             QApplication.clipboard().setText(self.results.line(self.position))
+        elif event.key() == Qt.Key.Key_Space and self.position >= 0:
+            self.results.toggle(self.position)
         else:
             super().keyPressEvent(event)
 
