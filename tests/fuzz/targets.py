@@ -83,7 +83,8 @@ def check_wire(data):
     for form in ("text", "json"):
         with suppress(ProtoloupeError):
             convert.convert(document.root, form)
-    document.repair()
+    with document.insisting():
+        document.repair()
     assert not any(problem.is_damage for problem in find_problems(document.snapshot))
 
 

@@ -4,7 +4,7 @@ import argparse
 from contextlib import suppress
 
 from protoloupe.cli import inputs, terminal
-from protoloupe.document.problems import find_problems
+from protoloupe.document.problems import find_problems, kind_of
 from protoloupe.document.strict import find_problems_strictly, is_mismatch
 from protoloupe.document.values import printable
 
@@ -23,12 +23,13 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.strict and not document.message_type:
         terminal.warn(f"{document.name} is read with no schema, so --strict has nothing to hold it to: give -s or -t")
     has_failed = False
-    for problem in (find_problems_strictly if arguments.strict else find_problems)(document.snapshot):
-        kind = "damage" if problem.is_damage else "mismatch" if arguments.strict and is_mismatch(problem) else "note"
-        has_failed |= kind != "note"
+    is_strict = arguments.strict and document.verdict.is_recognised
+    for problem in (find_problems_strictly if is_strict else find_problems)(document.snapshot):
+        kind = "mismatch" if is_strict and not problem.is_damage and is_mismatch(problem) else kind_of(problem)
+        has_failed |= problem.is_damage or (arguments.strict and kind != "note")
         with suppress(BrokenPipeError):  # the exit status is still wanted
             terminal.write_lines([f"{kind}: {inputs.describe(problem)}"])
-    if not has_failed:
+    if not has_failed and document.verdict.is_recognised:
         read_as = f"as {document.message_type.full_name}" if document.message_type else "with no schema"
         verdict = f"read {read_as}" if document.stored.size else "empty, which is a valid message"
         terminal.write_lines([f"ok: {printable(document.name)} is sound ({verdict})"])

@@ -5,6 +5,7 @@ import argparse
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.containers.stack import split_layers
+from protoloupe.detection.verdict import archive_member
 from protoloupe.document.convert import convert
 from protoloupe.document.summary import counted
 from protoloupe.errors import FormatError
@@ -20,6 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     document = inputs.open_document(arguments)
+    stack = document.snapshot.stack
+    if not document.verdict.is_recognised or archive_member(stack) or any(stack.margins):
+        outputs.refuse_input_as_output(arguments.file, arguments.output)  # the file holds more than what is converted
     warn_of_notes(document, reports_unknown=True)
     data, losses = convert(document.root, arguments.to, split_layers(arguments.wrap))
     listed = outputs.list_losses(losses)

@@ -2,19 +2,28 @@
 
 import argparse
 
-from protoloupe.cli import inputs, outputs
+from protoloupe.cli import inputs, outputs, terminal
+from protoloupe.document.deleting import delete_together, first_shifted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     inputs.add_file(parser)
     parser.add_argument("paths", nargs="+", metavar="PATH", help="applied from left to right")
+    parser.add_argument("--together", action="store_true", help="find every PATH before removing any")
     outputs.add_target(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    document = inputs.open_document(arguments)
-    inputs.warn_of_damage(document)
-    for path in arguments.paths:
-        document.delete(path)
+    document = inputs.open_for_editing(arguments)
+    if arguments.together:
+        delete_together(document, arguments.paths)
+    else:
+        if shifted := first_shifted(document.root, arguments.paths):
+            terminal.warn(
+                f"an earlier removal shifts the indexes, so {shifted} does not name what it did in the file; "
+                "--together finds every path first"
+            )
+        for path in arguments.paths:
+            document.delete(path)
     outputs.save(document, arguments)
     return 0

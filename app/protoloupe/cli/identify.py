@@ -8,7 +8,7 @@ from protoloupe.cli import inputs, terminal
 from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.detection.ranking import Candidate
 from protoloupe.document.document import Document
-from protoloupe.document.problems import damage_around
+from protoloupe.document.problems import damage_around, kind_of
 from protoloupe.document.values import printable
 
 _MAX_CANDIDATES = 5
@@ -44,5 +44,5 @@ def _lines(document: Document, layers: list[str], type_name: str | None, candida
     yield f"type: {type_name or 'unknown'}"
     for candidate in candidates:
         yield f"  {candidate.score:.2f}  {candidate.descriptor.full_name}: {candidate.evidence}"
-    if not type_name and not document.identity.unread_notation:
-        yield from (f"damage: {inputs.describe(problem)}" for problem in damage_around(document.root))
+    if not (type_name and document.verdict.is_recognised) and not document.identity.unread_notation:
+        yield from (f"{kind_of(problem)}: {inputs.describe(problem)}" for problem in damage_around(document.root))

@@ -13,7 +13,7 @@ from protoloupe.containers.api import DEFAULT_MAX_UNPACKED, Problem
 from protoloupe.containers.stack import split_layers
 from protoloupe.document.document import Document, Options
 from protoloupe.document.nodes import DamageNode, Node
-from protoloupe.document.problems import damage_around, find_problems
+from protoloupe.document.problems import NotRecognised, damage_around, find_problems
 from protoloupe.document.values import printable
 from protoloupe.errors import FileError, FormatError, LimitError, PathError, SchemaError
 from protoloupe.schema.registry import Registry
@@ -106,6 +106,13 @@ def open_document(arguments: argparse.Namespace, file: str | None = None, option
     return require_read(open_unread(arguments.file if file is None else file, options or options_from(arguments)))
 
 
+def open_for_editing(arguments: argparse.Namespace) -> Document:
+    document = open_document(arguments)
+    document.require_editable()
+    warn_of_damage(document)
+    return document
+
+
 def require_read(document: Document) -> Document:
     if notation := document.identity.unread_notation:
         form = {"text": "text format", "json": "JSON", "jsonl": "JSON Lines"}[notation]
@@ -121,10 +128,11 @@ def warn_of_damage(document: Document, node: Node | None = None) -> None:
     snapshot = document.snapshot
     is_small = snapshot.buffer.data.size < _CHECKED_WHOLE_BELOW
     problems = find_problems(snapshot) if is_small else damage_around(node or snapshot.root)
-    if first := next((problem for problem in problems if problem.is_damage), None):
+    if first := next((each for each in problems if each.is_damage or isinstance(each, NotRecognised)), None):
+        state = "was not recognised" if isinstance(first, NotRecognised) else "is damaged"
         if isinstance(next(iter(snapshot.root.rows()), None), DamageNode):
-            raise FormatError(f"nothing in {document.name} can be read: {describe(first)}")
-        terminal.warn(f"{document.name} is damaged: {describe(first)}")
+            raise FormatError(f"nothing in {document.name} can be read, as it {state}: {describe(first)}")
+        terminal.warn(f"{document.name} {state}: {describe(first)}")
 
 
 def describe(problem: Problem) -> str:

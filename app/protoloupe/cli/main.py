@@ -69,9 +69,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         terminal.complain("interrupted")
         return 130
+    except Exception as error:  # Python's own status would be 1, which scripts take for an answer
+        _report_internal_error(error)
+        return 2
     finally:
         gc.enable()
     return status
+
+
+def _report_internal_error(error: Exception) -> None:
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    terminal.complain(
+        f"internal error: {type(error).__name__}: {error} (at {place.filename}:{place.lineno}). "
+        "This is a fault in Protoloupe; please report it, with the command"
+    )
 
 
 def _run(words: list[str]) -> int:

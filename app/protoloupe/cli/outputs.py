@@ -29,6 +29,20 @@ def has_target(arguments: argparse.Namespace) -> bool:
     return arguments.output is not None or bool(arguments.in_place)
 
 
+def replaces_input(file: str, output: str | None) -> bool:
+    """Whether the output is the file itself, under any name."""
+    try:
+        return output is not None and "-" not in (output, file) and Path(output).samefile(file)
+    except (OSError, ValueError):
+        return False
+
+
+def refuse_input_as_output(file: str, output: str | None) -> None:
+    """For a result that cannot stand for the file that it came from."""
+    if replaces_input(file, output):
+        raise FileError(f"{output} is the file being read, and its data would be lost: name another output")
+
+
 def save(document: Document, arguments: argparse.Namespace) -> None:
     if arguments.output == "-":
         write_data("-", document.to_rope())

@@ -3,7 +3,7 @@
 import argparse
 
 from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.detection.diagnosis import likely_cause
+from protoloupe.document.losses import objection_to_repair
 from protoloupe.document.values import printable
 from protoloupe.errors import FormatError
 
@@ -11,15 +11,19 @@ from protoloupe.errors import FormatError
 def configure(parser: argparse.ArgumentParser) -> None:
     inputs.add_file(parser)
     outputs.add_target(parser)
+    parser.add_argument("--force", action="store_true", help="replace FILE even if it may not be protobuf data")
 
 
 def run(arguments: argparse.Namespace) -> int:
     document = inputs.open_document(arguments)
-    before = document.root.payload
-    report = document.repair() or ["there is no damage, so nothing went"]
-    if arguments.in_place and 2 * document.root.size < before.size and (cause := likely_cause(before)):
-        raise FormatError(f"{cause}; a repair would drop most of {document.name}, so write it elsewhere with -o")
+    with document.insisting():  # nothing is written yet
+        report = document.repair()
+    if report and (objection := objection_to_repair(document)):
+        if not arguments.force and (arguments.in_place or outputs.replaces_input(arguments.file, arguments.output)):
+            raise FormatError(f"{objection}. Write to another file with -o, or give --force")
+        terminal.warn(objection)
     outputs.save(document, arguments)
+    report = report or ["there is no damage, so nothing went"]
     if arguments.output == "-":
         for line in report:
             terminal.complain(line)

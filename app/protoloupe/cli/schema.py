@@ -33,6 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    for name in arguments.infer or ():
+        outputs.refuse_input_as_output(name, arguments.output)
     if arguments.infer is None:
         export = Export(inputs.load_registry(arguments.sources + arguments.schema, arguments.roots), arguments.type)
     else:

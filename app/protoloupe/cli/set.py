@@ -24,8 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise EditError(f"the path {words[-1]} has no value")
     if source == arguments.file == "-":
         raise EditError("only one of FILE and --from-file can be standard input")
-    document = inputs.open_document(arguments)
-    inputs.warn_of_damage(document)
+    document = inputs.open_for_editing(arguments)
     if source is not None:
         payload = inputs.standard_input() if source == "-" else open_file(Path(source)).data
         require_message(document.node(words[0], creating=True), payload)

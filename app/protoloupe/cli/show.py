@@ -44,7 +44,7 @@ def _lines(top: Node, max_depth: int | None) -> Iterator[str]:
 
 def _line(node: Node, is_open: bool) -> str:
     if isinstance(node, DamageNode):
-        return f"damage at offset {node.start}, {counted(node.size, 'byte')}: {summarise(node)}"
+        return f"{node.type_name} at offset {node.start}, {counted(node.size, 'byte')}: {summarise(node)}"
     if isinstance(node, ScalarNode) and node.scalar.name == "string" and node.size < _WHOLE_STRINGS_BELOW:
         value = quoted(str(node.value))
     elif is_open and isinstance(node, MessageNode):

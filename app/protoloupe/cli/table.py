@@ -5,7 +5,7 @@ from pathlib import Path
 
 from protoloupe.analysis.table.export import EXPORTERS, form_for
 from protoloupe.analysis.table.table import Table, list_at
-from protoloupe.cli import inputs, terminal
+from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.storage.saving import write_file
 
 
@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    outputs.refuse_input_as_output(arguments.file, arguments.output)
     node = inputs.find_node(inputs.open_document(arguments), arguments.path or "")
     table = Table(node if arguments.path else list_at(node) or node)
     chunks = EXPORTERS[arguments.to or form_for(arguments.output)](table)

@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if (arguments.from_npy is not None) != outputs.has_target(arguments):
         raise FileError("--from-npy needs -o or --in-place, and nothing else takes them; to export, use --to-npy")
+    outputs.refuse_input_as_output(arguments.file, arguments.to_npy)
     choice = Choice(arguments.dtype, None if arguments.shape is None else parse_shape(arguments.shape))
     document = inputs.open_document(arguments)
     tensor = open_tensor(inputs.find_node(document, arguments.path), choice)

@@ -6,71 +6,12 @@ from typing import Final
 
 from protoloupe.containers.soundness import Soundness, examine
 from protoloupe.containers.spelling import BOMS, text_sample
+from protoloupe.detection.signatures import by_signature
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import guess
 
 _SAMPLE_SIZE: Final = 64 << 10
 _CONVERSION_SAMPLE_SIZE: Final = 4 << 20
-
-# A pattern for the start of the data, and what such data is.
-_FOREIGN: Final = (
-    (rb"B\0C\0N\0", "a CNTK v1 model"),
-    (rb"\x89PNG\r\n", "a PNG image"),
-    (rb"\xff\xd8\xff", "a JPEG image"),
-    (rb"GIF8[79]a", "a GIF image"),
-    (rb"II\*\0|MM\0\*", "a TIFF image"),
-    (rb"RIFF....(?:WAVE|WEBP|AVI )", "a WAV, WebP or AVI file"),
-    (rb"\0\0..ftyp", "an MP4 or HEIF file"),
-    (rb"OggS\0|fLaC|ID3[\x02-\x04]", "an audio file"),
-    (rb"%PDF-", "a PDF document"),
-    (rb"\x7fELF|MZ.{58}..\0\0|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm", "a program or a library"),
-    (rb"SQLite format 3\0", "an SQLite database"),
-    (rb"\x89HDF\r\n", "an HDF5 file, such as a Keras model"),
-    (rb"\x93NUMPY", "a NumPy array"),
-    (rb"\x80[\x02-\x05][\x8a\x95c}\](]", "a Python pickle, such as an old PyTorch checkpoint"),
-    (rb"GGUF", "a GGUF model"),
-    (rb"....TFL3", "a TensorFlow Lite model (FlatBuffers)"),
-    (rb"....ORTM", "an ONNX Runtime model (FlatBuffers)"),
-    (rb'....\0\0\0\0\{"', "a safetensors file"),
-    (rb"PAR1", "a Parquet file"),
-    (rb"ARROW1", "an Arrow file"),
-    (rb"Obj\x01", "an Avro file"),
-    (rb"bplist0", "a binary property list"),
-    (rb"\xac\xed\0\x05", "a serialized Java object"),
-    (rb"\xd4\xc3\xb2\xa1|\xa1\xb2\xc3\xd4|\n\r\r\n....(?:M<\+\x1a|\x1a\+<M)", "a packet capture"),
-)
-_ARCHIVES: Final = (
-    (rb"BZh[1-9]1AY", "bzip2"),
-    (rb"\xfd7zXZ\0", "xz"),
-    (rb"\x04\x22\x4d\x18", "LZ4"),
-    (rb"\xff\x06\0\0sNaPpY", "Snappy"),
-    (rb"7z\xbc\xaf\x27\x1c", "7-Zip"),
-    (rb"Rar!\x1a\x07", "RAR"),
-    (rb".{257}ustar", "tar"),
-)
-_OTHER_CAUSES: Final = (
-    (
-        rb"\s*version https://git-lfs",
-        "this is a Git LFS pointer, not the file itself; fetch the file with `git lfs pull`",
-    ),
-    (
-        rb"(?i)\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b",
-        "this is an HTML page, not protobuf data; a download may have saved an error or sign-in page",
-    ),
-    (rb"\s*<\?xml", "this is XML, not protobuf data"),
-    (rb"HTTP/[0-9.]+ \d{3}", "this is an HTTP response with its headers; save only the body, or open it as a slice"),
-    (
-        rb"PK\x03\x04|PK\x05\x06",
-        "this is a zip archive that is damaged, or in which no member looks like protobuf data",
-    ),
-    (rb"\x1f\x8b\x08", "this is a gzip stream; it is too damaged to unpack, or was opened without that container"),
-    (rb"\x28\xb5\x2f\xfd", "this is a zstd stream; it is too damaged to unpack, or was opened without that container"),
-    (
-        rb"(?:[\t\n\r -~]\0){16}|(?:\0[\t\n\r -~]){16}",
-        "this looks like UTF-16 text with no byte order mark; save it as UTF-8",
-    ),
-    (rb"Salted__|age-encryption\.org/|-----BEGIN PGP MESSAGE", "the data is encrypted, and must be decrypted first"),
-)
 _PROTO_SOURCE: Final = rb"""(?m)^[ \t]*(?:(?:syntax|edition)\s*=\s*["']|message\s+\w+\s*\{)"""
 
 
@@ -79,21 +20,23 @@ def likely_cause(data: Rope) -> str | None:
     sample = data.read(0, _SAMPLE_SIZE)
     if not sample:
         return None
-    if (text := text_sample(data).encode()) and sample.startswith(BOMS) and len(text) >= 8:
-        return _by_signature(text) or _by_texture(Rope(text), text)
-    return _by_signature(sample) or _by_conversion(data, sample) or _by_texture(data, sample)
+    if named := other_format(data):
+        return named
+    if text := _marked_text(data):
+        return _by_texture(Rope(text), text)
+    return _by_conversion(data, sample) or _by_texture(data, sample)
 
 
-def _by_signature(sample: bytes) -> str | None:
-    for table, sentence in (
-        (_FOREIGN, "this is {}, not protobuf data"),
-        (_ARCHIVES, "the data is packed with {}; unpack it first"),
-        (_OTHER_CAUSES, "{}"),
-    ):
-        for pattern, words in table:
-            if re.match(pattern, sample, re.DOTALL):
-                return sentence.format(words)
-    return None
+def other_format(data: Rope) -> str | None:
+    """A sentence that names the format whose signature the bytes have."""
+    text = _marked_text(data)
+    return by_signature(Rope(text) if text else data)
+
+
+def _marked_text(data: Rope) -> bytes:
+    """The start, as UTF-8, of text that has a byte order mark; else nothing."""
+    text = text_sample(data).encode() if data.read(0, 4).startswith(BOMS) else b""
+    return text if len(text) >= 8 else b""
 
 
 def _by_conversion(data: Rope, sample: bytes) -> str | None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -14,9 +14,10 @@ from protoloupe import progress
 from protoloupe.containers.api import DEFAULT_MAX_UNPACKED, Context
 from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.detection.identify import Identity, identify, stated_registry
+from protoloupe.detection.verdict import Verdict, judge
 from protoloupe.document.baseline import Baseline
 from protoloupe.document.buffers import Buffer
-from protoloupe.document.editor import Editor, Event
+from protoloupe.document.editor import Editor, Event, Target
 from protoloupe.document.history import Change, History, Splice
 from protoloupe.document.readings import Lens, Reading, Shape
 from protoloupe.document.rescue.reapply import Misfit, reapply, unsaved
@@ -65,8 +66,11 @@ class Options:
             layers = (*stack.lasting_layers, *layers[len(stack.layers) :])
         return replace(self, layers=layers, registry=identity.registry or self.registry)
 
-    def lens(self, message_type: Descriptor | None) -> Lens:
-        return Lens(self.registry, message_type, self.readings, self.max_unpacked)
+    def lens(self, identity: Identity) -> Lens:
+        context = Context(self.registry, self.chosen_type(), self.max_unpacked)
+        fits = any(each.is_convincing for each in identity.candidates if each.descriptor is identity.message_type)
+        verdict = judge(identity.stack, context, type_fits=fits, is_container_chosen=self.layers is not None)
+        return Lens(self.registry, identity.message_type, self.readings, self.max_unpacked, verdict)
 
 
 class Document(Editor):
@@ -78,8 +82,9 @@ class Document(Editor):
         self.options = options = options.lasting(self.identity)
         self.stored = data  # the outermost bytes, as last opened or saved
         self._opened = data  # the outermost bytes that the layers were opened from
+        self._is_insisting = False
         stack = self.identity.stack
-        super().__init__(Snapshot(_buffer(stack), stack, options.lens(self.identity.message_type)))
+        super().__init__(Snapshot(_buffer(stack), stack, options.lens(self.identity)))
         self.baseline = Baseline(self.snapshot)
 
     @staticmethod
@@ -104,11 +109,40 @@ class Document(Editor):
         return self.snapshot.stack.layers
 
     @property
+    def verdict(self) -> Verdict:
+        return self.snapshot.lens.verdict
+
+    @property
     def is_modified(self) -> bool:
         return not self.history.is_at_save
 
     def unsaved_changes(self) -> list[Change]:
         return [change for transaction in unsaved(self.history) for change in transaction.changes]
+
+    def require_editable(self) -> None:
+        if not self.verdict.allows_edits and not self._is_insisting:
+            raise EditError(
+                f"{self.name} was not recognised, and an edit could break it: {self.verdict.cause}. "
+                "To edit it all the same, choose its container (none for a bare message)"
+            )
+
+    @contextmanager
+    def insisting(self) -> Iterator[None]:
+        """Allow edits and repairs whatever the verdict: on the user's word, or to bring back edits made earlier."""
+        before, self._is_insisting = self._is_insisting, True
+        try:
+            yield
+        finally:
+            self._is_insisting = before
+
+    def apply(self, label: str, splices: Sequence[Splice], changes: Sequence[Change]) -> None:
+        self.require_editable()
+        super().apply(label, splices, changes)
+
+    def repair(self, target: Target = "") -> list[str]:
+        if not self.verdict.is_recognised and not self._is_insisting:
+            raise EditError(f"{self.name} was not recognised, so it cannot be repaired: {self.verdict.cause}")
+        return super().repair(target)
 
     def to_rope(self) -> Rope:
         """The bytes that a save would write. Layers with no edit beneath them are not encoded again."""
@@ -126,7 +160,7 @@ class Document(Editor):
             key: value for key, value in (self.options.readings | {shape: reading}).items() if value != Reading()
         }
         self.options = replace(self.options, readings=readings)
-        self._see_through(self.snapshot.stack, self.options.lens(self.message_type))
+        self._see_through(self.snapshot.stack, replace(self.snapshot.lens, readings=readings))
         self._announce(Event("reread"))
 
     def reread(self, options: Options) -> None:
@@ -138,7 +172,7 @@ class Document(Editor):
         edited = self.to_rope()
         identity = options.identify(edited, self.name, self.folder)
         options = options.lasting(identity)
-        lens, now = options.lens(identity.message_type), identity.stack
+        lens, now = options.lens(identity), identity.stack
         if not now.transforms and not self.snapshot.stack.transforms:
             saved, is_same = replace(now, data=self.baseline.snapshot.buffer.data), True
         else:
@@ -151,6 +185,8 @@ class Document(Editor):
                 if not edited.equals(self.stored):
                     raise EditError("the unsaved edits are in another part of the file: save or undo them first")
                 edited = self.stored
+        if edited is not self.stored:  # what the user typed over the bytes says nothing about the file
+            lens = max(lens, options.lens(identity._replace(stack=saved)), key=lambda each: each.verdict.recognition)
         self.options, self.identity, self._opened = options, identity, self.stored
         if is_same:
             self._see_through(saved, lens)
@@ -161,7 +197,8 @@ class Document(Editor):
         self.baseline = Baseline(self.snapshot)
         self._announce(Event("reopened"))
         if edited is not self.stored:
-            self.apply("Earlier edits", [Splice(0, saved.data.size, now.data)], changes)
+            with self.insisting():
+                self.apply("Earlier edits", [Splice(0, saved.data.size, now.data)], changes)
 
     def reload(self, *, keeps_edits: bool = True, may_drop: Sequence[Misfit] = ()) -> list[Misfit]:
         """Read the file again, and reapply the unsaved edits by path.
@@ -223,7 +260,7 @@ class Document(Editor):
     def _write(
         self, path: Path, outer: Rope, overwrite: bool, listeners: Sequence[RenameListener]
     ) -> FileIdentity | None:
-        source = self.file.source if self.file and self._is_own(path) else None
+        source = self.file.source if self.file and self.is_own_file(path) else None
 
         def around_rename(written: FileIdentity) -> AbstractContextManager[None]:
             for listener in listeners:
@@ -236,10 +273,15 @@ class Document(Editor):
         file = self.file
         if file and file.source:
             file.source.check()
-        if file and not overwrite and self._is_own(target) and (change := file.outside_change(is_thorough=is_thorough)):
+        if (
+            file
+            and not overwrite
+            and self.is_own_file(target)
+            and (change := file.outside_change(is_thorough=is_thorough))
+        ):
             raise FileChangedError(f"{self.name} {change} since it was opened")
 
-    def _is_own(self, path: Path) -> bool:
+    def is_own_file(self, path: Path) -> bool:
         if not self.file:
             return False
         identity = FileIdentity.at(path)

@@ -166,7 +166,6 @@ class ScalarNode(Node):
 class DamageNode(Node):
     """Bytes that do not parse. Where a message is merely cut off between two fields, there are none."""
 
-    type_name = "damage"
     is_unsupported = False  # the bytes may well be sound, so a repair leaves them
 
     def __init__(self, place: Place, region: Region, start: int, end: int, cause: str) -> None:
@@ -174,11 +173,13 @@ class DamageNode(Node):
         self.region = region  # that it lies in
         self.start, self.end = start, end
         self.cause = cause
+        self.type_name = "damage" if place.snapshot.lens.verdict.is_recognised else "not recognised"
 
     @staticmethod
     def at_end_of(parent: Node, region: Region, fault: Fault, ordinal: int) -> DamageNode:
         step = f"!damage[{ordinal}]" if ordinal else "!damage"
-        place = Place(parent.snapshot, parent, step, "damage", is_single=True)
+        label = "damage" if parent.snapshot.lens.verdict.is_recognised else "rest"
+        place = Place(parent.snapshot, parent, step, label, is_single=True)
         return DamageNode(place, region, fault.offset, region.end, _cause(parent, region, fault))
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from protoloupe import progress
 from protoloupe.containers.api import Frame, Problem
 from protoloupe.detection.diagnosis import likely_cause
+from protoloupe.detection.verdict import Recognition
 from protoloupe.document import edits
 from protoloupe.document.assignment import is_utf8
 from protoloupe.document.layout import layout_of
@@ -42,9 +43,29 @@ class Finding(NamedTuple):
     remedy: str = ""  # what the cure does, in the past tense
 
 
+class NotRecognised(Problem):
+    """The one problem of data that is not taken for protobuf. It fails `check` where the bytes do not parse."""
+
+
+def kind_of(problem: Problem) -> str:
+    return "not recognised" if isinstance(problem, NotRecognised) else "damage" if problem.is_damage else "note"
+
+
 def find_problems(snapshot: Snapshot) -> Iterator[Problem]:
     """Those of the containers, then those of the message in the order of its bytes."""
-    return (finding.problem for finding in examine(snapshot))
+    if snapshot.lens.verdict.is_recognised:
+        return (finding.problem for finding in examine(snapshot))
+    return _not_recognised(snapshot)
+
+
+def _not_recognised(snapshot: Snapshot) -> Iterator[Problem]:
+    yield from snapshot.stack.problems
+    verdict = snapshot.lens.verdict
+    first = next((each.problem for each in Checker(snapshot.root).findings() if each.problem.is_damage), None)
+    if first and verdict.recognition is Recognition.UNRECOGNISED:
+        yield NotRecognised(f"{verdict.cause} ({first.message})", first.offset, first.path)
+    else:
+        yield NotRecognised(verdict.cause, is_damage=first is not None)
 
 
 def examine(snapshot: Snapshot, checker: type[Checker] | None = None) -> Iterator[Finding]:
@@ -62,6 +83,9 @@ def examine(snapshot: Snapshot, checker: type[Checker] | None = None) -> Iterato
 
 def damage_around(node: Node) -> Iterator[Problem]:
     """Without reading the whole document: damage to the containers, and at each level from the top to this node."""
+    if not node.snapshot.lens.verdict.is_recognised:
+        yield from _not_recognised(node.snapshot)
+        return
     yield from (problem for problem in node.snapshot.stack.problems if problem.is_damage)
     levels: list[Node] = [node]
     while above := levels[-1].holder or levels[-1].parent:

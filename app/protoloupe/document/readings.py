@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.api import DEFAULT_MAX_UNPACKED, Context
+from protoloupe.detection.verdict import Verdict
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS, ScalarType
 
@@ -58,6 +59,7 @@ class Lens:
     message_type: Descriptor | None = None
     readings: Mapping[Shape, Reading] = field(default_factory=dict)
     max_unpacked: int = DEFAULT_MAX_UNPACKED
+    verdict: Verdict = field(default_factory=Verdict)
 
     def context(self, message_type: Descriptor | None, shape: Shape = ()) -> Context:
         """For the containers and notations of a message that lies at this shape."""

@@ -1,4 +1,4 @@
-"""The bars that a document raises by itself: its type is unknown, or it is damaged."""
+"""The bars that a document raises by itself: its type is unknown, it is not recognised, or it is damaged."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
+from protoloupe.detection.verdict import Recognition
 from protoloupe.document.summary import counted
 from protoloupe.document.values import printable
 from protoloupe.ui.bars import Bars, Buttons
@@ -39,10 +40,12 @@ class Notices(QObject):
     def _tell_type(self) -> None:
         document = self._session.document
         notation, candidates = document.identity.unread_notation, document.identity.candidates[:2]
-        text = ""
+        verdict, text = self._session.snapshot.lens.verdict, ""
         if notation:
             form = "text format" if notation == "text" else "JSON"
             text = f"This is {form}, which names its fields, and no known type has those names. It needs a schema."
+        elif not verdict.is_recognised:
+            pass  # it has a bar of its own
         elif not document.message_type and not document.options.raw and self._session.snapshot.buffer.data.size:
             text = "No known type fits this data well, so its fields are shown by number."
         buttons: list[tuple[str, Callable[[], object]]] = [
@@ -58,7 +61,18 @@ class Notices(QObject):
             ("Load schema…", partial(self._run, "schema.load")),
         ]
         self._show("type", text, buttons, is_warning=False)
+        self._tell_unrecognised()
         self._tell_unread()
+
+    def _tell_unrecognised(self) -> None:
+        verdict, text = self._session.snapshot.lens.verdict, ""
+        if not verdict.is_recognised and not self._session.document.identity.unread_notation:
+            text = f"The data was not recognised: {printable(verdict.cause)}."
+            text += "" if verdict.allows_edits else " It cannot be edited until you choose a container."
+        buttons = [("Choose container…", partial(self._run, "schema.container"))]
+        if verdict.recognition is Recognition.UNRECOGNISED:
+            buttons.append(("Choose type…", partial(self._run, "schema.type")))
+        self._show("unrecognised", text, buttons, is_warning=False)
 
     def _tell_members(self) -> None:
         """Once, on opening."""
@@ -70,7 +84,8 @@ class Notices(QObject):
                 )
 
     def _tell_damage(self) -> None:
-        damage = [problem for problem in self._problems.problems if problem.is_damage]
+        is_recognised = self._session.snapshot.lens.verdict.is_recognised
+        damage = [problem for problem in self._problems.problems if problem.is_damage and is_recognised]
         text = f"The data is damaged: {damage[0].message}." if damage else ""
         more = f" Problems lists {len(damage) - 1:,} more." if len(damage) > 1 else ""
         buttons: list[tuple[str, Callable[[], object]]] = [

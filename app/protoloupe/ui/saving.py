@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QWidget
 
+from protoloupe.document.document import Document
+from protoloupe.document.losses import Loss, large_loss
 from protoloupe.document.summary import counted
 from protoloupe.document.values import printable
 from protoloupe.errors import FileChangedError, ProtoloupeError
@@ -41,8 +43,32 @@ def save_as(workspace: Workspace, session: Session, then: Then = None) -> None:
         _write(workspace, session, path, True, then)
 
 
-def _write(workspace: Workspace, session: Session, path: Path | None, overwrite: bool, then: Then) -> None:
-    def saved(result: None) -> None:
+def _write(
+    workspace: Workspace, session: Session, path: Path | None, overwrite: bool, then: Then, *, may_lose: bool = False
+) -> None:
+    def work(document: Document) -> Loss | None:
+        """Saves, unless the user has yet to agree to a large loss from the document's own file."""
+        if not may_lose and (path is None or document.is_own_file(path)) and (loss := large_loss(document)):
+            return loss
+        document.save(path, overwrite=overwrite)
+        return None
+
+    def ask_about(loss: Loss) -> None:
+        question = f"Saving drops {loss} of {printable(session.document.name)}."
+        answer = widgets.ask(
+            workspace.window, question, "Save As keeps the file as it is.", ["Save As…", "Save Anyway"]
+        )
+        if session not in workspace.sessions:
+            return
+        if answer == "Save Anyway":
+            _write(workspace, session, path, overwrite, then, may_lose=True)
+        elif answer:
+            save_as(workspace, session, then)
+
+    def saved(loss: Loss | None) -> None:
+        if loss:
+            ask_about(loss)
+            return
         workspace.tell(f"Saved {session.document.name}")
         if then:
             then()
@@ -58,11 +84,11 @@ def _write(workspace: Workspace, session: Session, path: Path | None, overwrite:
             workspace.window, message + ".", "Overwriting replaces it with your version.", ["Save As…", "Overwrite"]
         )
         if answer == "Overwrite":
-            _write(workspace, session, path, True, then)
+            _write(workspace, session, path, True, then, may_lose=may_lose)
         elif answer:
             save_as(workspace, session, then)
 
-    session.edit("Saving", lambda document: document.save(path, overwrite=overwrite), saved, failed)
+    session.edit("Saving", work, saved, failed)
 
 
 def when_saved(workspace: Workspace, session: Session, then: Callable[[], object]) -> None:

@@ -8,6 +8,7 @@ from typing import Final
 from PySide6.QtCore import QTimer, Signal
 
 from protoloupe.containers.api import Problem
+from protoloupe.document.problems import find_problems, kind_of
 from protoloupe.document.summary import counted
 from protoloupe.errors import ProtoloupeError
 from protoloupe.ui.jobs import Job
@@ -23,7 +24,7 @@ class ProblemsPane(Listing):
     checked = Signal()
 
     def __init__(self, session: Session) -> None:
-        super().__init__("Problems", {"Kind": 9, "Offset": 11, "Field": 24, "Problem": 40}, "Checking…")
+        super().__init__("Problems", {"Kind": 14, "Offset": 11, "Field": 24, "Problem": 40}, "Checking…")
         self._session = session
         self._job: Job | None = None
         self.problems: list[Problem] = []
@@ -58,8 +59,6 @@ class ProblemsPane(Listing):
         self._timer.start()
 
     def _check(self) -> None:
-        from protoloupe.document.problems import find_problems
-
         snapshot, is_unread = self._session.snapshot, bool(self._session.document.identity.unread_notation)
 
         def show(problems: list[Problem], when_empty: str = "No problems") -> None:
@@ -83,4 +82,4 @@ class ProblemsPane(Listing):
 
 def _texts(problem: Problem) -> tuple[str, ...]:
     offset = "" if problem.offset is None else f"{problem.offset:#x}"
-    return "damage" if problem.is_damage else "note", offset, problem.path, sentence(problem.message)
+    return kind_of(problem), offset, problem.path, sentence(problem.message)

@@ -1,0 +1,210 @@
+"""Formats that are not read, known by their magic bytes or by their structure. Each check reads a bounded sample."""
+
+import re
+from typing import Final, Literal, NamedTuple
+
+from protoloupe.containers.soundness import Soundness, examine
+from protoloupe.errors import FormatError
+from protoloupe.storage.rope import Rope
+from protoloupe.wire import codec
+
+_SAMPLE_SIZE: Final = 4096
+_SAMPLED_RECORDS: Final = 24
+_SAMPLED_SNAPPY_ELEMENTS: Final = 500
+
+_OTHER: Final = "this is {}, not protobuf data"
+_HOLDER: Final = "this is {}; it may hold protobuf data, but in a container that is not supported"
+_PACKED: Final = "the data is packed with {}; unpack it first"
+_UNOPENED: Final = "this is {} that cannot be unpacked, or was opened without that container"
+
+
+class Signature(NamedTuple):
+    pattern: bytes
+    name: str
+    sentence: str = _OTHER
+    is_at_end: bool = False
+
+
+# The first that matches is taken.
+SIGNATURES: Final = (
+    Signature(rb"k8s\0", "a Kubernetes object", _HOLDER),
+    Signature(rb"ORC", "an Apache ORC file", _HOLDER),
+    Signature(rb"PMTiles[\x01-\x09]", "a PMTiles archive", _HOLDER),
+    Signature(rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "a Riegeli or ArrayRecord file", _HOLDER),
+    Signature(rb":W&B", "a Weights & Biases run log", _HOLDER),
+    Signature(rb"Cr24[\x02\x03]\0\0\0", "a Chrome extension (CRX)", _HOLDER),
+    Signature(rb"CrAU\0\0\0\0", "an Android update payload", _HOLDER),
+    Signature(rb"\x89MCAP", "an MCAP recording", _HOLDER),
+    Signature(rb"\xd0\x17\xf6\x71", "a Steam depot manifest", _HOLDER),
+    Signature(
+        rb"\x57\xfb\x80\x8b\x24\x75\x47\xdb", "a LevelDB table, such as a TensorFlow checkpoint's index", _HOLDER, True
+    ),
+    Signature(rb"\xf7\xcf\xf4\x85\xb7\x41\xe2\x88", "a RocksDB table", _HOLDER, True),
+    Signature(rb"SQLite format 3\0", "an SQLite database", _HOLDER),
+    Signature(rb"\x37\x7f\x06[\x82\x83]", "an SQLite write-ahead log"),
+    Signature(rb"(?:\xd4\xc3|\x4d\x3c)\xb2\xa1|\xa1\xb2(?:\xc3\xd4|\x3c\x4d)", "a packet capture", _HOLDER),
+    Signature(rb"\n\r\r\n....(?:M<\+\x1a|\x1a\+<M)", "a packet capture", _HOLDER),
+    Signature(rb'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|pages|entries)"', "a HAR file", _HOLDER),
+    Signature(rb"\s*[A-Za-z][A-Za-z0-9+.-]+://[!-~]+\s*\Z", "a URL", _HOLDER),
+    Signature(rb"B\0C\0N\0", "a CNTK v1 model"),
+    Signature(rb"\x89PNG\r\n", "a PNG image"),
+    Signature(rb"\xff\xd8\xff", "a JPEG image"),
+    Signature(rb"GIF8[79]a", "a GIF image"),
+    Signature(rb"II\*\0|MM\0\*", "a TIFF image"),
+    Signature(rb"BM....\0\0\0\0...\0[\x0c\x28\x6c\x7c]\0\0\0", "a BMP image"),
+    Signature(rb"RIFF....(?:WAVE|WEBP|AVI )", "a WAV, WebP or AVI file"),
+    Signature(rb"\0\0..ftyp", "an MP4 or HEIF file"),
+    Signature(rb"\x1a\x45\xdf\xa3", "a Matroska or WebM file"),
+    Signature(rb"OggS\0|fLaC|ID3[\x02-\x04]", "an audio file"),
+    Signature(rb"%PDF-", "a PDF document"),
+    Signature(rb"\x7fELF|MZ.{58}..\0\0|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|dex\n0", "a program or a library"),
+    Signature(rb"\x89HDF\r\n", "an HDF5 file, such as a Keras model"),
+    Signature(rb"\x93NUMPY", "a NumPy array"),
+    Signature(rb"\x80[\x02-\x05][\x8a\x95c}\](]", "a Python pickle, such as an old PyTorch checkpoint"),
+    Signature(rb"GGUF", "a GGUF model"),
+    Signature(rb"....TFL3", "a TensorFlow Lite model (FlatBuffers)"),
+    Signature(rb"....ORTM", "an ONNX Runtime model (FlatBuffers)"),
+    Signature(rb'....\0\0\0\0\{"', "a safetensors file"),
+    Signature(rb"PAR1", "a Parquet file"),
+    Signature(rb"ARROW1", "an Arrow file"),
+    Signature(rb"Obj\x01", "an Avro file"),
+    Signature(rb"bplist0", "a binary property list"),
+    Signature(rb"\xac\xed\0\x05", "a serialized Java object"),
+    Signature(rb"BZh[1-9]1AY", "bzip2", _PACKED),
+    Signature(rb"\xfd7zXZ\0", "xz", _PACKED),
+    Signature(rb"\x04\x22\x4d\x18", "LZ4", _PACKED),
+    Signature(rb"\xff\x06\0\0sNaPpY", "Snappy", _PACKED),
+    Signature(rb"7z\xbc\xaf\x27\x1c", "7-Zip", _PACKED),
+    Signature(rb"Rar!\x1a\x07", "RAR", _PACKED),
+    Signature(rb".{257}ustar", "tar", _PACKED),
+    Signature(rb"PK\x03\x04|PK\x05\x06", "a zip archive", "this is {} in which no member can be read as protobuf data"),
+    Signature(rb"\x1f\x8b\x08", "a gzip stream", _UNOPENED),
+    Signature(rb"\x28\xb5\x2f\xfd", "a zstd stream", _UNOPENED),
+    Signature(
+        rb"\s*version https://git-lfs",
+        "a Git LFS pointer",
+        "this is {}, not the file itself; fetch the file with `git lfs pull`",
+    ),
+    Signature(
+        rb"(?i)\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b",
+        "an HTML page",
+        _OTHER + "; a download may have saved an error or sign-in page",
+    ),
+    Signature(rb"\s*<\?xml", "XML"),
+    Signature(
+        rb"HTTP/[0-9.]+ \d{3}",
+        "an HTTP response",
+        "this is {} with its headers; save only the body, or open it as a slice",
+    ),
+    Signature(
+        rb"(?:[\t\n\r -~]\0){16}|(?:\0[\t\n\r -~]){16}",
+        "UTF-16 text",
+        "this looks like {} with no byte order mark; save it as UTF-8",
+    ),
+    Signature(
+        rb"Salted__|age-encryption\.org/|-----BEGIN PGP MESSAGE",
+        "encrypted",
+        "the data is {}, and must be decrypted first",
+    ),
+)
+
+
+class _Records(NamedTuple):
+    """A framing that no container reads."""
+
+    name: str
+    length_size: int  # 0 for a varint
+    byte_order: Literal["big", "little"] = "little"
+    trailer: bytes = b""
+
+
+_FRAMINGS: Final = (
+    _Records("two-byte big-endian lengths", 2, "big"),
+    _Records("two-byte little-endian lengths", 2),
+    _Records("eight-byte big-endian lengths", 8, "big"),
+    _Records("eight-byte little-endian lengths", 8),
+    _Records("varint lengths, and a newline after each", 0, trailer=b"\n"),
+)
+
+
+def by_signature(data: Rope) -> str | None:
+    """A sentence that names the format whose magic bytes these are."""
+    head, tail = data.read(0, _SAMPLE_SIZE), data.read(max(data.size - 8, 0), data.size)
+    for each in SIGNATURES:
+        if re.match(each.pattern, tail if each.is_at_end else head, re.DOTALL):
+            return each.sentence.format(each.name)
+    return None
+
+
+def by_packing(data: Rope, *, also_parses: bool) -> str | None:
+    """A sentence that names a compression with no magic bytes. It takes more to name data that `also_parses`."""
+    if _is_iwork(data):
+        return _HOLDER.format("an Apple iWork archive (.iwa)")
+    if _snappy_size(data) > (60 if also_parses else 10):
+        return _PACKED.format("raw Snappy")
+    return None
+
+
+def by_framing(data: Rope, *, also_parses: bool) -> str | None:
+    """A sentence that names a stream whose lengths no container reads."""
+    for framing in _FRAMINGS:
+        if _count_records(data, framing) > (1 if also_parses or framing.trailer else 0):
+            return _HOLDER.format(f"a stream of records with {framing.name}")
+    return None
+
+
+def _is_iwork(data: Rope) -> bool:
+    """Chunks that are each a zero, a three-byte length and raw Snappy."""
+    head = data.read(0, 4)
+    end = 4 + int.from_bytes(head[1:], "little")
+    is_chunk = head[:1] == b"\0" and end <= data.size and data.read(end, end + 1) in (b"", b"\0")
+    return is_chunk and _snappy_size(data.slice(4, end)) > 16
+
+
+def _varint_at(data: Rope, offset: int) -> tuple[int, int]:
+    """Its value and its size; two zeros where there is none."""
+    try:
+        return codec.decode_varint(data.read(offset, min(offset + 5, data.size)))
+    except FormatError:
+        return 0, 0
+
+
+def _count_records(data: Rope, framing: _Records) -> int:
+    """How many of the first records are messages; 0 if any is not."""
+    offset = count = 0
+    while offset < data.size and count < _SAMPLED_RECORDS:
+        if header_size := framing.length_size:
+            length = int.from_bytes(data.read(offset, min(offset + header_size, data.size)), framing.byte_order)
+        else:
+            length, header_size = _varint_at(data, offset)
+        end = offset + header_size + length
+        if end + len(framing.trailer) > data.size:
+            return count if count >= 3 else 0
+        if not length or data.read(end, end + len(framing.trailer)) != framing.trailer:
+            return 0
+        if examine(data.slice(offset + header_size, end)) is not Soundness.WHOLE:
+            return 0
+        offset, count = end + len(framing.trailer), count + 1
+    return count
+
+
+def _snappy_size(data: Rope) -> int:
+    """The unpacked size of a raw Snappy block; 0 unless its literals and copies add up."""
+    declared, offset = _varint_at(data, 0)
+    produced = 0
+    for _ in range(_SAMPLED_SNAPPY_ELEMENTS):
+        if offset >= data.size or produced >= declared:
+            return declared if (offset, produced) == (data.size, declared) else 0
+        element = data.read(offset, min(offset + 5, data.size))
+        kind, size = element[0] & 3, element[0] >> 2
+        width = (max(size - 59, 0), 1, 2, 4)[kind]
+        operand = int.from_bytes(element[1 : 1 + width], "little")
+        if kind == 0:
+            length = (operand if width else size) + 1
+            offset += length
+        else:
+            length, distance = (4 + (size & 7), size >> 3 << 8 | operand) if kind == 1 else (size + 1, operand)
+            if not 0 < distance <= produced:
+                return 0
+        offset, produced = offset + 1 + width, produced + length
+    return declared
