@@ -80,6 +80,14 @@ class Wrapper(Protocol):
 
 
 @runtime_checkable
+class Spelling(Wrapper, Protocol):
+    """A wrapper that spells bytes as text, which fits on a line."""
+
+    def decode_line(self, line: bytes) -> bytes | None:
+        """Quickly, for a line in the most usual notation. None leaves it to `unwrap`."""
+
+
+@runtime_checkable
 class Named(Protocol):
     """Any layer that spells fields by their names: text format, JSON or JSON Lines."""
 

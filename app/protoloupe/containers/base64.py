@@ -59,12 +59,6 @@ class Base64:
         return 0.6 if is_regular and (is_long or (text.endswith("=") and len(text) % 4 == 0)) else 0.4
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
-        # A record is one of perhaps millions, so its habits wait for an edit.
-        if context.stream and (plain := _decode_plain(data)):
-            return Unwrapped(plain, lambda edited: self._unwrap_text(data, context).repack(edited))
-        return self._unwrap_text(data, context)
-
-    def _unwrap_text(self, data: Rope, context: Context) -> Unwrapped:
         habits = _Habits()
         problems: list[Problem] = []
         decoded = Rope.from_chunks(_decode(data, habits, problems))
@@ -77,15 +71,14 @@ class Base64:
 
         return Unwrapped(decoded, repack, problems, habits.describe(), mend=lambda edited: repack(edited, ""))
 
+    def decode_line(self, line: bytes) -> bytes | None:
+        run = _PLAIN.fullmatch(line)
+        if not run or len(run[1]) % 4 == 1:
+            return None
+        return binascii.a2b_base64(run[1].translate(_BYTES_TO_STANDARD) + b"==")
+
     def wrap(self, data: Rope, context: Context) -> Rope:
         return spelling.write_text(_encode(data, _Habits()), Rope())
-
-
-def _decode_plain(data: Rope) -> Rope | None:
-    """Short text that is nothing but one run."""
-    if data.size > 1 << 20 or not (run := _PLAIN.fullmatch(data.read())) or len(run[1]) % 4 == 1:
-        return None
-    return Rope(binascii.a2b_base64(run[1].translate(_BYTES_TO_STANDARD) + b"=="))
 
 
 def _with_habits_of(neighbours: str, habits: _Habits, own: Rope, size: int) -> _Habits:

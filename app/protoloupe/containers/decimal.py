@@ -54,6 +54,12 @@ class Decimal:
 
         return Unwrapped(Rope(b"".join(_decode(text, start, end))), repack, note="signed bytes" if is_signed else "")
 
+    def decode_line(self, line: bytes) -> bytes | None:
+        try:
+            return bytes(map(_BYTES.__getitem__, line.decode().strip("[]").replace(",", " ").split()))
+        except (KeyError, UnicodeDecodeError):
+            return None
+
     def wrap(self, data: Rope, context: Context) -> Rope:
         return spelling.write_text(["[", *_encode(data, _UNSIGNED, [", "]), "]"], Rope())
 

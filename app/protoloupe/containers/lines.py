@@ -12,7 +12,7 @@ from typing import Final
 
 from protoloupe import progress
 from protoloupe.containers import framing, spelling
-from protoloupe.containers.api import Context, Frame, LengthHeader, Unwrapped, Wrapper
+from protoloupe.containers.api import Context, Frame, LengthHeader, Spelling, Unwrapped, Wrapper
 from protoloupe.containers.header import unwrap_range
 from protoloupe.containers.hex import dumps
 from protoloupe.containers.soundness import Soundness, examine
@@ -112,6 +112,19 @@ class Lines:
         if not record.size:
             return False
         return examine(record) is Soundness.WHOLE or any(each.score(record) > 0.5 for each in self._packings)
+
+
+def open_line(line: Rope, layer: Spelling, context: Context) -> Unwrapped:
+    """Like `layer.unwrap`. A line is one of perhaps millions, so its habits are not looked at until an edit."""
+    decoded = layer.decode_line(line.read()) if line.size <= _SAMPLED_SIZE else None
+    if decoded is None:
+        return layer.unwrap(line, context)
+    return Unwrapped(Rope(decoded), lambda edited: layer.unwrap(line, context).repack(edited))
+
+
+def decode_lines(block: bytes, layer: Spelling) -> list[bytes | None]:
+    """The record of each line; None for one that needs a closer look."""
+    return list(map(layer.decode_line, filter(None, map(bytes.strip, block.splitlines()))))
 
 
 def without_bom(data: Rope) -> Unwrapped | None:

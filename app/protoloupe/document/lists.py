@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Final
 
-from protoloupe.containers.api import Framing
+from protoloupe.containers import registry
+from protoloupe.containers.api import Framing, Spelling
+from protoloupe.containers.lines import Lines, decode_lines
 from protoloupe.document.bodies import Body, position_at
 from protoloupe.document.layout import Field, layout_of
 from protoloupe.document.lazy import Lazy, cached, joined
@@ -320,6 +322,20 @@ class StreamNode(ListNode):
         self.descriptor = descriptor
         self.element_type_name = descriptor.name if descriptor else "message"
         self.type_name = f"{self.element_type_name}[]"
+
+    @cached
+    def spelling(self) -> Spelling | None:
+        """Of a stream of lines, the layer that each line is in."""
+        layer = registry.find(self.record_layers[0])[0] if self.record_layers else None
+        return layer if isinstance(self.framing, Lines) and isinstance(layer, Spelling) else None
+
+    def decoded_lines(self, position: int) -> list[bytes | None] | None:
+        """The messages of one block of the index, where they are lines with nothing more around them."""
+        index = self.body.index
+        if not self.spelling or len(self.record_layers) > 1 or RECORD_TAG not in index.blocks[position].tally:
+            return None
+        block = self.content.buffer.data.read(index.bounds[position], index.bounds[position + 1])
+        return decode_lines(block, self.spelling)
 
     @cached
     def body(self) -> Body:

@@ -7,7 +7,8 @@ count and the size of the fields that it saw.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from protoloupe import progress
@@ -95,6 +96,21 @@ class Plan:
                 elif row < count:
                     yield frames[before[position] + row]
                     row += 1
+
+    def walk_messages(self, messages: Sequence[bytes | None], state: int, max_depth: int) -> Iterator[int]:
+        """Walk records that were decoded, and give the position of each that is left for a closer look."""
+        payloads = [b"\0" if each is None else each for each in messages]  # no message starts with a zero
+        bounds = array("q", accumulate(map(len, payloads), initial=0))
+        table = array("q", bytes(8 * kernel.ROW * len(payloads)))
+        table[2 :: kernel.ROW], table[3 :: kernel.ROW] = bounds[:-1], bounds[1:]
+        window, row = b"".join(payloads), 0
+        while row < len(payloads):
+            row, key = kernel.walk_records(window, table, row, 0, state, self._slots, max_depth)
+            if key:
+                self._add(key)
+            elif row < len(payloads):
+                yield row
+                row += 1
 
     def _add(self, key: int) -> None:
         self._used += 1

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.api import Frame
-from protoloupe.containers.lines import Lines
+from protoloupe.containers.lines import open_line
 from protoloupe.containers.notation.notes import TextNote
 from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.document.buffers import Buffer
@@ -177,9 +177,10 @@ class Snapshot:
 
         def unpack() -> Stack:
             context = self.lens.context(descriptor, stream.shape)
-            if isinstance(stream.framing, Lines):
-                context = replace(context, stream=stream.payload)
             stack = Stack(frame.content.data)
+            if spelling := stream.spelling:
+                line = open_line(stack.data, spelling, replace(context, stream=stream.payload))
+                return Stack(line.data, (spelling.name,), (line,)).push_all(stream.record_layers[1:], context)
             if wrapper:
                 unwrapped = replace(wrapper.unwrap(stack.data, context), within=None)
                 stack = Stack(unwrapped.data, (wrapper.name,), (unwrapped,))

@@ -6,8 +6,10 @@ that finds nothing, under its other readings, and then the path names the readin
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 from typing import Final, NamedTuple
 
 from protoloupe import progress
@@ -24,6 +26,7 @@ from protoloupe.document.regions import Occurrence, Region
 from protoloupe.document.summary import format_size, summarise
 from protoloupe.document.values import format_value, printable
 from protoloupe.errors import FormatError, LimitError
+from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, guess, kernel
 from protoloupe.wire.scalars import SCALARS
 
@@ -167,7 +170,7 @@ class Search:
         descriptor = node.descriptor if isinstance(node, StreamNode) else node.holder and node.holder.descriptor
         scout = None if node.shape in self._unscouted else matcher.scout(descriptor or None)
         items, rows, position = node.items, node.rows(), 0
-        for at, end, is_plain in _stretches(node, region):
+        for at, end, is_plain in _stretches(node, region, scout):
             while (hit := _next_hit(scout if is_plain else None, region, at, end)) is not None:
                 position += count_while(lambda step: items[position + step].end <= hit, len(items) - position)  # noqa: B023
                 if position == len(items):
@@ -224,8 +227,26 @@ def _row_of(message: MessageNode, occurrence: Occurrence) -> Node:
     return rows[0] if len(rows) == 1 else message.rows()[message.row_at(occurrence.start) or 0]
 
 
-def _stretches(node: ListNode, region: Region) -> Iterator[tuple[int, int, bool]]:
+def _lines_with_hits(stream: StreamNode, scout: Scout) -> Iterator[Occurrence]:
+    """Also those that cannot be decoded in bulk."""
+    index = stream.body.index
+    for position, first in enumerate(index.counts_before(())[:-1]):
+        progress.report("Searching", position, len(index.blocks))
+        messages = stream.decoded_lines(position) or []
+        rows = {row for row, message in enumerate(messages) if message is None}
+        ends = list(accumulate(len(message or b"") for message in messages))
+        data, at = Rope(b"".join(filter(None, messages))), 0
+        while at < data.size and (hit := scout.first(data, at, data.size)) is not None:
+            rows.add(row := bisect_right(ends, hit))
+            at = ends[row]
+        yield from (stream.items[first + row] for row in sorted(rows))
+
+
+def _stretches(node: ListNode, region: Region, scout: Scout | None) -> Iterator[tuple[int, int, bool]]:
     """Ranges of a list, and whether their elements lie there as plain bytes. A frame may be compressed, or text."""
+    if isinstance(node, StreamNode) and scout and node.spelling and len(node.record_layers) == 1:
+        yield from ((line.start, line.end, False) for line in _lines_with_hits(node, scout))
+        return
     if not isinstance(node, StreamNode) or node.record_layers:
         yield region.start, region.end, not isinstance(node, StreamNode)
         return

@@ -28,13 +28,6 @@ class Hex:
         return escapes.score(sample) or lists.score(sample, is_whole=data.size <= spelling.SAMPLE_SIZE)
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
-        # A record is one of perhaps millions, so its layout waits for an edit.
-        if context.stream and data.size <= 1 << 20 and _PLAIN.fullmatch(line := data.read()):
-            plain = Rope(bytes.fromhex(line.decode()))
-            return Unwrapped(plain, lambda edited: self._unwrap_text(data, context).repack(edited))
-        return self._unwrap_text(data, context)
-
-    def _unwrap_text(self, data: Rope, context: Context) -> Unwrapped:
         if data.size > _MAX_SIZE:
             raise LimitError(f"hex text of {data.size:,} bytes is past the limit of 100 MB")
         sample = spelling.text_sample(data)
@@ -49,6 +42,9 @@ class Hex:
             reading.problems,
             reading.note,
         )
+
+    def decode_line(self, line: bytes) -> bytes | None:
+        return bytes.fromhex(line.decode()) if _PLAIN.fullmatch(line) else None
 
     def wrap(self, data: Rope, context: Context) -> Rope:
         return Rope.from_chunks(chunk.hex().encode() for chunk in data.chunks("Writing hex"))

@@ -5,6 +5,7 @@ bytes. Of equals the first is taken: sizes would change with an edit, and the ch
 """
 
 import io
+import sys
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,12 +14,21 @@ from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.api import Context, Problem, Unwrapped
-from protoloupe.containers.compression import Compression, Decoder, Inflater, check_limit, deflate, packing_chunks
+from protoloupe.containers.compression import (
+    Compression,
+    CorruptError,
+    Decoder,
+    Inflater,
+    check_limit,
+    deflate,
+    packing_chunks,
+)
+from protoloupe.containers.gzip import Gzip
 from protoloupe.containers.soundness import Soundness, examine
 from protoloupe.containers.zstd import Zstd
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
-from protoloupe.wire import guess
+from protoloupe.wire import codec, guess
 
 if TYPE_CHECKING:
     from protoloupe.containers.zip.archive import Archive, Member
@@ -120,29 +130,41 @@ def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
     type_name = context.message_type.name.lower() if context.message_type else None
     fits = {}
     for fit, member in named[:_MAX_SAMPLED_MEMBERS]:
-        sample = _sample(archive, member)
-        is_message = _starts_as_message(archive, member, sample)
-        is_readable = is_message or guess.is_text(sample, member.size)
+        sample, size = _sample(archive, member)
+        is_message = _starts_as_message(sample, size)
+        is_readable = is_message or guess.is_text(sample, size)
         type_fit = context.type_fit(Rope(sample)) if context.type_fit and is_readable else 0.0
         is_namesake = bool(type_fit and type_name and type_name in member.name.lower())
-        fits[member] = (type_fit, is_namesake, fit, is_message)
+        fits[member] = (type_fit, is_namesake, fit, is_message, is_message and _holds_more_than_numbers(sample))
     return sorted((member for member, fit in fits.items() if any(fit)), key=fits.__getitem__, reverse=True)
 
 
-def _sample(archive: "Archive", member: "Member") -> bytes:
-    """The start of the member's content, or nothing if it cannot be read."""
+def _sample(archive: "Archive", member: "Member") -> tuple[bytes, int]:
+    """The start of the member's content, unpacked if it is in gzip or zstd, and the most that its size may be."""
     try:
-        packed = archive.packed(member).read(0, _SAMPLE_SIZE)
+        packed = archive.packed(member)
+        sample = packed.read(0, _SAMPLE_SIZE) if member.method in (_STORED, _DEFLATED) else b""
         if member.method == _DEFLATED:
-            return zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, _SAMPLE_SIZE)
-    except (FormatError, zlib.error):
-        return b""
-    return packed if member.method == _STORED else b""
+            sample = zlib.decompressobj(-zlib.MAX_WBITS).decompress(sample, _SAMPLE_SIZE)
+        for inner in (Gzip(), Zstd()):
+            if inner.starts_member(sample[:4]):
+                unpacked = next(inner.decoder().feed(sample), b"")
+                is_whole = member.size <= _SAMPLE_SIZE and len(unpacked) <= _SAMPLE_SIZE
+                return unpacked[:_SAMPLE_SIZE], len(unpacked) if is_whole else sys.maxsize
+    except (FormatError, CorruptError, zlib.error):
+        return b"", 0
+    if member.method == _STORED and examine(packed) is not Soundness.WHOLE and not guess.is_text(sample, member.size):
+        return b"", 0
+    return sample, member.size
 
 
-def _starts_as_message(archive: "Archive", member: "Member", sample: bytes) -> bool:
-    if not sample or (member.method == _STORED and examine(archive.packed(member)) is not Soundness.WHOLE):
-        return False
-    if Zstd().starts_member(sample[:4]):  # its signature reads as a field
-        return False
-    return sample[0] < 0x40 and guess.guess_payload(sample, member.size) == "message"
+def _starts_as_message(sample: bytes, size: int) -> bool:
+    return bool(sample) and sample[0] < 0x40 and guess.guess_payload(sample, size) == "message"
+
+
+def _holds_more_than_numbers(sample: bytes) -> bool:
+    """A member with only a version number is seldom the one that is meant."""
+    try:
+        return any(field.wire_type == codec.LENGTH_DELIMITED for field in codec.decode_fields(sample))
+    except FormatError:  # a field that goes on past the sample
+        return True
