@@ -7,6 +7,7 @@ import gzip
 import pytest
 from google.protobuf.wrappers_pb2 import BytesValue, StringValue
 
+from protoloupe.analysis.search import Query, find
 from protoloupe.document.document import Document, Options
 from protoloupe.document.problems import find_problems
 from protoloupe.errors import EditError, FormatError
@@ -95,6 +96,15 @@ def test_a_bad_line_is_reported_and_kept(bad):
     assert next(find_problems(document.snapshot)).is_damage
     document.set("[0].value", "bbbb")
     assert document.to_rope().read() == b"CgRiYmJi\n" + bad + b"\nCgRiYmJi\nCgRiYmJi\n"
+
+
+def test_check_and_find_miss_nothing_among_many_lines():
+    lines = [base64.b64encode(message(f"name{number}")) for number in range(20_000)]
+    lines[9000], lines[15_000] = base64.b64encode(b"\x0a\x01\xff"), b'"%s"' % lines[15_000]
+    document = opened(b"\n".join(lines))
+    assert [problem.path for problem in find_problems(document.snapshot)] == ["[9000].value"]
+    found = [match.node.path for match in find(document.root, Query("name1500"))]
+    assert found == [f"[{number}].value" for number in (1500, *range(15_000, 15_010))]
 
 
 def test_a_record_cannot_become_a_blank_line():

@@ -1,3 +1,4 @@
+import gzip
 import io
 import random
 import struct
@@ -133,9 +134,14 @@ def test_utf8_names_without_the_flag():
     assert opened(data.replace("é".encode(), b"\x82e")).opened[0].note == "cafée.pb"
 
 
+def test_a_compressed_member_is_judged_by_its_content():
+    members = {"meta": b"\x08\x03", "0": gzip.compress(b"\x89PNG"), "media": gzip.compress(b"\x0a\x02\x08\x01")}
+    assert Document(Rope(archive(members)), Options()).snapshot.stack.lasting_layers == ("zip:media", "gzip")
+
+
 def test_the_choice_of_member_does_not_follow_sizes():
-    stack = opened(archive({"a.pb": b"\x0a\x05\x08\x01\x10\x96\x01", "b.pb": b"\x08\x01\x10\x02"}))
-    for edited in (b"\x08\x01", b"\x08\x01" * 50):
+    stack = opened(archive({"a.pb": b"\x0a\x05\x08\x01\x10\x96\x01", "b.pb": b"\x0a\x02\x08\x01"}))
+    for edited in (b"\x0a\x00", b"\x0a\x00" * 50):
         assert opened(stack.pack(Rope(edited)).read()).data.read() == edited
 
 

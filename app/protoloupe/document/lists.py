@@ -329,11 +329,11 @@ class StreamNode(ListNode):
         layer = registry.find(self.record_layers[0])[0] if self.record_layers else None
         return layer if isinstance(self.framing, Lines) and isinstance(layer, Spelling) else None
 
-    def decoded_lines(self, position: int) -> list[bytes | None] | None:
-        """The messages of one block of the index, where they are lines with nothing more around them."""
+    def decoded_lines(self, position: int) -> list[bytes | None]:
+        """What each line in one block of the index spells; None for a line that needs a closer look."""
         index = self.body.index
-        if not self.spelling or len(self.record_layers) > 1 or RECORD_TAG not in index.blocks[position].tally:
-            return None
+        if not self.spelling or RECORD_TAG not in index.blocks[position].tally:
+            return []
         block = self.content.buffer.data.read(index.bounds[position], index.bounds[position + 1])
         return decode_lines(block, self.spelling)
 

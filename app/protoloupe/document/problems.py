@@ -102,7 +102,8 @@ def damage_around(node: Node) -> Iterator[Problem]:
 
 def _with_likely_cause(problem: Problem, snapshot: Snapshot) -> Problem:
     """What the file seems to be says more than where its parsing stopped, so it comes first."""
-    cause = None if "jsonl" in snapshot.stack.layers else likely_cause(snapshot.root.payload)  # it is meant to be text
+    is_meant_as_text = "jsonl" in snapshot.stack.layers or "lines" in snapshot.stack.layers
+    cause = None if is_meant_as_text else likely_cause(snapshot.root.payload)
     return replace(problem, message=f"{cause} ({problem.message})") if cause else problem
 
 
@@ -145,7 +146,8 @@ class Checker:
     def _decide(self, state: int, tag: int) -> Decision:
         if state == _STREAM_STATE:
             assert isinstance(self._root, StreamNode)
-            return Decision(kernel.STOP) if self._root.record_layers else self._enter(self._root.descriptor)
+            is_packed = self._root.record_layers and not self._root.spelling
+            return Decision(kernel.STOP) if is_packed else self._enter(self._root.descriptor)
         descriptor = self._type_in(state)
         field = layout_of(descriptor).by_number.get(tag >> 3) if descriptor else None
         if tag == codec.SET_ITEM_TAG and descriptor and layout_of(descriptor).is_message_set:
@@ -181,18 +183,30 @@ class Checker:
 
     def _stream(self, stream: StreamNode) -> Iterator[Finding | Node]:
         header, data = stream.framing.header, stream.content.buffer.data
-        if not header or header.trailer_size:
+        if not stream.spelling and (not header or header.trailer_size):
             for position, item in enumerate(stream.items):
                 frame = stream.framing.read_frame(data, item.start, stream.content.end)
                 if isinstance(frame, Frame) and (wrong := stream.framing.verify(data, item.start, frame)):
                     cure = Patch(item.content, item.payload_start, item.payload_start)
                     yield Finding(Problem(wrong, item.start, stream.rows()[position].path), (cure,), "renewed it")
-        for item in self._plan.walk(stream.body, _STREAM_STATE, self._depth_limit + 1, "Checking"):
+        for item in self._suspect_records(stream):
             if item.tag == RECORD_TAG and (row := stream.row_at(item.start)) is not None:
                 record = stream.rows()[row]
                 yield from _layer_findings(record)
                 yield record
         yield from stream.damage
+
+    def _suspect_records(self, stream: StreamNode) -> Iterator[Occurrence]:
+        if not stream.spelling or len(stream.record_layers) > 1:
+            yield from self._plan.walk(stream.body, _STREAM_STATE, self._depth_limit + 1, "Checking")
+            return
+        index = stream.body.index
+        for position, first in enumerate(index.counts_before(())[:-1]):
+            progress.report("Checking", position, len(index.blocks))
+            rows = self._plan.walk_messages(
+                stream.decoded_lines(position), _STREAM_STATE, codec.RUNTIME_MAX_NESTING + 1
+            )
+            yield from (stream.items[first + row] for row in rows)
 
     def _message(self, message: MessageNode) -> Iterator[Finding | Node]:
         depth = len(message.own_shape)
@@ -265,7 +279,7 @@ def _layer_findings(record: Node) -> Iterator[Finding]:
     content = record.content
     if content and record.occurrence and isinstance(content.enclosure, Layered):
         for problem in content.enclosure.stack.problems:
-            cure = (Patch(content, content.start, content.start),) if problem.is_damage else ()
+            cure = (Patch(content, content.start, content.start, mends=True),) if problem.is_damage else ()
             yield Finding(replace(problem, offset=record.occurrence.start, path=record.path), cure, "packed it anew")
 
 

@@ -232,7 +232,7 @@ def _lines_with_hits(stream: StreamNode, scout: Scout) -> Iterator[Occurrence]:
     index = stream.body.index
     for position, first in enumerate(index.counts_before(())[:-1]):
         progress.report("Searching", position, len(index.blocks))
-        messages = stream.decoded_lines(position) or []
+        messages = stream.decoded_lines(position)
         rows = {row for row, message in enumerate(messages) if message is None}
         ends = list(accumulate(len(message or b"") for message in messages))
         data, at = Rope(b"".join(filter(None, messages))), 0
