@@ -316,6 +316,22 @@ def test_one_moved_record_is_one_line(was, now, is_edited):
     assert inside == [(f"children[{now}].word", "")] * is_edited
 
 
+def test_among_shuffled_records_other_ids_are_added_and_removed():
+    ids = random.Random(2).sample(range(50, 350), 300)
+    found = real(as_field(records(range(300))), as_field(records(ids)))
+    assert sorted(each.mark for each in found if not each.note) == ["+"] * 50 + ["-"] * 50
+
+
+def test_a_record_is_moved_in_a_text_file():
+    old, new = (
+        document("".join(f"children {{ id: {each} }}\n" for each in ids).encode(), "kitchen.Three", ["text"])
+        for ids in ("1234", "2341")
+    )
+    [found] = real(old, new)
+    move_across(old, found.old)
+    assert not real(document(saved(old), "kitchen.Three", ["text"]), new)
+
+
 def test_elements_pair_by_name_though_all_else_changed():
     def graph(names, op_type):
         return built("onnx.GraphProto", node=[{"name": name, "op_type": op_type} for name in names])

@@ -11,6 +11,7 @@ import heapq
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 from typing import Final, NamedTuple
 
 from protoloupe import progress
@@ -93,7 +94,14 @@ class Aligner:
             for part in of_gap:
                 old, new = [at for at in part.old if at not in taken], [at for at in part.new if at not in pairs]
                 arrivals = (moved(at, part.old.start) for at in part.new if at in pairs)
-                yield from heapq.merge(self._match(old, new, part), arrivals, key=lambda step: step.new)
+                is_reordered = len(old) + len(new) < len(part.old) + len(part.new)
+                others: Iterator[Step]
+                if is_reordered and old and new and identities.has_key:
+                    # Their ids differ, and among moved elements a like place shows nothing.
+                    others = chain(self._match((), new, part), self._match(old, (), part))
+                else:
+                    others = self._match(old, new, part)
+                yield from heapq.merge(others, arrivals, key=lambda step: step.new)
                 if part is not of_gap[-1]:
                     yield Step(part.old.stop, part.new.stop)
 

@@ -27,6 +27,10 @@ class Identities:
     def __init__(self, old: Sequence[Node], new: Sequence[Node]) -> None:
         self._old, self._new = old, new
 
+    @property
+    def has_key(self) -> bool:
+        return bool(self._key_number)
+
     def have_same_key(self, old_at: int, new_at: int) -> bool:
         key = self._key(self._old[old_at])
         return key is not None and key == self._key(self._new[new_at])
@@ -39,7 +43,7 @@ class Identities:
         if not is_same_set:
             pairs = {at: was for at, was in pairs.items() if self._new[at].size >= _MIN_TELLING_SIZE}
         old, new = _unpaired(old, new, pairs)
-        if old and new and self._key_number:
+        if old and new and self.has_key:
             pairs |= _unique_pairs(_facts(self._old, old, self._key), _facts(self._new, new, self._key))
             old, new = _unpaired(old, new, pairs)
         if is_same_set:
