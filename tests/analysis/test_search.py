@@ -249,6 +249,8 @@ def test_tensor_data_is_known_in_any_format_and_takes_hex_and_numbers():
         return [row.text for row in preview(doc.root, query, replacement)]
 
     assert texts(built(TENSORFLOW, tensor_content=b"sid!"), Query("sid"), "emb") == [None]
+    for name, field in [("WeightParams", "rawValue"), ("MILSpec.TensorValue.RepeatedBytes", "values")]:
+        assert texts(built(f"CoreML.Specification.{name}", **{field: b"sid!"}), Query("sid"), "emb") == [None]
     assert texts(document(delimited(9, b"sid!") * 2, ONNX), Query("sid"), "emb") == [None, None]
     assert texts(built(ONNX, raw_data=b"sid!"), Query("73", Mode.HEX), "00") == ["00696421"]
     assert texts(built(ONNX, float_data=[5]), Query("5"), "6") == ["6"]

@@ -5,6 +5,7 @@ import pytest
 from protoloupe.cli.main import main
 from protoloupe.document.document import Document, Options
 from protoloupe.document.navigation import node_at
+from tests.analysis.tensors.building import encoded
 from tests.document.kitchen import oracle_type
 from tests.support import KITCHEN_PROTOS, SHARED, corpus
 
@@ -80,3 +81,15 @@ def test_an_edit_to_a_real_file_is_one_line_of_diff_and_of_find(run, tmp_path, e
     assert (status, [line.partition("\t")[0] for line in lines]) == (1, [f"~ {path}"])
     if entry["new_value"].startswith("é"):
         assert run("find", new, entry["new_value"]) == (0, [f"{path}\t{entry['new_value']}"])
+
+
+def test_replace_keeps_weights_and_warns_of_other_binary_values(tmp_path, capsys):
+    def model(name, other):
+        tensor = {"name": name, "raw_data": b"\0sid"}
+        return encoded("onnx.ModelProto", graph={"initializer": [tensor], "node": [{"attribute": [{"s": other}]}]})
+
+    path = tmp_path / "model.onnx"
+    path.write_bytes(model("sid", b"\xffsid"))
+    assert main(["find", str(path), "sid", "--replace", "emb", "--in-place", "-t", "onnx.ModelProto"]) == 0
+    assert path.read_bytes() == model("emb", b"\xffemb")
+    assert "1 binary value" in capsys.readouterr().err

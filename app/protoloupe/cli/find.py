@@ -7,6 +7,7 @@ from protoloupe.analysis.search import Mode, Query, find, preview, replace_all
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.document.document import Document
 from protoloupe.document.nodes import Node
+from protoloupe.document.summary import counted
 from protoloupe.errors import EditError
 
 _MODES: Final = {
@@ -52,6 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _replace(document: Document, top: Node, query: Query, arguments: argparse.Namespace) -> int:
     replacements = list(preview(top, query, arguments.replace))
+    if doubtful := sum(each.is_doubtful for each in replacements):
+        terminal.warn(f"the text is also replaced in {counted(doubtful, 'binary value')}; --under narrows the search")
     if outputs.has_target(arguments):
         replace_all(document, replacements)
         outputs.save(document, arguments)

@@ -104,6 +104,8 @@ def holds_bytes(node: Node) -> bool:
 
 def is_tensor_data(node: Node) -> bool:
     """Whether the node is, or lies in, a field in which a tensor stores its elements."""
+    if node.field and node.field.descriptor.full_name in catalogue.tables()["weights"]["fields"]:
+        return True
     inside = [node]
     while around := inside[-1].parent:
         if (described := format_of(around)) and isinstance(around, MessageNode):
