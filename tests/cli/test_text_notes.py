@@ -46,3 +46,10 @@ def test_many_notes_end_in_one_line(cli):
 
 def test_a_text_of_only_unknown_names_is_not_called_empty(cli):
     assert "is empty" not in cli("show", b"extra: 1\n", *AS_CAFFE).err
+
+
+def test_a_bad_first_line_does_not_hide_the_type_of_json_lines(cli):
+    line = b'{"irVersion": 7, "producerName": "a", "graph": {"name": "g"}}\n'
+    status, _, err = cli("convert", b'{"irVersion": NaN}\n' + line * 2, "--to", "text")
+    assert status == 2
+    assert "[0]: line 1, column 15: expected a value, found NaN" in err

@@ -45,7 +45,8 @@ def _records(stream: StreamNode, to: Form, layers: Sequence[str], losses: list[s
         if isinstance(record, DamageNode):
             losses.append(f"{record.path}: {record.cause}")
         elif isinstance(record, MessageNode):
-            lost = _lost_in_layers(record)
+            losses += _lost_in_layers(record)
+            lost: list[str] = []
             data = _written(record, to, lost, one_line=to == "json")
             losses += [f"{record.path}.{loss}" for loss in lost]
             if to == "text" and not layers:
@@ -60,8 +61,9 @@ def _lost(stack: Stack) -> list[str]:
 
 def _lost_in_layers(record: MessageNode) -> list[str]:
     enclosure = record.content.enclosure if record.content else None
-    lost = _lost(enclosure.stack) if isinstance(enclosure, Layered) else []
-    return [*lost, "(end): the record is cut off"] if record.occurrence and record.occurrence.missing else lost
+    lost = [f"{record.path}: {each}" for each in _lost(enclosure.stack)] if isinstance(enclosure, Layered) else []
+    is_cut = record.occurrence and record.occurrence.missing
+    return [*lost, f"{record.path}.(end): the record is cut off"] if is_cut else lost
 
 
 def _written(message: MessageNode, to: Form, losses: list[str], one_line: bool) -> Rope:

@@ -7,6 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
+from protoloupe.containers.notation.notes import TextNote
 from protoloupe.detection.verdict import Recognition
 from protoloupe.document.summary import counted
 from protoloupe.document.values import printable
@@ -28,6 +29,7 @@ class Notices(QObject):
         self._raised: dict[str, object] = {}
         session.changed.connect(self._on_changed)
         problems.checked.connect(self._tell_damage)
+        problems.checked.connect(self._tell_unread)
         self._tell_type()
         self._tell_members()
 
@@ -43,7 +45,8 @@ class Notices(QObject):
         verdict, text = self._session.snapshot.lens.verdict, ""
         if notation:
             form = "text format" if notation == "text" else "JSON"
-            text = f"This is {form}, which names its fields, and no known type has those names. It needs a schema."
+            cause = printable(document.identity.why_unread)
+            text = f"This is {form}, which names its fields, and {cause}. It needs a schema."
         elif not verdict.is_recognised:
             pass  # it has a bar of its own
         elif not document.message_type and not document.options.raw and self._session.snapshot.buffer.data.size:
@@ -99,8 +102,12 @@ class Notices(QObject):
     def _tell_unread(self) -> None:
         """Text is shown through its type, so what that lacks would seem not to be there."""
         stack = self._session.snapshot.stack
-        notes = stack.opened[-1].problems if stack.text is not None else ()
-        text = f"Part of the text does not fit this type and is not shown: {notes[0].message}." if notes else ""
+        problems = stack.problems if stack.text is not None else self._problems.problems  # of each line in JSON Lines
+        text = ""
+        if note := next((each for each in problems if isinstance(each, TextNote)), None):
+            what = f"{note.path}: {note.what}" if note.path else note.message
+            lead = "Part of the text does not fit this type and is not shown" if note.kind.is_left_out else "Note"
+            text = f"{lead}: {what}."
         buttons = [
             ("List all", partial(self._run, "view.problems")),
             ("Choose type…", partial(self._run, "schema.type")),

@@ -1,8 +1,29 @@
 """What differs between two documents, in the meaning that Google's runtime gives them."""
 
-from protoloupe.analysis.diff.comparison import compare
+from collections.abc import Iterator
+
+from protoloupe.analysis.diff import comparison
 from protoloupe.analysis.diff.copying import copy_across
 from protoloupe.analysis.diff.differences import Difference, Mark, Side
 from protoloupe.analysis.diff.opening import read_alike
+from protoloupe.containers.api import Named
+from protoloupe.document.nodes import Node
 
 __all__ = ["Difference", "Mark", "Side", "compare", "copy_across", "read_alike"]
+
+
+def compare(old: Node, new: Node) -> Iterator[Difference]:
+    """The differences of the two trees, then those in what their texts hold beyond the schema."""
+    differs = False
+    for difference in comparison.compare(old, new):
+        differs |= difference.mark is not Mark.ENCODING
+        yield difference
+    if _is_whole_text(old) or _is_whole_text(new):
+        from protoloupe.analysis.diff.unknown_names import compare_unknown_names  # on first use: it loads the readers
+
+        yield from compare_unknown_names(old, new, by_position=not differs)
+
+
+def _is_whole_text(node: Node) -> bool:
+    stack = node.snapshot.stack
+    return not node.parent and (stack.text is not None or isinstance(stack.framing, Named))

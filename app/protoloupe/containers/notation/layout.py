@@ -40,7 +40,8 @@ class Enum:
     def encode(self, value: str | int) -> bytes:
         payload = self.payloads.get(value) if isinstance(value, str) else codec.encode_varint(value)
         if payload is None or (isinstance(value, int) and not self.admits(payload)):
-            raise UnknownName(f"{self.name} has no value {value}")
+            is_plain = isinstance(value, int) or value.isidentifier()
+            raise UnknownName(f"{self.name} has no value {value if is_plain else repr(value)}")
         return payload
 
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.notation import NotationName
 from protoloupe.containers.notation.grammar import CLOSERS, bracketed_name, grammar_of
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
+
+_RECORD_START: Final = re.compile(r"[\r\n]\{")
 
 
 @dataclass
@@ -40,7 +43,12 @@ def sketch_of(sample: str, notation: NotationName, max_values: int) -> Sketch:
         node, is_list = stack[-1]
         match = (grammar.item if is_list else grammar.member).match(sample, sketch.end)
         if not match:
-            return sketch
+            next_record = _RECORD_START.search(sample, sketch.end + 1) if is_json else None
+            if not next_record:
+                return sketch
+            sketch.end = next_record.start()  # one bad line does not hide the names of the others
+            del stack[1:]
+            continue
         sketch.end = match.end()
         token = match[2 if is_list else 4]
         if token is None:

@@ -1,0 +1,223 @@
+"""Differences in what a text holds and its schema lacks: unknown names, enum values and the content of an Any.
+
+The tree has no nodes for these. So each text is read again, with them kept inside the messages that hold them.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Final, NamedTuple
+
+from protoloupe import progress
+from protoloupe.analysis.diff.differences import Difference, Mark, Side
+from protoloupe.containers import registry
+from protoloupe.containers.api import Context
+from protoloupe.containers.notation import NotationName, json_values, text_values
+from protoloupe.containers.notation.align import align
+from protoloupe.containers.notation.layers import NotationLayer
+from protoloupe.containers.notation.layout import ANY, PLAIN, Field, Layout, root_layout
+from protoloupe.containers.notation.level import Level, Payload
+from protoloupe.containers.notation.new_text import likeness
+from protoloupe.containers.notation.notes import UNKNOWN_NAME_NUMBER, TextNote
+from protoloupe.containers.notation.outline import Entry, Outline
+from protoloupe.containers.notation.verify import entries_by_key
+from protoloupe.containers.stack import Stack
+from protoloupe.document.assignment import context_of
+from protoloupe.document.lists import StreamNode
+from protoloupe.document.messages import MessageNode
+from protoloupe.document.nodes import Node
+from protoloupe.document.regions import Layered
+from protoloupe.document.values import printable, quoted
+from protoloupe.errors import FormatError
+from protoloupe.wire import codec
+
+_NOTE: Final = "not in the schema"
+_LONGEST_VALUE: Final = 1024
+_KEPT_TAG: Final = codec.encode_tag(UNKNOWN_NAME_NUMBER, codec.LENGTH_DELIMITED)
+
+
+class _Message(NamedTuple):
+    """One side of a pair. For an absent message, `path` is that of the nearest one above it that is there."""
+
+    path: str
+    data: bytes | None
+
+
+class _Reading(NamedTuple):
+    messages: list[_Message]  # the document's one, or its records
+    notation: NotationName
+
+
+def compare_unknown_names(old: Node, new: Node, *, by_position: bool) -> Iterator[Difference]:
+    """`by_position` pairs the elements of lists in order, for documents in which nothing else differs."""
+    assert isinstance(old, MessageNode | StreamNode) and isinstance(new, MessageNode | StreamNode)
+    if not any(_has_unknown(stack) for root in (old, new) for _, stack in _messages(root)):
+        return
+    ours, theirs = _read(old), _read(new)
+    context = new.snapshot.lens.context(new.descriptor or old.descriptor)
+    comparison = _Comparison(context, (ours.notation, theirs.notation), by_position)
+    for pair in comparison.paired(ours.messages, theirs.messages, "", ""):
+        yield from comparison.run(root_layout(context), *pair)
+
+
+def _messages(root: MessageNode | StreamNode) -> Iterator[tuple[MessageNode, Stack | None]]:
+    """The document's message or its records, each with the layers around it."""
+    if isinstance(root, MessageNode):
+        yield root, root.snapshot.stack
+        return
+    for done, record in enumerate(root.elements):
+        progress.report("Comparing", done, len(root.counted))
+        if isinstance(record, MessageNode):
+            enclosure = record.content.enclosure if record.content else None
+            yield record, enclosure.stack if isinstance(enclosure, Layered) else None
+
+
+def _has_unknown(stack: Stack | None) -> bool:
+    return stack is not None and any(isinstance(each, TextNote) and each.kind.is_left_out for each in stack.problems)
+
+
+def _read(root: MessageNode | StreamNode) -> _Reading:
+    notation: NotationName = "text" if root.snapshot.stack.layers[-1:] == ("text",) else "json"
+    return _Reading([_with_unknown(*each) for each in _messages(root)], notation)
+
+
+def _with_unknown(message: MessageNode, stack: Stack | None) -> _Message:
+    if stack is None or not _has_unknown(stack):
+        return _Message(message.path, message.payload.read())
+    layer, repack = registry.find(stack.layers[-1])[0], stack.opened[-1].repack
+    assert isinstance(layer, NotationLayer)
+    text = repack(stack.data)
+    with suppress(FormatError):  # an edit that the text cannot hold does not stop a comparison
+        text = repack(message.payload)
+    return _Message(message.path, layer.read_with_unknown(text, context_of(message)))
+
+
+class _Comparison:
+    def __init__(self, context: Context, notations: tuple[NotationName, NotationName], by_position: bool) -> None:
+        self._context = context
+        self._notations = notations
+        self._by_position = by_position
+
+    def run(self, layout: Layout, old: _Message, new: _Message) -> Iterator[Difference]:
+        pending = [(layout, old, new)]
+        while pending:
+            layout, old, new = pending.pop()
+            if old.data == new.data or not any(_KEPT_TAG in (side.data or b"") for side in (old, new)):
+                continue
+            progress.report("Comparing")
+            ours, theirs = (Level(layout, [side.data or b""]) for side in (old, new))
+            yield from _differences(old, new, *map(_unknown_values, (ours, theirs), self._notations))
+            pending += reversed(list(self._nested(layout, old, new, ours, theirs)))
+
+    def _nested(
+        self, layout: Layout, old: _Message, new: _Message, ours: Level, theirs: Level
+    ) -> Iterator[tuple[Layout, _Message, _Message]]:
+        for field in ours.values | theirs.values:
+            before, after = ours.values.get(field, []), theirs.values.get(field, [])
+            inner = field.layout if field.kind == "message" else None
+            if layout.name == ANY and field.number == 2:
+                url = (theirs if after else ours).last(layout.fields[1]).decode(errors="replace")
+                inner = layout.inside_any(url, self._context)
+            if inner is None or before == after:
+                continue
+            if field.is_map:
+                yield from _map_values(field, old, new, before, after)
+            elif field.is_repeated:
+                lists = (
+                    [_child(side, f"{field.name}[{index}]", [each]) for index, each in enumerate(payloads)]
+                    for side, payloads in ((old, before), (new, after))
+                )
+                yield from ((inner, *pair) for pair in self.paired(next(lists), next(lists), old.path, new.path))
+            else:
+                yield inner, _child(old, field.name, before), _child(new, field.name, after)
+
+    def paired(
+        self, old: Sequence[_Message], new: Sequence[_Message], old_holder: str, new_holder: str
+    ) -> Iterator[tuple[_Message, _Message]]:
+        if self._by_position:
+            sources = {index: index for index in range(min(len(old), len(new)))}
+        else:
+            staying, moved = align([each.data or b"" for each in old], [each.data or b"" for each in new], likeness)
+            sources = staying | moved
+        for index, element in enumerate(new):
+            yield (old[sources[index]] if index in sources else _Message(old_holder, None)), element
+        for index in sorted(set(range(len(old))).difference(sources.values())):
+            yield old[index], _Message(new_holder, None)
+
+
+def _child(holder: _Message, step: str, parts: Sequence[Payload]) -> _Message:
+    if not parts:
+        return _Message(holder.path, None)
+    return _Message(f"{holder.path}.{step}" if holder.path else step, b"".join(parts))
+
+
+def _map_values(
+    field: Field, old: _Message, new: _Message, before: Sequence[Payload], after: Sequence[Payload]
+) -> Iterator[tuple[Layout, _Message, _Message]]:
+    """A path leads to an entry's value, so what stands beside the value counts as part of it."""
+    value = field.layout.fields[2]
+    layout = value.layout if value.kind == "message" else field.layout
+    ours, theirs = entries_by_key(field, before), entries_by_key(field, after)
+
+    def parts(entry: Level | None) -> list[Payload]:
+        if entry is None:
+            return []
+        beside = [codec.encode_field(each.number, each.wire_type, bytes(each.payload)) for each in entry.numbered]
+        return [entry.last(value) if value.kind == "message" else b"", *beside]
+
+    for key in ours | theirs:
+        step = f"{field.name}[{quoted(key) if isinstance(key, str) else str(key).lower()}]"
+        yield layout, _child(old, step, parts(ours.get(key))), _child(new, step, parts(theirs.get(key)))
+
+
+def _differences(old: _Message, new: _Message, ours: dict[str, str], theirs: dict[str, str]) -> Iterator[Difference]:
+    for name in ours | theirs:
+        before, after = ours.get(name), theirs.get(name)
+        if before != after:
+            mark = Mark.ADDED if before is None else Mark.REMOVED if after is None else Mark.CHANGED
+            sides = Side(old.path, _shown(before)), Side(new.path, _shown(after))
+            yield Difference(mark, *sides, _NOTE, name=printable(name))
+
+
+def _shown(value: str | None) -> str | None:
+    return value and printable(value[:_LONGEST_VALUE]) + "…" * (len(value) > _LONGEST_VALUE)
+
+
+def _unknown_values(level: Level, notation: NotationName) -> dict[str, str]:
+    """Each scalar and each empty value by its path of names, so that layout and comments make no difference."""
+    values: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for number, _, payload in level.numbered:
+        name, has_text, text = bytes(payload).decode(errors="replace").partition("\0")
+        if number == UNKNOWN_NAME_NUMBER and has_text:
+            values.update(_leaves(name, Outline(text, notation), counts))
+    return values
+
+
+def _leaves(name: str, outline: Outline, counts: Counter[str]) -> Iterator[tuple[str, str]]:
+    pending = [(name, Entry(name, 0, 0, 0, len(outline.text)))]
+    while pending:
+        path, entry = pending.pop()
+        token = outline.value(entry)
+        is_list = token == "["
+        inside = outline.block(entry.value_start + 1, is_list=is_list).entries if token in ("{", "<", "[") else []
+        if is_list and inside and not outline.is_json:  # the same as its name before each item
+            pending += [(path, item) for item in reversed(inside)]
+            continue
+        counts[path] += 1
+        path += f"[{counts[path] - 1}]" if counts[path] > 1 else ""
+        if not inside:
+            yield path, _spelled(token, outline)
+        steps = [f"[{index}]" if is_list else f".{each.name}" for index, each in enumerate(inside)]
+        pending += reversed([(path + step, each) for step, each in zip(steps, inside, strict=True)])
+
+
+def _spelled(token: str, outline: Outline) -> str:
+    """One spelling for each string, whatever its quotes and escapes."""
+    if token[0] in "\"'":
+        parse = (json_values if outline.is_json else text_values).PARSERS["string"]
+        with suppress(ValueError):
+            return text_values.spell(PLAIN["string"], parse(token, PLAIN["string"]), "")
+    return {"{": "{}", "<": "{}", "[": "[]"}.get(token, token)
