@@ -85,7 +85,7 @@ def _recognise(stack: Stack, context: Context, type_fits: bool, is_chosen: bool)
         return Recognition.UNRECOGNISED if is_chance and not type_fits else Recognition.PROTOBUF, ""
     bits = 0.0 if is_text else _weigh(messages)  # text would count as strings
     # The more bytes there are, the more of them should speak for it.
-    needed = min(2 + 2 * log2(content.size + 1), _MOST_BITS_NEEDED)
+    needed = min(2 + 2 * log2(content.size + 1), _SURE_BITS if type_fits else _MOST_BITS_NEEDED)
     if (bits >= needed and (bits >= _SURE_BITS or type_fits or parses)) or (context.message_type and type_fits):
         return Recognition.PROTOBUF, ""
     is_on_users_word = context.message_type or (is_chosen and not is_in_archive)
