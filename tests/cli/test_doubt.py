@@ -93,6 +93,7 @@ FOREIGN = {
     "u16le": (framed(2, "little"), "two-byte"),
     "u64le": (framed(8, "little"), "eight-byte"),
     "newline after each": (b"".join(bytes([len(each)]) + each + b"\n" for each in RECORDS), "newline"),
+    "prose with a control byte": (b'" Some words, and some more of it.' * 9 + b"\x07", "not recognised"),
     "url": (b"https://example.com/x?data=CAEQ%2B%2B8%2BGAc%3D\n", "URL"),
     "prose after a newline": (
         b"\n" + b"Some words, which also make a long string. " * 2 + b"\xe9\xe9",

@@ -28,6 +28,7 @@ _CONTROL_BYTE: Final = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
 class _Field(NamedTuple):
     tag: int
+    start: int
     payload_start: int
     end: int  # past the end of the data for one that is cut off
 
@@ -51,9 +52,11 @@ def weigh(data: Rope, depth: int = 0) -> float:
     bits = best = 0.0
     previous = 0
     for field in islice(_fields(data), _MAX_FIELDS if depth == 0 else 8):
-        bits += _tag_bits(field.tag, previous)
-        if field.tag & 7 == codec.LENGTH_DELIMITED and field.payload_start < data.size:
-            bits += _payload_bits(data.slice(field.payload_start, min(field.end, data.size)), depth)
+        end = min(field.end, data.size)
+        if not could_be_text(data.slice(field.start, end)):  # any prose reads as strings with one-letter lengths
+            bits += _tag_bits(field.tag, previous)
+            if field.tag & 7 == codec.LENGTH_DELIMITED and field.payload_start < data.size:
+                bits += _payload_bits(data.slice(field.payload_start, end), depth)
         if field.end == data.size:
             bits += _EXACT_END_BITS
         elif 0 < data.size - field.end <= 2 and data.read(field.end, data.size) in (b"\n", b"\r\n"):
@@ -108,8 +111,8 @@ def _fields(data: Rope) -> Iterator[_Field]:
                 value, size = codec.decode_varint(header, size)
             except FormatError:
                 if len(header) < faults.HEADER_SIZE:
-                    yield _Field(tag, data.size, data.size + 1)
+                    yield _Field(tag, offset, data.size, data.size + 1)
                 return
             length = value if wire_type == codec.LENGTH_DELIMITED else 0
-        yield _Field(tag, offset + size, offset + size + length)
+        yield _Field(tag, offset, offset + size, offset + size + length)
         offset += size + length

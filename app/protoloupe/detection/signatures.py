@@ -77,7 +77,9 @@ SIGNATURES: Final = (
     Signature(rb"7z\xbc\xaf\x27\x1c", "7-Zip", _PACKED),
     Signature(rb"Rar!\x1a\x07", "RAR", _PACKED),
     Signature(rb".{257}ustar", "tar", _PACKED),
-    Signature(rb"PK\x03\x04|PK\x05\x06", "a zip archive", "this is {} in which no member can be read as protobuf data"),
+    Signature(
+        rb"PK\x03\x04|PK\x05\x06", "a zip archive", "this is {} that is cut off, or has no member like protobuf data"
+    ),
     Signature(rb"\x1f\x8b\x08", "a gzip stream", _UNOPENED),
     Signature(rb"\x28\xb5\x2f\xfd", "a zstd stream", _UNOPENED),
     Signature(

@@ -133,7 +133,7 @@ class Inspector(QScrollArea):
         has_files = bool(facts.editable and (facts.editable.kind == "bytes" or not facts.editable.is_whole))
         shown = {
             self.add: isinstance(node, ListNode) or (isinstance(node, MessageNode) and not node.is_present),
-            self.remove: isinstance(node, DamageNode),
+            self.remove: isinstance(node, DamageNode) and node.snapshot.lens.verdict.is_recognised,
             self.load: has_files,
             self.save: has_files and node.is_present,
         }
