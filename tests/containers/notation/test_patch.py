@@ -200,3 +200,15 @@ def test_a_fault_in_the_patcher_never_reaches_the_file(monkeypatch, written, rea
     monkeypatch.setattr(patch, "patch_text", lambda *arguments: written)
     with pytest.raises(FormatError, match=reason):
         patched("id: 1", "Three", "text", read_message("id: 2 child { id: 3 }", context("Three"), "text"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["children { id: 1 old: 1 } children < id: 1 old: 2 >", '{"children": [{"id": 1, "old": 1}, {"id": 1, "old": 2}]}'],
+)
+def test_one_of_two_elements_that_differ_only_in_unknown_names_is_not_removed_by_guess(text):
+    notation, wire = "json" if text[0] == "{" else "text", read_message("children { id: 1 }", context("Two"), "text")
+    with pytest.raises(FormatError, match=r"children\[0\] to children\[1\] differ only in names"):
+        patched(text, "Two", notation, wire)
+    assert patched(text.replace("2", "1"), "Two", notation, wire).count("old") == 1
+    assert "old" not in patched(text, "Two", notation, b"")

@@ -74,7 +74,7 @@ class NotationLayer:
             )
         text, encoding = _decode(data, notation)
         reader = reader_class(notation)(text, context, is_strict=False)
-        wire = reader.read()
+        wire, notes = reader.read(), reader.notes()
         bom = next((bom for bom in _BOMS if data.read(0, 3).startswith(bom)), b"")
 
         def repack(edited: Rope) -> Rope:
@@ -83,11 +83,12 @@ class NotationLayer:
             new_wire = edited.read()
             if new_wire == wire:
                 return data
-            patched = patch_text(_decode(data, notation)[0], wire, new_wire, context, notation)
+            has_unknown = any(note.kind.is_left_out for note in notes)
+            patched = patch_text(_decode(data, notation)[0], wire, new_wire, context, notation, has_unknown)
             self._require_same(patched, new_wire, context)
             return Rope(bom + encoding.encode(patched)[0])
 
-        return Unwrapped(Rope(wire), repack, reader.notes(), f"{encoding.name.upper()} with a BOM" if bom else "")
+        return Unwrapped(Rope(wire), repack, notes, f"{encoding.name.upper()} with a BOM" if bom else "")
 
     def _require_same(self, patched: str, wire: bytes, context: Context) -> None:
         """Read a patched text again, so that no fault in the patcher reaches a file."""

@@ -6,12 +6,14 @@ has one value in the text, in the same order. Entries that gave no bytes, such a
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from protoloupe import progress
 from protoloupe.containers.api import Context
-from protoloupe.containers.notation import NotationName, well_known
+from protoloupe.containers.notation import NotationName, reader_class, well_known
 from protoloupe.containers.notation.align import align
 from protoloupe.containers.notation.grammar import skip
 from protoloupe.containers.notation.habits import habits_of_text, learn_layout, learn_spelling, spreads
@@ -38,11 +40,12 @@ class Task(NamedTuple):
     place: Place
 
 
-def patch_text(text: str, old: bytes, new: bytes, context: Context, notation: NotationName) -> str:
+def patch_text(text: str, old: bytes, new: bytes, context: Context, notation: NotationName, has_unknown: bool) -> str:
+    """`has_unknown` says that the text holds names that the schema lacks."""
     outline = Outline(text, notation)
     start = skip(outline.grammar.gap, text, 0) if outline.is_json else -1
     whole = Entry("", start, start, start, len(text.rstrip()))
-    patcher = Patcher(outline, NewText(context, notation))
+    patcher = Patcher(outline, NewText(context, notation), has_unknown)
     patcher.tasks.append(Task(root_layout(context), whole, old, new, habits_of_text(outline), Place()))
     while patcher.tasks:
         progress.report("Writing the edited text")
@@ -51,7 +54,8 @@ def patch_text(text: str, old: bytes, new: bytes, context: Context, notation: No
 
 
 class Patcher:
-    def __init__(self, outline: Outline, new_text: NewText) -> None:
+    def __init__(self, outline: Outline, new_text: NewText, has_unknown: bool) -> None:
+        self.has_unknown = has_unknown
         self.outline = outline
         self.is_json = outline.is_json
         self.new_text = new_text
@@ -220,7 +224,10 @@ class Patcher:
         if is_pair:
             new = self.new_text.without_repeated_keys(field, new)
         staying, moved = align(old, new, likeness if field.kind == "message" else None)
-        for index in set(range(len(old))).difference(staying.values()):
+        leaving = set(range(len(old))).difference(staying.values())
+        if leaving and self.has_unknown and field.kind == "message" and not is_pair:
+            self._require_distinct(field, slots, old, leaving, task.place)
+        for index in leaving:
             slots[index].block.removed.add(slots[index].position)
         like = slots[0] if slots else None
         previous = Slot(like.block, like.position - 1) if like else end
@@ -248,6 +255,25 @@ class Patcher:
             text = self.new_text.using(habits, spreads(self.outline, block, habits, neighbour))
             value = text.element(field, payload, task.place, key, self.outline.value(neighbour) if neighbour else "")
             block.add(previous.position, text.labelled(field, value) if is_member else value)
+
+    def _require_distinct(
+        self, field: Field, slots: list[Slot], old: list[Payload], leaving: Container[int], place: Place
+    ) -> None:
+        """Of neighbours with equal bytes, any may be the one that left. Refuse to guess where their texts differ."""
+        for _, group in itertools.groupby(range(len(old)), old.__getitem__):
+            run = list(group)
+            is_parted = len({index in leaving for index in run}) > 1
+            if is_parted and len({self._with_unknown(field, slots[index].entry) for index in run}) > 1:
+                first, last = (place.child(field.name, index) for index in (run[0], run[-1]))
+                raise self.new_text.refusal(
+                    f"{first} to {last} differ only in names that the schema lacks, so it is unclear which should go"
+                )
+
+    def _with_unknown(self, field: Field, entry: Entry) -> bytes:
+        text = self.outline.text[entry.value_start : entry.end]
+        context = replace(self.new_text.context, message_type=field.layout.descriptor, readings={})
+        reader = reader_class("json" if self.is_json else "text")
+        return reader(text if self.is_json else text[1:-1], context, is_strict=False, keeps_unknown=True).read()
 
     def _pair(self, field: Field, entry: Entry, old: Payload, new: Payload, task: Task) -> None:
         """An entry of a map in JSON."""
