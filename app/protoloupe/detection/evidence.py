@@ -12,14 +12,14 @@ from typing import Final, NamedTuple
 
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
-from protoloupe.wire import codec, faults, guess
+from protoloupe.wire import codec, faults, guess, kernel
 
 PLENTY: Final = 40.0
 
 _MAX_FIELDS: Final = 256
 _MAX_DEPTH: Final = 6
 _HEAD_SIZE: Final = 64
-_TEXT_SAMPLE_SIZE: Final = 4096
+_SAMPLE_SIZE: Final = 4096
 _MAX_TEXT_BITS: Final = 12.0
 _EXACT_END_BITS: Final = 3.0
 _NEWLINE_BITS: Final = 6.0
@@ -35,6 +35,9 @@ class _Field(NamedTuple):
 
 def parses(data: Rope) -> bool:
     """Whether the top level is sound to its end, or for more fields than chance allows."""
+    window = data.read(0, _SAMPLE_SIZE)
+    if kernel.skip_fields(window, 0, len(window)) == data.size:
+        return True
     end = depth = count = 0
     for field in islice(_fields(data), _MAX_FIELDS):
         depth += {codec.START_GROUP: 1, codec.END_GROUP: -1}.get(field.tag & 7, 0)
@@ -44,7 +47,7 @@ def parses(data: Rope) -> bool:
 
 def could_be_text(data: Rope) -> bool:
     """In any 8-bit encoding."""
-    return not _CONTROL_BYTE.search(data.read(0, _TEXT_SAMPLE_SIZE))
+    return not _CONTROL_BYTE.search(data.read(0, _SAMPLE_SIZE))
 
 
 def weigh(data: Rope, depth: int = 0) -> float:
