@@ -39,6 +39,7 @@ def packed_any(name, payload):
         ("Two", delimited(17, b"\x08\x01\x10\x07"), "value is 7"),
         ("Two", b"\x43\x28\x01\x44", "kitchen.Two.Box has no field 5"),
         ("Two", b"\xb0\x09\x01", "has no field 150"),
+        ("Three", b"CAE=\ncAc=\n", "in [1].mood: "),
         ("Three", b"id: 1\nnope: 2\n", "nope"),
         ("Three", b"id: 1\nid: 2\n", "id"),
         ("Three", b"mood: GRUMPY\n", "GRUMPY"),

@@ -11,7 +11,7 @@ from protoloupe.analysis.inference import infer_proto
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.document.choices import recall_choices
 from protoloupe.document.document import Document, Options
-from protoloupe.document.problems import find_problems
+from protoloupe.document.problems import find_problems, kind_of
 from protoloupe.document.snapshot import Snapshot
 from protoloupe.document.values import printable
 from protoloupe.errors import FormatError, ProtoloupeError
@@ -70,8 +70,8 @@ def _snapshots(arguments: argparse.Namespace) -> Iterator[Snapshot]:
         for path in _files_under(Path(name)):
             try:
                 snapshot = _open(arguments, str(path), options).snapshot
-                if damage := next((each for each in find_problems(snapshot) if each.is_damage), None):
-                    raise FormatError(inputs.describe(damage))
+                if flaw := next((each for each in find_problems(snapshot) if kind_of(each) != "note"), None):
+                    raise FormatError(inputs.describe(flaw))
             except ProtoloupeError as error:
                 terminal.warn(f"{path} is left out: {error}")
             else:
