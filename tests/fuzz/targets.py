@@ -120,7 +120,8 @@ def check_recovery(data):
 def check_journal(data):
     """Chance never makes a right checksum, so an odd first byte means entries as lines, which are encoded first."""
     stored = seeds.journal_from_lines(data[1:]) if data and data[0] & 1 else data[1:]
-    record = entries.read_record(journal.decode(io.BytesIO(stored)).entries)
+    contents = journal.decode(io.BytesIO(stored))
+    record = entries.read_record(contents.entries, contents.version)
     if record.original is None:
         return
     record = replace(record, path=None, schemas=[], import_roots=[], max_unpacked=_MAX_UNPACKED)  # no file is opened
@@ -129,7 +130,7 @@ def check_journal(data):
         while document.undo():
             pass
         assert document.to_rope().equals(record.original)
-    edits = [entries.read_edit(entry, None) for entry in record.edits]
+    edits = record.transactions()
     list(map(str, reapply(_open(seeds.messages("kitchen.Three")[-1], "kitchen.Three", ()), edits)))
 
 

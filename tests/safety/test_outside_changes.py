@@ -178,13 +178,13 @@ def test_an_edit_that_does_not_fit_is_listed_and_not_made(path, size, edit, thei
     document.set("word", "fits")
     before = document.snapshot
     rewrite(path, encoded(theirs))
-    (misfit,) = document.reload()
-    assert reason in str(misfit) and document.snapshot is before
-    assert document.reload(may_drop=[misfit]) == []
+    (conflict,) = document.reload()
+    assert reason in str(conflict) and document.snapshot is before
+    assert document.reload(may_drop=[conflict]) == []
     assert parsed(document) == type(theirs).FromString(encoded(theirs) + encoded(three(word="fits")))
 
 
-def test_an_edit_that_the_other_program_made_too_is_no_misfit(path):
+def test_an_edit_that_the_other_program_made_too_is_no_conflict(path):
     document = opened(path)
     document.set("id", "2")
     rewrite(path, encoded(three(id=2)))

@@ -192,7 +192,6 @@ def test_damage_in_the_middle_keeps_what_came_before_and_the_file(path):
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
-        (lambda data: data.replace(b"\n\1\0\0\0", b"\n\2\0\0\0", 1), "from a newer release"),
         (lambda data: data.replace(b"start", b"strat"), "damaged"),
         (lambda data: b"", "damaged"),
     ],
@@ -203,6 +202,14 @@ def test_a_journal_that_cannot_be_read_is_set_aside(path, spoil, reason):
     documents, (notice,) = restoring.find_unsaved()
     assert not documents and reason in notice
     assert restoring.find_unsaved() == ([], []) and file.with_suffix(".set-aside").read_bytes() == spoilt
+
+
+def test_a_journal_from_a_newer_release_is_left_alone(path):
+    file = crashed(opened(path), three_edits)
+    file.write_bytes(newer := file.read_bytes().replace(b"\n\2\0\0\0", b"\n\3\0\0\0", 1))
+    for _ in range(2):
+        documents, (notice,) = restoring.find_unsaved()
+        assert not documents and "newer release" in notice and file.read_bytes() == newer
 
 
 def test_splices_are_never_replayed_onto_a_changed_file(path, size):
@@ -217,8 +224,8 @@ def test_splices_are_never_replayed_onto_a_changed_file(path, size):
     else:
         with pytest.raises(FileChangedError):
             restoring.restore(record, kitchen.registry())
-    document, (misfit,) = restoring.restore_by_path(record, kitchen.registry(), path)
-    assert parsed(document) == family("ann", "bob", "di", id=2) and misfit.change.path == "children[2].level"
+    document, (conflict,) = restoring.restore_by_path(record, kitchen.registry(), path)
+    assert parsed(document) == family("ann", "bob", "di", id=2) and conflict.change.path == "children[2].level"
 
 
 def test_the_original_is_kept_once_its_file_is_seen_to_be_gone(path):
@@ -270,5 +277,5 @@ def test_a_journal_of_version_1_is_read():
     document = recovered(Registry())
     assert (document.name, document.layers) == ("Pasted", ("hex",))
     assert document.message_type.full_name == "google.protobuf.FieldMask"
-    assert [change.action for change in document.unsaved_changes()] == ["set", "duplicate", "set_payload"]
+    assert [change.command.name for change in document.unsaved_changes()] == ["value", "twin", "payload"]
     assert bytes.fromhex(document.to_rope().read().decode()) == b"\x0a\x01b\x0a\x02cd"

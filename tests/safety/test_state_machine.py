@@ -132,14 +132,14 @@ class Editing(RuleBasedStateMachine):
     @precondition(lambda self: self.id != self.id_on_disk)
     @rule(keeps_edits=st.booleans())
     def reload(self, keeps_edits):
-        is_by_path = all(change.action != "undo" for change in self.document.unsaved_changes())
+        is_by_path = all(change.precondition for change in self.document.unsaved_changes())
         versions = self.unsaved_versions() if keeps_edits and is_by_path else [self.saved]
         assert self.document.reload(keeps_edits=keeps_edits and is_by_path) == []
         self.versions, self.redoable, self.id, self.is_gone = versions, [], self.id_on_disk, False
 
     @rule()
     def crash_and_recover(self):
-        is_by_path = all(change.action != "undo" for change in self.document.unsaved_changes())
+        is_by_path = all(change.precondition for change in self.document.unsaved_changes())
         taken_back, made = self.document.history.since_save()
         self.journal.close(discard=False)
         found = restoring.find_unsaved()
@@ -152,10 +152,10 @@ class Editing(RuleBasedStateMachine):
         if self.id != self.id_on_disk and self.size != "small":
             with pytest.raises(FileChangedError):
                 restoring.restore(record, kitchen.registry())
-            document, misfits = restoring.restore_by_path(record, kitchen.registry(), self.path)
-            assert bool(misfits) != is_by_path
+            document, conflicts = restoring.restore_by_path(record, kitchen.registry(), self.path)
+            assert bool(conflicts) != is_by_path
             self.id = self.id_on_disk
-            if misfits:
+            if conflicts:
                 return self.adopt(opened(self.path, self.layers), [self.saved], file)
         else:
             document = restoring.restore(record, kitchen.registry())

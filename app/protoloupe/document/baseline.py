@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from protoloupe.document import paths
+from protoloupe.document.lists import ListNode
 from protoloupe.document.navigation import buffer_owner, node_at
 from protoloupe.document.nodes import Node
 from protoloupe.document.readings import MESSAGE, Reading
+from protoloupe.document.regions import Occurrence
 from protoloupe.document.snapshot import Snapshot
 from protoloupe.errors import ProtoloupeError
 from protoloupe.storage.rope import Rope
+from protoloupe.storage.sources import CopiedSource
 from protoloupe.wire.scalars import SCALARS
+
+_REACH: Final = 64
 
 
 class Baseline:
-    """The saved bytes are one piece, so any piece of another source is an edit."""
+    """The bytes as last opened or saved. They are one piece, so any piece of another source is an edit."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._sources = {piece.source for piece in snapshot.buffer.data.pieces()}
+        self._start = next((piece.start for piece in snapshot.buffer.data.pieces()), 0)
 
     def edited_ranges(self, data: Rope, start: int, end: int) -> list[tuple[int, int]]:
         """Among the document's own bytes."""
@@ -49,19 +57,62 @@ class Baseline:
         """The same field as it was saved; None if it is new."""
         outline = node.outline
         try:
-            if outline and not outline.outer.buffer.key and not outline.is_packed_element and not outline.framing:
-                return self._by_tag(node, outline.start)
-            found = paths.resolve(self.snapshot.root, node.path)
+            if not outline or outline.outer.buffer.key:
+                return self._by_path(node)
+            if outline.is_packed_element or outline.framing:
+                return self._by_neighbours(node, outline)
+            return self._by_tag(node, outline.start)
         except ProtoloupeError:
             return None
+
+    def _by_path(self, node: Node) -> Node | None:
+        """From the original of what holds it, which may have moved or be new."""
+        extent = node.extent
+        above = buffer_owner(node) if extent and extent.buffer.key else node.parent
+        path = node.path
+        if above and above.parent and path.startswith(above.path):
+            if not (start := self.original(above)):
+                return None
+            path = start.path + path.removeprefix(above.path)
+        found = paths.resolve(self.snapshot.root, path)
         return found if found.extent else None
+
+    def _by_neighbours(self, node: Node, outline: Occurrence) -> Node | None:
+        """A record or a packed number has no tag, so it is placed by the nearest elements that kept a saved byte."""
+        items = node.parent
+        saved = self.original(items) if items else None
+        if not isinstance(items, ListNode) or not isinstance(saved, ListNode):
+            return self._by_path(node)
+
+        def saved_position(position: int) -> int | None:
+            if not 0 <= position < len(items.items):
+                return -1 if position < 0 else len(saved.items)
+            pieces = items.items[position].data.pieces()
+            kept = next((piece for piece in pieces if piece.source in self._sources), None)
+            return saved.row_at(kept.start - self._start) if kept else None
+
+        def is_copy(position: int) -> bool:
+            return any(isinstance(piece.source, CopiedSource) for piece in items.items[position].data.pieces())
+
+        here = items.row_at(outline.start) or 0
+        if (position := saved_position(here)) is not None:
+            return saved.rows()[position]
+        if is_copy(here):
+            return None
+        before = next((at for at in range(here - 1, here - _REACH, -1) if saved_position(at) is not None), None)
+        if before is None:
+            return self._by_path(node)
+        position = (saved_position(before) or 0) + sum(not is_copy(at) for at in range(before + 1, here + 1))
+        taken = map(saved_position, range(here + 1, here + _REACH))
+        limit = next((each for each in taken if each is not None), len(saved.items))
+        return saved.rows()[position] if position < limit else None
 
     def _by_tag(self, node: Node, start: int) -> Node | None:
         """An edit leaves the tag where it was, so the tag tells which element this was, whatever moved before it."""
         source, offset, _ = next(node.snapshot.buffer.data.pieces(start, start + 1))
         if source not in self._sources:
             return None
-        found = node_at(self.snapshot.root, offset - next(self.snapshot.buffer.data.pieces()).start)
+        found = node_at(self.snapshot.root, offset - self._start)
         is_same_kind = type(found) is type(node) and found.type_name == node.type_name
         if is_same_kind or not node.occurrence or not found.occurrence:
             return found

@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from protoloupe.document import edits, paths
+from protoloupe.document import paths
+from protoloupe.document.commands import Delete
 from protoloupe.document.editor import Editor
 from protoloupe.document.nodes import Node
-from protoloupe.document.regions import Occurrence
-from protoloupe.document.splicing import Patch, to_splices
 from protoloupe.errors import PathError
 
 _List = tuple[str, int]  # the path by numbers of what holds it, and its field number
@@ -17,20 +16,7 @@ _List = tuple[str, int]  # the path by numbers of what holds it, and its field n
 
 def delete_together(editor: Editor, targets: Sequence[str]) -> None:
     """Every path means what it did before any removal. One that repeats another, or lies within it, adds nothing."""
-    nodes = [editor.node(path) for path in targets]
-    patches = [patch for node in nodes for patch in edits.delete(node)]
-    editor.apply("Delete", to_splices([*patches, *_emptied_runs(nodes)]), [])
-
-
-def _emptied_runs(nodes: Sequence[Node]) -> Iterator[Patch]:
-    """A packed run that loses all its elements goes too, as it does when they are removed one by one."""
-    sizes: defaultdict[object, dict[int, int]] = defaultdict(dict)
-    for element in (node.occurrence for node in nodes):
-        if element and element.is_packed_element and isinstance(run := element.outer.enclosure, Occurrence):
-            removed = sizes[element.outer.buffer.key, run.start]
-            removed[element.start] = element.end - element.start
-            if sum(removed.values()) == element.outer.size:
-                yield Patch(run.outer, run.start, run.end, mends=run.missing > 0)
+    editor.run_together([(path, Delete()) for path in targets])
 
 
 def first_shifted(root: Node, targets: Sequence[str]) -> str | None:

@@ -17,10 +17,11 @@ from protoloupe.detection.identify import Identity, identify, stated_registry
 from protoloupe.detection.verdict import Verdict, judge
 from protoloupe.document.baseline import Baseline
 from protoloupe.document.buffers import Buffer
-from protoloupe.document.editor import Editor, Event, Target
-from protoloupe.document.history import Change, History, Splice
+from protoloupe.document.commands import Command, Repair
+from protoloupe.document.editor import Editor, Event
+from protoloupe.document.history import Change, History, Splice, Step, Transaction
 from protoloupe.document.readings import Lens, Reading, Shape
-from protoloupe.document.rescue.reapply import Misfit, reapply, unsaved
+from protoloupe.document.rescue.reapply import Conflict, reapply, unsaved
 from protoloupe.document.snapshot import Snapshot
 from protoloupe.errors import EditError, FileChangedError, FileError, SchemaError
 from protoloupe.schema.registry import Registry
@@ -128,21 +129,17 @@ class Document(Editor):
 
     @contextmanager
     def insisting(self) -> Iterator[None]:
-        """Allow edits and repairs whatever the verdict: on the user's word, or to bring back edits made earlier."""
+        """Allow edits and repairs whatever the verdict, on the user's word."""
         before, self._is_insisting = self._is_insisting, True
         try:
             yield
         finally:
             self._is_insisting = before
 
-    def apply(self, label: str, splices: Sequence[Splice], changes: Sequence[Change]) -> None:
-        self.require_editable()
-        super().apply(label, splices, changes)
-
-    def repair(self, target: Target = "") -> list[str]:
-        if not self.verdict.is_recognised and not self._is_insisting:
+    def permit(self, command: Command) -> None:
+        if isinstance(command, Repair) and not self.verdict.is_recognised and not self._is_insisting:
             raise EditError(f"{self.name} was not recognised, so it cannot be repaired: {self.verdict.cause}")
-        return super().repair(target)
+        self.require_editable()
 
     def to_rope(self) -> Rope:
         """The bytes that a save would write. Layers with no edit beneath them are not encoded again."""
@@ -197,22 +194,21 @@ class Document(Editor):
         self.baseline = Baseline(self.snapshot)
         self._announce(Event("reopened"))
         if edited is not self.stored:
-            with self.insisting():
-                self.apply("Earlier edits", [Splice(0, saved.data.size, now.data)], changes)
+            self.replay(Transaction("Earlier edits", changes, [Step([Splice(0, saved.data.size, now.data)], ())]))
 
-    def reload(self, *, keeps_edits: bool = True, may_drop: Sequence[Misfit] = ()) -> list[Misfit]:
+    def reload(self, *, keeps_edits: bool = True, may_drop: Sequence[Conflict] = ()) -> list[Conflict]:
         """Read the file again, and reapply the unsaved edits by path.
 
-        If any does not fit and the user has not agreed to drop it, nothing is changed, and all misfits are given.
+        If any does not fit and the user has not agreed to drop it, nothing is changed, and all conflicts are given.
         """
         if not self.file or not self.file.identity:
             raise FileError(f"{self.name} has no file to reload")
         if FileIdentity.at(self.file.path) and not self.file.path.is_file():
             raise FileError(f"{self.file.path} is no longer a regular file")
         fresh = Document.open(self.file.path, self.options)
-        misfits = reapply(fresh, unsaved(self.history)) if keeps_edits else []
-        if {*map(str, misfits)} - {*map(str, may_drop)}:
-            return misfits
+        conflicts = reapply(fresh, unsaved(self.history)) if keeps_edits else []
+        if {*map(str, conflicts)} - {*map(str, may_drop)}:
+            return conflicts
         self.file, self.identity, self.stored, self._opened = fresh.file, fresh.identity, fresh.stored, fresh.stored
         self.snapshot, self.baseline, self.history = fresh.snapshot, fresh.baseline, fresh.history
         self._announce(Event("reopened"))

@@ -7,7 +7,8 @@ cut-off field, which would swallow it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from protoloupe.containers.api import Named
@@ -180,6 +181,17 @@ def _with_emptied_run(occurrence: Occurrence) -> Occurrence:
     return run if is_alone and isinstance(run, Occurrence) else occurrence
 
 
+def emptied_runs(nodes: Sequence[Node]) -> Iterator[Patch]:
+    """A packed run that loses all its elements goes too, as it does when they are removed one by one."""
+    sizes: defaultdict[object, dict[int, int]] = defaultdict(dict)
+    for element in (node.occurrence for node in nodes):
+        if element and element.is_packed_element and isinstance(run := element.outer.enclosure, Occurrence):
+            removed = sizes[element.outer.buffer.key, run.start]
+            removed[element.start] = element.end - element.start
+            if sum(removed.values()) == element.outer.size:
+                yield Patch(run.outer, run.start, run.end, mends=run.missing > 0)
+
+
 def _drop(occurrence: Occurrence) -> Patch:
     return Patch(occurrence.outer, occurrence.start, occurrence.end, mends=occurrence.missing > 0)
 
@@ -213,10 +225,10 @@ def duplicate(node: Node) -> tuple[list[Patch], str]:
         if key is None:
             raise EditError(f"{parent.path} has every key that it can hold")
         copy = parent.lookup(key)
-        return write(copy, node.payload), copy.path
+        return write(copy, node.payload.copied()), copy.path
     if not outline or outline.missing or (node.field and not node.field.is_repeated):
         raise EditError(f"{node.path or 'the document'} is not a whole element of a list, so it cannot be duplicated")
-    patches = [_beside(outline, _line_end(outline, after=True) + outline.data, after=True)]
+    patches = [_beside(outline, _line_end(outline, after=True) + outline.data.copied(), after=True)]
     return patches, neighbour_path(node, 1)
 
 

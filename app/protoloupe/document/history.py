@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from protoloupe import progress
 from protoloupe.storage.rope import EMPTY, Rope
 from protoloupe.storage.sources import Source
+
+if TYPE_CHECKING:
+    from protoloupe.document.commands import Command
+    from protoloupe.document.rescue.version_1 import WordedPrecondition
+    from protoloupe.document.rescue.witness import Precondition
 
 
 class Splice(NamedTuple):
@@ -44,17 +49,19 @@ def invert_splices(data: Rope, splices: Sequence[Splice]) -> list[Splice]:
 
 
 class Change(NamedTuple):
-    """One edit as the user meant it. `getattr(document, action)(path, *arguments)` does it again."""
+    """The record of one command that was made at a path."""
 
-    action: str
+    command: Command
     path: str
-    arguments: tuple[str | int | Rope, ...] = ()
-    old: str = ""  # short, for the list of changes
-    new: str = ""
-    witness: int | None = None  # see `rescue/witness.py`
+    precondition: Precondition | WordedPrecondition | None  # with none, it cannot be made again by its path
+    joins_previous: bool = False  # it was made on the same snapshot as the change before it
+    old: str | None = None  # short, for the list of changes; empty for an absent field, and None where not known
+    new: str | None = None
 
 
 class Step(NamedTuple):
+    """The splices from one snapshot to the next, and back."""
+
     forward: Sequence[Splice]
     backward: Sequence[Splice]
 
@@ -70,6 +77,8 @@ class Transaction:
 
 
 class History:
+    """The transactions that Undo and Redo work through, and which of them are saved."""
+
     def __init__(self) -> None:
         self.done: list[Transaction] = []
         self.undone: list[Transaction] = []  # the next to redo is last

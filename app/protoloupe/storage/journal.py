@@ -26,7 +26,7 @@ from protoloupe.storage.folders import user_folder
 from protoloupe.storage.rope import CHUNK_SIZE, EMPTY, Rope
 from protoloupe.storage.saving import BINARY
 
-VERSION: Final = 1
+VERSION: Final = 2
 DAMAGED: Final = "is damaged"
 _MAGIC: Final = b"Protoloupe journal\n"
 _SIZES: Final = struct.Struct("<IQ")
@@ -35,19 +35,28 @@ _FLUSH_AFTER_SECONDS: Final = 1.0
 _ORPHAN_AFTER_SECONDS: Final = 60
 
 
+class NewerJournalError(FormatError):
+    """A journal that only a later release can read."""
+
+
 class Entry(NamedTuple):
+    """One record of a journal: JSON fields, and bytes that they refer to."""
+
     fields: dict[str, Any]
     blob: Rope = EMPTY
 
 
 class Contents(NamedTuple):
+    """What could be read of a journal."""
+
     entries: list[Entry]
     is_damaged: bool  # something unreadable follows them, and it is more than a torn end
+    version: int
 
 
-def encode(entries: Iterable[Entry]) -> Iterator[bytes]:
+def encode(entries: Iterable[Entry], version: int = VERSION) -> Iterator[bytes]:
     """A whole file."""
-    yield _MAGIC + _NUMBER.pack(VERSION)
+    yield _MAGIC + _NUMBER.pack(version)
     for entry in entries:
         yield from _encode_entry(entry)
 
@@ -72,15 +81,17 @@ def decode(file: IO[bytes]) -> Contents:
     file.seek(0)
     if size < len(_MAGIC) + _NUMBER.size or file.read(len(_MAGIC)) != _MAGIC:
         raise FormatError(DAMAGED)
-    if (version := _NUMBER.unpack(file.read(_NUMBER.size))[0]) != VERSION:
-        raise FormatError("is from a newer release" if version > VERSION else DAMAGED)
+    if (version := _NUMBER.unpack(file.read(_NUMBER.size))[0]) > VERSION:
+        raise NewerJournalError("is from a newer release")
+    if not version:
+        raise FormatError(DAMAGED)
     entries = []
     while entry := _decode_entry(file, size):
         entries.append(entry)
     if not entries:
         raise FormatError(DAMAGED)
     # After a power cut, blocks that were never written read as zeros.
-    return Contents(entries, any(chunk.strip(b"\0") for chunk in _chunks(file, size - file.tell())))
+    return Contents(entries, any(chunk.strip(b"\0") for chunk in _chunks(file, size - file.tell())), version)
 
 
 def _decode_entry(file: IO[bytes], file_size: int) -> Entry | None:
@@ -113,7 +124,7 @@ def journal_folder() -> Path:
 
 
 class JournalFile:
-    """Holds the lock from the start. Trouble is raised as OSError, which includes a lock that is taken."""
+    """One journal on disk, locked from the start. Trouble is raised as OSError, as is a lock that is taken."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -147,12 +158,12 @@ class JournalFile:
         with self.path.open("rb") as file:
             return decode(file)
 
-    def rewrite(self, entries: Iterable[Entry]) -> None:
+    def rewrite(self, entries: Iterable[Entry], version: int = VERSION) -> None:
         """The old entries stay until the new ones are all there."""
         draft = self.path.with_suffix(".draft")
         try:
             with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | BINARY, 0o600), "wb") as file:
-                file.writelines(encode(entries))
+                file.writelines(encode(entries, version))
                 size = file.tell()
             os.replace(draft, self.path)
         except BaseException:

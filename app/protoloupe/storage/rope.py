@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Final, NamedTuple
 
 from protoloupe import progress
-from protoloupe.storage.sources import MemorySource, Source, spool
+from protoloupe.storage.sources import CopiedSource, MemorySource, Source, spool, underlying
 
 CHUNK_SIZE: Final = 1 << 20
 _FLAT_SIZE: Final = 2048  # a branch this small keeps its bytes once read: dense edits leave pieces of a byte or two
@@ -123,9 +123,13 @@ class Rope:
             return self is other
         return all(a == b for a, b in zip(self.chunks("Comparing"), other.chunks("Comparing"), strict=True))
 
+    def copied(self) -> Rope:
+        """The same bytes, in pieces that count as new. Nothing is read."""
+        return sum((Rope(Piece(CopiedSource(source), start, end)) for source, start, end in self.pieces()), EMPTY)
+
     def detached(self, must_leave: Callable[[Source], bool]) -> Rope:
         """The same bytes, copied if any lie in a source that is going away."""
-        if any(must_leave(piece.source) for piece in self.pieces()):
+        if any(must_leave(underlying(piece.source)) for piece in self.pieces()):
             return Rope.from_chunks(self.chunks("Keeping the undo history"))
         return self
 

@@ -22,6 +22,7 @@ from protoloupe import progress
 from protoloupe.errors import FileError
 from protoloupe.storage.files import FileIdentity, LargeFile
 from protoloupe.storage.rope import CHUNK_SIZE, Piece, Rope
+from protoloupe.storage.sources import underlying
 
 BINARY: Final[int] = getattr(os, "O_BINARY", 0)
 _NAMELESS: int = getattr(os, "O_TMPFILE", 0)
@@ -150,6 +151,7 @@ def _write_rope(file: IO[bytes], data: Rope) -> None:
     sources: set[LargeFile] = set()
     done = 0
     for source, first, last in data.pieces():
+        source = underlying(source)
         if isinstance(source, LargeFile):
             sources.add(source)
         while first < last:

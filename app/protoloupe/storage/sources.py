@@ -32,6 +32,21 @@ class MemorySource:
         return self._data[start:end]
 
 
+class CopiedSource:
+    """Another source's bytes under a new identity, so that a copy can be told from its original."""
+
+    def __init__(self, source: Source) -> None:
+        self.original = underlying(source)
+        self.size = source.size
+
+    def read(self, start: int, end: int) -> bytes:
+        return self.original.read(start, end)
+
+
+def underlying(source: Source) -> Source:
+    return source.original if isinstance(source, CopiedSource) else source
+
+
 class FileSource:
     """Owns an open file."""
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Column, split_list
 from protoloupe.analysis.table.table import Table
-from protoloupe.document import edits
+from protoloupe.document.commands import Delete
 from protoloupe.document.editor import Editor
-from protoloupe.document.history import Change
 from protoloupe.document.lists import ListNode, MapNode
 from protoloupe.document.nodes import Node, ScalarNode
-from protoloupe.document.splicing import to_splices
-from protoloupe.document.summary import counted, summarise
+from protoloupe.document.summary import counted
 from protoloupe.errors import EditError
 
 
@@ -41,13 +39,14 @@ def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str
 
 
 def delete_rows(editor: Editor, table: Table, indexes: Sequence[int]) -> None:
-    patches, changes = [], []
-    for done, index in enumerate(sorted(set(indexes), reverse=True)):  # so that each path holds when it is replayed
-        progress.report("Deleting", done, len(indexes))
-        node = table.elements[index]
-        patches += edits.delete(node)
-        changes.append(Change("delete", node.path, (), summarise(node)))
-    editor.apply(f"Delete {counted(len(changes), 'row')}", to_splices(patches), changes)
+    rows = sorted(set(indexes), reverse=True)
+
+    def deletions() -> Iterator[tuple[Node, Delete]]:
+        for done, index in enumerate(rows):
+            progress.report("Deleting", done, len(rows))
+            yield table.elements[index], Delete()
+
+    editor.run_together(deletions(), f"Delete {counted(len(rows), 'row')}")
 
 
 def _as_typed(node: Node, text: str) -> str:

@@ -19,10 +19,9 @@ from protoloupe.analysis.tensors.editing import store_to_edit
 from protoloupe.analysis.tensors.elements import Array
 from protoloupe.analysis.tensors.stores import CHUNK, Fetch
 from protoloupe.analysis.tensors.tensor import Dims, Tensor, format_shape
+from protoloupe.document.commands import ImportElements
 from protoloupe.document.editor import Editor
-from protoloupe.document.history import Change
-from protoloupe.document.splicing import to_splices
-from protoloupe.document.summary import counted
+from protoloupe.document.history import Splice
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.storage.rope import Rope
 
@@ -73,8 +72,8 @@ def from_npy(editor: Editor, tensor: Tensor, npy: Rope) -> int:
         first = start - start % coding.units_each
         last = -(-stop // coding.units_each) * coding.units_each
         new = merged(coding.elements_in(first), min(coding.elements_in(last), tensor.size))[0]
-        if spare := coding.elements_in(last - first) - len(new):  # the unused bits of the last byte
-            new = np.concatenate((new, coding.decode(store.read(last - 1, last))[-spare:]))
+        if used := len(new) % coding.per_unit:  # the unused bits of the last bytes
+            new = np.concatenate((new, coding.decode(store.read(last - coding.units_each, last))[used:]))
         return coding.encode(new)[start - first : stop - first]
 
     changed = 0
@@ -82,9 +81,11 @@ def from_npy(editor: Editor, tensor: Tensor, npy: Rope) -> int:
         progress.report("Comparing", start, tensor.size)
         changed += int(merged(start, min(start + CHUNK, tensor.size))[1].sum())
     if changed:
-        patches, payload = store.rewrite(fetch)
-        change = Change("set_payload", store.node.path, (payload,), "", f"{counted(changed, 'element')} imported")
-        editor.apply("Import array", to_splices(patches), [change])
+        origin = store.node.content or store.node.extent
+        assert origin
+        patches = [patch for patch in store.rewrite(fetch) if patch.start < patch.end]
+        ranges = [Splice(patch.start - origin.start, patch.end - origin.start, patch.content) for patch in patches]
+        editor.run_together([(store.node, ImportElements(ranges, changed))], "Import array")
     return changed
 
 

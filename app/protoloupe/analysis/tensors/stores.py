@@ -144,16 +144,14 @@ class Store:
         ]
         return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.empty(0, self.dtype)])
 
-    def rewrite(self, fetch: Fetch) -> tuple[list[Patch], Rope]:
-        """Patches that put as many other numbers in the places of these; and those numbers, packed."""
+    def rewrite(self, fetch: Fetch) -> list[Patch]:
+        """Patches that put as many other numbers in the places of these."""
 
         def shifted(before: int) -> Fetch:
             return lambda start, stop: fetch(before + start, before + stop)
 
         pairs = zip(self._runs, self._before, strict=False)
-        patches = [patch for run, before in pairs for patch in run.rewrite(shifted(before))]
-        is_one_run = len(self._runs) == 1 and not isinstance(self._runs[0], _UnpackedRun)
-        return patches, patches[0].content if is_one_run else self.spelling.packed(self.count, fetch)
+        return [patch for run, before in pairs for patch in run.rewrite(shifted(before))]
 
     def _find_runs(self) -> Iterator[_Run]:
         node = self.node

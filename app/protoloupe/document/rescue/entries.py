@@ -3,31 +3,38 @@
 - `start`: the document's name, its file, and how to know the saved bytes again. Its blob may hold them.
 - `choices`: the type, layers, readings and schema sources. The last one counts.
 - `edit`: one transaction, as splices and as changes by path. `undo` takes the last one back.
+  A change is its command's stored name, its path, the command's fields, its precondition, and `joins_previous`.
 - `saving`: the file that is about to be renamed into place.
 
 Bytes are a list of `[where, start, end]`: ranges of the entry's `blob`, or of the `saved` bytes, which are not copied.
+`copy` is `saved` too, for a duplicate of those bytes.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Final, TypeVar
+from typing import Any, Final, TypeVar, get_type_hints
 
 from protoloupe.document.choices import choices_to_json
+from protoloupe.document.commands import COMMANDS, Command, SplicesOnly
 from protoloupe.document.document import Document
 from protoloupe.document.history import Change, Splice, Step, Transaction
+from protoloupe.document.rescue import version_1
+from protoloupe.document.rescue.witness import ElementPrint, Precondition
 from protoloupe.errors import FormatError
 from protoloupe.storage.files import FileIdentity, OpenedFile
-from protoloupe.storage.journal import DAMAGED, Entry
+from protoloupe.storage.journal import DAMAGED, VERSION, Entry
 from protoloupe.storage.rope import EMPTY, Rope
+from protoloupe.storage.sources import underlying
 
 T = TypeVar("T")
 
 UNDO: Final = Entry({"kind": "undo"})
 MALFORMED: Final = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
 _UNPACKED_SAMPLE_SIZE: Final = 4 << 20
+_HELD_ARGUMENT_SIZE: Final = 64 << 10  # held even if it is part of the saved bytes, so that it outlives them
 
 
 def fingerprint(file: OpenedFile) -> list[int]:
@@ -98,13 +105,13 @@ def edit_entry(transaction: Transaction, saved: Rope) -> Entry:
     blob = EMPTY
     in_blob: dict[object, int] = {}  # a payload is both a splice and an argument
 
-    def ranges(data: Rope) -> list[list[Any]]:
+    def ranges(data: Rope, is_held: bool = False) -> list[list[Any]]:
         nonlocal blob
         found: list[list[Any]] = []
         for piece in data.pieces():
-            home, at = homes.get(piece.source, (None, 0))
-            if home and home.start <= piece.start and piece.end <= home.end:
-                where, start = "saved", at + piece.start - home.start
+            home, at = homes.get(underlying(piece.source), (None, 0))
+            if home and not is_held and home.start <= piece.start and piece.end <= home.end:
+                where, start = "saved" if piece.source is home.source else "copy", at + piece.start - home.start
             else:
                 if piece not in in_blob:
                     in_blob[piece], blob = blob.size, blob + Rope(piece)
@@ -112,44 +119,66 @@ def edit_entry(transaction: Transaction, saved: Rope) -> Entry:
             found.append([where, start, start + piece.end - piece.start])
         return found
 
-    steps = [[[start, end, ranges(content)] for start, end, content in step.forward] for step in transaction.steps]
+    def stored(value: Any) -> Any:
+        if isinstance(value, Rope):
+            return ranges(value, value.size <= _HELD_ARGUMENT_SIZE)
+        return (
+            value if isinstance(value, str | int | None) else [[start, end, ranges(new)] for start, end, new in value]
+        )
+
     changes = [
-        [action, path, [ranges(each) if isinstance(each, Rope) else each for each in arguments], old, new, witness]
-        for action, path, arguments, old, new, witness in transaction.changes
+        [
+            change.command.name,
+            change.path,
+            [stored(value) for value in vars(change.command).values()],
+            change.precondition if isinstance(change.precondition, Precondition) else None,
+            change.joins_previous,
+        ]
+        for change in transaction.changes
     ]
-    fields = {"label": transaction.label, "steps": steps, "changes": changes, "mends": transaction.rewrites_layers}
-    return Entry({"kind": "edit", **fields}, blob)
+    steps = [stored(step.forward) for step in transaction.steps]
+    return Entry({"kind": "edit", "steps": steps, "changes": changes, "mends": transaction.rewrites_layers}, blob)
 
 
-def read_edit(entry: Entry, saved: Rope | None) -> Transaction:
-    """With forward splices only. Without the saved bytes there are none, and no change that needs those bytes."""
-
+def _read_edit(entry: Entry, version: int, saved: Rope | None) -> Transaction:
     def joined(ranges: Any) -> Rope:
         data = EMPTY
         for where, start, end in ranges:
-            home = {"blob": entry.blob, "saved": saved}[where]
+            home = {"blob": entry.blob, "saved": saved, "copy": saved}[where]
             if home is None:
                 raise _NeedsSavedBytes
             if not 0 <= _a(int, start) <= _a(int, end) <= home.size:
                 raise ValueError(ranges)
-            data += home.slice(start, end)
+            data += home.slice(start, end).copied() if where == "copy" else home.slice(start, end)
         return data
 
-    def change(action: Any, path: Any, stored: Any, old: Any, new: Any, witness: Any) -> Change:
+    def splices(stored: Any) -> list[Splice]:
+        return [Splice(_a(int, start), _a(int, end), joined(content)) for start, end, content in stored]
+
+    readers: dict[object, Callable[[Any], object]] = {Rope: joined, Sequence[Splice]: splices}
+
+    def command(name: Any, stored: Any) -> Command:
+        if name not in COMMANDS:
+            return SplicesOnly()
+        kinds = [kind for key, kind in get_type_hints(COMMANDS[name]).items() if key not in Command.__annotations__]
         try:
-            arguments = tuple(each if type(each) in (str, int) else joined(each) for each in stored)
+            pairs = zip(kinds, stored, strict=False)
+            return COMMANDS[name](*(readers[kind](each) if kind in readers else _a(kind, each) for kind, each in pairs))
         except _NeedsSavedBytes:
-            arguments = ()
-        return Change(_a(str, action), _a(str, path), arguments, _a(str, old), _a(str, new), witness)
+            return SplicesOnly()
+
+    def change(name: Any, path: Any, arguments: Any, expected: Any, joins_previous: Any) -> Change:
+        if expected is not None and version > 1:
+            was_present, subject, replaced, elements = expected
+            prints = tuple(ElementPrint(*(_a(int, number) for number in each)) for each in elements)
+            expected = Precondition(was_present, subject, replaced, prints)
+        return Change(command(name, arguments), _a(str, path), expected, bool(joins_previous))
 
     fields = entry.fields
     try:
-        steps = [
-            Step([Splice(_a(int, start), _a(int, end), joined(content)) for start, end, content in step], ())
-            for step in (fields["steps"] if saved is not None else ())
-        ]
-        changes = [change(*each) for each in fields["changes"]]
-        return Transaction(_a(str, fields["label"]), changes, steps, bool(fields["mends"]))
+        steps = [Step(splices(step), ()) for step in (fields["steps"] if saved is not None else ())]
+        changes = fields["changes"] if version > 1 else version_1.upgraded_changes(fields)
+        return Transaction("", [change(*each) for each in changes], steps, bool(fields["mends"]))
     except MALFORMED:
         raise FormatError(f"the recovery journal {DAMAGED}") from None
 
@@ -168,6 +197,7 @@ class Record:
     original: Rope | None  # the saved outer bytes, where the journal holds them
     unpacked_fingerprint: object
     unpacked: Rope | None
+    version: int
     choices: dict[str, Any] = field(default_factory=dict)
     max_unpacked: int = 0
     schemas: list[Path] = field(default_factory=list)
@@ -175,8 +205,12 @@ class Record:
     edits: list[Entry] = field(default_factory=list)
     saving: tuple[Path, FileIdentity] | None = None  # where nothing came after it
 
+    def transactions(self, saved: Rope | None = None) -> list[Transaction]:
+        """With forward splices only. Without the saved bytes there are none, and no command that needs those bytes."""
+        return [_read_edit(entry, self.version, saved) for entry in self.edits]
 
-def read_record(entries: Sequence[Entry]) -> Record:
+
+def read_record(entries: Sequence[Entry], version: int = VERSION) -> Record:
     try:
         start, blob = entries[0]
         path = None if start["path"] is None else Path(start["path"])
@@ -185,7 +219,7 @@ def read_record(entries: Sequence[Entry]) -> Record:
         unpacked = blob.slice(original.size if original else 0) if start["holds_unpacked"] else None
         if start["kind"] != "start" or (path is None and original is None):
             raise ValueError(start)
-        record = Record(_a(str, start["name"]), path, start["file"], original, start["unpacked"], unpacked)
+        record = Record(_a(str, start["name"]), path, start["file"], original, start["unpacked"], unpacked, version)
         for entry in entries[1:]:
             _take_in(record, entry)
     except MALFORMED:

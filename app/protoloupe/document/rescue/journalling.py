@@ -28,7 +28,7 @@ _MAIN_THREAD_SECONDS: Final = 0.025
 
 
 class Journal:
-    """`tell` hears why edits are not being kept, and None once they are again.
+    """The writer of one document's journal. `tell` hears why edits are not being kept, and None once they are.
 
     With `put_off`, a long write on the main thread is left for the caller to finish with `catch_up`. Both are called
     on the thread that made the change. `file` is a recovered journal to write over.

@@ -1,48 +1,33 @@
 """Making edits again by their paths, on another version of the file.
 
-An edit is made only where its path names what it named before. Any other is listed, and changes nothing.
+An edit is made only where its precondition holds. Any other is a conflict: it is listed, and changes nothing.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from protoloupe import progress
-from protoloupe.document import assignment, paths
-from protoloupe.document.editor import Editor
+from protoloupe.document import paths
+from protoloupe.document.commands import Add, Command, SetMessage, SetValue, SplicesOnly
+from protoloupe.document.editor import Editor, Target, place_to_add
 from protoloupe.document.history import Change, History, Transaction
 from protoloupe.document.lists import ListNode, MapNode
-from protoloupe.document.navigation import node_at
 from protoloupe.document.nodes import Node
-from protoloupe.document.rescue.witness import witness
+from protoloupe.document.rescue.witness import Precondition
 from protoloupe.document.summary import summarise
 from protoloupe.document.values import printable
 from protoloupe.errors import EditError, FileError, PathError, ProtoloupeError
-from protoloupe.storage.rope import Rope
 
-_ARGUMENTS: Final[dict[str, tuple[type, ...]]] = {
-    "set": (str,),
-    "set_payload": (Rope,),
-    "patch_payload": (int, Rope),
-    "set_message": (str, str),
-    "add": (),
-    "insert": (int, Rope),
-    "delete": (),
-    "duplicate": (),
-    "move": (int,),
-    "rename_key": (str,),
-    "paste": (Rope,),
-    "overwrite": (int, Rope),
-    "repair": (),
-}
-_ADDING: Final = ("add", "set", "set_payload", "set_message", "paste")
 _LAST_INDEX: Final = re.compile(r"(.*)\[\d+\]", re.DOTALL)
 
 
-class Misfit(NamedTuple):
+class Conflict(NamedTuple):
+    """An edit that does not fit the file as it is now, and why."""
+
     change: Change
     reason: str
 
@@ -52,14 +37,16 @@ class Misfit(NamedTuple):
 
 def describe(change: Change) -> str:
     """With the whole of what was typed, so that it can be typed again."""
-    typed = change.arguments[0] if change.action in ("set", "set_message") and change.arguments else change.new
-    what = f"{change.action.partition('_')[0]} {change.path or 'the document'}"
-    return printable(f"{what} = {typed}" if typed else what)
+    command = change.command
+    what = f"{command.verb.lower()} {change.path or 'the document'}"
+    if isinstance(command, SetValue | SetMessage):
+        return printable(f"{what} = {command.text}")
+    return printable(f"{what} ({change.new})" if change.new else what)
 
 
 def reversal(transaction: Transaction) -> Transaction:
     """The edit that takes a saved one back."""
-    changes = [Change("undo", each.path, (), each.new, each.old) for each in transaction.changes]
+    changes = [Change(SplicesOnly(), each.path, None, old=each.new, new=each.old) for each in transaction.changes]
     steps = [step._replace(forward=step.backward, backward=step.forward) for step in reversed(transaction.steps)]
     return Transaction(f"Undo {transaction.label}", changes, steps)
 
@@ -70,66 +57,59 @@ def unsaved(history: History) -> list[Transaction]:
     return [*map(reversal, reversed(taken_back)), *made]
 
 
-def reapply(editor: Editor, transactions: Sequence[Transaction]) -> list[Misfit]:
-    misfits = []
+def reapply(editor: Editor, transactions: Sequence[Transaction]) -> list[Conflict]:
+    conflicts = []
     for done, transaction in enumerate(transactions):
-        root_before = editor.root
         with editor.transaction(transaction.label):
-            for change in transaction.changes:
-                progress.report("Reapplying edits", done, len(transactions))
-                try:
-                    _make_again(editor, change, root_before)
-                except FileError:
-                    raise
-                except ProtoloupeError as error:
-                    misfits.append(Misfit(change, str(error)))
-    return misfits
+            for batch in _batches(transaction.changes):
+                fitting: list[tuple[Target, Command]] = []
+                for change in batch:
+                    progress.report("Reapplying edits", done, len(transactions))
+                    try:
+                        editor.permit(change.command)
+                        target = _target(editor.root, change)
+                        if reason := _conflict_reason(editor.node(target, creating=change.command.creates), change):
+                            raise EditError(reason)
+                        fitting.append((target, change.command))
+                    except FileError:
+                        raise
+                    except ProtoloupeError as error:
+                        conflicts.append(Conflict(change, str(error)))
+                editor.run_together(fitting)
+    return conflicts
 
 
-def _make_again(editor: Editor, change: Change, root_before: Node) -> None:
-    if tuple(map(type, change.arguments)) != _ARGUMENTS.get(change.action):
-        raise EditError("this can be made only on the bytes that it was made on")
-    arguments: Sequence[Any] = change.arguments
-    node = _target(editor.root, change)
-    if change.action == "set" and node.is_present and not assignment.assign(node, arguments[0]):
-        return
-    doubt = _doubt(node, change)
-    if doubt and change.action == "set":  # the values of a replace-all were all set on one version
-        with suppress(PathError):
-            doubt = doubt if _doubt(_target(root_before, change), change) else None
-    if doubt:
-        raise EditError(doubt)
-    getattr(editor, change.action)(node, *arguments)
+def _batches(changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
+    starts = [at for at, change in enumerate(changes) if not at or not change.joins_previous]
+    return (changes[start:end] for start, end in zip(starts, [*starts[1:], len(changes)], strict=False))
 
 
-def _target(root: Node, change: Change) -> Node:
+def _target(root: Node, change: Change) -> Target:
     """An element that the edit added goes at the end, however long the list is now."""
-    if change.action in _ADDING and not change.old and (index := _LAST_INDEX.fullmatch(change.path)):
+    is_new = change.command.creates and change.precondition and not change.precondition.was_present
+    if is_new and (index := _LAST_INDEX.fullmatch(change.path)):
         with suppress(PathError):
             items = paths.resolve(root, f"{index[1]}[]")
             if isinstance(items, ListNode) and not isinstance(items, MapNode):
                 return items.new_element()
-    node = paths.resolve(root, change.path, creating=change.action in _ADDING)
-    if change.action != "add" or not isinstance(node, ListNode):
-        return node
-    key = node.unused_key() if isinstance(node, MapNode) else None
-    return node.lookup(key) if isinstance(node, MapNode) and key is not None else node.new_element()
+    if isinstance(change.command, Add) and isinstance(
+        items := paths.resolve(root, change.path, creating=True), ListNode
+    ):
+        return place_to_add(items)
+    return change.path
 
 
-def _doubt(node: Node, change: Change) -> str | None:
-    if change.action == "repair":
+def _conflict_reason(node: Node, change: Change) -> str | None:
+    command, expected = change.command, change.precondition
+    effect, subject = command.effect(node), command.subject(node)
+    is_done = not effect.patches and not effect.rewrites_layers and (node.is_present or not command.creates)
+    if isinstance(expected, Precondition):
+        is_in_place = expected.is_in_place(subject or node)
+        if is_in_place and (is_done or expected.has_same_bytes(subject, effect.patches)):
+            return None
+    elif expected and ((is_done and command.sets_value) or expected.holds(node, command)):
         return None
-    if change.action == "overwrite":
-        offset, content = change.arguments
-        assert isinstance(offset, int) and isinstance(content, Rope)
-        if not node.content or not 0 <= offset < node.content.buffer.data.size:
-            return "the data ends before that offset"
-        now = node.content.buffer.data.read(offset, offset + min(content.size, 16)).hex(" ")
-        node = node_at(node, offset)
-    else:
-        now = summarise(node) if node.extent else ""
-    if now != change.old:
+    now = summarise(node) if node.extent else ""
+    if effect.old is None and change.old not in (None, now):
         return f"it was {change.old or 'absent'}, and is now {now or 'absent'}"
-    if change.witness is not None and witness(node) != change.witness:
-        return "it has changed, or the path now leads into another element"
-    return None
+    return "it has changed, or the path now leads into another element"

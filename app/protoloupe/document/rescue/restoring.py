@@ -1,7 +1,8 @@
 """Documents that a crash left unsaved, and getting them back.
 
 Splices are replayed only on the very bytes that they were made on. On any others, edits are reapplied by path.
-A journal is removed only when the user says so, or its document is saved. One that cannot be read is set aside.
+A journal is removed only when the user says so, or its document is saved. One that is damaged is set aside,
+and one from a newer release is left alone.
 """
 
 from __future__ import annotations
@@ -15,24 +16,27 @@ from typing import NamedTuple
 from protoloupe import progress
 from protoloupe.document.choices import choices_from_json
 from protoloupe.document.document import Document, Options
+from protoloupe.document.editor import Editor
 from protoloupe.document.history import Splice, Transaction
 from protoloupe.document.rescue import entries
-from protoloupe.document.rescue.reapply import Misfit, describe, reapply
+from protoloupe.document.rescue.reapply import Conflict, describe, reapply
 from protoloupe.errors import FileChangedError, FileError, FormatError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.files import CHANGED, DELETED, NO_VERSION, FileIdentity, OpenedFile, open_file
-from protoloupe.storage.journal import DAMAGED, JournalFile
+from protoloupe.storage.journal import DAMAGED, JournalFile, NewerJournalError
 
 
 @dataclass(eq=False)
 class Unsaved:
-    """Its journal is locked until it is discarded, released or handed to a `Journal`."""
+    """A document that can be recovered. Its journal is locked until discarded, released or given to a `Journal`."""
 
     record: entries.Record
     journal: JournalFile
 
 
 class Found(NamedTuple):
+    """What a search for journals gave."""
+
     documents: list[Unsaved]
     notices: list[str]
 
@@ -43,6 +47,12 @@ def find_unsaved() -> Found:
         try:
             try:
                 _take_up(journal, found)
+            except NewerJournalError:
+                journal.release()
+                found.notices.append(
+                    f"{journal.path} holds unsaved work from a newer release of Protoloupe. It was left as it is: "
+                    "start that release to recover it."
+                )
             except FormatError as error:
                 found.notices.append(f"A recovery journal {error}, so it was set aside as {journal.set_aside()}.")
         except (OSError, FileError) as error:
@@ -53,10 +63,10 @@ def find_unsaved() -> Found:
 
 def _take_up(journal: JournalFile, found: Found) -> None:
     contents = journal.read()
-    record = entries.read_record(contents.entries)
+    record = entries.read_record(contents.entries, contents.version)
     if contents.is_damaged:
         sound_part = JournalFile.create()
-        sound_part.rewrite(contents.entries)
+        sound_part.rewrite(contents.entries, contents.version)
         where = journal.set_aside()
         found.notices.append(f"The later edits of {record.name} are damaged. Its journal was set aside as {where}.")
         found.documents.append(Unsaved(record, sound_part))
@@ -83,30 +93,34 @@ def restore(record: entries.Record, registry: Registry) -> Document:
         document.start_from(record.unpacked)
     if entries.unpacked_fingerprint(document) != record.unpacked_fingerprint:
         raise FileChangedError(f"{record.name} no longer reads as it did when the edits were made")
-    saved = document.snapshot.buffer.data
-    for done, entry in enumerate(record.edits):
+    for done, transaction in enumerate(record.transactions(document.snapshot.buffer.data)):
         progress.report("Recovering", done, len(record.edits))
-        _replay(document, entries.read_edit(entry, saved))
+        _replay(document, transaction)
     return document
 
 
-def restore_by_path(record: entries.Record, registry: Registry, path: Path) -> tuple[Document, list[Misfit]]:
+def restore_by_path(record: entries.Record, registry: Registry, path: Path) -> tuple[Document, list[Conflict]]:
     """The file as it is now, with those edits that fit."""
     document = Document.open(path, _options(record, registry))
-    return document, reapply(document, [entries.read_edit(entry, None) for entry in record.edits])
+    return document, reapply(document, record.transactions())
 
 
 def list_edits(record: entries.Record) -> list[str]:
-    return [describe(change) for entry in record.edits for change in entries.read_edit(entry, None).changes]
+    return [describe(change) for transaction in record.transactions() for change in transaction.changes]
 
 
 def _replay(document: Document, stored: Transaction) -> None:
-    with document.transaction(stored.label) as transaction:
-        for step in stored.steps:
-            if not _are_in_order(step.forward, document.snapshot.buffer.data.size):
-                raise FormatError(f"the recovery journal {DAMAGED}")
-            document.apply(stored.label, step.forward, ())
-        transaction.changes, transaction.rewrites_layers = stored.changes, stored.rewrites_layers
+    """A journal holds no wording. A rehearsal by path gives it back, and the splices give the bytes."""
+    size = document.snapshot.buffer.data.size
+    for step in stored.steps:
+        if not _are_in_order(step.forward, size):
+            raise FormatError(f"the recovery journal {DAMAGED}")
+        size += sum(splice.growth for splice in step.forward)
+    rehearsal = Editor(document.snapshot)
+    reapply(rehearsal, [stored])
+    worded = rehearsal.history.done[0] if rehearsal.history.done else stored
+    changes = worded.changes if len(worded.changes) == len(stored.changes) else stored.changes
+    document.replay(replace(stored, label=worded.label or "Earlier edits", changes=changes))
 
 
 def _are_in_order(splices: Sequence[Splice], size: int) -> bool:

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Final
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from protoloupe.document import paths
+from protoloupe.document.assignment import payload_chunks
+from protoloupe.document.commands import Overwrite
 from protoloupe.document.document import Document
 from protoloupe.document.history import Change
 from protoloupe.document.lazy import Lazy
-from protoloupe.document.navigation import node_at
+from protoloupe.document.lists import FieldList
 from protoloupe.document.summary import counted
+from protoloupe.errors import EditError
+from protoloupe.storage.rope import Rope
 from protoloupe.ui.panes.listing import Listing
 from protoloupe.ui.session import Session
 from protoloupe.ui.widgets import button, plain_label
-
-_SETS_A_VALUE: Final = ("set", "set_payload", "set_message", "patch_payload")
 
 
 def reverter(document: Document, changes: Sequence[Change], row: int) -> Callable[[Document], object] | None:
@@ -27,29 +28,35 @@ def reverter(document: Document, changes: Sequence[Change], row: int) -> Callabl
     if done and len(done[-1].changes) == 1 and done[-1].changes[0] is change:
         return Document.undo
     later = changes[row + 1 :]
-    if (
-        change.action not in _SETS_A_VALUE
-        or "[+]" in change.path
-        or any(_may_move(each, change.path) for each in later)
-    ):
+    if not change.command.sets_value or "[+]" in change.path or any(_may_move(each, change.path) for each in later):
         return None
 
     def restore(document: Document) -> None:
         node = paths.resolve(document.root, change.path)
         original = document.baseline.original(node)
+        first = next(each for each in changes if each.path == change.path)
         with document.transaction("Revert"):
-            document.set_payload(node, original.payload) if original else document.delete(node)
+            if isinstance(original, FieldList):
+                document.set_payload(node, Rope.from_chunks(payload_chunks(original)))
+            elif original:
+                document.set_payload(node, original.payload)
+            elif first.old == "":
+                document.delete(node)
+            else:
+                raise EditError(f"{change.path} was added since the last save, so it has no saved value: use Undo")
 
     return restore
 
 
 def _may_move(change: Change, path: str) -> bool:
-    if change.action in _SETS_A_VALUE:
+    if change.command.sets_value:
         return change.path != path and path.startswith(change.path)
     return path.startswith(change.path.rpartition("[")[0] if change.path.endswith("]") else change.path)
 
 
 class ChangesPane(QWidget):
+    """The list of unsaved changes, with a Revert button."""
+
     counted = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -91,11 +98,11 @@ class ChangesPane(QWidget):
         self.revert.setEnabled(can_revert)
         self._hint.setText("" if can_revert else "This change cannot be taken back by itself: use Undo.")
         change, root = self.changes[row], self._session.snapshot.root
-        if change.action == "overwrite" and isinstance(offset := change.arguments[0], int):
+        if isinstance(command := change.command, Overwrite):
             self._session.read(
                 "selection",
                 "Going there",
-                lambda: node_at(paths.resolve(root, change.path), offset),
+                lambda: command.subject(paths.resolve(root, change.path)),
                 self._session.select,
                 lambda error: None,
             )
@@ -109,9 +116,6 @@ class ChangesPane(QWidget):
 
 
 def _texts(change: Change) -> tuple[str, str, str]:
-    after = change.new or ("removed" if change.action == "delete" else "empty")
-    return (
-        change.path or ("(bytes)" if change.action == "overwrite" else "(whole message)"),
-        change.old or "not set",
-        after,
-    )
+    where = change.path or ("(bytes)" if isinstance(change.command, Overwrite) else "(whole message)")
+    before = "not known" if change.old is None else change.old or "not set"
+    return where, before, "changed" if change.new is None else change.new or "empty"

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QPlainTextEdit, QVBoxLayout, QWidget
 
-from protoloupe.document.rescue.reapply import Misfit
+from protoloupe.document.rescue.reapply import Conflict
 from protoloupe.document.summary import counted
 from protoloupe.document.values import printable
 from protoloupe.ui import theme, widgets
@@ -46,11 +46,12 @@ class DetailsDialog(QDialog):
         self.resize(720, 380)
 
 
-def agrees_to_drop(parent: QWidget, name: str, misfits: Sequence[Misfit]) -> bool:
-    verb, them = ("does", "It") if len(misfits) == 1 else ("do", "Them")
+def agrees_to_drop(parent: QWidget, name: str, conflicts: Sequence[Conflict]) -> bool:
+    verb, them = ("does", "It") if len(conflicts) == 1 else ("do", "Them")
     message = (
-        f"{counted(len(misfits), 'edit')} {verb} not fit {printable(name)} as it is now. Any others will be reapplied. "
-        "Copy this list to make them again by hand, or cancel to leave everything as it is."
+        f"{counted(len(conflicts), 'edit')} {verb} not fit {printable(name)} as it is now. "
+        "Any others will be reapplied. Copy this list to make them again by hand, "
+        "or cancel to leave everything as it is."
     )
-    listing = "\n".join(map(str, misfits))
+    listing = "\n".join(map(str, conflicts))
     return bool(DetailsDialog(parent, "Edits That Do Not Fit", message, listing, f"&Go On Without {them}").exec())

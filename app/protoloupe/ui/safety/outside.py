@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit
 
 from protoloupe.document.document import Document
 from protoloupe.document.editor import Event
-from protoloupe.document.rescue.reapply import Misfit
+from protoloupe.document.rescue.reapply import Conflict
 from protoloupe.document.summary import counted
 from protoloupe.document.values import printable
 from protoloupe.errors import ProtoloupeError
@@ -110,17 +110,17 @@ class OutsideChanges(QObject):
         if widgets.ask(self._workspace.window, question, f"{lost} will be lost.", ["Discard and Reload"]):
             self._reload(partial(Document.reload, keeps_edits=False))
 
-    def _reapply(self, agreed: list[Misfit] | None = None) -> None:
+    def _reapply(self, agreed: list[Conflict] | None = None) -> None:
         self._reload(partial(Document.reload, may_drop=agreed or ()))
 
-    def _reload(self, work: Callable[[Document], list[Misfit]]) -> None:
+    def _reload(self, work: Callable[[Document], list[Conflict]]) -> None:
         workspace, session = self._workspace, self._session
 
-        def done(misfits: list[Misfit]) -> None:
+        def done(conflicts: list[Conflict]) -> None:
             document = session.document
-            if misfits:
-                if agrees_to_drop(workspace.window, document.name, misfits):
-                    self._reapply(misfits)
+            if conflicts:
+                if agrees_to_drop(workspace.window, document.name, conflicts):
+                    self._reapply(conflicts)
                 return
             kept = f", and reapplied {counted(len(document.unsaved_changes()), 'edit')}" if document.is_modified else ""
             workspace.tell(f"Reloaded {document.name}{kept or ', which another program changed'}")

@@ -15,7 +15,7 @@ from PySide6.QtCore import QObject
 
 from protoloupe.document.document import Document
 from protoloupe.document.rescue import restoring
-from protoloupe.document.rescue.reapply import Misfit
+from protoloupe.document.rescue.reapply import Conflict
 from protoloupe.document.rescue.restoring import Found, Unsaved
 from protoloupe.document.summary import counted
 from protoloupe.document.values import printable
@@ -38,6 +38,8 @@ def recovery_of(workspace: Workspace) -> Recovery:
 
 
 class Recovery(QObject):
+    """The window's offer to recover, reapply or discard what journals hold."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
@@ -127,9 +129,9 @@ class Recovery(QObject):
     def _reapply(self, unsaved: Unsaved, path: Path) -> None:
         workspace = self._workspace
 
-        def reapplied(result: tuple[Document, list[Misfit]]) -> None:
-            document, misfits = result
-            if not misfits or agrees_to_drop(workspace.window, document.name, misfits):
+        def reapplied(result: tuple[Document, list[Conflict]]) -> None:
+            document, conflicts = result
+            if not conflicts or agrees_to_drop(workspace.window, document.name, conflicts):
                 self._open(unsaved, document)
 
         work = partial(restoring.restore_by_path, unsaved.record, workspace.registry, path)
