@@ -83,7 +83,7 @@ class ElementType:
 def _element_types() -> dict[str, ElementType]:
     own = "float32 float64 float16 int8 uint8 int16 uint16 int32 uint32 int64 uint64 bool complex64 complex128"
     eights = [f"float8_{kind}" for kind in ("e4m3fn", "e4m3fnuz", "e4m3b11fnuz", "e5m2", "e5m2fnuz", "e8m0fnu")]
-    floats = {"bfloat16": 16, **dict.fromkeys(eights, 8), "float4_e2m1fn": 4}
+    floats = {"bfloat16": 16, **dict.fromkeys(eights, 8), "float6_e2m3fn": 6, "float6_e3m2fn": 6, "float4_e2m1fn": 4}
     types = [ElementType(name, 8 * np.dtype(name).itemsize, np.dtype(name)) for name in own.split()]
     types += [ElementType(name, bits, np.dtype("float32")) for name, bits in floats.items()]
     types += [ElementType(f"{kind}{bits}", bits, np.dtype(f"{kind}8")) for bits in (4, 2) for kind in ("int", "uint")]
@@ -106,6 +106,7 @@ class Coding:
 
     Bytes and floats are viewed as the elements. An integer holds an integer's value or a float's bit pattern.
     A complex element takes two numbers; with `packs_bits` a byte's worth of narrow elements share one, low bits first.
+    Six-bit elements run on across bytes, four in three; in a list, each has a number to itself.
     """
 
     def __init__(self, unit: np.dtype[Any], element: ElementType, is_bytes: bool, packs_bits: bool) -> None:
@@ -119,6 +120,9 @@ class Coding:
             self._carrier = element.dtype if element.is_integer and element.bits >= 8 else np.dtype(f"u{width}")
         self.units_each = element.dtype.itemsize // self._carrier.itemsize
         self.per_unit = 8 // element.bits if packs_bits and element.bits < 8 else 1
+        self._crosses_bytes = is_bytes and packs_bits and element.bits == 6
+        if self._crosses_bytes:
+            self.units_each, self.per_unit = 3, 4
         self._shifts = np.arange(self.per_unit, dtype=np.uint8) * np.uint8(element.bits)
 
     @property
@@ -136,17 +140,28 @@ class Coding:
         if self.element.plain.kind == "b":
             return np.not_equal(units, 0)
         carried = units.astype(self._carrier, copy=False)
-        if self.element.bits < 8:
+        if self._crosses_bytes:  # spare bits at the end make one more element, so that `encode` keeps them
+            carried = _regrouped(carried, 8, 6, -(-len(carried) * 8 // 6))
+        elif self.element.bits < 8:
             carried = (carried[:, None] >> self._shifts & (1 << self.element.bits) - 1).ravel()
         return carried.view(self.element.dtype)
 
     def encode(self, elements: Array) -> Array:
         """For whole units. Raises EditError where a chosen type is wider than the list's own."""
         carried = elements.view(self._carrier)
-        if self.element.bits < 8:
+        if self._crosses_bytes:
+            carried = _regrouped(carried, 6, 8, len(carried) * 6 // 8)
+        elif self.element.bits < 8:
             codes = (carried & (1 << self.element.bits) - 1).reshape(-1, self.per_unit)
             carried = np.bitwise_or.reduce(codes << self._shifts, axis=1)
         units = carried.astype(self.unit, copy=False)
         if self.unit.kind != "f" and not np.array_equal(units.astype(self._carrier), carried):
             raise EditError(f"the value does not fit the list's own type, {self.unit.name}")
         return units
+
+
+def _regrouped(codes: Array, old_width: int, new_width: int, count: int) -> Array:
+    """The same stream of bits, lowest first, cut into so many codes of another width. Zeros fill the last."""
+    bits = np.unpackbits(codes[:, None], axis=1, count=old_width, bitorder="little").ravel()
+    filled = np.pad(bits, (0, new_width))[: count * new_width]
+    return np.packbits(filled.reshape(count, new_width), axis=1, bitorder="little").ravel()
