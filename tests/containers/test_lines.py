@@ -98,6 +98,18 @@ def test_a_bad_line_is_reported_and_kept(bad):
     assert document.to_rope().read() == b"CgRiYmJi\n" + bad + b"\nCgRiYmJi\nCgRiYmJi\n"
 
 
+@pytest.mark.parametrize("last", [b"CgRi", b"bad line!"])
+def test_a_bad_last_line_does_not_make_one_message(last):
+    assert opened(b"CgRhYWFh\nCgRiYmJi\n" + last).layers == ("lines", "base64")
+
+
+@pytest.mark.parametrize(("text", "layer"), [(b"[8, 42]\n[8, 43]\n", "decimal"), (b"8,42\n8,43\n", "hex")])
+def test_lines_that_may_be_hex_or_decimal(text, layer):
+    stack = opened(text, type_name=None).snapshot.stack
+    assert stack.layers == ("lines", layer)
+    assert stack.doubt.startswith(f"the numbers were read as {layer}")
+
+
 def test_check_and_find_miss_nothing_among_many_lines():
     lines = [base64.b64encode(message(f"name{number}")) for number in range(20_000)]
     lines[9000], lines[15_000] = base64.b64encode(b"\x0a\x01\xff"), b'"%s"' % lines[15_000]
@@ -159,7 +171,7 @@ def test_decimal_is_saved_in_its_notation(before, after):
 )
 def test_hex_or_decimal(text, layer, is_ambiguous):
     stack = opened(text.encode(), type_name=None).snapshot.stack
-    assert (stack.layers, stack.opened[0].is_ambiguous) == ((layer,), is_ambiguous)
+    assert (stack.layers, bool(stack.doubt)) == ((layer,), is_ambiguous)
 
 
 def test_a_number_that_is_no_byte_is_placed():

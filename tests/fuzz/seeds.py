@@ -91,7 +91,7 @@ def wrapped(layer, type_name):
     if layer.startswith("slice"):
         return [b"\1\2" + first]
     context = Context(kitchen.registry(), kitchen.registry().find_message(type_name))
-    once, other = (wrap_message(Rope(data), [layer], context).read() for data in (first, others[0]))
+    once, other = (wrap_message(Rope(data), layer.split(","), context).read() for data in (first, others[0]))
     return [once, once + other, *_other_spellings(layer, first)]
 
 

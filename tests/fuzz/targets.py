@@ -90,7 +90,8 @@ def check_wire(data):
 
 def _layered(layer):
     """The layer by name, for each of two types; and whatever is detected."""
-    settings = [("kitchen.Two", (layer,)), ("kitchen.Three", (layer,)), ("kitchen.Three", None)]
+    layers = layer.split(",")
+    settings = [("kitchen.Two", layers), ("kitchen.Three", layers), ("kitchen.Three", None)]
 
     def check(data):
         _exercise(_open(data[1:], *settings[data[0] % len(settings) if data else 0]))
@@ -139,5 +140,8 @@ TARGETS = {
     "journal": Target(check_journal, seeds.journals),
     "paths": Target(check_path, seeds.paths),
     "recovery": Target(check_recovery, seeds.generated_code),
-    **{each.name: _layered("slice:2" if each.name == "slice" else each.name) for each in CONTAINERS},
+    **{
+        each.name: _layered({"slice": "slice:2", "lines": "lines,base64"}.get(each.name, each.name))
+        for each in CONTAINERS
+    },
 }

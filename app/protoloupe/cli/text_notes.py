@@ -32,9 +32,8 @@ def warn_of_notes(document: Document, *, reports_unknown: bool = False) -> None:
         terminal.warn(f"{document.name}: {message}{outcome}")
 
     snapshot.on_text_note = warn
-    for layer in snapshot.stack.opened:
-        if layer.is_ambiguous:
-            terminal.warn(f"{document.name}: {layer.note}; --container chooses")
+    if snapshot.stack.doubt:
+        terminal.warn(f"{document.name}: {snapshot.stack.doubt}; --container chooses")
     for problem in (*document.identity.header_notes, *snapshot.stack.problems):
         if isinstance(problem, TextNote):
             warn(problem, "")

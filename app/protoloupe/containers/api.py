@@ -53,7 +53,6 @@ class Unwrapped:
     choices: Sequence[str] = field(default=())  # whole layer names that would also fit, such as other zip members
     lasting_name: str = ""  # set where the layer's name as given would no longer fit once `data` changes size
     mend: Callable[[Rope], Rope] | None = None  # for a repair, where `repack` keeps the layer's own damage
-    is_ambiguous: bool = False  # another reading parses too, so the user must see the note
     stated_types: Callable[[], Sequence[Descriptor]] | None = None  # those that the layer's header may mean
 
     def inside(self, enclose: Callable[[Rope, Rope], Rope]) -> Unwrapped:

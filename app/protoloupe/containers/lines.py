@@ -23,6 +23,7 @@ from protoloupe.wire import kernel
 from protoloupe.wire.faults import Fault
 
 _FRAME: Final = re.compile(rb"\s*+([^\r\n]++)(?:\s*+\Z|\s*[\r\n])")
+_USUAL_WIDTH: Final = 60  # the least at which programs wrap
 _SAMPLED_LINES: Final = 64
 _SAMPLED_SIZE: Final = 256 << 10
 
@@ -82,7 +83,8 @@ class Lines:
         """The layer in which the first lines each spell a message, unless they are one message wrapped."""
         sample = spelling.text_sample(data)
         starts = [] if dumps.fits(sample) else [Rope(line.encode()) for line in sample.splitlines() if line.strip()][:3]
-        spellings = [each for each in self._spellings if any(each.score(line) for line in starts)]
+        scores = {each: max(map(each.score, starts), default=0.0) for each in self._spellings}
+        spellings = sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
         if not spellings:
             return None
         try:
@@ -157,10 +159,11 @@ def _decoded(layer: Wrapper, line: Rope) -> Rope:
 
 
 def _is_wrapped(lines: Sequence[Rope], records: Sequence[Rope]) -> bool:
-    """Whether the lines hold equally many bytes, and read on from one to the next."""
-    *full, last = records
-    if len({record.size for record in full}) > 1 and len({line.size for line in lines[:-1]}) > 1:
+    """Whether the lines have one width, and read on from one to the next."""
+    *full, last = lines
+    if len({line.size for line in full}) > 1 or last.size > full[0].size or not all(records):
         return False
-    if last.size > full[0].size or any(line.read(line.size - 1) == b"=" for line in lines[:-1]):
+    if any(line.read(line.size - 1) == b"=" for line in full):
         return False
-    return examine(sum(records, Rope())) >= Soundness.CUT_OFF
+    may_go_on = full[0].size >= _USUAL_WIDTH or len(lines) == _SAMPLED_LINES
+    return examine(sum(records, Rope())) >= (Soundness.CUT_OFF if may_go_on else Soundness.WHOLE)

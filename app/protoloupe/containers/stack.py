@@ -27,6 +27,7 @@ class Stack:
     framing: Framing | None = None
     record_layers: tuple[str, ...] = ()  # those after the framing, which apply to each record
     text: Rope | None = None  # where the last layer is text format or JSON, the text as it was opened
+    doubt: str = ""  # for the user, where detection chose between two readings
 
     @property
     def content(self) -> Rope:
@@ -68,9 +69,10 @@ class Stack:
     def _through(self, unwrapped: Unwrapped, layers: tuple[str, ...], text: Rope | None) -> Stack:
         opened = (*self.opened, unwrapped)
         if unwrapped.within is None:
-            return Stack(unwrapped.data, layers, opened, text=text)
+            return Stack(unwrapped.data, layers, opened, text=text, doubt=self.doubt)
         start, end = unwrapped.within
-        return Stack(self.data, layers, opened, (self.margins[0] + start, self.margins[1] + self.content.size - end))
+        margins = (self.margins[0] + start, self.margins[1] + self.content.size - end)
+        return Stack(self.data, layers, opened, margins, doubt=self.doubt)
 
     def push_all(self, layers: Sequence[str], context: Context) -> Stack:
         stack = self

@@ -28,6 +28,7 @@ MAX_LAYERS: Final = 8
 _SURE: Final = 1.0
 _LIKELY: Final = 0.6
 _FAINT: Final = 0.4  # below this, a score only says that nothing rules the layer out
+_NUMBER_LISTS: Final = ("hex", "decimal")
 _SMALL: Final = 4096
 _BARE_SCORES: Final = {Soundness.WHOLE: 0.9, Soundness.CUT_OFF: 0.5, Soundness.BROKEN: 0.35, Soundness.NONE: 0.0}
 
@@ -55,7 +56,7 @@ class Peeler:
             return self._open(scored[0][1])
         for _, container in scored:
             if isinstance(container, Lines) and (spelling := container.spelling_of(content)):
-                return Sample(self.sample.stack.push_all([container.name, spelling.name], self._context), self._context)
+                return self._lines(container, spelling)
         if numbers := self._hex_or_decimal(scored):
             return numbers
         texts = [pair for pair in scored if isinstance(pair[1], Named) or pair[1] in registry.SPELLINGS]
@@ -78,23 +79,24 @@ class Peeler:
 
     def _hex_or_decimal(self, scored: list[_Scored]) -> Sample | None:
         """A list of numbers that may be either is decimal in brackets and hex without, unless only the other parses."""
-        both = [container for _, container in scored if container.name in ("hex", "decimal")]
+        both = [container for _, container in scored if container.name in _NUMBER_LISTS]
         readings = [inner for container in both if len(both) == 2 and (inner := self._open(container))]
         whole = [inner for inner in readings if examine(inner.stack.content) is Soundness.WHOLE]
         if len(readings) < 2 or not whole:
             return None
-        stack = whole[0].stack
         if whole[-1] is readings[0]:
             return whole[0]
-        taken = stack.layers[-1]
-        other = next(container.name for container in both if container.name != taken)
-        why = f"they also parse as {other}" if len(whole) == 2 else f"they do not parse as {other}"
-        note = f"the numbers were read as {taken}; {why}"
-        opened = (
-            *stack.opened[:-1],
-            replace(stack.opened[-1], note=note, is_ambiguous=len(whole) == 2 or taken == "hex"),
-        )
-        return Sample(replace(stack, opened=opened), self._context)
+        stack = whole[0].stack
+        is_expected = len(whole) == 1 and stack.layers[-1] == "decimal"  # few lists that are not hex were meant as it
+        return whole[0] if is_expected else Sample(_doubted(stack, both_parse=len(whole) == 2), self._context)
+
+    def _lines(self, lines: Lines, spelling: Wrapper) -> Sample:
+        outer = self.sample.stack
+        stack = outer.push_all([lines.name, spelling.name], self._context)
+        rivals = [each for each in registry.SPELLINGS if {each.name, spelling.name} == {*_NUMBER_LISTS}]
+        if rivals and Lines(rivals, registry.RECORD_LAYERS).spelling_of(outer.content):
+            stack = _doubted(stack, both_parse=True)
+        return Sample(stack, self._context)
 
     def _open(self, container: Wrapper | Framing) -> Sample | None:
         self.opening = container.name
@@ -151,6 +153,14 @@ class Peeler:
             least = 0.5 if container.name == "confluent" else _SURE
             if records and all(container.score(record.rope or Rope()) >= least for record in records):
                 self.sample = self._open(container) or self.sample
+
+
+def _doubted(stack: Stack, *, both_parse: bool) -> Stack:
+    taken = stack.layers[-1]
+    other = next(name for name in _NUMBER_LISTS if name != taken)
+    return replace(
+        stack, doubt=f"the numbers were read as {taken}; they {'also' if both_parse else 'do not'} parse as {other}"
+    )
 
 
 def _scores(data: Rope) -> list[_Scored]:

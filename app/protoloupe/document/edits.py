@@ -10,14 +10,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
-from protoloupe.containers.api import Named
+from protoloupe.containers.api import Named, Unwrapped
+from protoloupe.containers.lines import Lines
 from protoloupe.containers.stack import wrap_message
 from protoloupe.document.bodies import Body
 from protoloupe.document.lists import FieldList, ListNode, MapNode, PackedNode, RepeatedNode, StreamNode
 from protoloupe.document.messages import MessageNode
 from protoloupe.document.nodes import DamageNode, Node, Status
-from protoloupe.document.regions import Occurrence
+from protoloupe.document.regions import Layered, Occurrence
 from protoloupe.document.scanners import RECORD_TAG
 from protoloupe.document.splicing import Patch
 from protoloupe.errors import EditError
@@ -142,11 +144,23 @@ def _last_run(items: ListNode) -> Body | None:
 
 def _new_record(stream: StreamNode, message: Rope) -> Rope:
     context = stream.snapshot.lens.context(stream.descriptor, stream.shape)
+    if stream.spelling and (model := _first_line(stream)):
+        line = model.repack(wrap_message(message, stream.record_layers[1:], context))
+        return stream.framing.new_record(line, context)
     return stream.framing.new_record(wrap_message(message, stream.record_layers, context), context)
 
 
+def _first_line(stream: StreamNode) -> Unwrapped | None:
+    """The spelling of the first sound line, whose notation a new one follows."""
+    for record in islice(stream.rows(), 10):
+        layered = record.content.enclosure if record.content else None
+        if isinstance(layered, Layered) and not layered.stack.problems:
+            return layered.stack.opened[0]
+    return None
+
+
 def _with_line_ends_of(stream: StreamNode, records: Rope) -> Rope:
-    is_crlf = isinstance(stream.framing, Named) and b"\r\n" in stream.payload.read(0, CHUNK_SIZE)
+    is_crlf = isinstance(stream.framing, Named | Lines) and b"\r\n" in stream.payload.read(0, CHUNK_SIZE)
     return Rope(records.read().replace(b"\n", b"\r\n")) if is_crlf else records
 
 

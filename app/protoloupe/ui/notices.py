@@ -66,6 +66,9 @@ class Notices(QObject):
         self._show("type", text, buttons, is_warning=False)
         self._tell_unrecognised()
         self._tell_unread()
+        doubt = self._session.snapshot.stack.doubt
+        choose = ("Choose container…", partial(self._run, "schema.container"))
+        self._show("doubt", doubt and sentence(doubt), [choose], is_warning=False)
 
     def _tell_unrecognised(self) -> None:
         verdict, text = self._session.snapshot.lens.verdict, ""
