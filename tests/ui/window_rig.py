@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from protoloupe import progress
 from protoloupe.schema.registry import Registry
 from protoloupe.ui.chooser import Chooser
+from protoloupe.ui.input_queue import input_queue
 from protoloupe.ui.window import MainWindow
 from tests.support import KITCHEN_PROTOS, oracle_class
 
@@ -95,7 +96,7 @@ class WindowRig:
     def settle(self):
         def is_idle():
             is_changing = self.tab and self.session.is_editing
-            return not self.workspace.running_jobs and not is_changing
+            return not self.workspace.running_jobs and not is_changing and input_queue().is_idle
 
         self.until(is_idle)
         self.until(is_idle)  # for the jobs that a repaint asks for
@@ -108,9 +109,19 @@ class WindowRig:
     def press(self, *keys, settles=True):
         for key in keys:
             combination = QKeySequence(key)[0]
-            QTest.keyClick(self._keyboard(), combination.key(), combination.keyboardModifiers())
+            if input_queue().is_idle:
+                QTest.keyClick(self._keyboard(), combination.key(), combination.keyboardModifiers())
+            else:
+                self.type_ahead(key)
             if settles:
                 self.settle()
+
+    def type_ahead(self, *keys):
+        """As the system sends keys: to the window and without waiting, so that they can be held."""
+        for key in keys:
+            combination = QKeySequence(key)[0]
+            window = self._keyboard().window().windowHandle()
+            QTest.keyClick(window, combination.key(), combination.keyboardModifiers())
 
     def type(self, text):
         for letter in text:

@@ -15,12 +15,12 @@ from PySide6.QtWidgets import QApplication
 from protoloupe.containers.api import DEFAULT_MAX_UNPACKED
 from protoloupe.document.document import Options
 from protoloupe.ui.appearance import apply_theme, logo
+from protoloupe.ui.input_queue import hold_input
 from protoloupe.ui.launch.reception import Reception
 from protoloupe.ui.opening import open_paths
 from protoloupe.ui.safety.actions import offer_recovery_soon
 from protoloupe.ui.safety.faults import Faults
 from protoloupe.ui.schemas import sources_of
-from protoloupe.ui.settling import Wait, settle
 from protoloupe.ui.window import MainWindow
 
 # A file that opens this soon is in the window's first frame.
@@ -48,7 +48,6 @@ def start(paths: Sequence[Path], options: Options, *, compares: bool = False) ->
     QApplication.styleHints().colorSchemeChanged.connect(lambda: apply_theme(workspace.settings))
     sources = sources_of(workspace)
     _shorten_collections()
-    waits: list[Wait] = []
 
     def open_files() -> None:
         is_limit_given = options.max_unpacked != DEFAULT_MAX_UNPACKED
@@ -59,19 +58,19 @@ def start(paths: Sequence[Path], options: Options, *, compares: bool = False) ->
 
             compare_files(workspace, paths[0], paths[1], given)
         else:
-            waits.append(open_paths(workspace, paths, given))
+            open_paths(workspace, paths, given)
 
     if sources.is_loading:  # a file's remembered type may be in a remembered schema
         sources.changed.connect(open_files, Qt.ConnectionType.SingleShotConnection)
+        if paths:
+            hold_input(workspace, lambda: sources.is_loading)
     else:
         open_files()
-    settle(lambda: not workspace.jobs.running, _FIRST_FRAME_PATIENCE)
+    workspace.jobs.wait(_FIRST_FRAME_PATIENCE)
     if workspace.settings.notice:
         workspace.show_bar("settings", workspace.settings.notice)
     window.show()
     window.activateWindow()  # with no window manager, nothing else gives it the keyboard
-    if waits and workspace.jobs.running:
-        QTimer.singleShot(0, window, waits[0].hold_keys)
     return window
 
 

@@ -72,7 +72,6 @@ class Breadcrumb(QWidget):
         self._session = session
         self._spans: list[tuple[int, int, Node]] = []
         self._hovered: Node | None = None
-        self.is_going = False
         self.box = _PathBox(self, placeholderText="A path such as graph.node[0].name, or an offset such as 0x2a")
         self.box.setAccessibleName("Go to path or offset")
         self.complaint = plain_label()
@@ -90,6 +89,10 @@ class Breadcrumb(QWidget):
         self.box.hidden.connect(self.complaint.clear)
         self.box.left.connect(self._finish)
         session.selected.connect(self._on_selected)
+
+    @property
+    def is_going(self) -> bool:
+        return self._session.is_reading("go to")
 
     def begin_go_to(self) -> None:
         self.box.setText(self._session.selection.path)
@@ -162,19 +165,16 @@ class Breadcrumb(QWidget):
             self._finish()
 
         def complain(error: ProtoloupeError) -> None:
-            self.is_going = False
             self.complaint.setText(sentence(error))
             self.complaint.setToolTip(plain_tip(sentence(error)))
             self.complaint.setMaximumWidth(self.width() * 2 // 3)
             self.complaint.setStyleSheet(f"color: {theme.colours().damage.name()}")
 
-        self.is_going = True
         work = partial(locate, self._session.snapshot, self.box.text())
         self._session.read("go to", "Going there", work, arrive, complain)
         self.going.emit()
 
     def _finish(self) -> None:
-        self.is_going = False
         self.finished.emit()
         self.box.hide()
         self.update()

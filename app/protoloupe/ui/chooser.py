@@ -119,9 +119,11 @@ class Chooser(QFrame):
         self.list.setFixedHeight(min(len(found), _ROWS_IN_SIGHT) * self._row_height + 2 * self.list.frameWidth())
 
     def _take(self) -> None:
-        if self.listed:
+        if self.listed and self.isVisible():
             choice = self.listed[max(self.list.currentIndex().row(), 0)]
-            self.hide()  # closing now would delete the list under its own click, should the choice wait for a job
+            # The choice may run a dialog, and the list must outlive its own click.
+            self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
+            self.close()
             try:
                 choice.take()
             finally:

@@ -25,12 +25,12 @@ from protoloupe.ui.breadcrumb import Breadcrumb
 from protoloupe.ui.find.box import FindBox
 from protoloupe.ui.header import Header
 from protoloupe.ui.hex import HexPane
+from protoloupe.ui.input_queue import hold_input
 from protoloupe.ui.inserting import add_selection
 from protoloupe.ui.notices import Notices
 from protoloupe.ui.panes.changes import ChangesPane
 from protoloupe.ui.panes.problems import ProblemsPane
 from protoloupe.ui.session import Session
-from protoloupe.ui.settling import settle
 from protoloupe.ui.tabs import Tabs
 from protoloupe.ui.tree.branches import Outlook
 from protoloupe.ui.tree.view import Tree
@@ -77,7 +77,7 @@ class DocumentTab(QWidget):
         Notices(session, self.bars, self.problems, workspace.run_action)
         self.panes.tabCloseRequested.connect(self._close_pane)
         self.breadcrumb.finished.connect(self.setFocus)
-        self.breadcrumb.going.connect(self.settle)
+        self.breadcrumb.going.connect(self.hold_input)
         self.breadcrumb.offset_reached.connect(self.hex.go_to)
         self.tree.needs_more_room.connect(lambda: _focus_in(self.inspector))
         self.tree.needs_adding.connect(lambda: add_selection(workspace, session))
@@ -99,12 +99,22 @@ class DocumentTab(QWidget):
         if not self._side.count():  # the tree's first frame does not wait for the field editor
             QTimer.singleShot(0, self, lambda: self.inspector)
 
-    def settle(self) -> None:
-        """Before acting on keys that were typed ahead."""
-        settle(lambda: self.tree.is_settled and not self.breadcrumb.is_going)
+    def hold_input(self) -> None:
+        """Make keys and clicks wait until the tree shows the outcome of an edit or of Go to."""
+        hold_input(self, lambda: self.tree.is_busy or self.breadcrumb.is_going)
+
+    def after_typing(self, then: Callable[[], object]) -> None:
+        """Apply a value that is still being typed, and go on unless it is refused, however long that takes to tell."""
+        editor = self.tree.editor
+        if not self.commit_typing():
+            return
+        if editor.is_committing:
+            self.session.hold_input(lambda: editor.is_refused or then())
+        else:
+            then()
 
     def commit_typing(self) -> bool:
-        """Apply a value that is still being typed. False where it was refused."""
+        """Apply a value that is still being typed. False where it was refused at once."""
         focus = QApplication.focusWidget()
         if focus and self._side.isAncestorOf(focus):
             self.setFocus()  # its editors apply their text when they lose the focus

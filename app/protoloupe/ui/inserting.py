@@ -17,7 +17,6 @@ from protoloupe.storage.rope import EMPTY
 from protoloupe.ui.chooser import Choice, Chooser
 from protoloupe.ui.reading_choices import choose_any_type
 from protoloupe.ui.session import Session
-from protoloupe.ui.settling import settle
 from protoloupe.ui.tree.row_editor import row_text
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS
@@ -40,7 +39,7 @@ def choose_addition(workspace: Workspace, session: Session) -> None:
     job = session.jobs.attempt(
         "Listing fields", adder.choices, lambda found: Chooser(workspace.window, prompt, found, typed)
     )
-    settle(lambda: job not in session.jobs.running)
+    session.jobs.hold_input_for(job)
 
 
 def add_selection(workspace: Workspace, session: Session) -> None:
@@ -123,13 +122,17 @@ class _Adder:
 
     def _change(self, work: Callable[[Document], str]) -> None:
         self._session.edit("Adding", work, self._edit)
+        self._session.hold_input()
 
     def _edit(self, target: Node | str) -> None:
         """Select what was added, and go on to the next thing that it needs."""
         tab = self._workspace.tab_of(self._session)
         self._session.select(target)
         tab.setFocus()
-        tab.settle()
+        tab.tree.when_settled(self._start_typing)
+
+    def _start_typing(self) -> None:
+        tab = self._workspace.tab_of(self._session)
         node = self._session.selection
         if isinstance(node, MessageNode) and node.is_any and not node.payload.size:
             self._fill_any(node.path)

@@ -8,10 +8,11 @@ import time
 from collections.abc import Callable
 from typing import Any, Final, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
 from protoloupe import progress
 from protoloupe.errors import ProtoloupeError
+from protoloupe.ui.input_queue import hold_input
 
 T = TypeVar("T")
 
@@ -59,6 +60,8 @@ class Jobs(QObject):
         on_cancel: Callable[[], object] | None = None,
     ) -> Job | None:
         """Do the work here and now if it is quick. Otherwise start it again as a job, and return that."""
+        if self._is_closed:
+            return None
         try:
             with progress.budget(INLINE_BUDGET):
                 result = work()
@@ -79,6 +82,8 @@ class Jobs(QObject):
         on_cancel: Callable[[], object] | None = None,
     ) -> Job:
         job = Job(label)
+        if self._is_closed:
+            return job
 
         def finish(result: Any, error: BaseException | None) -> None:
             self.running.remove(job)
@@ -110,6 +115,17 @@ class Jobs(QObject):
         self.changed.emit()
         return job
 
+    def hold_input_for(self, job: Job | None) -> None:
+        """Make keys and clicks wait for this job's result."""
+        hold_input(self, lambda: job in self.running)
+
+    def wait(self, seconds: float) -> None:
+        """Block for up to this long, taking the results that come. Only for before the event loop starts."""
+        deadline = time.monotonic() + seconds
+        while self.running and time.monotonic() < deadline:
+            self._threads[self.running[0]].join(0.002)
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
+
     def cancel_all(self) -> None:
         for job in self.running:
             job.cancel()
@@ -120,6 +136,7 @@ class Jobs(QObject):
         self.cancel_all()
         for thread in self._threads.values():
             thread.join()
+        self.running.clear()
 
     def _watcher(self, job: Job) -> progress.Watcher:
         last_shown = time.monotonic()

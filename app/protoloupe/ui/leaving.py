@@ -9,10 +9,11 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
+from protoloupe.ui.input_queue import MODIFIER_KEYS
+
 _COMMAND_MODIFIERS: Final = (
     Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
 )
-_MODIFIER_KEYS: Final = (Qt.Key.Key_Control, Qt.Key.Key_Shift, Qt.Key.Key_Alt, Qt.Key.Key_AltGr, Qt.Key.Key_Meta)
 
 
 class Leaving(QObject):
@@ -57,4 +58,4 @@ def _is_command(event: QKeyEvent) -> bool:
     if Qt.Key.Key_F1 <= event.key() <= Qt.Key.Key_F35:
         return True
     is_typing = event.modifiers() & Qt.KeyboardModifier.AltModifier and event.text() > " "  # AltGr, or Option
-    return bool(event.modifiers() & _COMMAND_MODIFIERS) and event.key() not in _MODIFIER_KEYS and not is_typing
+    return bool(event.modifiers() & _COMMAND_MODIFIERS) and event.key() not in MODIFIER_KEYS and not is_typing

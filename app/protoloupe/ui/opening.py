@@ -16,7 +16,7 @@ from protoloupe.errors import FormatError, LimitError, ProtoloupeError
 from protoloupe.storage.files import read_stream
 from protoloupe.storage.rope import Rope
 from protoloupe.ui.schemas import is_schema_source
-from protoloupe.ui.settling import Wait
+from protoloupe.ui.waiting import Wait
 from protoloupe.ui.widgets import sentence
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _MAX_RECENT: Final = 12
 _PASTED: Final = "Pasted"
 
 
-def open_paths(workspace: Workspace, paths: Sequence[Path], options: Options) -> Wait:
+def open_paths(workspace: Workspace, paths: Sequence[Path], options: Options) -> None:
     """One after another, so that the tabs are in order. What fails is told in one bar."""
     waiting, errors, unreadable, wait = list(paths), [], [], Wait(workspace)
     is_following = options.registry is workspace.registry
@@ -69,9 +69,6 @@ def open_paths(workspace: Workspace, paths: Sequence[Path], options: Options) ->
 
     workspace.hide_bar("error")
     open_next()
-    if workspace.window.isVisible():
-        wait.hold_keys()
-    return wait
 
 
 def _read(path: Path, options: Options) -> Document:
@@ -129,7 +126,6 @@ def _open_bytes(workspace: Workspace, data: bytes, name: str, then: Callable[[Se
     workspace.hide_bar("error")
     wait, work = Wait(workspace), partial(Document, Rope(data), workspace.options, name)
     wait.follow(workspace.jobs.start(f"Opening {name}", work, opened, failed, partial(wait.follow, None)))
-    wait.hold_keys()
 
 
 def open_dropped(workspace: Workspace, paths: Sequence[Path]) -> None:

@@ -16,7 +16,6 @@ from protoloupe.document.values import format_value
 from protoloupe.errors import FormatError
 from protoloupe.ui.chooser import Choice, Chooser
 from protoloupe.ui.session import Session
-from protoloupe.ui.settling import settle
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS, ScalarType
 
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 def reread(session: Session, **changes: Any) -> None:
     """With these fields of the document's options changed."""
     session.edit("Reading", lambda document: document.reread(replace(document.options, **changes)))
-    settle(lambda: not session.is_editing)
+    session.hold_input()
 
 
 def use_type(session: Session, name: str) -> None:
@@ -51,7 +50,7 @@ def choose_any_type(
     job = workspace.jobs.attempt(
         "Listing types", work, lambda found: Chooser(workspace.window, prompt, [*first, *found])
     )
-    settle(lambda: job not in workspace.jobs.running)
+    workspace.jobs.hold_input_for(job)
 
 
 def choose_type(workspace: Workspace, session: Session) -> None:
@@ -79,7 +78,7 @@ def choose_type(workspace: Workspace, session: Session) -> None:
 
     show = partial(Chooser, workspace.window, "Read the document as")
     job = session.jobs.attempt("Ranking types", work, show)
-    settle(lambda: job not in session.jobs.running)
+    session.jobs.hold_input_for(job)
 
 
 def typed_layers(query: str) -> tuple[str, ...]:
@@ -114,6 +113,7 @@ def choose_container(workspace: Workspace, session: Session) -> None:
             document.reread(replace(document.options, layers=layers))
 
         session.edit("Reading", work)
+        session.hold_input()
 
     def typed(query: str) -> list[Choice]:
         layers = typed_layers(query)
@@ -139,7 +139,7 @@ def takes_reading(node: Node) -> bool:
 def change_reading(session: Session, node: Node, **changes: Any) -> None:
     reading = replace(session.snapshot.lens.readings.get(node.shape, Reading()), **changes)
     session.edit("Reading", lambda document: document.set_reading(node.shape, reading))
-    settle(lambda: not session.is_editing)
+    session.hold_input()
 
 
 def choose_reading(workspace: Workspace, session: Session) -> None:

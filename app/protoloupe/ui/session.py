@@ -20,6 +20,7 @@ from protoloupe.document.navigation import trail
 from protoloupe.document.nodes import Node
 from protoloupe.document.snapshot import Snapshot
 from protoloupe.errors import ProtoloupeError
+from protoloupe.ui.input_queue import hold_input
 from protoloupe.ui.jobs import Job, Jobs
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ class Session(QObject):
     changed = Signal(object)  # an Event; `snapshot` is already the new one, and `selected` follows
     selected = Signal(object)  # the Node in `selection`
     told = Signal(str)  # a passing line for the status bar
+    closed = Signal()
 
     def __init__(self, document: Document, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -37,6 +39,7 @@ class Session(QObject):
         self.snapshot = document.snapshot  # the one on screen, while a job may be making the next
         self.selection: Node = self.snapshot.root
         self.jobs = Jobs(self)
+        self.is_closed = False
         self._latest: dict[Hashable, tuple[object, Job | None]] = {}
         self._edits: deque[Callable[[], object]] = deque()
         self._events: deque[Event] = deque()
@@ -46,25 +49,42 @@ class Session(QObject):
     def is_editing(self) -> bool:
         return bool(self._edits)
 
+    def is_reading(self, *keys: Hashable) -> bool:
+        return any(key in self._latest for key in keys)
+
+    def hold_input(self, then: Callable[[], object] | None = None) -> None:
+        """Make keys and clicks, and `then`, wait for the edits that are under way."""
+        hold_input(self, lambda: self.is_editing, lambda: then and not self.is_closed and then())
+
+    def drop_read(self, key: Hashable) -> None:
+        """Cancel a read, so that neither its result nor its error arrives."""
+        if (earlier := self._latest.pop(key, None)) and earlier[1]:
+            earlier[1].cancel()
+
     def read(
         self, key: Hashable, label: str, work: Callable[[], T], then: Callable[[T], object], on_error: OnError = None
     ) -> None:
         """Work something out from a snapshot. A later read with the same key cancels this one and drops its result."""
-        if (earlier := self._latest.get(key)) and earlier[1]:
-            earlier[1].cancel()
+        if self.is_closed:
+            return
+        self.drop_read(key)
         ticket = object()
         self._latest[key] = ticket, None
 
         def is_latest() -> bool:
             return self._latest.get(key, (None,))[0] is ticket and bool(self._latest.pop(key))
 
-        job = self.jobs.attempt(
-            label,
-            work,
-            lambda result: is_latest() and then(result),
-            lambda error: is_latest() and (on_error or self.jobs.failed.emit)(error),
-            is_latest,
-        )
+        try:
+            job = self.jobs.attempt(
+                label,
+                work,
+                lambda result: is_latest() and then(result),
+                lambda error: is_latest() and (on_error or self.jobs.failed.emit)(error),
+                is_latest,
+            )
+        except Exception:
+            is_latest()  # input may be waiting for this read to end
+            raise
         if job:
             self._latest[key] = ticket, job
 
@@ -85,24 +105,38 @@ class Session(QObject):
         work: Callable[[Document], T],
         then: Callable[[T], object] | None = None,
         on_error: OnError = None,
-    ) -> None:
+    ) -> Callable[[], None]:
         """Change the document: an edit, an undo, a save, another type. Changes run one at a time, in order.
 
         `work` may be started twice, the second time on another thread, so it touches nothing but the document.
+        Gives a function that cancels the change, as `Job.cancel` does.
         """
+        job: Job | None = None
+        is_cancelled = False
+
+        def cancel() -> None:
+            nonlocal is_cancelled
+            is_cancelled = True
+            if job:
+                job.cancel()
 
         def finish(callback: Callable[[], object]) -> None:
             try:
                 self._deliver_events()
             finally:
-                self._edits.popleft()
+                if self._edits:  # unless the session has closed
+                    self._edits.popleft()
                 if self._edits:
                     self.jobs.post(self._edits[0])
             callback()
 
         def begin() -> None:
+            nonlocal job
+            if is_cancelled:
+                finish(lambda: None)
+                return
             try:
-                self.jobs.attempt(
+                job = self.jobs.attempt(
                     label,
                     lambda: work(self.document),
                     lambda result: finish(lambda: then and then(result)),
@@ -114,12 +148,19 @@ class Session(QObject):
                     finish(lambda: None)
                 raise
 
-        self._edits.append(begin)
-        if len(self._edits) == 1:
-            begin()
+        if not self.is_closed:
+            self._edits.append(begin)
+            if len(self._edits) == 1:
+                begin()
+        return cancel
 
     def close(self) -> None:
+        """Stop all work. No callback runs after this, and later reads and edits do nothing."""
+        self.is_closed = True
         self.jobs.close()
+        self._edits.clear()
+        self._latest.clear()
+        self.closed.emit()
         self.document.listeners.remove(self._hear)
 
     def _hear(self, event: Event) -> None:

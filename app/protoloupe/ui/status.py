@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from protoloupe.document.summary import format_size
 from protoloupe.document.values import printable
+from protoloupe.ui.input_queue import CANCELS_WORK
 from protoloupe.ui.session import Session
 from protoloupe.ui.widgets import plain_label, tool_button
 from protoloupe.ui.workspace import Workspace
@@ -31,6 +32,7 @@ class Status(QStatusBar):
         self.progress.setFixedSize(140, 10)
         self.cancel = tool_button("Cancel", "Cancel the running work", workspace.cancel_jobs, self)
         self.cancel.setAutoRaise(False)
+        self.cancel.setProperty(CANCELS_WORK, True)
         self.setMinimumHeight(self.cancel.sizeHint().height() + 5)
         self.addWidget(self.facts)
         self.addWidget(self.line, 1)

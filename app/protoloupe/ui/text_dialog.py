@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Final
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QTextCursor
+from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QPlainTextEdit, QVBoxLayout, QWidget
 
+from protoloupe import progress
 from protoloupe.containers import notation
 from protoloupe.document.assignment import Syntax, context_of, message_text
+from protoloupe.document.document import Document
 from protoloupe.document.messages import MessageNode
 from protoloupe.document.summary import counted, format_size
 from protoloupe.document.values import printable
 from protoloupe.errors import LimitError, ProtoloupeError
 from protoloupe.storage.rope import Rope
 from protoloupe.ui import theme, widgets
+from protoloupe.ui.input_queue import Input, hold_input, is_key
 from protoloupe.ui.session import Session
 
 MAX_SIZE: Final = 1 << 20
@@ -34,6 +38,9 @@ class TextDialog(QDialog):
         super().__init__(parent)
         self._session, self._node = session, node
         self._syntax: Syntax = "text"
+        self._cancel_edit: Callable[[], None] | None = None  # while the text is being applied
+        self._is_withdrawn = False
+        session.closed.connect(self._abandon)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"Edit {printable(node.path)[-80:] or 'the Message'}")
         self.syntax = QComboBox()
@@ -45,7 +52,8 @@ class TextDialog(QDialog):
         self.text.setFont(theme.monospace())
         self.remark = widgets.plain_label(wrap=True)
         self.apply = widgets.button("Apply", self._apply)
-        self.apply.setShortcut(QKeySequence("Ctrl+Return"))
+        for key in ("Ctrl+Return", "Ctrl+Enter"):  # a button's own shortcut acts late, after keys that follow it
+            QShortcut(QKeySequence(key), self).activated.connect(self.apply.click)
         self.apply.setDefault(True)
         row = QHBoxLayout()
         row.addWidget(self.syntax)
@@ -61,13 +69,20 @@ class TextDialog(QDialog):
         self._spell("text")
 
     def reject(self) -> None:
-        if not self._is_changed or widgets.ask(self, "Discard what you typed?", "", ["Discard"]):
+        if self._cancel_edit:  # the question waits until it is certain that the text was not applied
+            self._is_withdrawn = True
+            self._cancel_edit()
+            self._session.hold_input()
+        elif not self._is_changed or widgets.ask(self, "Discard what you typed?", "", ["Discard"]):
             self._is_changed = False
             super().reject()
 
     def done(self, result: int) -> None:
-        self._session.read(self, "Closing", lambda: None, lambda nothing: None)  # drops a read that is under way
+        self._session.drop_read(self)
         super().done(result)
+
+    def _abandon(self) -> None:
+        self.done(QDialog.DialogCode.Rejected)
 
     @property
     def _is_changed(self) -> bool:
@@ -104,19 +119,42 @@ class TextDialog(QDialog):
 
         self._hold()
         self._session.read(self, "Writing text", work, show, self._complain)
+        hold_input(self, lambda: self._session.is_reading(self), None, _is_escape)
 
     def _apply(self) -> None:
         if not self._is_changed:
             self.accept()
             return
         node, typed, syntax = self._node, self._typed(), self._syntax
+        outcomes: list[bool | ProtoloupeError] = []
+
+        def work(document: Document) -> bool:
+            before = document.snapshot
+            document.set_message(node, typed, syntax)
+            if not self._is_withdrawn:
+                return True
+            if document.snapshot is not before:  # Esc came after the work's last chance to stop
+                with progress.watching(None):
+                    document.undo()
+            return False
+
+        def finish() -> None:
+            self._cancel_edit = None
+            outcome = outcomes[0] if outcomes else False
+            if outcome is True:
+                self.accept()
+            elif self._is_withdrawn:
+                self._release("")
+                self.reject()
+            elif isinstance(outcome, ProtoloupeError):
+                self._complain(outcome)
+            else:
+                self._release("")
+
         self._hold()
-        self._session.edit(
-            "Applying the text",
-            lambda document: document.set_message(node, typed, syntax),
-            lambda nothing: self.accept(),
-            self._complain,
-        )
+        self._is_withdrawn = False
+        self._cancel_edit = self._session.edit("Applying the text", work, outcomes.append, outcomes.append)
+        hold_input(self, lambda: self._session.is_editing, finish, _is_escape)
 
     def _hold(self) -> None:
         self.text.setReadOnly(True)
@@ -139,3 +177,7 @@ class TextDialog(QDialog):
                 cursor = QTextCursor(line)
                 cursor.setPosition(line.position() + min(int(found[2]), line.length()) - 1)
                 self.text.setTextCursor(cursor)
+
+
+def _is_escape(event: Input) -> bool:
+    return is_key(event, "Esc")

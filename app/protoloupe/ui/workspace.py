@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from protoloupe.containers.api import DEFAULT_MAX_UNPACKED
 from protoloupe.document.choices import remember_choices
@@ -20,6 +20,7 @@ from protoloupe.storage.settings import Settings
 from protoloupe.ui import opening
 from protoloupe.ui.bars import Bar, Bars, Buttons
 from protoloupe.ui.document_tab import DocumentTab
+from protoloupe.ui.input_queue import input_queue
 from protoloupe.ui.jobs import Job, Jobs
 from protoloupe.ui.session import Session
 from protoloupe.ui.tabs import Tabs
@@ -78,6 +79,8 @@ class Workspace(QObject):
     def cancel_jobs(self) -> None:
         for job in self.running_jobs:
             job.cancel()
+        if count := input_queue().discard():
+            self.show_bar("input", f"Cancelled, along with the keys and clicks that waited for it ({count:,}).")
 
     def tab_of(self, session: Session) -> DocumentTab:
         return self._tabs[session]
@@ -120,7 +123,11 @@ class Workspace(QObject):
 
     def remove_tab(self, widget: QWidget) -> None:
         """Without asking about unsaved edits."""
+        if self.tabs.indexOf(widget) < 0:  # it was asked for twice while a save ran
+            return
         if isinstance(widget, DocumentTab):
+            if widget is self.tab and (popup := QApplication.activePopupWidget()):
+                popup.close()  # its choices are about this document
             widget.remember_layout()
             widget.tree.editor.cancel()
             widget.session.close()
@@ -137,6 +144,7 @@ class Workspace(QObject):
 
     def close(self) -> None:
         self.jobs.close()
+        input_queue().discard()
         if self.tab:
             self.remove_tab(self.tab)  # first, so that its layout is the one remembered
         self.tabs.hide()

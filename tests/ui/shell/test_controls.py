@@ -6,6 +6,7 @@ import pytest
 import shiboken6
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAccessible, QKeySequence, QTextDocument
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from protoloupe.schema.registry import Registry
@@ -13,7 +14,6 @@ from protoloupe.ui import theme
 from protoloupe.ui.actions.menus import keys_of
 from protoloupe.ui.actions.table import ACTIONS
 from protoloupe.ui.chooser import Choice, Chooser
-from protoloupe.ui.settling import settle
 from tests.support import PROJECT
 from tests.ui.window_rig import WindowRig, three
 
@@ -129,7 +129,7 @@ def test_a_chooser_outlives_a_clicked_choice_that_waits(rig):
     alive = []
 
     def wait():
-        settle(lambda: False, 0.02)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         alive.append(shiboken6.isValid(chooser))
 
     chooser = Chooser(rig.window, "Choose", [Choice("Wait", "", wait)])

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from protoloupe.ui import opening, settling
+from protoloupe.ui import opening
 from tests.ui.window_rig import Stall, three
 
 THREE = "kitchen.Three"
@@ -15,27 +15,28 @@ def titles(rig):
 
 @pytest.fixture
 def slow(rig, monkeypatch, tmp_path):
-    """A file that outlasts the window's patience is being opened in front of another."""
+    """A file that takes long is being opened in front of another."""
     rig.open(three(id=1), THREE, "first")
     rig.go("id")
     stall, read = Stall(), opening._read
     (tmp_path / "slow").write_bytes(three(id=2))
     with monkeypatch.context() as patch:
         patch.setattr(opening, "_read", lambda *arguments: stall() or read(*arguments))
-        patch.setattr(settling, "settle", lambda *arguments: None)
         rig.workspace.open_paths([tmp_path / "slow"])
+        rig.until(lambda: len(titles(rig)) == 2)
     return stall
 
 
-def test_keys_meant_for_a_slow_file_leave_the_other_document_alone(rig, slow):
+def test_keys_meant_for_a_slow_file_reach_it_and_leave_the_other_document_alone(rig, slow):
     assert titles(rig) == ["first", "Opening slow…"]
-    rig.press("Del", settles=False)
+    rig.type_ahead("Down", "F2", "7", "Return")
     slow.released.set()
-    assert (rig.data, titles(rig), rig.tree.hasFocus()) == (three(id=2), ["first", "slow"], True)
+    assert (rig.data, titles(rig), rig.tree.hasFocus()) == (three(id=7), ["first", "slow *"], True)
 
 
 def test_a_slow_file_does_not_take_the_keyboard_from_other_work(rig, slow):
-    rig.press("Ctrl+Tab", "F2", settles=False)
+    rig.type_ahead("Ctrl+Tab", "F2")
+    rig.until(lambda: rig.tree.editor.is_active)
     rig.type("4")
     slow.released.set()
     rig.settle()
@@ -52,7 +53,8 @@ def test_opening_can_be_given_up(rig, slow, key):
 def test_a_quick_file_is_open_before_the_next_key(rig, tmp_path):
     (tmp_path / "quick").write_bytes(three(id=2))
     rig.workspace.open_paths([tmp_path / "quick"])
-    assert titles(rig) == ["quick"]
+    rig.press("Down")
+    assert (titles(rig), rig.selected) == (["quick"], rig.rows()[0])
 
 
 def test_namesakes_are_told_apart(rig, tmp_path):

@@ -19,6 +19,7 @@ from protoloupe.storage.rope import Rope
 from protoloupe.ui.actions import editing
 from protoloupe.ui.actions.files import paste_document
 from protoloupe.ui.actions.record import Action, always, on_session
+from protoloupe.ui.input_queue import hold_input
 
 if TYPE_CHECKING:
     from protoloupe.ui.session import Session
@@ -56,6 +57,7 @@ def _copy(workspace: Workspace, session: Session, then: Callable[[], object] | N
             then()
 
     session.read("copy", "Copying", work, put)
+    hold_input(session, lambda: session.is_reading("copy"))  # Paste may be next
 
 
 def _cut(workspace: Workspace, session: Session) -> None:
@@ -117,8 +119,11 @@ def _copy_document(workspace: Workspace, session: Session) -> None:
             return webencodings.decode(data.read(), "utf-8")[0], f"Copied the document as {form}"
         return base64.b64encode(data.read()).decode(), "Copied the document as base64"
 
-    if workspace.tab_of(session).commit_typing():
+    def copy() -> None:
         session.edit("Copying", lambda document: work(), lambda copied: _put_text(workspace, *copied))
+        session.hold_input()
+
+    workspace.tab_of(session).after_typing(copy)
 
 
 def _has_value(node: Node) -> bool:

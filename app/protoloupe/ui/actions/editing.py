@@ -41,12 +41,13 @@ def selection_is(test: Callable[[Node], object]) -> Callable[[Workspace], bool]:
 def change(workspace: Workspace, session: Session, label: str, work: Callable[[Document], str]) -> None:
     """Make an edit and select the path that it gives."""
     session.edit(label, work, lambda path: session.select(path, lambda error: None))
-    workspace.tab_of(session).settle()
+    workspace.tab_of(session).hold_input()
 
 
 def _step(workspace: Workspace, session: Session, verb: str, work: Callable[[Document], Transaction | None]) -> None:
     workspace.tab_of(session).tree.editor.cancel()
     session.edit(verb, work, lambda step: workspace.tell(f"{verb}: {step.label}" if step else ""))
+    workspace.tab_of(session).hold_input()
 
 
 def _edit_value(workspace: Workspace, session: Session) -> None:
@@ -98,7 +99,7 @@ def _move(workspace: Workspace, session: Session, by: int) -> None:
 
     node = session.selection
     session.edit("Moving", lambda document: document.move(node, by), session.select, tell)
-    workspace.tab_of(session).settle()
+    workspace.tab_of(session).hold_input()
 
 
 def _repair(workspace: Workspace, session: Session) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence
 from protoloupe.ui import widgets
 from protoloupe.ui.actions.record import MENUS, Action, always
 from protoloupe.ui.chooser import Choice, Chooser
+from protoloupe.ui.input_queue import CANCEL_KEY
 
 if TYPE_CHECKING:
     from protoloupe.ui.workspace import Workspace
@@ -62,7 +63,7 @@ def _about(workspace: Workspace) -> None:
 
 ACTIONS: Final = (
     Action("tools.palette", "Tools", 0, "Command &Palette…", _palette, ("Ctrl+Shift+P",), always),
-    Action("tools.cancel", "Tools", 80, "Ca&ncel Running Work", lambda each: each.cancel_jobs(), ("Ctrl+.",), always),
+    Action("tools.cancel", "Tools", 80, "Ca&ncel Running Work", lambda each: each.cancel_jobs(), (CANCEL_KEY,), always),
     Action("tools.unpacked_limit", "Tools", 90, "&Unpacked Size Limit…", _set_unpacked_limit, (), always),
     Action("help.commands", "Help", 0, "&Commands and Keys…", _palette, ("F1",), always),
     Action("help.about", "Help", 90, "&About Protoloupe", _about, (), always),

@@ -72,10 +72,15 @@ class Reception(QObject):
             return
         socket.write(handover.TAKEN)
         socket.flush()
+        # Not from here: the launch hangs up at once, and its socket must not be deleted inside its own signal.
+        self._workspace.jobs.post(partial(self._take, request))
+
+    def _take(self, request: Request) -> None:
         self._come_forward()
         if request.schemas:
             load = partial(Registry.load, [*map(Path, request.schemas)], [*map(Path, request.import_roots)])
-            self._workspace.jobs.start("Loading schemas", load, partial(self._open, request))
+            jobs = self._workspace.jobs
+            jobs.hold_input_for(jobs.start("Loading schemas", load, partial(self._open, request)))
         else:
             self._open(request, self._workspace.registry)
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
 from protoloupe.ui.actions.record import Action
-from protoloupe.ui.settling import settle
 from protoloupe.ui.widgets import choose_file, choose_target
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ def show_tensor(workspace: Workspace, node: Node | None = None) -> None:
             _show(workspace, node)
 
     job = workspace.jobs.attempt("Loading the array view", lambda: progress.slow_import("pyqtgraph"), loaded)
-    settle(lambda: job not in workspace.jobs.running)
+    workspace.jobs.hold_input_for(job)
 
 
 def _show(workspace: Workspace, node: Node | None) -> None:

@@ -17,7 +17,6 @@ from protoloupe.document.values import format_value
 from protoloupe.errors import ProtoloupeError
 from protoloupe.ui import theme
 from protoloupe.ui.session import Session
-from protoloupe.ui.settling import settle
 from protoloupe.ui.widgets import plain_label, sentence
 
 _Then = Callable[[str], object] | None
@@ -59,6 +58,7 @@ def _names(node: Node) -> list[str]:
 
 class RowEditor(QLineEdit):
     closed = Signal()
+    committing = Signal()  # the typed value went to the session
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
@@ -67,6 +67,7 @@ class RowEditor(QLineEdit):
         self._unchanged: str | None = None
         self._names: list[str] = []
         self._hint = ""
+        self.is_refused = False  # the last value that was committed
         self._is_committing = False
         self._after_key: _Then = None
         self.explanation = plain_label(parent=parent, wrap=True)
@@ -82,6 +83,10 @@ class RowEditor(QLineEdit):
     @property
     def is_active(self) -> bool:
         return self._change is not None
+
+    @property
+    def is_committing(self) -> bool:
+        return self._is_committing and self._session.is_editing  # a cancelled edit calls nothing back
 
     @property
     def is_key(self) -> bool:
@@ -109,32 +114,32 @@ class RowEditor(QLineEdit):
         self._unchanged, text = None, str(key).lower() if isinstance(key, bool) else str(key)
         self._begin("Key", text, lambda document, typed: document.rename_key(path, typed), then)
 
-    def commit(self) -> bool:
-        """False where the value was refused: the editor then stays, and says why."""
+    def commit(self, *, is_leaving: bool = False) -> bool:
+        """False where the value was refused at once: the editor then stays, and says why."""
         change, typed = self._change, self.text()
-        if change is None or self._is_committing:
+        if change is None or self.is_committing:
             return True
         if typed == self._unchanged:
             self.cancel()
             return True
 
         def done(path: str) -> None:
-            self._is_committing = False
+            self._is_committing = self.is_refused = False
             self.cancel()
             if self._after_key:
                 self._after_key(path)
 
         def refuse(error: ProtoloupeError) -> None:
             self._is_committing = False
-            refusals.append(error)
             self._explain(sentence(error), is_error=True)
+            if is_leaving or not self.is_active:
+                self._session.told.emit(f"Not changed: {sentence(error)}")
+                self.cancel()
 
-        refusals: list[ProtoloupeError] = []
-        self._is_committing = True
+        self._is_committing = self.is_refused = True
         self._session.edit("Editing", lambda document: change(document, typed), done, refuse)
-        settle(lambda: not self._session.is_editing)
-        self._is_committing = False
-        return not refusals
+        self.committing.emit()
+        return self.is_committing or not self.is_refused
 
     def cancel(self) -> None:
         if self.is_active:
@@ -176,16 +181,15 @@ class RowEditor(QLineEdit):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         is_away = event.reason() not in (Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason)
-        if not is_away or self._is_committing or not self.is_active:
+        if not is_away or self.is_committing or not self.is_active:
             return
         if self._unchanged is None and not self.isModified():
             self.cancel()
-        elif not self.commit():
-            self._session.told.emit(f"Not changed: {self.explanation.text()}")
-            self.cancel()
+        else:
+            self.commit(is_leaving=True)
 
     def _begin(self, name: str, text: str, change: Callable[[Document, str], str], after_key: _Then) -> None:
-        self._change, self._after_key = change, after_key
+        self._change, self._after_key, self._is_committing = change, after_key, False
         self.setAccessibleName(name)
         self.setText(text)
         self.selectAll()

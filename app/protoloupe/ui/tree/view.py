@@ -14,9 +14,9 @@ from protoloupe.document.lists import ListNode
 from protoloupe.document.messages import MessageNode
 from protoloupe.document.nodes import Node
 from protoloupe.ui import theme
+from protoloupe.ui.input_queue import hold_input
 from protoloupe.ui.jobs import Job
 from protoloupe.ui.session import Session
-from protoloupe.ui.settling import settle
 from protoloupe.ui.tree.branches import Branch, Outlook, absent_chain, carry_over, open_first_levels, positions_of
 from protoloupe.ui.tree.cells import COLUMNS, FIELD, VALUE
 from protoloupe.ui.tree.model import CANCELLED, READING, Index, TreeModel
@@ -63,6 +63,7 @@ class Tree(QTreeView):
         self.expanded.connect(lambda index: self._set_open(index, True))
         self.collapsed.connect(lambda index: self._set_open(index, False))
         self.rows.cells_arrived.connect(self.viewport().update)
+        self.editor.committing.connect(lambda: hold_input(self, lambda: self.is_busy))
         self.editor.closed.connect(lambda: self.editor.hasFocus() and self.setFocus())
         session.changed.connect(self._on_changed)
         session.selected.connect(self._reveal)
@@ -74,10 +75,20 @@ class Tree(QTreeView):
         return self._is_current and self._revealed is self.session.selection and not self.session.is_editing
 
     @property
+    def is_busy(self) -> bool:
+        """Whether work is under way that will change its rows or its selection."""
+        session = self.session
+        return session.is_editing or session.is_reading("row", "selection", "reveal") or self._job in session.jobs.running
+
+    @property
     def is_on_range(self) -> bool:
         """The session's selection is then the whole list, which is not what the user means to change."""
         index = self.currentIndex()
         return index.isValid() and ((branch := self.rows.branch_of(index)).step > 1 or bool(branch.placeholder))
+
+    def when_settled(self, then: Callable[[], object]) -> None:
+        """Hold input until the work under way ends, and go on unless it was cancelled or failed."""
+        hold_input(self, lambda: self.is_busy, lambda: self.is_settled and not self.session.is_closed and then())
 
     def set_outlook(self, outlook: Outlook) -> None:
         self.outlook = outlook
@@ -96,9 +107,7 @@ class Tree(QTreeView):
     def edit_key(self, then_value: bool = False) -> None:
         def follow(path: str) -> None:
             self.session.select(path)
-            settle(lambda: self.is_settled)
-            if then_value:
-                self.edit_value()
+            self.when_settled(lambda: then_value and self.edit_value())
 
         self.scrollTo(self.currentIndex())
         self.editor.edit_key(self.session.selection, follow)
@@ -160,6 +169,7 @@ class Tree(QTreeView):
         branch, row = self.rows.branch_of(index), index.row()
         if not branch.placeholder:
             self.session.read("row", "Reading", lambda: branch.node_at(row), self._select)
+            hold_input(self, lambda: self.session.is_reading("row"))  # the next key is about this row
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -168,6 +178,9 @@ class Tree(QTreeView):
             self.session.select("")
         elif event.key() == Qt.Key.Key_Asterisk:  # Qt's own would open millions of rows
             self.expand_below()
+        elif _is_typing(event) and self._is_on_absent_value:
+            self.edit_value()
+            self.editor.keyPressEvent(event)
         else:
             super().keyPressEvent(event)
 
@@ -208,6 +221,12 @@ class Tree(QTreeView):
     def _is_current(self) -> bool:
         root = self.rows.root
         return root.node.snapshot is self.session.snapshot and root.outlook is self.outlook and not root.placeholder
+
+    @property
+    def _is_on_absent_value(self) -> bool:
+        node = self.session.selection
+        is_on_row = self.currentIndex().isValid() and not self.is_on_range
+        return is_on_row and not node.is_present and row_text(node) is not None
 
     def _set_up_header(self) -> None:
         header = self.header()
@@ -358,6 +377,11 @@ class Tree(QTreeView):
             self.setColumnWidth(FIELD, wanted)
         self._is_following, self._kept_path = False, None
         self._place_editor()
+
+
+def _is_typing(event: QKeyEvent) -> bool:
+    is_command = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier)
+    return bool(event.text().strip()) and event.text().isprintable() and not is_command
 
 
 def _starts_by_adding(node: Node) -> bool:
