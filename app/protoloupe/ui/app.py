@@ -67,8 +67,6 @@ def start(paths: Sequence[Path], options: Options, *, compares: bool = False) ->
     else:
         open_files()
     workspace.jobs.wait(_FIRST_FRAME_PATIENCE)
-    if workspace.settings.notice:
-        workspace.show_bar("settings", workspace.settings.notice)
     window.show()
     window.activateWindow()  # with no window manager, nothing else gives it the keyboard
     return window

@@ -139,7 +139,7 @@ class InputQueue(QObject):
     def _has_keyboard(self) -> bool:
         """Shortcuts work only in the active window, so input also waits while the user is in another program."""
         active = QApplication.activeWindow()
-        if active and QApplication.activeModalWidget() in (None, active):
+        if active and active.isVisible() and QApplication.activeModalWidget() in (None, active):
             self._inactive_since = None
             return True
         if self._inactive_since is None:

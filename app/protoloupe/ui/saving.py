@@ -27,16 +27,18 @@ def save(workspace: Workspace, session: Session, then: Then = None) -> None:
     """`then` runs only once the file is written."""
     if not session.document.file:
         save_as(workspace, session, then)
-    elif workspace.tab_of(session).commit_typing():
-        _write(workspace, session, None, False, then)
+    else:
+        workspace.tab_of(session).after_typing(lambda: _write(workspace, session, None, False, then))
 
 
 def save_as(workspace: Workspace, session: Session, then: Then = None) -> None:
+    workspace.tab_of(session).after_typing(lambda: _choose_and_write(workspace, session, then))
+
+
+def _choose_and_write(workspace: Workspace, session: Session, then: Then) -> None:
     from protoloupe.ui.exporting import offer_conversion
 
     document = session.document
-    if not workspace.tab_of(session).commit_typing():
-        return
     name = document.name if "." in document.name else document.name + (".txt" if document.layers else ".binpb")
     path = widgets.choose_target(workspace, "Save As", document.file.path if document.file else name)
     if path and not offer_conversion(workspace, session, path):

@@ -79,7 +79,10 @@ class TextDialog(QDialog):
 
     def done(self, result: int) -> None:
         self._session.drop_read(self)
+        had_keyboard = self.isActiveWindow()
         super().done(result)
+        if had_keyboard and (parent := self.parentWidget()):
+            parent.activateWindow()  # for the keys that were typed ahead; without a window manager nothing else does
 
     def _abandon(self) -> None:
         self.done(QDialog.DialogCode.Rejected)

@@ -7,9 +7,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QListView,
+    QMessageBox,
+    QPushButton,
+    QToolButton,
+    QWidget,
+)
+from shiboken6 import isValid
 
 from protoloupe.document.values import printable, printable_lines
 
@@ -67,15 +78,22 @@ def ask(parent: QWidget, question: str, detail: str, answers: Sequence[str]) -> 
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
     box.setEscapeButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
     box.setDefaultButton(buttons[0])
-    box.exec()
-    box.deleteLater()
+    if not _run(box):
+        return None
     return next((answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), None)
 
 
 def inform(parent: QWidget, headline: str, detail: str = "") -> None:
-    box = _message_box(parent, QMessageBox.Icon.Information, headline, detail)
+    _run(_message_box(parent, QMessageBox.Icon.Information, headline, detail))
+
+
+def _run(box: QMessageBox) -> bool:
+    """False where its parent was deleted meanwhile, and took it along."""
     box.exec()
+    if not isValid(box):
+        return False
     box.deleteLater()
+    return True
 
 
 def _message_box(parent: QWidget, icon: QMessageBox.Icon, headline: str, detail: str) -> QMessageBox:
@@ -86,11 +104,13 @@ def _message_box(parent: QWidget, icon: QMessageBox.Icon, headline: str, detail:
 
 
 def choose_files(workspace: Workspace, title: str, filters: str = "") -> list[Path]:
+    QTimer.singleShot(0, _let_typed_names_count)
     names, _ = QFileDialog.getOpenFileNames(workspace.window, title, _folder(workspace), filters)
     return [_remembered(workspace, name) for name in names]
 
 
 def choose_file(workspace: Workspace, title: str, filters: str = "") -> Path | None:
+    QTimer.singleShot(0, _let_typed_names_count)
     name, _ = QFileDialog.getOpenFileName(workspace.window, title, _folder(workspace), filters)
     return _remembered(workspace, name) if name else None
 
@@ -104,6 +124,21 @@ def choose_target(workspace: Workspace, title: str, suggestion: str | Path, filt
     """A file to write. A suggestion that is only a name goes in the last folder used."""
     name, _ = QFileDialog.getSaveFileName(workspace.window, title, str(Path(_folder(workspace), suggestion)), filters)
     return _remembered(workspace, name) if name else None
+
+
+def _let_typed_names_count() -> None:
+    """Qt's own dialog selects each folder of a path as it is typed, and Enter then takes those in place of the file."""
+    dialog = QApplication.activeModalWidget()
+    if not isinstance(dialog, QFileDialog):
+        return
+    name = dialog.findChild(QLineEdit, "fileNameEdit")
+
+    def forget_selection() -> None:
+        if name and name.isModified() and (files := dialog.findChild(QListView, "listView")):
+            files.selectionModel().reset()
+
+    if name:  # the system's dialog has none
+        name.textChanged.connect(forget_selection)
 
 
 def _folder(workspace: Workspace) -> str:

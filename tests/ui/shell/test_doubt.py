@@ -12,8 +12,8 @@ def test_another_format_gets_no_repair_and_no_edit(rig, kind):
     assert words in bar.label.text()
     assert list(bar.buttons) == ["Choose container…"]
     assert not rig.bar("damage")
-    rig.run("tools.repair")
-    assert not rig.session.document.is_modified
+    rig.window.menus.refresh()
+    assert not rig.window.menus.actions["tools.repair"].isEnabled()
 
 
 def test_choosing_a_container_allows_edits(rig):

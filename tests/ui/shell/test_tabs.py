@@ -89,7 +89,7 @@ def test_text_with_a_syntax_error_is_named_and_opens_as_bytes(rig, tmp_path):
 def test_the_status_bar_shows_the_users_work_before_a_routine_check(rig, monkeypatch):
     rig.open(three(id=1), THREE)
     rig.checked()
-    monkeypatch.setattr("protoloupe.document.problems.find_problems", Stall())
+    monkeypatch.setattr("protoloupe.ui.panes.problems.find_problems", Stall())
     rig.session.edit("Saving", Stall())
     rig.tab.problems._check()
     rig.until(lambda: rig.window.status.cancel.isVisible() and len(rig.workspace.running_jobs) == 2)

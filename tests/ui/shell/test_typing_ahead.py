@@ -3,9 +3,9 @@
 import threading
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from protoloupe.document.document import Document
 from protoloupe.ui.input_queue import input_queue
@@ -145,3 +145,22 @@ def test_typing_on_an_absent_row_adds_the_field(rig):
     rig.go("id")
     rig.type_ahead("4", "2", "Return")
     assert rig.data == three(id=42)
+
+
+def test_the_full_path_of_a_file_in_the_shown_folder_opens_it(rig, tmp_path):
+    path = tmp_path / "typed.bin"
+    path.write_bytes(three(id=1))
+    rig.workspace.settings.set("folder", str(tmp_path))
+
+    def type_path():
+        dialog = QApplication.activeModalWidget()
+        name = dialog.findChild(QLineEdit, "fileNameEdit")
+        rig.activate(dialog)
+        QTest.keyClicks(name, str(path))
+        QTest.keyClick(name, Qt.Key.Key_Return)
+        if dialog.isVisible():
+            dialog.reject()
+
+    QTimer.singleShot(50, type_path)
+    rig.press("Ctrl+O")
+    assert rig.session.document.file.path == path

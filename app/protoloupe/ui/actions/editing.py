@@ -119,6 +119,10 @@ def _is_element(node: Node) -> bool:
     return is_listed and node.outline is not None and not isinstance(node, DamageNode)
 
 
+def _is_recognised(node: Node) -> bool:
+    return node.snapshot.lens.verdict.is_recognised
+
+
 def field_action(
     name: str,
     section: int,
@@ -173,5 +177,5 @@ ACTIONS: Final = (
     field_action(
         "down", 4, "Move Do&wn", lambda workspace, session: _move(workspace, session, 1), ("Alt+Down",), _is_element
     ),
-    Action("tools.repair", "Tools", 80, "&Repair", on_session(_repair), (), selection_is(lambda node: True)),
+    Action("tools.repair", "Tools", 80, "&Repair", on_session(_repair), (), selection_is(_is_recognised)),
 )

@@ -78,7 +78,9 @@ class Tree(QTreeView):
     def is_busy(self) -> bool:
         """Whether work is under way that will change its rows or its selection."""
         session = self.session
-        return session.is_editing or session.is_reading("row", "selection", "reveal") or self._job in session.jobs.running
+        return (
+            session.is_editing or session.is_reading("row", "selection", "reveal") or self._job in session.jobs.running
+        )
 
     @property
     def is_on_range(self) -> bool:
@@ -107,7 +109,7 @@ class Tree(QTreeView):
     def edit_key(self, then_value: bool = False) -> None:
         def follow(path: str) -> None:
             self.session.select(path)
-            self.when_settled(lambda: then_value and self.edit_value())
+            self.when_settled(self.edit_value if then_value else lambda: None)
 
         self.scrollTo(self.currentIndex())
         self.editor.edit_key(self.session.selection, follow)
