@@ -94,7 +94,9 @@ def _layered(layer):
     settings = [("kitchen.Two", layers), ("kitchen.Three", layers), ("kitchen.Three", None)]
 
     def check(data):
-        _exercise(_open(data[1:], *settings[data[0] % len(settings) if data else 0]))
+        document = _open(data[1:], *settings[data[0] % len(settings) if data else 0])
+        with document.insisting():
+            _exercise(document)
 
     def make_seeds():
         return [bytes([at]) + data for at, (name, _) in enumerate(settings) for data in seeds.wrapped(layer, name)]
