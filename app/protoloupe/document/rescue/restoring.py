@@ -20,7 +20,7 @@ from protoloupe.document.editor import Editor
 from protoloupe.document.history import Splice, Transaction
 from protoloupe.document.rescue import entries
 from protoloupe.document.rescue.reapply import Conflict, describe, reapply
-from protoloupe.errors import FileChangedError, FileError, FormatError, SchemaError
+from protoloupe.errors import FileChangedError, FileError, FormatError, ProtoloupeError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.files import CHANGED, DELETED, NO_VERSION, FileIdentity, OpenedFile, open_file
 from protoloupe.storage.journal import DAMAGED, JournalFile, NewerJournalError
@@ -117,7 +117,8 @@ def _replay(document: Document, stored: Transaction) -> None:
             raise FormatError(f"the recovery journal {DAMAGED}")
         size += sum(splice.growth for splice in step.forward)
     rehearsal = Editor(document.snapshot)
-    reapply(rehearsal, [stored])
+    with suppress(ProtoloupeError):
+        reapply(rehearsal, [stored])
     worded = rehearsal.history.done[0] if rehearsal.history.done else stored
     changes = worded.changes if len(worded.changes) == len(stored.changes) else stored.changes
     document.replay(replace(stored, label=worded.label or "Earlier edits", changes=changes))
