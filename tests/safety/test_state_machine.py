@@ -127,7 +127,8 @@ class Editing(RuleBasedStateMachine):
         self.is_rewritable = is_ours and how is rewrite
         self.id_on_disk = max(self.id, self.id_on_disk) + 1
         how(self.path, self.pack(three(id=self.id_on_disk, tags=self.saved)))
-        self.is_gone |= self.size == "large" and self.is_rewritable and bool(self.document.file.source)
+        source = self.document.file.source  # a save that failed may have made a private copy
+        self.is_gone |= self.size == "large" and self.is_rewritable and bool(source and not source.is_private)
 
     @precondition(lambda self: self.id != self.id_on_disk)
     @rule(keeps_edits=st.booleans())

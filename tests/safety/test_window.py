@@ -162,7 +162,7 @@ def test_edits_of_a_file_that_changed_since_the_crash_are_reapplied_by_path(rig)
             press(rig, "Reapply Edits")
             assert not rig.session and journals()
             press(rig, "Reapply Edits")
-    assert shown == ["set id = 2: it was 1, and is now 7"] * 2
+    assert shown == ["set id = 2: it has changed, and is now 7"] * 2
     assert rig.data == encoded(three(id=7, word="w")) and not rig.workspace.bars.shown
 
 

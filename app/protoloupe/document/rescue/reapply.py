@@ -103,13 +103,16 @@ def _conflict_reason(node: Node, change: Change) -> str | None:
     command, expected = change.command, change.precondition
     effect, subject = command.effect(node), command.subject(node)
     is_done = not effect.patches and not effect.rewrites_layers and (node.is_present or not command.creates)
+    now = summarise(node) if node.extent else ""
     if isinstance(expected, Precondition):
-        is_in_place = expected.is_in_place(subject or node)
-        if is_in_place and (is_done or expected.has_same_bytes(subject, effect.patches)):
+        is_same = expected.has_same_subject(subject)
+        fits = is_done or (is_same and expected.replaces_same_bytes(effect.patches))
+        if fits and expected.is_in_place(subject or node):
             return None
+        if change.old is None and subject is node and not is_same:  # a journal does not hold the old value
+            return f"it has changed, and is now {now or 'absent'}"
     elif expected and ((is_done and command.sets_value) or expected.holds(node, command)):
         return None
-    now = summarise(node) if node.extent else ""
     if effect.old is None and change.old not in (None, now):
         return f"it was {change.old or 'absent'}, and is now {now or 'absent'}"
     return "it has changed, or the path now leads into another element"

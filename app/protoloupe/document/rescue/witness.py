@@ -47,8 +47,11 @@ class Precondition(NamedTuple):
         found = list(_elements(node))
         return len(found) == len(self.elements) and all(map(_is_same_element, found, self.elements))
 
-    def has_same_bytes(self, subject: Node | None, patches: Sequence[Patch]) -> bool:
-        return (self.subject, self.replaced) == (_content(subject), _replaced(patches))
+    def has_same_subject(self, subject: Node | None) -> bool:
+        return self.subject == _content(subject)
+
+    def replaces_same_bytes(self, patches: Sequence[Patch]) -> bool:
+        return self.replaced == _replaced(patches)
 
 
 def precondition(
