@@ -92,7 +92,7 @@ def wrapped(layer, type_name):
         return [b"\1\2" + first]
     context = Context(kitchen.registry(), kitchen.registry().find_message(type_name))
     once, other = (wrap_message(Rope(data), layer.split(","), context).read() for data in (first, others[0]))
-    return [once, once + other, *_other_spellings(layer, first)]
+    return [once, other if layer == "zip" else once + other, *_other_spellings(layer, first)]
 
 
 def _other_spellings(layer, data):
