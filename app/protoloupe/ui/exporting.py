@@ -50,6 +50,7 @@ class ExportDialog(QDialog):
         self._workspace, self._session = workspace, session
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Export")
+        session.closed.connect(self.reject)
         self._nodes: list[Node] = [session.snapshot.root]
         self.scope, self.form, self.wrapping = QComboBox(), QComboBox(), QComboBox(editable=True)
         self.scope.addItem("The whole document")

@@ -131,7 +131,7 @@ def test_a_save_typed_behind_the_text_dialog_has_its_edit(rig, stalled):
     assert (rig.folder / "data.bin").read_bytes() == three(id=1, display_name="a")
 
 
-@pytest.mark.parametrize("key", ["Ctrl+E", "Insert"])
+@pytest.mark.parametrize("key", ["Ctrl+E", "Ctrl+Shift+E", "Insert"])
 def test_a_dialog_or_chooser_goes_with_its_document(rig, key):
     rig.open(three(id=1), THREE)
     rig.press(key)

@@ -174,3 +174,10 @@ def test_delete_takes_the_rows_that_the_keys_went_over(rig, open_view, key, left
     pane.sheet.setFocus()
     rig.press(key, "Delete")
     assert rig.data == three(children=children(left))
+
+
+def test_an_empty_list_with_no_schema_is_no_fault(rig, open_view):
+    rig.open(b"\x08\x01\x10\x02", raw=True)
+    rig.go("5[]")
+    rig.press("Ctrl+6")
+    assert (rig.selected, rig.tab.panes.currentWidget().model.rows) == ("5[]", 0)

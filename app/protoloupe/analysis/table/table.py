@@ -109,4 +109,4 @@ def _holds_messages(items: ListNode) -> bool:
         return True
     if items.field:
         return items.field.message_type is not None
-    return isinstance(items, OccurrenceList) and isinstance(items.elements[0], MessageNode)
+    return isinstance(items, OccurrenceList) and bool(items.elements) and isinstance(items.elements[0], MessageNode)
