@@ -21,8 +21,6 @@ from tests.document import kitchen
 from tests.safety.files import encoded, family, only_unsaved, opened, parsed, rewrite, three, treated_as
 from tests.support import PROJECT
 
-SAMPLE = Path(__file__).with_name("version-1") / "edits.journal"
-
 
 def crashed(document, edit):
     """The journal's path, as a crash leaves it."""
@@ -271,9 +269,10 @@ def test_a_long_write_is_put_off_and_can_be_cancelled(path, monkeypatch):
     assert asked and parsed(recovered()) == parsed(document)
 
 
-def test_a_journal_of_version_1_is_read():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_journal_of_each_version_is_read(version):
     journal_folder().mkdir(parents=True)
-    shutil.copy(SAMPLE, journal_folder())
+    shutil.copy(Path(__file__).with_name(f"version-{version}") / "edits.journal", journal_folder())
     document = recovered(Registry())
     assert (document.name, document.layers) == ("Pasted", ("hex",))
     assert document.message_type.full_name == "google.protobuf.FieldMask"
