@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from protoloupe.document.document import Options
 from protoloupe.ui import app
-from protoloupe.ui.window import MainWindow
+from protoloupe.ui.shell.main_window import MainWindow
 
 PROJECT = Path(__file__).resolve().parent.parent
 SAMPLES = PROJECT / "resources" / "samples"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from google.protobuf import json_format, message_factory
 
-from protoloupe.containers.api import Context
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import wrap_message
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope

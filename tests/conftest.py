@@ -18,3 +18,12 @@ def private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("PROTOLOUPE_HOME", str(home))
     return home
+
+
+@pytest.fixture(params=["one block", "many blocks"])
+def any_window(request, monkeypatch):
+    """With a window of a few bytes, small inputs take the paths that gigabytes do."""
+    if request.param == "many blocks":
+        for module in ("buffer", "block_index", "scanners"):
+            monkeypatch.setattr(f"protoloupe.index.{module}.WINDOW", 12)
+        monkeypatch.setattr("protoloupe.index.kernel_walk._READ_SIZE", 48)

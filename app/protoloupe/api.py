@@ -11,14 +11,14 @@ from typing import Any
 
 from protoloupe.containers.stack import split_layers
 from protoloupe.document import document as core
-from protoloupe.document.assignment import require_message, require_read
-from protoloupe.document.lists import ListNode, MapNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import Node, ScalarNode, Status
-from protoloupe.document.problems import find_problems
+from protoloupe.editing.set_from_text import require_message, require_read
+from protoloupe.editing.validation import find_problems
 from protoloupe.errors import EditError, FileError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node, ScalarNode, Status
 
 _PathLike = str | os.PathLike[str]
 _Paths = _PathLike | Sequence[_PathLike]

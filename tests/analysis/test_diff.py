@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from protoloupe.analysis.diff import Mark, compare, copy_across
 from protoloupe.analysis.diff.moving import move_across
-from protoloupe.document.messages import MessageNode
+from protoloupe.tree.message_node import MessageNode
 from protoloupe.wire import codec
+from tests import kitchen
 from tests.analysis.tensors.building import ONNX, built, encoded
-from tests.document import kitchen
-from tests.document.kitchen import canonical, delimited, document, oracle_type, saved, typed_encodings, varint
+from tests.kitchen import canonical, delimited, document, oracle_type, saved, typed_encodings, varint
 
 Two, Three = oracle_type("kitchen.Two"), oracle_type("kitchen.Three")
 

@@ -3,8 +3,8 @@
 import pytest
 
 from protoloupe.analysis.inference import infer_proto
-from protoloupe.document.readings import Reading
-from tests.document.kitchen import TYPES, delimited, document, registry
+from protoloupe.tree.overrides import Reading
+from tests.kitchen import TYPES, delimited, document, registry
 from tests.support import SHARED, corpus, needs_shared, oracle_class
 
 

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protoloupe import progress
-from protoloupe.analysis.search import Mode, Query, expressions, find, needles, preview, replace_all
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import ScalarNode
-from protoloupe.document.readings import Reading
+from protoloupe.analysis.search import Mode, Query, find, prefilter, preview, regexes, replace_all
 from protoloupe.errors import FormatError, LimitError
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import ScalarNode
+from protoloupe.tree.overrides import Reading
 from tests.analysis.tensors.building import ONNX, TENSORFLOW, built, encoded
-from tests.document.kitchen import delimited, document, every_node, oracle_type, saved, typed_encodings
+from tests.kitchen import delimited, document, every_node, oracle_type, saved, typed_encodings
 
 Three = oracle_type("kitchen.Three")
 
@@ -95,7 +95,7 @@ def test_a_field_with_no_schema_is_found_under_any_reading(data, text, expected)
 
 @given(typed_encodings(), st.sampled_from(["a", "中", "xx", "0", "1", "-1", "300", "DARK", "true", "false"]))
 def test_the_shortcuts_find_what_reading_every_row_finds(monkeypatch, case, text):
-    monkeypatch.setattr(needles, "_WINDOW", 7)
+    monkeypatch.setattr(prefilter, "_WINDOW", 7)
     doc = document(case[1], case[0])
 
     def fits(node):
@@ -119,10 +119,10 @@ def test_the_shortcuts_find_what_reading_every_row_finds(monkeypatch, case, text
 @given(st.text("ab|()?*+.\\[]{}^$1,d", max_size=7), st.text("ab.1d|", max_size=5))
 def test_a_match_holds_one_of_the_required_texts(expression, text):
     try:
-        is_match = expressions.Expression(expression, False, False)._search(text, 0)
+        is_match = regexes.Expression(expression, False, False)._search(text, 0)
     except (FormatError, LimitError):
         return
-    required = expressions.required_texts(expression)
+    required = regexes.required_texts(expression)
     assert not is_match or required is None or any(each in text for each in required)
 
 
@@ -188,7 +188,7 @@ def test_a_slow_expression_can_be_cancelled_and_has_a_limit(monkeypatch):
 
     with pytest.raises(progress.Interrupted), progress.watching(cancel):
         list(find(doc.root, query))
-    monkeypatch.setattr(expressions, "_TIMEOUTS", (0.01,))
+    monkeypatch.setattr(regexes, "_TIMEOUTS", (0.01,))
     with pytest.raises(LimitError, match="seconds"):
         list(find(doc.root, query))
     with pytest.raises(LimitError, match="repeats"):

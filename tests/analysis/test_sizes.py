@@ -9,14 +9,13 @@ from protoloupe import progress
 from protoloupe.analysis.sizes import largest, measuring
 from protoloupe.analysis.sizes.largest import breakdown, itemise_bulk, largest_elements, locate
 from protoloupe.analysis.sizes.measuring import measure
-from protoloupe.containers.api import Context
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import wrap_message
 from protoloupe.document.document import Document, Options
-from protoloupe.document.readings import Reading
 from protoloupe.errors import PathError
 from protoloupe.storage.rope import Rope
-from tests.document.conftest import any_window  # noqa: F401
-from tests.document.kitchen import delimited, document, oracle_type, registry, typed_encodings, varint
+from protoloupe.tree.overrides import Reading
+from tests.kitchen import delimited, document, oracle_type, registry, typed_encodings, varint
 from tests.support import SHARED, corpus, needs_shared
 
 STREAMS = ("delimited", "u32be", "u32le", "grpc", "tfrecord")

@@ -12,13 +12,13 @@ from protoloupe.analysis.table.editing import delete_rows, set_cell
 from protoloupe.analysis.table.export import form_for, to_csv, to_json_lines
 from protoloupe.analysis.table.flattening import from_tree
 from protoloupe.analysis.table.table import ON_SCREEN, Table, list_at
-from protoloupe.containers.api import Context
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import wrap_message
-from protoloupe.document.nodes import Status
 from protoloupe.errors import EditError, LimitError, PathError
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.nodes import Status
 from tests.analysis.tensors.building import encoded
-from tests.document.kitchen import delimited, document, oracle_type, registry, saved, typed_encodings, varint
+from tests.kitchen import delimited, document, oracle_type, registry, saved, typed_encodings, varint
 
 
 def three(**fields):

@@ -13,7 +13,7 @@ start_qt = window.start_qt
 def start_qt_and_watch(complain):
     """Only now may the tree be imported, or the order of imports would not be the real one."""
     start_qt(complain)
-    from protoloupe.ui.tree.view import Tree
+    from protoloupe.ui.features.tree.view import Tree
 
     paint = Tree.paintEvent
 

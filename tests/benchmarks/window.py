@@ -94,7 +94,7 @@ def click_a_byte():
 
 
 def browse():
-    from protoloupe.document.problems import find_problems
+    from protoloupe.editing.validation import find_problems
 
     def edit():
         path, text = session.selection.path, f"edited-{below(10**6)}"

@@ -12,7 +12,7 @@ import pytest
 from google.protobuf import json_format, text_format
 
 from protoloupe.cli import terminal
-from tests.document.kitchen import delimited, oracle_type
+from tests.kitchen import delimited, oracle_type
 from tests.support import KITCHEN_PROTOS
 
 Three = oracle_type("kitchen.Three")

@@ -4,9 +4,9 @@ import pytest
 
 from protoloupe.cli.main import main
 from protoloupe.document.document import Document, Options
-from protoloupe.document.navigation import node_at
+from protoloupe.tree.navigation import node_at
 from tests.analysis.tensors.building import encoded
-from tests.document.kitchen import oracle_type
+from tests.kitchen import oracle_type
 from tests.support import KITCHEN_PROTOS, SHARED, corpus
 
 Three = oracle_type("kitchen.Three")

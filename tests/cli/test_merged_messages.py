@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from protoloupe.document import messages, snapshot
-from tests.document.kitchen import delimited, varint
+from protoloupe.tree import message_node, snapshot
+from tests.kitchen import delimited, varint
 from tests.support import KITCHEN_PROTOS, oracle_class
 
 SCHEMA = """
@@ -97,7 +97,7 @@ def test_every_part_of_a_message_counts(cli):
 
 @pytest.mark.parametrize("path", ["child", "child.id"])
 def test_past_the_limit_of_parts_no_value_is_given(cli, monkeypatch, tmp_path, path):
-    for module in (messages, snapshot):
+    for module in (message_node, snapshot):
         monkeypatch.setattr(module, "MAX_MERGED_PARTS", 10)
     data = split(6) + b"\x08\x01" + split(5)
     outcome = cli("get", data, path, *TWO)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.document.kitchen import delimited, oracle_type
+from tests.kitchen import delimited, oracle_type
 from tests.support import KITCHEN_PROTOS
 
 Three = oracle_type("kitchen.Three")

@@ -6,10 +6,10 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from hypothesis import given
 from hypothesis import strategies as st
 
-from protoloupe.document import strict
-from protoloupe.document.problems import find_problems
-from protoloupe.document.strict import find_problems_strictly, is_mismatch
-from tests.document.kitchen import delimited, document, varint
+from protoloupe.editing import strict_check
+from protoloupe.editing.strict_check import find_problems_strictly, is_mismatch
+from protoloupe.editing.validation import find_problems
+from tests.kitchen import delimited, document, varint
 from tests.support import KITCHEN_PROTOS, oracle_class
 
 
@@ -77,8 +77,10 @@ def test_with_no_schema_it_warns(cli):
 
 @pytest.mark.parametrize(("record", "count"), [(b"\x70\x02", 0), (b"\x70\x07", 10), (b"\xf8\x07\x01", 10)])
 def test_only_the_records_that_are_listed_become_nodes(monkeypatch, record, count):
-    looks, look_at = [], strict._StrictChecker._look_at
-    monkeypatch.setattr(strict._StrictChecker, "_look_at", lambda self, node: looks.append(node) or look_at(self, node))
+    looks, look_at = [], strict_check._StrictChecker._look_at
+    monkeypatch.setattr(
+        strict_check._StrictChecker, "_look_at", lambda self, node: looks.append(node) or look_at(self, node)
+    )
     stream = document((varint(len(record)) + record) * 5000, "kitchen.Three", ("delimited",))
     assert len(list(find_problems_strictly(stream.snapshot))) == count
     assert len(looks) <= 1 + 2 * count

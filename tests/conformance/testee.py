@@ -10,17 +10,17 @@ from pathlib import Path
 
 from google.protobuf import message_factory
 
-from protoloupe.containers.api import Context
-from protoloupe.containers.notation import read_message, write_message
-from protoloupe.containers.notation.layers import JsonLayer
+from protoloupe.containers.encodings.text_json import JsonLayer
+from protoloupe.containers.protocols import Context
 from protoloupe.document.document import Document, Options
-from protoloupe.document.lists import MapNode, OccurrenceList
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import Status
-from protoloupe.document.problems import find_problems
+from protoloupe.editing.validation import find_problems
 from protoloupe.errors import FormatError, LimitError
+from protoloupe.notation import read_message, write_message
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.list_nodes import MapNode, OccurrenceList
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Status
 from protoloupe.wire import codec
 
 

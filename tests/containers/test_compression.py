@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from protoloupe.containers.api import Context
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import open_stack
 from protoloupe.document.document import Document, Options
 from protoloupe.errors import EditError, FormatError, LimitError, UnsupportedError
@@ -88,7 +88,7 @@ def test_a_bomb_is_refused_under_caps_on_memory_and_disk(tmp_path):
     bomb.write_bytes(gzip.compress(bytes(4 << 20)) * 2048)
     script = """
 import pathlib, resource, sys
-from protoloupe.containers.api import Context
+from protoloupe.containers.protocols import Context
 from protoloupe.detection.identify import identify
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope

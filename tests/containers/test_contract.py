@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from protoloupe.containers import registry
-from protoloupe.containers.api import Context, Frame, Framing
-from protoloupe.containers.framing import frames
+from protoloupe.containers.framings.frames import frames
+from protoloupe.containers.protocols import Context, Frame, Framing
 from protoloupe.containers.stack import open_stack, wrap_message
 from protoloupe.detection.identify import identify
 from protoloupe.errors import ProtoloupeError

@@ -9,8 +9,8 @@ import pytest
 from google.protobuf import message_factory, proto
 
 from protoloupe.containers import registry
-from protoloupe.containers.api import Context, Frame
-from protoloupe.containers.framing import frames
+from protoloupe.containers.framings.frames import frames
+from protoloupe.containers.protocols import Context, Frame
 from protoloupe.containers.stack import open_stack, wrap_message
 from protoloupe.errors import FormatError
 from protoloupe.schema.registry import Registry

@@ -9,7 +9,7 @@ from google.protobuf.wrappers_pb2 import BytesValue, StringValue
 
 from protoloupe.analysis.search import Query, find
 from protoloupe.document.document import Document, Options
-from protoloupe.document.problems import find_problems
+from protoloupe.editing.validation import find_problems
 from protoloupe.errors import EditError, FormatError
 from protoloupe.storage.rope import Rope
 

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from protoloupe.containers.api import Context
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import open_stack
 from protoloupe.containers.zip.archive import Archive
 from protoloupe.document.document import Document, Options

@@ -5,7 +5,7 @@ import random
 import pytest
 from google.protobuf import descriptor_pb2, json_format, message_factory, text_format
 
-from protoloupe.containers.api import Context
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import Stack, wrap_message
 from protoloupe.detection.identify import detect_field_layers, identify
 from protoloupe.detection.ranking import rank_types

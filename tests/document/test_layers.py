@@ -3,13 +3,13 @@
 import pytest
 
 from protoloupe.containers import registry
-from protoloupe.containers.api import Context, Framing
+from protoloupe.containers.protocols import Context, Framing
 from protoloupe.containers.stack import wrap_message
 from protoloupe.document.document import Document, Options
-from protoloupe.document.problems import find_problems
-from protoloupe.document.readings import Reading
+from protoloupe.editing.validation import find_problems
 from protoloupe.storage.rope import Rope
-from tests.document import kitchen
+from protoloupe.tree.overrides import Reading
+from tests import kitchen
 
 THREE = kitchen.oracle_type("kitchen.Three")
 MESSAGE = THREE(id=1, display_name="short", tags=["a", "b"], child=THREE(id=2))

@@ -7,16 +7,16 @@ from itertools import islice
 
 from google.protobuf import json_format, text_format
 
-from protoloupe.containers.api import Context
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import wrap_message
 from protoloupe.document.document import Document, Options
-from protoloupe.document.rescue import entries
+from protoloupe.document.journal import entries
 from protoloupe.errors import FormatError
 from protoloupe.storage import journal
 from protoloupe.storage.rope import Rope
-from tests.document import kitchen
+from tests import kitchen
 from tests.safety.files import EDITS, encoded, family
-from tests.schema.recovery.samples import samples
+from tests.schema.extract.samples import samples
 from tests.support import oracle_pool
 
 GENERATED_NAMES = ("a", "a.py", "a.pyc", "a.js", "a.ts", "a.java", "a.h", "a.cc", "a.go", "a.dart", "a.cs", "a.jar")

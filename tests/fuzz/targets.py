@@ -15,16 +15,16 @@ from google.protobuf.message import DecodeError
 from protoloupe.containers.registry import CONTAINERS
 from protoloupe.document import convert
 from protoloupe.document.document import Document, Options
-from protoloupe.document.nodes import ScalarNode
-from protoloupe.document.problems import find_problems
-from protoloupe.document.rescue import entries, restoring
-from protoloupe.document.rescue.reapply import reapply
-from protoloupe.document.summary import summarise
+from protoloupe.document.journal import entries, restore
+from protoloupe.editing.rebase import reapply
+from protoloupe.editing.validation import find_problems
 from protoloupe.errors import ProtoloupeError
-from protoloupe.schema.recovery import recover_bytes
+from protoloupe.schema.extract import recover_bytes
 from protoloupe.storage import journal
 from protoloupe.storage.rope import Rope
-from tests.document import kitchen
+from protoloupe.tree.nodes import ScalarNode
+from protoloupe.tree.summary import summarise
+from tests import kitchen
 from tests.fuzz import seeds
 
 _MAX_NODES = 60
@@ -129,7 +129,7 @@ def check_journal(data):
         return
     record = replace(record, path=None, schemas=[], import_roots=[], max_unpacked=_MAX_UNPACKED)  # no file is opened
     with suppress(ProtoloupeError):
-        document = restoring.restore(record, kitchen.registry())
+        document = restore.restore(record, kitchen.registry())
         while document.undo():
             pass
         assert document.to_rope().equals(record.original)

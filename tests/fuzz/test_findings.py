@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from protoloupe.errors import EditError, ProtoloupeError, SchemaError
-from tests.document import kitchen
+from tests import kitchen
 from tests.fuzz import seeds
 
 NOT_TEXT = ["\udcc0", "\0x"]  # an undecodable byte of a command line, and what ends a string in C

@@ -19,11 +19,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog
 from protoloupe import progress
 from protoloupe.document.document import Options
 from protoloupe.schema.registry import Registry
-from protoloupe.ui import app, jobs
-from protoloupe.ui.actions.table import ACTIONS
-from protoloupe.ui.input_queue import input_queue
-from protoloupe.ui.safety.faults import Faults
-from protoloupe.ui.window import MainWindow
+from protoloupe.ui import app
+from protoloupe.ui.core import jobs
+from protoloupe.ui.core.input_queue import input_queue
+from protoloupe.ui.shell.action_registry import ACTIONS
+from protoloupe.ui.shell.excepthook import Faults
+from protoloupe.ui.shell.main_window import MainWindow
 
 HANG_SECONDS = 60
 _MOVES = ["Down", "Down", "Down", "Up", "Right", "Right", "Left", "End", "Home", "PgDown", "Shift+Down", "Tab"]

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from protoloupe.document import clips
 from protoloupe.document.document import Document, Options
-from protoloupe.document.rescue import journalling, restoring
+from protoloupe.document.journal import restore, writer
+from protoloupe.editing import clipboard
 from protoloupe.storage import files, sources
 from protoloupe.storage.rope import Rope
-from tests.document import kitchen
+from tests import kitchen
 
 EDITS = {
     "set": lambda d: d.set("children[1].level", "4"),
@@ -28,7 +28,7 @@ EDITS = {
     "duplicate": lambda d: d.duplicate("children[0]"),
     "move": lambda d: d.move("children[0]", 1),
     "rename_key": lambda d: (d.set('counts["a"]', "1"), d.rename_key('counts["a"]', "b")),
-    "paste": lambda d: d.paste("children", Rope(clips.copy(d.node("children[1]")).to_bytes())),
+    "paste": lambda d: d.paste("children", Rope(clipboard.copy(d.node("children[1]")).to_bytes())),
     "overwrite": lambda d: d.overwrite("", 6, Rope(b"A")),
 }
 
@@ -68,7 +68,7 @@ def replace(path, data):
 
 
 def only_unsaved():
-    (unsaved,), notices = restoring.find_unsaved()
+    (unsaved,), notices = restore.find_unsaved()
     assert not notices
     return unsaved
 
@@ -78,7 +78,7 @@ def treated_as(size):
     """A few bytes take the paths of a "small", "medium" (too large for the journal) or "large" (read in place) file."""
     with pytest.MonkeyPatch.context() as patch:
         if size != "small":
-            patch.setattr(journalling, "HELD_WHOLE_UP_TO", -1)
+            patch.setattr(writer, "HELD_WHOLE_UP_TO", -1)
         if size == "large":
             patch.setattr(files, "MEMORY_LIMIT", 0)
             patch.setattr(sources, "_WINDOW", 4)

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 from protoloupe.document.document import Document, Options
-from protoloupe.document.rescue.journalling import Journal
-from protoloupe.document.rescue.restoring import find_unsaved
+from protoloupe.document.journal.restore import find_unsaved
+from protoloupe.document.journal.writer import Journal
 from protoloupe.schema.registry import Registry
 from tests.safety.kill_save import SCHEMA
 

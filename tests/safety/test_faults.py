@@ -6,11 +6,11 @@ from itertools import count
 
 import pytest
 
-from protoloupe.document.rescue import restoring
-from protoloupe.document.rescue.journalling import Journal
+from protoloupe.document.journal import restore
+from protoloupe.document.journal.writer import Journal
 from protoloupe.errors import FileError
 from protoloupe.storage import files, saving
-from tests.document import kitchen
+from tests import kitchen
 from tests.safety.faults import failing, full_disk
 from tests.safety.files import encoded, family, only_unsaved, opened, parsed, treated_as
 
@@ -70,15 +70,15 @@ def test_a_failed_journal_write_is_told_and_made_good(path, edits_before):
         assert parsed(document).word == "w" * 100
         assert told in ([], [os.strerror(full_disk().errno)])
         if told and journal.file and journal.file.path.exists():
-            record = restoring.entries.read_record(journal.file.read().entries)
-            assert parsed(restoring.restore(record, kitchen.registry())) in (before, parsed(document))
+            record = restore.entries.read_record(journal.file.read().entries)
+            assert parsed(restore.restore(record, kitchen.registry())) in (before, parsed(document))
         if told:
             struck.add(fault.struck)
             document.set("flag", "true")
             assert told[-1] is None
         journal.close(discard=False)
         unsaved = only_unsaved()
-        assert parsed(restoring.restore(unsaved.record, kitchen.registry())) == parsed(document)
+        assert parsed(restore.restore(unsaved.record, kitchen.registry())) == parsed(document)
         unsaved.journal.remove()
         if not fault.struck:
             break

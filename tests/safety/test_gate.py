@@ -5,21 +5,21 @@ import io
 import numpy as np
 import pytest
 
-from protoloupe.analysis.diff.copying import copy_across
+from protoloupe.analysis.diff.apply import copy_across
 from protoloupe.analysis.diff.differences import Side
 from protoloupe.analysis.table.editing import delete_rows
 from protoloupe.analysis.table.table import Table
 from protoloupe.analysis.tensors.npy import from_npy
-from protoloupe.document.commands import COMMANDS
-from protoloupe.document.deleting import delete_together
-from protoloupe.document.rescue import restoring
+from protoloupe.document.journal import restore
+from protoloupe.editing.commands import COMMANDS
+from protoloupe.editing.deletion import delete_together
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.sources import MemorySource
-from protoloupe.ui.inspector.facts import facts_of
-from protoloupe.ui.panes.changes import reverter
+from protoloupe.ui.features.edit.changes_pane import reverter
+from protoloupe.ui.features.inspector.facts import facts_of
+from tests import kitchen
 from tests.analysis.tensors.building import tensor_at
-from tests.document import kitchen
 from tests.safety.files import EDITS, encoded, family, only_unsaved, opened, parsed, rewrite, three
 from tests.safety.test_recovery import crashed, recovered
 
@@ -64,7 +64,7 @@ def test_each_edit_comes_back_by_splices_and_by_path_and_stores_no_wording(path,
     expected = parsed(document)
     expected.flag = True
     rewrite(path, encoded(BASE) + encoded(three(flag=True)))
-    by_path, conflicts = restoring.restore_by_path(only_unsaved().record, kitchen.registry(), path)
+    by_path, conflicts = restore.restore_by_path(only_unsaved().record, kitchen.registry(), path)
     assert conflicts == document.reload() == again.reload() == []
     assert parsed(by_path) == parsed(document) == parsed(again) == expected
 

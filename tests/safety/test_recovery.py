@@ -10,14 +10,14 @@ import pytest
 
 from protoloupe import progress
 from protoloupe.document.document import Document, Options
-from protoloupe.document.readings import Reading
-from protoloupe.document.rescue import journalling, restoring
-from protoloupe.document.rescue.journalling import Journal
+from protoloupe.document.journal import restore, writer
+from protoloupe.document.journal.writer import Journal
 from protoloupe.errors import FileChangedError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.journal import journal_folder
 from protoloupe.storage.rope import Rope
-from tests.document import kitchen
+from protoloupe.tree.overrides import Reading
+from tests import kitchen
 from tests.safety.files import encoded, family, only_unsaved, opened, parsed, rewrite, three, treated_as
 from tests.support import PROJECT
 
@@ -34,7 +34,7 @@ def crashed(document, edit):
 def recovered(registry=None):
     unsaved = only_unsaved()
     unsaved.journal.release()
-    return restoring.restore(unsaved.record, registry or kitchen.registry())
+    return restore.restore(unsaved.record, registry or kitchen.registry())
 
 
 def three_edits(document):
@@ -45,14 +45,14 @@ def three_edits(document):
 def test_edits_outlive_a_killed_process_and_are_not_taken_from_a_live_one(path):
     script = (
         "import sys, pathlib; from protoloupe.document import document as d\n"
-        "from protoloupe.document.rescue import journalling as j\n"
+        "from protoloupe.document.journal import writer as j\n"
         "opened = d.Document.open(pathlib.Path(sys.argv[1]), d.Options(raw=True, layers=()))\n"
         "j.Journal(opened); opened.set('1', '9'); print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script, path], cwd=PROJECT, **pipes) as child:
         child.stdout.readline()
-        while_alive = restoring.find_unsaved()
+        while_alive = restore.find_unsaved()
         child.kill()
         child.wait()
     assert while_alive == ([], [])
@@ -81,7 +81,7 @@ def test_a_slice_that_grew_and_was_saved_comes_back_whole(tmp_path):
 def test_a_pasted_document_comes_back_unedited_and_a_new_one_once_edited():
     crashed(Document(Rope(b"CAE="), Options(raw=True, layers=["base64"]), "Pasted"), lambda d: None)
     unsaved = only_unsaved()
-    document = restoring.restore(unsaved.record, Registry())
+    document = restore.restore(unsaved.record, Registry())
     assert (document.name, document.layers, document.to_rope().read()) == ("Pasted", ("base64",), b"CAE=")
     unsaved.journal.remove()
     new = Document.new("kitchen.Three", kitchen.registry())
@@ -161,7 +161,7 @@ def test_a_crash_just_after_the_rename_leaves_nothing_to_recover(path, monkeypat
             document.save()
 
     crashed(document, edit)
-    assert restoring.find_unsaved() == ([], []) and not os.listdir(journal_folder())
+    assert restore.find_unsaved() == ([], []) and not os.listdir(journal_folder())
 
 
 def test_a_torn_entry_loses_only_itself(path):
@@ -182,8 +182,8 @@ def test_damage_in_the_middle_keeps_what_came_before_and_the_file(path):
     file = crashed(opened(path), three_edits)
     damaged = file.read_bytes().replace(b'["3"]', b'["8"]')
     file.write_bytes(damaged)
-    (unsaved,), (notice,) = restoring.find_unsaved()
-    assert parsed(restoring.restore(unsaved.record, kitchen.registry())).id == 2
+    (unsaved,), (notice,) = restore.find_unsaved()
+    assert parsed(restore.restore(unsaved.record, kitchen.registry())).id == 2
     assert "damaged" in notice and file.with_suffix(".set-aside").read_bytes() == damaged
 
 
@@ -197,16 +197,16 @@ def test_damage_in_the_middle_keeps_what_came_before_and_the_file(path):
 def test_a_journal_that_cannot_be_read_is_set_aside(path, spoil, reason):
     file = crashed(opened(path), three_edits)
     file.write_bytes(spoilt := spoil(file.read_bytes()))
-    documents, (notice,) = restoring.find_unsaved()
+    documents, (notice,) = restore.find_unsaved()
     assert not documents and reason in notice
-    assert restoring.find_unsaved() == ([], []) and file.with_suffix(".set-aside").read_bytes() == spoilt
+    assert restore.find_unsaved() == ([], []) and file.with_suffix(".set-aside").read_bytes() == spoilt
 
 
 def test_a_journal_from_a_newer_release_is_left_alone(path):
     file = crashed(opened(path), three_edits)
     file.write_bytes(newer := file.read_bytes().replace(b"\n\2\0\0\0", b"\n\3\0\0\0", 1))
     for _ in range(2):
-        documents, (notice,) = restoring.find_unsaved()
+        documents, (notice,) = restore.find_unsaved()
         assert not documents and "newer release" in notice and file.read_bytes() == newer
 
 
@@ -215,14 +215,14 @@ def test_splices_are_never_replayed_onto_a_changed_file(path, size):
     rewrite(path, encoded(family("ann", "bob", "di", id=1)))
     record = only_unsaved().record
     if size == "small":
-        document = restoring.restore(record, kitchen.registry())
+        document = restore.restore(record, kitchen.registry())
         assert parsed(document).children[2].display_name == "cy"
         with pytest.raises(FileChangedError):
             document.save()
     else:
         with pytest.raises(FileChangedError):
-            restoring.restore(record, kitchen.registry())
-    document, (conflict,) = restoring.restore_by_path(record, kitchen.registry(), path)
+            restore.restore(record, kitchen.registry())
+    document, (conflict,) = restore.restore_by_path(record, kitchen.registry(), path)
     assert parsed(document) == family("ann", "bob", "di", id=2) and conflict.change.path == "children[2].level"
 
 
@@ -257,7 +257,7 @@ def test_large_fields_are_not_copied_and_each_edit_appends_as_much(tmp_path):
 
 
 def test_a_long_write_is_put_off_and_can_be_cancelled(path, monkeypatch):
-    monkeypatch.setattr(journalling, "_MAIN_THREAD_SECONDS", -1)
+    monkeypatch.setattr(writer, "_MAIN_THREAD_SECONDS", -1)
     document, asked = opened(path), []
     journal = Journal(document, put_off=lambda: asked.append(True))
     document.set_payload("blob", Rope(bytes(3 << 20)))

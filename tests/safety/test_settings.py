@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from protoloupe.document.choices import recall_choices
 from protoloupe.document.document import Document, Options
+from protoloupe.document.file_preferences import recall_choices
 from protoloupe.schema.registry import Registry
 from protoloupe.storage import journal, settings
 from protoloupe.storage.folders import user_folder
 from protoloupe.storage.settings import Settings
-from protoloupe.ui import opening
-from protoloupe.ui.schemas import sources_of
+from protoloupe.ui.features.files import open
+from protoloupe.ui.features.schemas import sources_of
 from tests.safety.faults import full_disk
 from tests.ui.window_rig import WindowRig, three
 
@@ -52,7 +52,7 @@ def test_every_version_has_its_samples():
 def test_settings_of_version_1_are_read(qtbot, tmp_path):
     store_sample("settings", tmp_path)
     rig = WindowRig(qtbot, tmp_path)
-    assert opening.recent_files(rig.workspace) == [Path("/data/model.onnx")]
+    assert open.recent_files(rig.workspace) == [Path("/data/model.onnx")]
     assert rig.workspace.options.max_unpacked == 1 << 20
     rig.open(three(id=1), "kitchen.Three")
     assert rig.tree.wanted_widths[0] == 333 and rig.tree.outlook.wire_order
@@ -162,4 +162,4 @@ def test_text_that_cannot_be_encoded_stops_nothing(qtbot, tmp_path, odd):
     rig.workspace.open_paths([path])
     rig.until(lambda: rig.workspace.session and not sources.is_loading)
     assert rig.workspace.session.document.node("1").value == 1
-    assert Path("kept") in opening.recent_files(rig.workspace)
+    assert Path("kept") in open.recent_files(rig.workspace)

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from protoloupe.document.document import Options
-from protoloupe.document.rescue import restoring
-from protoloupe.document.rescue.journalling import Journal
+from protoloupe.document.journal import restore
+from protoloupe.document.journal.writer import Journal
 from protoloupe.errors import FileChangedError, FileError
-from tests.document import kitchen
+from tests import kitchen
 from tests.safety.faults import failing
 from tests.safety.files import encoded, opened, parsed, replace, rewrite, three, treated_as
 
@@ -143,7 +143,7 @@ class Editing(RuleBasedStateMachine):
         is_by_path = all(change.precondition for change in self.document.unsaved_changes())
         taken_back, made = self.document.history.since_save()
         self.journal.close(discard=False)
-        found = restoring.find_unsaved()
+        found = restore.find_unsaved()
         assert not found.notices and len(found.documents) == (self.versions[-1] is not self.saved)
         self.is_gone = False
         if not found.documents:
@@ -152,14 +152,14 @@ class Editing(RuleBasedStateMachine):
         record, file = found.documents[0].record, found.documents[0].journal
         if self.id != self.id_on_disk and self.size != "small":
             with pytest.raises(FileChangedError):
-                restoring.restore(record, kitchen.registry())
-            document, conflicts = restoring.restore_by_path(record, kitchen.registry(), self.path)
+                restore.restore(record, kitchen.registry())
+            document, conflicts = restore.restore_by_path(record, kitchen.registry(), self.path)
             assert bool(conflicts) != is_by_path
             self.id = self.id_on_disk
             if conflicts:
                 return self.adopt(opened(self.path, self.layers), [self.saved], file)
         else:
-            document = restoring.restore(record, kitchen.registry())
+            document = restore.restore(record, kitchen.registry())
             assert len(document.history.done) == len(taken_back) + len(made)
         return self.adopt(document, self.versions_of(document), file)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from protoloupe.document import summary
-from protoloupe.document.rescue import restoring
-from protoloupe.document.rescue.journalling import Journal
+from protoloupe.document.journal import restore
+from protoloupe.document.journal.writer import Journal
 from protoloupe.storage.journal import journal_folder
-from tests.document import kitchen
+from protoloupe.tree import summary
+from tests import kitchen
 from tests.safety.files import only_unsaved
 
 JOURNALS = Path(__file__).with_name("version-1") / "journals"
@@ -36,9 +36,9 @@ def reworded_summaries(monkeypatch):
 def test_by_splices_and_again_from_the_journal_that_takes_its_place(name):
     unsaved, expected = left_behind(name), EXPECTED[name]
     for _ in range(2):
-        document = restoring.restore(unsaved.record, kitchen.registry())
+        document = restore.restore(unsaved.record, kitchen.registry())
         assert in_hex(document) == expected["edited"] and len(document.history.done) == expected["steps"]
-        assert len(document.unsaved_changes()) == len(restoring.list_edits(unsaved.record)) == len(expected["paths"])
+        assert len(document.unsaved_changes()) == len(restore.list_edits(unsaved.record)) == len(expected["paths"])
         Journal(document, file=unsaved.journal).close(discard=False)
         unsaved = only_unsaved()
 
@@ -46,6 +46,6 @@ def test_by_splices_and_again_from_the_journal_that_takes_its_place(name):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_by_path(name, tmp_path):
     (path := tmp_path / "theirs").write_bytes(bytes.fromhex(EXPECTED[name]["theirs"]))
-    document, conflicts = restoring.restore_by_path(left_behind(name).record, kitchen.registry(), path)
+    document, conflicts = restore.restore_by_path(left_behind(name).record, kitchen.registry(), path)
     assert [conflict.change.path for conflict in conflicts] == EXPECTED[name]["conflicts"]
     assert in_hex(document) == EXPECTED[name]["reapplied"]

@@ -12,15 +12,15 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.document.document import Document
-from protoloupe.document.rescue import journalling, restoring
+from protoloupe.document.journal import restore, writer
 from protoloupe.storage.journal import journal_folder
 from protoloupe.storage.rope import Rope
-from protoloupe.ui import opening, widgets
-from protoloupe.ui.safety import polling
-from protoloupe.ui.safety.details import DetailsDialog
-from protoloupe.ui.safety.faults import Faults
-from protoloupe.ui.safety.guard import guard_of
-from protoloupe.ui.safety.recovery import recovery_of
+from protoloupe.ui.features.files import file_watcher, open
+from protoloupe.ui.features.recovery.journals import guard_of
+from protoloupe.ui.features.recovery.offer import recovery_of
+from protoloupe.ui.shell.excepthook import Faults
+from protoloupe.ui.widgets import controls
+from protoloupe.ui.widgets.details_dialog import DetailsDialog
 from tests.safety.faults import failing
 from tests.safety.files import encoded, family, only_unsaved, parsed, replace, rewrite, three, treated_as
 from tests.safety.test_outside_changes import CHANGES
@@ -32,7 +32,7 @@ OUTSIDE = "outside change"
 
 @pytest.fixture
 def rig(qtbot, tmp_path, monkeypatch):
-    monkeypatch.setattr(polling, "INTERVAL_SECONDS", 0.01)
+    monkeypatch.setattr(file_watcher, "INTERVAL_SECONDS", 0.01)
     return WindowRig(qtbot, tmp_path)
 
 
@@ -55,7 +55,7 @@ def crash(rig):
     guard = guard_of(rig.workspace)
     for session in rig.workspace.sessions:
         guard.journals[session].close(discard=False)
-        guard.journals[session] = journalling.Journal(Document.new(None, kitchen()))
+        guard.journals[session] = writer.Journal(Document.new(None, kitchen()))
         rig.workspace.remove_tab(rig.workspace.tab_of(session))
 
 
@@ -98,7 +98,7 @@ def details_answered(*agreements):
 
 def test_opened_pasted_and_new_documents_come_back(rig):
     path = open_family(rig, id="2", word="w")
-    opening.open_pasted(rig.workspace, "08 96 01")
+    open.open_pasted(rig.workspace, "08 96 01")
     rig.settle()
     rig.workspace.new_document("kitchen.Three")
     edit(rig, "flag", "true")
@@ -111,7 +111,7 @@ def test_opened_pasted_and_new_documents_come_back(rig):
     assert parsed(documents["data.bin"]) == family("ann", "bob", "cy", id=2, word="w")
     assert parsed(documents["Pasted"]).id == 150 and parsed(documents["Untitled"]) == three(flag=True)
     assert path.read_bytes() == encoded(ORIGINAL) and len(journals()) == 3 and not rig.bar("recovery")
-    assert restoring.find_unsaved() == ([], [])
+    assert restore.find_unsaved() == ([], [])
 
 
 def test_recovered_edits_replace_the_file_s_clean_tab_and_can_be_undone_and_saved(rig, size):
@@ -175,7 +175,7 @@ def test_edits_of_a_file_that_moved_can_be_listed_and_pointed_at_it(rig, monkeyp
         with details_answered(False) as shown:
             press(rig, "Show Edits")
             rig.until(lambda: shown)
-        monkeypatch.setattr(widgets, "choose_file", lambda *arguments: moved)
+        monkeypatch.setattr(controls, "choose_file", lambda *arguments: moved)
         press(rig, "Locate File…")
     assert shown == ["set id = 2"] and rig.session.document.file.path == moved and parsed(rig.session.document).id == 2
 
@@ -189,18 +189,18 @@ def test_a_journal_that_cannot_be_written_is_told_until_it_can(rig):
     press(rig, "Try Again")
     rig.until(lambda: not rig.bar("journal"))
     crash(rig)
-    assert parsed(restoring.restore(only_unsaved().record, kitchen())).id == 3
+    assert parsed(restore.restore(only_unsaved().record, kitchen())).id == 3
 
 
 def test_a_long_journal_write_is_finished_by_a_job(rig, monkeypatch):
-    monkeypatch.setattr(journalling, "_MAIN_THREAD_SECONDS", -1)
+    monkeypatch.setattr(writer, "_MAIN_THREAD_SECONDS", -1)
     open_family(rig)
     rig.session.document.set_payload("blob", Rope(bytes(3 << 20)))
     assert not journals()
     rig.until(journals)
     rig.settle()
     crash(rig)
-    assert parsed(restoring.restore(only_unsaved().record, kitchen())).blob == bytes(3 << 20)
+    assert parsed(restore.restore(only_unsaved().record, kitchen())).blob == bytes(3 << 20)
 
 
 @pytest.mark.parametrize("write", [rewrite, replace])
@@ -258,7 +258,7 @@ def test_save_as_keeps_both_versions_and_watches_the_new_file(rig, monkeypatch):
     path = open_family(rig, id="2")
     rewrite(path, encoded(three(id=7)))
     rig.until(lambda: rig.bar(OUTSIDE))
-    monkeypatch.setattr(widgets, "choose_target", lambda *arguments: path.with_name("mine"))
+    monkeypatch.setattr(controls, "choose_target", lambda *arguments: path.with_name("mine"))
     press(rig, "Save As…")
     assert path.read_bytes() == encoded(three(id=7)) and not rig.bar(OUTSIDE)
     assert path.with_name("mine").read_bytes() == encoded(family("ann", "bob", "cy", id=2))

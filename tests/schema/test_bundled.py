@@ -9,7 +9,7 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorS
 
 from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled, catalogue, rebuild
-from protoloupe.schema.definitions import definitions
+from protoloupe.schema.descriptors import definitions
 from protoloupe.schema.registry import Registry
 from tests.schema.trees import write
 from tests.support import PROJECT, SHARED, needs_shared

@@ -5,7 +5,7 @@ import sys
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from protoloupe.schema import library
+from protoloupe.schema import standard_imports
 
 
 def write(folder, files):
@@ -20,7 +20,7 @@ def write(folder, files):
 
 
 def protoc(folder, *arguments):
-    common = library.paths()["google/api/http.proto"].removesuffix("google/api/http.proto")
+    common = standard_imports.paths()["google/api/http.proto"].removesuffix("google/api/http.proto")
     out = folder / "oracle.binpb"
     command = [sys.executable, "-m", "grpc_tools.protoc", "-I.", f"-I{common}", "--retain_options", f"-o{out}"]
     subprocess.run([*command, *arguments], cwd=folder, check=True)

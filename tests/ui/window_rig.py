@@ -17,9 +17,9 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from protoloupe import progress
 from protoloupe.schema.registry import Registry
-from protoloupe.ui.chooser import Chooser
-from protoloupe.ui.input_queue import input_queue
-from protoloupe.ui.window import MainWindow
+from protoloupe.ui.core.input_queue import input_queue
+from protoloupe.ui.shell.main_window import MainWindow
+from protoloupe.ui.widgets.quick_pick import Chooser
 from tests.support import KITCHEN_PROTOS, oracle_class
 
 PATIENCE_MS = 30_000

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from protoloupe.errors import FormatError
 from protoloupe.wire import codec, kernel
-from tests.document.kitchen import typed_encodings
+from tests.kitchen import typed_encodings
 
 _spec = importlib.util.spec_from_file_location("plain_kernel", Path(codec.__file__).with_name("kernel.py"))
 plain = importlib.util.module_from_spec(_spec)

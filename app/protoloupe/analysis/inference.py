@@ -17,19 +17,19 @@ from typing import Final
 from google.protobuf.descriptor import Descriptor, EnumDescriptor
 
 from protoloupe import progress
-from protoloupe.document.bodies import Body
-from protoloupe.document.buffers import Buffer
-from protoloupe.document.layout import Field, layout_of
-from protoloupe.document.lists import StreamNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.readings import MESSAGE, Lens, Reading, Shape
-from protoloupe.document.regions import Region
-from protoloupe.document.scanners import FIELDS
-from protoloupe.document.snapshot import Snapshot
-from protoloupe.document.values import printable
 from protoloupe.errors import FormatError
-from protoloupe.schema import library
+from protoloupe.index.buffer import Buffer
+from protoloupe.index.occurrence_table import Body
+from protoloupe.index.regions import Region
+from protoloupe.index.scanners import FIELDS
+from protoloupe.schema import standard_imports
+from protoloupe.schema.fields import Field, layout_of
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.list_nodes import StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.overrides import MESSAGE, Lens, Reading, Shape
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.snapshot import Snapshot
 from protoloupe.wire import codec, guess, kernel
 
 _IN_MEMORY: Final = 1 << 20
@@ -205,7 +205,7 @@ class _Writer:
         return f"  {label} {type_name} {name} = {number}{options};{remark}"
 
     def _reference(self, named: Descriptor | EnumDescriptor) -> str:
-        if library.is_well_known(named.file.name):
+        if standard_imports.is_well_known(named.file.name):
             self._imports.add(named.file.name)
             return f".{named.full_name}"
         if named not in self._copies:

@@ -4,9 +4,9 @@ import argparse
 from contextlib import suppress
 
 from protoloupe.cli import inputs, terminal
-from protoloupe.document.problems import find_problems, kind_of
-from protoloupe.document.strict import find_problems_strictly, is_mismatch
-from protoloupe.document.values import printable
+from protoloupe.editing.strict_check import find_problems_strictly, is_mismatch
+from protoloupe.editing.validation import find_problems, kind_of
+from protoloupe.tree.scalar_text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

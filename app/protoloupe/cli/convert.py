@@ -7,8 +7,8 @@ from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.containers.stack import split_layers
 from protoloupe.detection.verdict import archive_member
 from protoloupe.document.convert import convert
-from protoloupe.document.summary import counted
 from protoloupe.errors import FormatError
+from protoloupe.tree.summary import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

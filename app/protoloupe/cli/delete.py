@@ -3,7 +3,7 @@
 import argparse
 
 from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.document.deleting import delete_together, first_shifted
+from protoloupe.editing.deletion import delete_together, first_shifted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,9 +6,9 @@ from typing import Final
 from protoloupe.analysis.search import Mode, Query, find, preview, replace_all
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.document.document import Document
-from protoloupe.document.nodes import Node
-from protoloupe.document.summary import counted
 from protoloupe.errors import EditError
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.summary import counted
 
 _MODES: Final = {
     Mode.TEXT: "only text, in strings and bytes",

@@ -4,7 +4,7 @@ import argparse
 from itertools import chain
 
 from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.document.assignment import payload_chunks, value_text
+from protoloupe.editing.set_from_text import payload_chunks, value_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from protoloupe.cli import inputs, terminal
 from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.detection.ranking import Candidate
 from protoloupe.document.document import Document
-from protoloupe.document.problems import damage_around, kind_of
-from protoloupe.document.values import printable
+from protoloupe.editing.validation import damage_around, kind_of
+from protoloupe.tree.scalar_text import printable
 
 _MAX_CANDIDATES = 5
 

@@ -9,16 +9,16 @@ from typing import Final
 
 from protoloupe.cli import terminal
 from protoloupe.cli.text_notes import warn_of_notes
-from protoloupe.containers.api import DEFAULT_MAX_UNPACKED, Problem
+from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Problem
 from protoloupe.containers.stack import split_layers
 from protoloupe.document.document import Document, Options
-from protoloupe.document.nodes import DamageNode, Node
-from protoloupe.document.problems import NotRecognised, damage_around, find_problems
-from protoloupe.document.values import printable
+from protoloupe.editing.validation import NotRecognised, damage_around, find_problems
 from protoloupe.errors import FileError, FormatError, LimitError, PathError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.files import read_stream
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.nodes import DamageNode, Node
+from protoloupe.tree.scalar_text import printable
 
 _MAX_SCHEMA_WARNINGS: Final = 5
 _CHECKED_WHOLE_BELOW: Final = 4 << 20

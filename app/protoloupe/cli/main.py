@@ -45,7 +45,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:1] == ["--run-protoc"]:  # a frozen program has no `python -m`, so it starts itself
-        from protoloupe.schema.protoc import run_as_child
+        from protoloupe.schema.load.protoc import run_as_child
 
         return run_as_child(words[1:])
     gc.disable()  # all that is made while starting up stays

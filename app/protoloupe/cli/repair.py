@@ -3,9 +3,9 @@
 import argparse
 
 from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.document.losses import objection_to_repair
-from protoloupe.document.values import printable
+from protoloupe.document.data_loss import objection_to_repair
 from protoloupe.errors import FormatError
+from protoloupe.tree.scalar_text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from protoloupe.analysis.inference import infer_proto
 from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.document.choices import recall_choices
 from protoloupe.document.document import Document, Options
-from protoloupe.document.problems import find_problems, kind_of
-from protoloupe.document.snapshot import Snapshot
-from protoloupe.document.values import printable
+from protoloupe.document.file_preferences import recall_choices
+from protoloupe.editing.validation import find_problems, kind_of
 from protoloupe.errors import FormatError, ProtoloupeError
-from protoloupe.schema.export import Export
+from protoloupe.schema.emit.export import Export
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.settings import take_notices
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.snapshot import Snapshot
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from protoloupe.cli import inputs, outputs
-from protoloupe.document.assignment import require_message
+from protoloupe.editing.set_from_text import require_message
 from protoloupe.errors import EditError, FormatError
 from protoloupe.storage.files import open_file
 

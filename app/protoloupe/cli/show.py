@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Iterator
 
 from protoloupe.cli import inputs, terminal
-from protoloupe.document.lists import ListNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import DamageNode, Node, ScalarNode, Status
-from protoloupe.document.summary import counted, iso_form, summarise
-from protoloupe.document.values import printable, quoted
+from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.scalar_text import printable, quoted
+from protoloupe.tree.summary import counted, iso_form, summarise
 
 _WHOLE_STRINGS_BELOW = 4096
 

@@ -4,7 +4,7 @@ import argparse
 
 from protoloupe.analysis.sizes.largest import breakdown
 from protoloupe.cli import inputs, terminal
-from protoloupe.document.values import printable
+from protoloupe.tree.scalar_text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,10 +8,10 @@ from protoloupe.analysis.tensors.npy import from_npy, to_npy
 from protoloupe.analysis.tensors.statistics import describe, histogram, statistics
 from protoloupe.analysis.tensors.tensor import Choice, Tensor, format_shape, open_tensor, parse_shape
 from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.document.values import printable
 from protoloupe.errors import FileError
 from protoloupe.storage.files import open_file
 from protoloupe.storage.saving import write_file
+from protoloupe.tree.scalar_text import printable
 
 _BARS: Final = " ▁▂▃▄▅▆▇█"
 _MAX_BARS: Final = 64

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Final, TextIO
 
 from protoloupe import progress
-from protoloupe.document.values import printable
+from protoloupe.tree.scalar_text import printable
 
 _PROGRESS_DELAY: Final = 1.0
 _PROGRESS_INTERVAL: Final = 0.1

@@ -3,9 +3,9 @@
 from typing import Final
 
 from protoloupe.cli import terminal
-from protoloupe.containers.notation import KEPT_IN_TEXT
-from protoloupe.containers.notation.notes import TextNote
 from protoloupe.document.document import Document
+from protoloupe.notation import KEPT_IN_TEXT
+from protoloupe.notation.notes import TextNote
 
 _MAX_WARNINGS: Final = 5
 

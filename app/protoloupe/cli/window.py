@@ -7,11 +7,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from protoloupe.cli import inputs, terminal
-from protoloupe.containers.api import DEFAULT_MAX_UNPACKED
+from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED
 from protoloupe.document.document import Options
 from protoloupe.errors import ProtoloupeError
 from protoloupe.ui.launch.display import start_qt
-from protoloupe.ui.launch.handover import Request, hand_over
+from protoloupe.ui.launch.single_instance_client import Request, hand_over
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,24 +2,24 @@
 
 from typing import Final
 
-from protoloupe.containers.api import Framing, Wrapper
-from protoloupe.containers.base64 import Base64
-from protoloupe.containers.confluent import Confluent
-from protoloupe.containers.decimal import Decimal
-from protoloupe.containers.delimited import Delimited
-from protoloupe.containers.grpc import Grpc
-from protoloupe.containers.gzip import Gzip
-from protoloupe.containers.hex import Hex
-from protoloupe.containers.lines import Lines
-from protoloupe.containers.notation.layers import JsonLayer, TextLayer
-from protoloupe.containers.notation.lines import JsonLines
-from protoloupe.containers.osm import Osm
-from protoloupe.containers.slice import Slice
-from protoloupe.containers.tfrecord import TFRecord
-from protoloupe.containers.u32 import U32
+from protoloupe.containers.compression.gzip import Gzip
+from protoloupe.containers.compression.zlib import Zlib
+from protoloupe.containers.compression.zstd import Zstd
+from protoloupe.containers.encodings.base64 import Base64
+from protoloupe.containers.encodings.decimal import Decimal
+from protoloupe.containers.encodings.hex import Hex
+from protoloupe.containers.encodings.text_json import JsonLayer, TextLayer
+from protoloupe.containers.framings.delimited import Delimited
+from protoloupe.containers.framings.grpc import Grpc
+from protoloupe.containers.framings.jsonl import JsonLines
+from protoloupe.containers.framings.lines import Lines
+from protoloupe.containers.framings.osm import Osm
+from protoloupe.containers.framings.tfrecord import TFRecord
+from protoloupe.containers.framings.u32 import U32
+from protoloupe.containers.headers.confluent import Confluent
+from protoloupe.containers.headers.slice import Slice
+from protoloupe.containers.protocols import Framing, Wrapper
 from protoloupe.containers.zip import Zip
-from protoloupe.containers.zlib import Zlib
-from protoloupe.containers.zstd import Zstd
 from protoloupe.errors import FormatError
 
 SPELLINGS: Final = (Hex(), Decimal(), Base64())

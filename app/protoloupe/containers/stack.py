@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from protoloupe.containers import registry
-from protoloupe.containers.api import Context, Framing, Named, Problem, Unwrapped
-from protoloupe.containers.lines import Lines, without_bom
-from protoloupe.containers.notation.lines import from_utf16
+from protoloupe.containers.framings.jsonl import from_utf16
+from protoloupe.containers.framings.lines import Lines, without_bom
+from protoloupe.containers.protocols import Context, Framing, Named, Problem, Unwrapped
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 

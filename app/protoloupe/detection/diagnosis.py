@@ -4,8 +4,8 @@ import re
 import zlib
 from typing import Final
 
-from protoloupe.containers.soundness import Soundness, examine
-from protoloupe.containers.spelling import BOMS, text_sample
+from protoloupe.containers.encodings.charset import BOMS, text_sample
+from protoloupe.containers.probe import Soundness, examine
 from protoloupe.detection.signatures import by_signature
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import guess

@@ -13,20 +13,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe.containers import registry
-from protoloupe.containers.api import Context, Named
-from protoloupe.containers.soundness import Soundness, examine
+from protoloupe.containers.probe import Soundness, examine
+from protoloupe.containers.protocols import Context, Named
 from protoloupe.containers.stack import Stack
-from protoloupe.detection.headers import follow_headers
-from protoloupe.detection.peeling import Peeler, Ranker
+from protoloupe.detection.layers import Peeler, Ranker
 from protoloupe.detection.ranking import Candidate, rank_sample, rank_types
-from protoloupe.detection.sampling import Sample
+from protoloupe.detection.record_sample import Sample
+from protoloupe.detection.text_headers import follow_headers
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.storage.rope import Rope
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
-    from protoloupe.containers.notation.notes import TextNote
+    from protoloupe.notation.notes import TextNote
     from protoloupe.schema.registry import Registry
 
 _MAX_CANDIDATES: Final = 10

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.containers import registry
-from protoloupe.containers.api import Context, Named
+from protoloupe.containers.protocols import Context, Named
 from protoloupe.containers.stack import Stack
-from protoloupe.detection.fit import Fit, Fitter
-from protoloupe.detection.sampling import Sample
+from protoloupe.detection.record_sample import Sample
+from protoloupe.detection.type_score import Fit, Fitter
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor

@@ -3,7 +3,7 @@
 import re
 from typing import Final, Literal, NamedTuple
 
-from protoloupe.containers.soundness import Soundness, examine
+from protoloupe.containers.probe import Soundness, examine
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec

@@ -8,12 +8,12 @@ from itertools import islice
 from math import log2
 from typing import Final
 
-from protoloupe.containers.api import Context, Named
-from protoloupe.containers.framing import frames
+from protoloupe.containers.framings.frames import frames
+from protoloupe.containers.protocols import Context, Named
 from protoloupe.containers.stack import Stack
 from protoloupe.detection import evidence, signatures
 from protoloupe.detection.diagnosis import likely_cause, other_format
-from protoloupe.detection.sampling import Sample
+from protoloupe.detection.record_sample import Sample
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault
 

@@ -1,1 +1,1 @@
-"""An open document: a lazy tree over its bytes, and edits as splices."""
+"""An open document: its life, its saves and its journal."""

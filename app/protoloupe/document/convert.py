@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from protoloupe.containers import notation, registry
-from protoloupe.containers.api import Framing
-from protoloupe.containers.notation.notes import TextNote
+from protoloupe import notation
+from protoloupe.containers import registry
+from protoloupe.containers.protocols import Framing
 from protoloupe.containers.stack import Stack, wrap_message
-from protoloupe.document.assignment import context_of
-from protoloupe.document.lists import StreamNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import DamageNode, Node
-from protoloupe.document.regions import Layered
+from protoloupe.editing.set_from_text import context_of
 from protoloupe.errors import FormatError
+from protoloupe.index.regions import Layered
+from protoloupe.notation.notes import TextNote
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.list_nodes import StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node
 
 Form = Literal["binary", "text", "json"]
 

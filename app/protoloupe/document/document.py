@@ -11,23 +11,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protoloupe import progress
-from protoloupe.containers.api import DEFAULT_MAX_UNPACKED, Context
+from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context
 from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.detection.identify import Identity, identify, stated_registry
 from protoloupe.detection.verdict import Verdict, judge
-from protoloupe.document.baseline import Baseline
-from protoloupe.document.buffers import Buffer
-from protoloupe.document.commands import Command, Repair
-from protoloupe.document.editor import Editor, Event
-from protoloupe.document.history import Change, History, Splice, Step, Transaction
-from protoloupe.document.readings import Lens, Reading, Shape
-from protoloupe.document.rescue.reapply import Conflict, reapply, unsaved
-from protoloupe.document.snapshot import Snapshot
+from protoloupe.document.saved_state import Baseline
+from protoloupe.editing.commands import Command, Repair
+from protoloupe.editing.editor import Editor, Event
+from protoloupe.editing.history import Change, History, Step, Transaction
+from protoloupe.editing.rebase import Conflict, reapply, unsaved
 from protoloupe.errors import EditError, FileChangedError, FileError, SchemaError
+from protoloupe.index.buffer import Buffer
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.files import FileIdentity, LargeFile, OpenedFile, open_file, open_saved, private_if_small
 from protoloupe.storage.rope import EMPTY, Rope
 from protoloupe.storage.saving import write_file
+from protoloupe.storage.splices import Splice
+from protoloupe.tree.overrides import Lens, Reading, Shape
+from protoloupe.tree.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor

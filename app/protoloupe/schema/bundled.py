@@ -9,7 +9,7 @@ from google.protobuf.descriptor_pool import DescriptorPool
 
 from protoloupe.schema import catalogue
 from protoloupe.schema.catalogue import Format
-from protoloupe.schema.definitions import imports_first
+from protoloupe.schema.descriptors import imports_first
 from protoloupe.schema.model import Contents, Schema
 
 DESCRIPTOR_SET_NAME: Final = "descriptors.binpb"

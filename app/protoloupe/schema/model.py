@@ -9,7 +9,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 
-from protoloupe.schema.definitions import comments, definitions
+from protoloupe.schema.descriptors import comments, definitions
 
 
 class SchemaProblem(NamedTuple):

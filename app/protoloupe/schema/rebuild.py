@@ -8,9 +8,9 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from protoloupe.errors import SchemaError
 from protoloupe.schema import catalogue
 from protoloupe.schema.bundled import DESCRIPTOR_SET_NAME
-from protoloupe.schema.compiling import compile_files
-from protoloupe.schema.discovery import Discovery
-from protoloupe.schema.library import is_well_known
+from protoloupe.schema.load.compiler import compile_files
+from protoloupe.schema.load.import_search import Discovery
+from protoloupe.schema.standard_imports import is_well_known
 
 
 def compile_format(format: catalogue.Format, folder: Path) -> FileDescriptorSet:

@@ -13,8 +13,8 @@ from google.protobuf.descriptor import Descriptor, EnumDescriptor, EnumValueDesc
 from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled
 from protoloupe.schema.catalogue import Format
+from protoloupe.schema.file_stamps import Stamps, are_current, existing_paths
 from protoloupe.schema.model import Schema, SchemaProblem, message_in
-from protoloupe.schema.stamps import Stamps, are_current, existing_paths
 
 __all__ = ["Registry", "Root", "Schema", "SchemaProblem"]
 
@@ -45,7 +45,7 @@ class Registry:
         """Raises SchemaError for a source that yields nothing at all; lesser trouble goes in `problems`."""
         if not sources:
             return Registry()
-        from protoloupe.schema.loading import load_sources  # on first use: most runs name no source
+        from protoloupe.schema.load.loader import load_sources  # on first use: most runs name no source
 
         registry = Registry(*load_sources(sources, import_roots))
         registry.sources, registry.import_roots = tuple(sources), tuple(import_roots)

@@ -12,16 +12,16 @@ from typing import Final
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from protoloupe.containers.api import DEFAULT_MAX_UNPACKED
+from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED
 from protoloupe.document.document import Options
-from protoloupe.ui.appearance import apply_theme, logo
-from protoloupe.ui.input_queue import hold_input
-from protoloupe.ui.launch.reception import Reception
-from protoloupe.ui.opening import open_paths
-from protoloupe.ui.safety.actions import offer_recovery_soon
-from protoloupe.ui.safety.faults import Faults
-from protoloupe.ui.schemas import sources_of
-from protoloupe.ui.window import MainWindow
+from protoloupe.ui.core.input_queue import hold_input
+from protoloupe.ui.features.files.open import open_paths
+from protoloupe.ui.features.recovery.actions import offer_recovery_soon
+from protoloupe.ui.features.schemas import sources_of
+from protoloupe.ui.launch.single_instance_server import Reception
+from protoloupe.ui.shell.excepthook import Faults
+from protoloupe.ui.shell.main_window import MainWindow
+from protoloupe.ui.widgets.app_style import apply_theme, logo
 
 # A file that opens this soon is in the window's first frame.
 _FIRST_FRAME_PATIENCE: Final = 0.5
@@ -54,7 +54,7 @@ def start(paths: Sequence[Path], options: Options, *, compares: bool = False) ->
         limit = options.max_unpacked if is_limit_given else workspace.options.max_unpacked
         given = replace(options, registry=workspace.registry, max_unpacked=limit)
         if compares:
-            from protoloupe.ui.diff.opening import compare_files
+            from protoloupe.ui.features.diff.opening import compare_files
 
             compare_files(workspace, paths[0], paths[1], given)
         else:

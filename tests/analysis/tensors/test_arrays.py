@@ -30,8 +30,7 @@ from tests.analysis.tensors.building import (
     tensor_at,
     tensorflow_shape,
 )
-from tests.document.conftest import any_window  # noqa: F401
-from tests.document.kitchen import delimited, document, oracle_type, saved, varint
+from tests.kitchen import delimited, document, oracle_type, saved, varint
 
 LISTS = {  # a field of kitchen.Two: its number, wire type and dtype, and how one value is spelled
     "packed": (4, 0, "i4", lambda value: varint(value % 2**64)),

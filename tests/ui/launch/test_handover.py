@@ -14,10 +14,10 @@ from PySide6.QtWidgets import QWidget
 from protoloupe.cli import window as window_command
 from protoloupe.cli.main import main
 from protoloupe.ui import app
-from protoloupe.ui.launch import handover
-from protoloupe.ui.launch.handover import Request, address, hand_over
-from protoloupe.ui.launch.reception import Reception
-from protoloupe.ui.workspace import Workspace
+from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.launch import single_instance_client
+from protoloupe.ui.launch.single_instance_client import Request, address, hand_over
+from protoloupe.ui.launch.single_instance_server import Reception
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these tests look at the socket as a file")
 
@@ -91,7 +91,7 @@ def test_the_socket_of_a_killed_window_is_passed_by_and_taken_over(qtbot, worksp
 
 
 def test_a_hung_window_is_passed_by_and_finds_no_request_when_it_wakes(qapp, monkeypatch):
-    monkeypatch.setattr(handover, "_PATIENCE_MS", 50)
+    monkeypatch.setattr(single_instance_client, "_PATIENCE_MS", 50)
     with socket.socket(socket.AF_UNIX) as hung:
         hung.bind(address())
         hung.listen()
@@ -111,7 +111,7 @@ def test_a_garbled_request_is_dropped(qtbot, running):
                 heard = caller.recv(100)
             except BlockingIOError:
                 return False
-            assert handover.TAKEN not in heard
+            assert single_instance_client.TAKEN not in heard
             return heard == b""
 
         qtbot.waitUntil(is_closed, timeout=PATIENCE_MS)
@@ -123,7 +123,7 @@ def test_only_its_user_can_reach_a_window(running, monkeypatch):
     name = address()
     monkeypatch.setattr(os, "getuid", lambda: os.stat(name).st_uid + 1)
     assert address() != name
-    assert not handover._may_be_ours(name)
+    assert not single_instance_client._may_be_ours(name)
 
 
 @pytest.mark.parametrize("variable", ["DISPLAY", "WAYLAND_DISPLAY", "PROTOLOUPE_HOME"])

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from protoloupe.storage.settings import Settings
-from protoloupe.ui.launch.handover import address
+from protoloupe.ui.launch.single_instance_client import address
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it looks at the socket as a file")
 

@@ -9,10 +9,10 @@ from PySide6.QtGui import QAccessible, QKeySequence, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from protoloupe.schema.registry import Registry
-from protoloupe.ui import theme
-from protoloupe.ui.actions.menus import keys_of
-from protoloupe.ui.actions.table import ACTIONS
-from protoloupe.ui.chooser import Choice, Chooser
+from protoloupe.ui.shell.action_registry import ACTIONS
+from protoloupe.ui.shell.menus import keys_of
+from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 from tests.support import PROJECT
 from tests.ui.window_rig import WindowRig, three
 

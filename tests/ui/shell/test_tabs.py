@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from protoloupe.ui import opening
+from protoloupe.ui.features.files import open
 from tests.ui.window_rig import Stall, three
 
 THREE = "kitchen.Three"
@@ -18,10 +18,10 @@ def slow(rig, monkeypatch, tmp_path):
     """A file that takes long is being opened in front of another."""
     rig.open(three(id=1), THREE, "first")
     rig.go("id")
-    stall, read = Stall(), opening._read
+    stall, read = Stall(), open._read
     (tmp_path / "slow").write_bytes(three(id=2))
     with monkeypatch.context() as patch:
-        patch.setattr(opening, "_read", lambda *arguments: stall() or read(*arguments))
+        patch.setattr(open, "_read", lambda *arguments: stall() or read(*arguments))
         rig.workspace.open_paths([tmp_path / "slow"])
         rig.until(lambda: len(titles(rig)) == 2)
     return stall
@@ -89,7 +89,7 @@ def test_text_with_a_syntax_error_is_named_and_opens_as_bytes(rig, tmp_path):
 def test_the_status_bar_shows_the_users_work_before_a_routine_check(rig, monkeypatch):
     rig.open(three(id=1), THREE)
     rig.checked()
-    monkeypatch.setattr("protoloupe.ui.panes.problems.find_problems", Stall())
+    monkeypatch.setattr("protoloupe.ui.features.problems.pane.find_problems", Stall())
     rig.session.edit("Saving", Stall())
     rig.tab.problems._check()
     rig.until(lambda: rig.window.status.cancel.isVisible() and len(rig.workspace.running_jobs) == 2)

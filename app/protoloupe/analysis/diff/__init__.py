@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from protoloupe.analysis.diff import comparison
-from protoloupe.analysis.diff.copying import copy_across
+from protoloupe.analysis.diff.apply import copy_across
+from protoloupe.analysis.diff.common_type import read_alike
 from protoloupe.analysis.diff.differences import Difference, Mark, Side
-from protoloupe.analysis.diff.opening import read_alike
-from protoloupe.containers.api import Named
-from protoloupe.document.nodes import Node
+from protoloupe.containers.protocols import Named
+from protoloupe.tree.nodes import Node
 
 __all__ = ["Difference", "Mark", "Side", "compare", "copy_across", "read_alike"]
 

@@ -15,16 +15,16 @@ from itertools import chain
 from typing import Final, NamedTuple
 
 from protoloupe import progress
-from protoloupe.analysis.descent import count_while
+from protoloupe.analysis.diff.common_bytes import Sameness
+from protoloupe.analysis.diff.fingerprints import Features, features
 from protoloupe.analysis.diff.identity import Identities
-from protoloupe.analysis.diff.likeness import Features, features
 from protoloupe.analysis.diff.order import Gap, join_across_short_runs, split_at_kept_pairs
-from protoloupe.analysis.diff.sameness import Sameness
-from protoloupe.document.lazy import Lazy
-from protoloupe.document.lists import ListNode
-from protoloupe.document.nodes import Node
-from protoloupe.document.regions import Occurrence
+from protoloupe.index.regions import Occurrence
+from protoloupe.lazy import Lazy
 from protoloupe.storage.rope import CHUNK_SIZE
+from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.traversal import count_while
 
 _WINDOW: Final = 256
 _PAIRING_WINDOW: Final = 24

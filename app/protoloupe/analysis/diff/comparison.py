@@ -12,18 +12,18 @@ from contextlib import suppress
 from typing import Final
 
 from protoloupe import progress
-from protoloupe.analysis.descent import Walk, flatten
 from protoloupe.analysis.diff.alignment import Aligner, Elements, Step
+from protoloupe.analysis.diff.common_bytes import Sameness
 from protoloupe.analysis.diff.differences import Difference, Mark, Move, Side, changed, moved
-from protoloupe.analysis.diff.likeness import exact
-from protoloupe.analysis.diff.sameness import Sameness
-from protoloupe.document.layout import Field
-from protoloupe.document.lists import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode, StreamNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import DamageNode, Node, ScalarNode, Status
-from protoloupe.document.readings import MESSAGE, Reading
-from protoloupe.document.scanners import NON_RECORD_TAG, WINDOW
+from protoloupe.analysis.diff.fingerprints import exact
 from protoloupe.errors import FormatError
+from protoloupe.index.scanners import NON_RECORD_TAG, WINDOW
+from protoloupe.schema.fields import Field
+from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode, StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.overrides import MESSAGE, Reading
+from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import ScalarType
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import Final, NamedTuple
 
-from protoloupe.analysis.diff.sameness import Sameness
+from protoloupe.analysis.diff.common_bytes import Sameness
 from protoloupe.analysis.tensors.formats import array_at
-from protoloupe.document.nodes import DamageNode, Node, ScalarNode
-from protoloupe.document.regions import Region
-from protoloupe.document.summary import counted, summarise
-from protoloupe.document.values import format_value, quoted
+from protoloupe.index.regions import Region
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
+from protoloupe.tree.scalar_text import format_value, quoted
+from protoloupe.tree.summary import counted, summarise
 from protoloupe.wire import codec
 
 _WHOLE_TEXT: Final = 1024

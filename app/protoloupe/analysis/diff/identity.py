@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Final
 
 from protoloupe import progress
-from protoloupe.analysis.diff.likeness import sampled
-from protoloupe.document.layout import layout_of
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import Node, ScalarNode
+from protoloupe.analysis.diff.fingerprints import sampled
+from protoloupe.schema.fields import layout_of
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node, ScalarNode
 
 # The names of fields that may identify a record, best first.
 _KEY_NAMES: Final = tuple(

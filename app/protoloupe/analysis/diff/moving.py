@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from protoloupe.analysis.diff.copying import copy_across
+from protoloupe.analysis.diff.apply import copy_across
 from protoloupe.analysis.diff.differences import Side
-from protoloupe.document.editor import Editor
-from protoloupe.document.lists import ListNode
+from protoloupe.editing.editor import Editor
+from protoloupe.tree.list_nodes import ListNode
 
 
 def move_across(editor: Editor, target: Side) -> None:

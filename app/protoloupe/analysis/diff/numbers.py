@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protoloupe import progress
-from protoloupe.document.bodies import Body
-from protoloupe.document.lists import ListNode, PackedNode, RepeatedNode
+from protoloupe.index.occurrence_table import Body
+from protoloupe.tree.list_nodes import ListNode, PackedNode, RepeatedNode
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType
 

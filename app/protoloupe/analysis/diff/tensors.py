@@ -9,8 +9,8 @@ import numpy as np
 from protoloupe import progress
 from protoloupe.analysis.tensors.elements import Array
 from protoloupe.analysis.tensors.tensor import Tensor, open_tensor
-from protoloupe.document.nodes import Node
 from protoloupe.errors import ProtoloupeError
+from protoloupe.tree.nodes import Node
 
 _BATCH: Final = 1 << 18
 

@@ -13,24 +13,26 @@ from typing import Final, NamedTuple
 from protoloupe import progress
 from protoloupe.analysis.diff.differences import Difference, Mark, Side
 from protoloupe.containers import registry
-from protoloupe.containers.api import Context
-from protoloupe.containers.notation import NotationName, json_values, text_values
-from protoloupe.containers.notation.align import align
-from protoloupe.containers.notation.layers import NotationLayer
-from protoloupe.containers.notation.layout import ANY, PLAIN, Field, Layout, root_layout
-from protoloupe.containers.notation.level import Level, Payload
-from protoloupe.containers.notation.new_text import likeness
-from protoloupe.containers.notation.notes import UNKNOWN_NAME_NUMBER, TextNote
-from protoloupe.containers.notation.outline import Entry, Outline
-from protoloupe.containers.notation.verify import entries_by_key
+from protoloupe.containers.encodings.text_json import NotationLayer
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import Stack
-from protoloupe.document.assignment import context_of
-from protoloupe.document.lists import StreamNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import Node
-from protoloupe.document.regions import Layered
-from protoloupe.document.values import printable, quoted
+from protoloupe.editing.set_from_text import context_of
 from protoloupe.errors import FormatError
+from protoloupe.index.regions import Layered
+from protoloupe.notation import NotationName
+from protoloupe.notation.decoded_message import Level, Payload
+from protoloupe.notation.field_names import ANY, PLAIN, Field, Layout, root_layout
+from protoloupe.notation.json import scalars as json_values
+from protoloupe.notation.notes import UNKNOWN_NAME_NUMBER, TextNote
+from protoloupe.notation.patch.list_diff import align
+from protoloupe.notation.patch.render import likeness
+from protoloupe.notation.patch.spans import Entry, Outline
+from protoloupe.notation.patch.verify import entries_by_key
+from protoloupe.notation.text import scalars as text_values
+from protoloupe.tree.list_nodes import StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.wire import codec
 
 _NOTE: Final = "not in the schema"

@@ -10,20 +10,20 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from protoloupe.analysis.search.needles import Needle, Scout, varint_starts
-from protoloupe.document.layout import ANY_TYPE, Field, layout_of
-from protoloupe.document.nodes import ScalarNode
-from protoloupe.document.regions import Region
-from protoloupe.document.values import is_integer, parse_value, quoted
+from protoloupe.analysis.search.prefilter import Needle, Scout, varint_starts
 from protoloupe.errors import EditError, FormatError
+from protoloupe.index.regions import Region
 from protoloupe.schema import catalogue
+from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
+from protoloupe.tree.nodes import ScalarNode
+from protoloupe.tree.scalar_text import is_integer, parse_value, quoted
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS, Value, format_float
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
-    from protoloupe.analysis.search.expressions import Expression
+    from protoloupe.analysis.search.regexes import Expression
     from protoloupe.schema.registry import Registry
 
 
@@ -66,10 +66,10 @@ class Matcher:
         if mode is Mode.NUMBER and not self.numbers:
             raise FormatError(f"{quoted(text)} is not a number that a field can hold")
         if mode is Mode.REGEX:
-            from protoloupe.analysis.search import expressions
+            from protoloupe.analysis.search import regexes
 
-            self.expression = expressions.Expression(text, query.ignore_case, query.whole)
-            texts = expressions.required_texts(text)
+            self.expression = regexes.Expression(text, query.ignore_case, query.whole)
+            texts = regexes.required_texts(text)
             self._texts = [Needle(_encoded(each), query.ignore_case) for each in texts] if texts else None
         elif mode in (Mode.VALUE, Mode.TEXT, Mode.HEX):
             self.literal = Needle(parse_hex(text)) if mode is Mode.HEX else Needle(_encoded(text), query.ignore_case)

@@ -14,12 +14,12 @@ from protoloupe import progress
 from protoloupe.analysis.search.query import Matcher, Mode, Query, parse_hex
 from protoloupe.analysis.search.walk import Match, Search
 from protoloupe.analysis.tensors.formats import is_tensor_data
-from protoloupe.document import assignment
-from protoloupe.document.editor import Editor
-from protoloupe.document.nodes import Node, ScalarNode
-from protoloupe.document.summary import counted, format_size
-from protoloupe.document.values import printable
+from protoloupe.editing import set_from_text
+from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError, FormatError
+from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import counted, format_size
 from protoloupe.wire import guess
 from protoloupe.wire.scalars import SCALARS
 
@@ -72,7 +72,7 @@ def _replacement(matcher: Matcher, match: Match, replacement: str) -> Replacemen
             shown = shown if guess.is_text(data, len(data)) else text
         elif matcher.query.mode is Mode.HEX:
             raise EditError("bytes are replaced only in strings and bytes fields")
-        if not assignment.assign(node, text):
+        if not set_from_text.assign(node, text):
             raise EditError("it would not change")
     except (EditError, FormatError) as error:
         return Replacement(node.path, match.value, f"kept: {printable(str(error))}", None, match.offset)

@@ -13,20 +13,20 @@ from itertools import accumulate
 from typing import Final, NamedTuple
 
 from protoloupe import progress
-from protoloupe.analysis.descent import Walk, count_while, flatten
-from protoloupe.analysis.search.needles import Scout
+from protoloupe.analysis.search.prefilter import Scout
 from protoloupe.analysis.search.query import Matcher, Mode, Query
 from protoloupe.detection.identify import detect_field_layers
-from protoloupe.document import paths
-from protoloupe.document.lists import FieldList, ListNode, MapNode, PackedNode, StreamNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import DamageNode, Node, ScalarNode
-from protoloupe.document.readings import MESSAGE, PACKED, Reading
-from protoloupe.document.regions import Occurrence, Region
-from protoloupe.document.summary import format_size, summarise
-from protoloupe.document.values import format_value, printable
 from protoloupe.errors import FormatError, LimitError
+from protoloupe.index.regions import Occurrence, Region
 from protoloupe.storage.rope import Rope
+from protoloupe.tree import paths
+from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, PackedNode, StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
+from protoloupe.tree.overrides import MESSAGE, PACKED, Reading
+from protoloupe.tree.scalar_text import format_value, printable
+from protoloupe.tree.summary import format_size, summarise
+from protoloupe.tree.traversal import Walk, count_while, flatten
 from protoloupe.wire import codec, guess, kernel
 from protoloupe.wire.scalars import SCALARS
 

@@ -13,15 +13,15 @@ from typing import Final, NamedTuple
 from protoloupe import progress
 from protoloupe.analysis.sizes.measuring import measure
 from protoloupe.analysis.sizes.parts import Part, Route
-from protoloupe.analysis.surroundings import nearest_name
-from protoloupe.document.bodies import Body
-from protoloupe.document.lists import FieldList, ListNode, StreamNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import Node
-from protoloupe.document.regions import Occurrence
-from protoloupe.document.scanners import Tags
-from protoloupe.document.summary import summarise
 from protoloupe.errors import PathError
+from protoloupe.index.occurrence_table import Body
+from protoloupe.index.regions import Occurrence
+from protoloupe.index.scanners import Tags
+from protoloupe.tree.ancestors import nearest_name
+from protoloupe.tree.list_nodes import FieldList, ListNode, StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.summary import summarise
 from protoloupe.wire import kernel
 
 MAX_HOLDERS: Final = 1_000

@@ -15,17 +15,17 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
 from protoloupe.analysis.sizes.parts import Part
-from protoloupe.document.layout import ANY_TYPE, Field, layout_of
-from protoloupe.document.lists import StreamNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import DamageNode, Node, Place
-from protoloupe.document.plan import Decision, Plan
-from protoloupe.document.readings import Reading, Shape
-from protoloupe.document.regions import Occurrence
-from protoloupe.document.scanners import RECORD_TAG
-from protoloupe.document.summary import format_size
 from protoloupe.errors import PathError
+from protoloupe.index.kernel_walk import Decision, Plan
+from protoloupe.index.regions import Occurrence
+from protoloupe.index.scanners import RECORD_TAG
 from protoloupe.schema import catalogue
+from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
+from protoloupe.tree.list_nodes import StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, Place
+from protoloupe.tree.overrides import Reading, Shape
+from protoloupe.tree.summary import format_size
 from protoloupe.wire import codec, kernel
 
 if TYPE_CHECKING:

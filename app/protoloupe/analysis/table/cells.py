@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
-from protoloupe.document.values import format_key, format_value
 from protoloupe.errors import EditError
+from protoloupe.tree.scalar_text import format_key, format_value
 from protoloupe.wire import guess
 from protoloupe.wire.scalars import ScalarType, Value
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Column, split_list
 from protoloupe.analysis.table.table import Table
-from protoloupe.document.commands import Delete
-from protoloupe.document.editor import Editor
-from protoloupe.document.lists import ListNode, MapNode
-from protoloupe.document.nodes import Node, ScalarNode
-from protoloupe.document.summary import counted
+from protoloupe.editing.commands import Delete
+from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError
+from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.summary import counted
 
 
 def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str) -> None:

@@ -16,8 +16,8 @@ from protoloupe import progress
 from protoloupe.analysis.table.cells import Cell, Column, Row, titles
 from protoloupe.analysis.table.flattening import Limits, flatten
 from protoloupe.analysis.table.table import Table, filled_columns, in_order
-from protoloupe.document.values import format_key
 from protoloupe.errors import FileError, LimitError
+from protoloupe.tree.scalar_text import format_key
 
 MAX_CSV_COLUMNS: Final = 16_384  # as many as a spreadsheet takes
 KEY: Final = "!key"

@@ -15,12 +15,12 @@ from google.protobuf.message import DecodeError, Message
 
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Cell, Column, Row, kind_of, value_text
-from protoloupe.document.layout import ANY_TYPE, Field, layout_of
-from protoloupe.document.lists import ListNode, MapNode, OccurrenceList
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import DamageNode, Node, ScalarNode, Status
-from protoloupe.document.summary import summarise
 from protoloupe.schema import catalogue
+from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
+from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.summary import summarise
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType
 

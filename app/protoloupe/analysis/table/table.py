@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from typing import Final
 
 from protoloupe import progress
-from protoloupe.analysis.surroundings import row_above
 from protoloupe.analysis.table.cells import Column, Row, join_path
 from protoloupe.analysis.table.flattening import Limits, flatten
-from protoloupe.document import paths
-from protoloupe.document.lists import ListNode, MapNode, OccurrenceList, StreamNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import Node
 from protoloupe.errors import PathError
+from protoloupe.tree import paths
+from protoloupe.tree.ancestors import row_above
+from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node
 
 ON_SCREEN: Final = Limits(cells=512, values=256, value_size=4096)
 _ROWS_SAMPLED: Final = 32

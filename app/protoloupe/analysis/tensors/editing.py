@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from protoloupe.analysis.tensors.stores import Store
 from protoloupe.analysis.tensors.tensor import Tensor
-from protoloupe.document.editor import Editor
+from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
 

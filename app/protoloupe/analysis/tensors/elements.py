@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protoloupe import progress
-from protoloupe.document.values import parse_value, quoted
 from protoloupe.errors import EditError, FormatError
+from protoloupe.tree.scalar_text import parse_value, quoted
 from protoloupe.wire.scalars import SCALARS
 
 Array = NDArray[Any]

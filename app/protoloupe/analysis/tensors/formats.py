@@ -12,11 +12,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
-from protoloupe.analysis.surroundings import row_above
-from protoloupe.document.lists import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import DamageNode, Node, ScalarNode
 from protoloupe.schema import catalogue
+from protoloupe.tree.ancestors import row_above
+from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType
 

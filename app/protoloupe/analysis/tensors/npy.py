@@ -19,11 +19,11 @@ from protoloupe.analysis.tensors.editing import store_to_edit
 from protoloupe.analysis.tensors.elements import Array
 from protoloupe.analysis.tensors.stores import CHUNK, Fetch
 from protoloupe.analysis.tensors.tensor import Dims, Tensor, format_shape
-from protoloupe.document.commands import ImportElements
-from protoloupe.document.editor import Editor
-from protoloupe.document.history import Splice
+from protoloupe.editing.commands import ImportElements
+from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.storage.rope import Rope
+from protoloupe.storage.splices import Splice
 
 MAX_IMPLIED: Final = 1 << 30  # elements that are written out though the file stores none for them
 MAX_FORTRAN_SIZE: Final = 64 << 20  # such an array has to be reordered in memory

@@ -16,13 +16,13 @@ from protoloupe import progress
 from protoloupe.analysis.tensors.elements import Array
 from protoloupe.analysis.tensors.formats import list_scalar
 from protoloupe.analysis.tensors.varints import decode_varints, encode_varints
-from protoloupe.document.bodies import Body
-from protoloupe.document.lists import FieldList, PackedNode, RepeatedNode
-from protoloupe.document.nodes import Node
-from protoloupe.document.regions import Region
-from protoloupe.document.scanners import Tags
-from protoloupe.document.splicing import Patch
+from protoloupe.editing.patches import Patch
+from protoloupe.index.occurrence_table import Body
+from protoloupe.index.regions import Region
+from protoloupe.index.scanners import Tags
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.list_nodes import FieldList, PackedNode, RepeatedNode
+from protoloupe.tree.nodes import Node
 from protoloupe.wire import codec, kernel
 from protoloupe.wire.scalars import ScalarType
 

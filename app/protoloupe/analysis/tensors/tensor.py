@@ -15,17 +15,17 @@ from typing import NamedTuple
 import numpy as np
 
 from protoloupe import progress
-from protoloupe.analysis.surroundings import nearest_name, row_above
 from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES, Array, Coding, ElementType, element_type
 from protoloupe.analysis.tensors.formats import MAX_RANK, TensorFormat
 from protoloupe.analysis.tensors.stores import CHUNK, Store
-from protoloupe.document.lists import ListNode, PackedNode
-from protoloupe.document.messages import MessageNode
-from protoloupe.document.nodes import Node
-from protoloupe.document.summary import counted
-from protoloupe.document.values import printable, quoted
 from protoloupe.errors import FormatError, PathError
+from protoloupe.tree.ancestors import nearest_name, row_above
+from protoloupe.tree.list_nodes import ListNode, PackedNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.scalar_text import printable, quoted
+from protoloupe.tree.summary import counted
 
 Dims = tuple[int, ...]
 

@@ -13,8 +13,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
-from protoloupe.containers.api import Context, Problem, Unwrapped
-from protoloupe.containers.compression import (
+from protoloupe.containers.compression.base import (
     Compression,
     CorruptError,
     Decoder,
@@ -23,9 +22,10 @@ from protoloupe.containers.compression import (
     deflate,
     packing_chunks,
 )
-from protoloupe.containers.gzip import Gzip
-from protoloupe.containers.soundness import Soundness, examine
-from protoloupe.containers.zstd import Zstd
+from protoloupe.containers.compression.gzip import Gzip
+from protoloupe.containers.compression.zstd import Zstd
+from protoloupe.containers.probe import Soundness, examine
+from protoloupe.containers.protocols import Context, Problem, Unwrapped
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, guess

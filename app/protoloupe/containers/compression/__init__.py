@@ -1,0 +1,1 @@
+"""Containers that compress: gzip, zlib and zstd."""

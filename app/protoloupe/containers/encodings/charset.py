@@ -1,0 +1,50 @@
+"""Text that spells bytes, as base64 and hex do: reading it in its encoding, and writing it back in the same."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Final
+
+import webencodings
+
+from protoloupe.containers.protocols import Context
+from protoloupe.errors import FormatError
+from protoloupe.storage.rope import Rope
+
+SAMPLE_SIZE: Final = 4096
+BOMS: Final = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def text_sample(data: Rope) -> str:
+    """The start of the text, or nothing if the data is not text."""
+    try:
+        text: str = webencodings.IncrementalDecoder("utf-8", errors="strict").decode(data.read(0, SAMPLE_SIZE))
+    except UnicodeDecodeError:
+        return ""
+    return text if "".join(text.split()).isprintable() else ""
+
+
+def neighbours(context: Context) -> str:
+    """The first lines of the stream around a record. A short line shows few of the file's habits."""
+    return text_sample(context.stream) if context.stream else ""
+
+
+def read_text(data: Rope, layer: str) -> Iterator[str]:
+    try:
+        yield from webencodings.iter_decode(data.chunks(f"Reading {layer}", 256 << 10), "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        raise FormatError(f"the data is not {layer}: it is not valid {error.encoding.upper()} text") from error
+
+
+def write_text(parts: Iterable[str], like: Rope) -> Rope:
+    """In the encoding of the old text, with its byte order mark."""
+    head = like.read(0, 3)
+    bom = next((bom for bom in BOMS if head.startswith(bom)), b"")
+    encoding = webencodings.decode(bom, "utf-8")[1]
+    return Rope.from_chunks(chain([bom], webencodings.iter_encode(parts, encoding)))
+
+
+def place(text: str, index: int) -> str:
+    line = text.count("\n", 0, index) + 1
+    column = index - text.rfind("\n", 0, index)
+    return f"line {line}, column {column}"

@@ -1,0 +1,157 @@
+"""The layers `text` and `json`.
+
+An opened layer keeps its original bytes and the wire bytes that they spell. Spans of text are found again on a save,
+and only along the paths that changed.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Final
+
+from protoloupe.containers.protocols import Context, Unwrapped
+from protoloupe.errors import FormatError, LimitError
+from protoloupe.notation import NotationName, reader_class, write_message
+from protoloupe.storage.rope import Rope
+from protoloupe.wire import faults
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+MAX_TEXT_SIZE: Final = 100_000_000
+TITLES: Final = {"text": "text format", "json": "JSON"}
+
+_SAMPLE_SIZE: Final = 64 << 10
+_BOMS: Final = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Comments, a Markdown fence or an array around the object. These fit well enough for the reader to say what is wrong.
+_NEARLY_JSON: Final = r"(?>(?:(?://|#|```)[^\r\n]*+|/\*[\s\S]*?\*/|\[)\s*+)*+"
+_ONLY_COMMENTS: Final = r"(?>\s*+#[^\r\n\x00-\x08]*+)++\s*+"  # an empty message, as when its last field is deleted
+_CONTROL_CHARACTERS: Final = r"[\x00-\x08\x0e-\x1f]"
+
+
+def sample_text(data: Rope, size: int = _SAMPLE_SIZE) -> str:
+    import webencodings
+
+    return str(webencodings.decode(data.read(0, size), "utf-8", errors="replace")[0])
+
+
+def may_be_text(data: Rope) -> bool:
+    head = data.read(0, 256)
+    if head.startswith(_BOMS):
+        return True
+    if not head or re.search(_CONTROL_CHARACTERS.encode(), head):
+        return False
+    # A tab, newline or return is also the tag of field 1.
+    return not (head[0] in b"\t\n\r" and data.size <= _SAMPLE_SIZE and faults.first_fault(data.read()) is None)
+
+
+def _decode(data: Rope, notation: NotationName) -> tuple[str, codecs.CodecInfo]:
+    import webencodings
+
+    try:
+        text, encoding = webencodings.decode(data.read(), "utf-8", errors="strict")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FormatError(
+            f"line {line}: the {TITLES[notation]} is not valid {error.encoding.upper()}; save it as UTF-8"
+        ) from None
+    return text, encoding.codec_info
+
+
+class NotationLayer:
+    def __init__(self, notation: NotationName, *, one_line: bool = False) -> None:
+        self.name: str = notation
+        self._notation = notation
+        self._one_line = one_line
+
+    def unwrap(self, data: Rope, context: Context) -> Unwrapped:
+        notation = self._notation
+        if data.size > MAX_TEXT_SIZE:
+            raise LimitError(
+                f"the {TITLES[notation]} has {data.size:,} bytes, past the limit of {MAX_TEXT_SIZE // 1_000_000} MB"
+            )
+        text, encoding = _decode(data, notation)
+        reader = reader_class(notation)(text, context, is_strict=False)
+        wire, notes = reader.read(), reader.notes()
+        bom = next((bom for bom in _BOMS if data.read(0, 3).startswith(bom)), b"")
+
+        def repack(edited: Rope) -> Rope:
+            from protoloupe.notation.patch.patcher import patch_text
+
+            new_wire = edited.read()
+            if new_wire == wire:
+                return data
+            has_unknown = any(note.kind.is_left_out for note in notes)
+            patched = patch_text(_decode(data, notation)[0], wire, new_wire, context, notation, has_unknown)
+            self._require_same(patched, new_wire, context)
+            return Rope(bom + encoding.encode(patched)[0])
+
+        return Unwrapped(Rope(wire), repack, notes, f"{encoding.name.upper()} with a BOM" if bom else "")
+
+    def _require_same(self, patched: str, wire: bytes, context: Context) -> None:
+        """Read a patched text again, so that no fault in the patcher reaches a file."""
+        from protoloupe.notation.patch.verify import first_mismatch
+
+        refusal = f"the edit cannot be saved as {TITLES[self._notation]}"
+        try:
+            found = reader_class(self._notation)(patched, context, is_strict=False).read()
+        except FormatError as error:
+            raise FormatError(f"{refusal}: the new text would not parse ({error})") from None
+        if (place := first_mismatch(wire, found, context, self._notation)) is not None:
+            raise FormatError(f"{refusal}: {place} would read back as another value")
+
+    def read_with_unknown(self, data: Rope, context: Context) -> bytes:
+        """The wire bytes, with what the schema lacks kept in each message under `UNKNOWN_NAME_NUMBER`."""
+        text = _decode(data, self._notation)[0]
+        return reader_class(self._notation)(text, context, is_strict=False, keeps_unknown=True).read()
+
+    def wrap(self, data: Rope, context: Context) -> Rope:
+        losses: list[str] = []
+        texts = write_message(data, context, self._notation, losses=losses, one_line=self._one_line)
+        wrapped = Rope.from_chunks(text.encode() for text in texts)
+        if losses:
+            raise FormatError(f"{TITLES[self._notation]} cannot hold {losses[0]}")
+        return wrapped
+
+    def rank(self, data: Rope, types: Sequence[Descriptor]) -> list[tuple[Descriptor, int, int]]:
+        from protoloupe.notation.name_sample import rank_types, sketch_of
+
+        return rank_types(sketch_of(sample_text(data), self._notation, 3000).root, self._notation, types)
+
+
+class TextLayer(NotationLayer):
+    def __init__(self) -> None:
+        super().__init__("text")
+
+    def score(self, data: Rope) -> float:
+        """Text with a syntax error still fits, so that opening it gives the error's line."""
+        if not may_be_text(data):
+            return 0.0
+        from protoloupe.notation.name_sample import sketch_of
+
+        sample = sample_text(data)
+        if data.size <= _SAMPLE_SIZE and re.fullmatch(_ONLY_COMMENTS, sample):
+            return 0.0 if faults.first_fault(data.read()) is None else 0.6
+        sketch = sketch_of(sample, "text", 200)
+        if not sketch.members or re.search(_CONTROL_CHARACTERS, sample) or re.fullmatch(r"\s*[\da-fA-F:]+\s*", sample):
+            return 0.0
+        is_cut_by_sample = data.size > _SAMPLE_SIZE and sample.count("\n", sketch.end) < 2
+        if sketch.is_whole or (is_cut_by_sample and sketch.has_structure):
+            return 0.9
+        return 0.6 if sketch.members > 1 and (sketch.has_structure or sketch.members > 3) else 0.0
+
+
+class JsonLayer(NotationLayer):
+    def __init__(self, *, one_line: bool = False) -> None:
+        super().__init__("json", one_line=one_line)
+
+    def score(self, data: Rope) -> float:
+        if not may_be_text(data):
+            return 0.0
+        sample = sample_text(data, 4096)
+        match = re.match(rf'\s*+({_NEARLY_JSON})\{{\s*(?:"[^"\n]*"\s*:|\}}\s*(?:\{{|\Z))', sample)
+        if not match or re.search(_CONTROL_CHARACTERS, sample):
+            return 0.0
+        return 0.6 if match[1] else 0.9

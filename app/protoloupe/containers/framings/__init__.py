@@ -1,0 +1,1 @@
+"""Containers that cut their bytes into records."""

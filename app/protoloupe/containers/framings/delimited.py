@@ -1,0 +1,37 @@
+"""Records that each follow their length as a varint, as `writeDelimitedTo` writes them."""
+
+from protoloupe.containers.framings import frames
+from protoloupe.containers.protocols import Context, Frame, LengthHeader
+from protoloupe.errors import FormatError
+from protoloupe.storage.rope import Rope
+from protoloupe.wire import codec
+from protoloupe.wire.faults import Fault
+
+
+class Delimited:
+    name = "delimited"
+    header: LengthHeader | None = LengthHeader(0)
+
+    def score(self, data: Rope) -> float:
+        score = frames.score_by_records(self, data)
+        # The zeros of 4-byte lengths read as empty records, which lower the score.
+        return 0.0 if score < 0.7 and data.read(0, 2) == b"\0\0" else score
+
+    def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
+        prefix = data.read(start, min(start + codec.MAX_VARINT_WIDTH, end))
+        try:
+            length, header_size = codec.decode_varint(prefix)
+        except FormatError:
+            if len(prefix) < codec.MAX_VARINT_WIDTH:
+                return frames.cut_header(start, len(prefix) + 1)
+            return Fault(start, "expected the length of a record, found a varint of more than 10 bytes")
+        return frames.frame_after(start, header_size, length, end)
+
+    def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
+        return None
+
+    def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
+        return codec.encode_varint_like(payload.size, old_head or b""), b""
+
+    def new_record(self, message: Rope, context: Context) -> Rope:
+        return frames.enveloped(self, message)

@@ -1,0 +1,88 @@
+"""JSON Lines: one message in JSON on each line.
+
+A frame's head is any BOM and blanks before the record; its tail is the line end and the blank lines after it.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Final
+
+from protoloupe import progress
+from protoloupe.containers.encodings.text_json import JsonLayer, sample_text
+from protoloupe.containers.protocols import Context, Frame, LengthHeader, Unwrapped
+from protoloupe.errors import FormatError
+from protoloupe.storage.rope import Rope
+from protoloupe.wire.faults import Fault
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+_RECORD: Final = JsonLayer(one_line=True)
+_UTF16: Final = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_LONGEST_FIRST_LINE: Final = 4 << 20  # that detection reads past
+
+
+class JsonLines:
+    name = "jsonl"
+    header: LengthHeader | None = None
+
+    def score(self, data: Rope) -> float:
+        """Above JSON's score where a second object starts the line after the first, which one JSON value rules out."""
+        if not _RECORD.score(data) or not sample_text(data, 4096).lstrip().startswith("{"):
+            return 0.0
+        for size in (4096, _LONGEST_FIRST_LINE):
+            first, _, rest = sample_text(data, size).lstrip().replace("\r", "\n").partition("\n")
+            if rest.strip():
+                return 0.95 if first.rstrip().endswith("}") and rest.lstrip("\ufeff \t\r\n")[:1] == "{" else 0.0
+        return 0.0
+
+    def rank(self, data: Rope, types: Sequence[Descriptor]) -> list[tuple[Descriptor, int, int]]:
+        return _RECORD.rank(data, types)
+
+    def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
+        head = data.read(start, min(start + 3, end))
+        first = _find(data, rb"\S", start + 3 * (head == codecs.BOM_UTF8), end)
+        if first == end:
+            return Frame(end, end, end, is_record=False)
+        line_end = _find(data, rb"[\r\n]", first, end)
+        return Frame(first, line_end, _find(data, rb"\S", line_end, end), wrapper=_RECORD)
+
+    def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
+        return None
+
+    def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
+        return old_head or b"", b"\n" if old_tail is None else old_tail
+
+    def new_record(self, message: Rope, context: Context) -> Rope:
+        return _RECORD.wrap(message, context) + Rope(b"\n")
+
+
+def from_utf16(data: Rope) -> Unwrapped | None:
+    """Lines are cut in UTF-8. The byte order mark is recoded with the rest, and so comes back on a save."""
+    encoding = _UTF16.get(data.read(0, 2))
+    if not encoding:
+        return None
+    recoded = _recode(data, encoding, "utf-8")
+    return Unwrapped(recoded, lambda edited: _recode(edited, "utf-8", encoding), note=f"{encoding.upper()} with a BOM")
+
+
+def _recode(data: Rope, old: str, new: str) -> Rope:
+    try:
+        return Rope.from_chunks(text.encode(new) for text in codecs.iterdecode(data.chunks("Recoding"), old))
+    except UnicodeError:
+        raise FormatError(f"the JSON Lines are not valid {old.upper()}") from None
+
+
+def _find(data: Rope, pattern: bytes, at: int, end: int) -> int:
+    """The offset of the first byte that matches, or `end`."""
+    size = 256
+    while at < end:
+        if match := re.search(pattern, data.read(at, min(at + size, end))):
+            return at + match.start()
+        at += size
+        size = min(size * 4, 1 << 18)
+        progress.report("Reading lines", at, end)
+    return end

@@ -1,0 +1,1 @@
+"""Containers that put other bytes before or after one message."""

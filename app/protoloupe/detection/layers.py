@@ -1,0 +1,186 @@
+"""Which layers lie around a message, found one at a time from the outside.
+
+A layer with a signature is taken at its word. Hex, decimal and base64 are judged by what they decode to, line by
+line and as a whole. A framing or a header competes with the bare reading, on how sound and orderly each is and on
+whether a type fits it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Final
+
+from protoloupe.containers import registry
+from protoloupe.containers.framings.lines import Lines
+from protoloupe.containers.probe import Soundness, examine
+from protoloupe.containers.protocols import Context, Framing, Named, Wrapper
+from protoloupe.containers.stack import Stack
+from protoloupe.detection.ranking import Candidate
+from protoloupe.detection.record_sample import Sample
+from protoloupe.errors import FormatError, UnsupportedError
+from protoloupe.storage.rope import Rope
+
+Ranker = Callable[[Sample], Sequence[Candidate]]
+_Scored = tuple[float, Wrapper | Framing]
+
+MAX_LAYERS: Final = 8
+_SURE: Final = 1.0
+_LIKELY: Final = 0.6
+_FAINT: Final = 0.4  # below this, a score only says that nothing rules the layer out
+_NUMBER_LISTS: Final = ("hex", "decimal")
+_SMALL: Final = 4096
+_BARE_SCORES: Final = {Soundness.WHOLE: 0.9, Soundness.CUT_OFF: 0.5, Soundness.BROKEN: 0.35, Soundness.NONE: 0.0}
+
+
+class Peeler:
+    def __init__(self, data: Rope, context: Context, rank: Ranker) -> None:
+        self.sample = Sample(Stack(data), context)
+        self.notation: Named | None = None  # found inside the layers, and not opened: that takes a type
+        self.opening = ""  # the layer that was last tried
+        self._context = context
+        self._rank = rank
+
+    def peel(self) -> None:
+        while not self.sample.stack.framing and len(self.sample.stack.layers) < MAX_LAYERS:
+            inner = self._next()
+            if inner is None or inner is self.sample:
+                return
+            self.sample = inner
+        self._find_record_layer()
+
+    def _next(self) -> Sample | None:
+        content = self.sample.stack.content
+        scored = _scores(content)
+        if scored and scored[0][0] >= _SURE:
+            return self._open(scored[0][1])
+        for _, container in scored:
+            if isinstance(container, Lines) and (spelling := container.spelling_of(content)):
+                return self._lines(container, spelling)
+        if numbers := self._hex_or_decimal(scored):
+            return numbers
+        texts = [pair for pair in scored if isinstance(pair[1], Named) or pair[1] in registry.SPELLINGS]
+        bare = examine(content)
+        # A message whose field 1 is a long string is all text too, and starts with a newline.
+        is_bare_string = bare is Soundness.WHOLE and content.read(0, 1) == b"\n"
+        decodings: list[Sample] = []
+        for score, container in texts:
+            if isinstance(container, Named):
+                if not decodings:
+                    self.notation = container
+                    return None
+            elif not is_bare_string and (inner := self._decoded(score, container, bare)):
+                decodings.append(inner)
+                if content.size > _SMALL:
+                    break
+        if decodings:
+            return max(decodings, key=lambda inner: _promise(inner) >= _LIKELY)
+        return self._best_reading([pair for pair in scored if pair not in texts], bare)
+
+    def _hex_or_decimal(self, scored: list[_Scored]) -> Sample | None:
+        """A list of numbers that may be either is decimal in brackets and hex without, unless only the other parses."""
+        both = [container for _, container in scored if container.name in _NUMBER_LISTS]
+        readings = [inner for container in both if len(both) == 2 and (inner := self._open(container))]
+        whole = [inner for inner in readings if examine(inner.stack.content) is Soundness.WHOLE]
+        if len(readings) < 2 or not whole:
+            return None
+        if whole[-1] is readings[0]:
+            return whole[0]
+        stack = whole[0].stack
+        is_expected = len(whole) == 1 and stack.layers[-1] == "decimal"  # few lists that are not hex were meant as it
+        return whole[0] if is_expected else Sample(_doubted(stack, both_parse=len(whole) == 2), self._context)
+
+    def _lines(self, lines: Lines, spelling: Wrapper) -> Sample:
+        outer = self.sample.stack
+        stack = outer.push_all([lines.name, spelling.name], self._context)
+        rivals = [each for each in registry.SPELLINGS if {each.name, spelling.name} == {*_NUMBER_LISTS}]
+        if rivals and Lines(rivals, registry.RECORD_LAYERS).spelling_of(outer.content):
+            stack = _doubted(stack, both_parse=True)
+        return Sample(stack, self._context)
+
+    def _open(self, container: Wrapper | Framing) -> Sample | None:
+        self.opening = container.name
+        try:
+            return Sample(self.sample.stack.push(container.name, self._context), self._context)
+        except UnsupportedError:
+            raise
+        except FormatError:
+            return None
+
+    def _decoded(self, score: float, container: Wrapper | Framing, bare: Soundness) -> Sample | None:
+        size = self.sample.stack.content.size
+        if score > 0.75 and bare is not Soundness.WHOLE:  # little else looks so, so a fault in it is worth raising
+            return Sample(self.sample.stack.push(container.name, self._context), self._context)
+        inner = self._open(container)
+        if inner is None or not inner.stack.content.size:
+            return None
+        if score >= _LIKELY and (bare is not Soundness.WHOLE or size >= 16):
+            return inner
+        promise = _promise(inner)
+        if bare is Soundness.WHOLE:
+            is_better = promise > _merit(_BARE_SCORES[bare], self.sample)
+            return inner if is_better or (score >= _LIKELY and promise > 0.25) else None
+        return inner if promise >= (_FAINT if size >= 12 else 0.55) else None
+
+    def _best_reading(self, rivals: list[_Scored], bare: Soundness) -> Sample:
+        readings = []
+        for score, container in rivals:
+            if (bare is not Soundness.WHOLE or score >= _FAINT) and (inner := self._open(container)):
+                is_lone_record = bare is Soundness.WHOLE and inner.stack.framing and len(inner.messages) == 1
+                if score >= _FAINT:
+                    readings.append((0.85 * score if is_lone_record else score, inner))
+                elif self._is_borne_out(inner):
+                    readings.append((score + 0.2, inner))
+        if bare is not Soundness.NONE or not readings:
+            readings.insert(0, (_BARE_SCORES[bare], self.sample))
+        if len(readings) == 1:
+            return readings[0][1]
+        return max(readings, key=lambda reading: _merit(*reading) + self._type_bonus(reading[1]))[1]
+
+    def _is_borne_out(self, inner: Sample) -> bool:
+        """One cut-off record is believed where a type fits it, or behind a header that no message starts with."""
+        if self.sample.stack.content.read(0, 2) == b"\0\0":
+            return inner.shape.orderliness() >= _FAINT
+        return any(best.score >= 0.8 for best in self._rank(inner)[:1])
+
+    def _type_bonus(self, sample: Sample) -> float:
+        return sum(best.score - 0.4 for best in self._rank(sample)[:1] if best.is_convincing)
+
+    def _find_record_layer(self) -> None:
+        """Records that are each compressed, or each behind a header."""
+        for container in registry.RECORD_LAYERS:
+            records = self.sample.messages[:3] if self.sample.stack.framing else ()
+            least = 0.5 if container.name == "confluent" else _SURE
+            if records and all(container.score(record.rope or Rope()) >= least for record in records):
+                self.sample = self._open(container) or self.sample
+
+
+def _doubted(stack: Stack, *, both_parse: bool) -> Stack:
+    taken = stack.layers[-1]
+    other = next(name for name in _NUMBER_LISTS if name != taken)
+    return replace(
+        stack, doubt=f"the numbers were read as {taken}; they {'also' if both_parse else 'do not'} parse as {other}"
+    )
+
+
+def _scores(data: Rope) -> list[_Scored]:
+    """The containers that fit at all, best first."""
+    scored = []
+    for container in registry.CONTAINERS:
+        score = container.score(data)
+        if score >= _SURE:
+            return [(score, container)]
+        if score:
+            scored.append((score, container))
+    return sorted(scored, key=lambda pair: -pair[0])
+
+
+def _merit(score: float, sample: Sample) -> float:
+    return score * (0.3 + 0.7 * sample.shape.orderliness())
+
+
+def _promise(sample: Sample) -> float:
+    """How much decoded bytes look like a message, or like one more layer around one."""
+    content = sample.stack.content
+    layer_score = max((score for score, _ in _scores(content) if score > 0.5), default=0.0)
+    return max(layer_score, _merit(_BARE_SCORES[examine(content)], sample))

@@ -1,0 +1,220 @@
+"""How well one message type fits a sample.
+
+Each field that matches adds a weight, which is higher the less likely the match is by chance. A wrong wire type, bad
+UTF-8, a repeated singular field, two members of a oneof and a missing required field count against; an unknown field
+counts less, as a newer writer may have added it. Numbers in an extension range are neutral.
+"""
+
+from __future__ import annotations
+
+import codecs
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from google.protobuf.descriptor import FieldDescriptor as Field
+
+from protoloupe.detection.wire_sample import Seen, Shape, are_sane_floats
+from protoloupe.wire import codec, kernel
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+_CONFLICT: Final = -3.0
+_DOUBT: Final = -1.0
+_UNKNOWN: Final = -0.8
+_UNKNOWN_AT_TOP: Final = -1.5
+_FAINT: Final = 0.3  # an empty payload matches almost anything
+
+_FLOATS: Final = (Field.TYPE_FLOAT, Field.TYPE_DOUBLE)
+_WIRE_TYPES: Final = {
+    **dict.fromkeys((Field.TYPE_DOUBLE, Field.TYPE_FIXED64, Field.TYPE_SFIXED64), codec.FIXED64),
+    **dict.fromkeys((Field.TYPE_FLOAT, Field.TYPE_FIXED32, Field.TYPE_SFIXED32), codec.FIXED32),
+    **dict.fromkeys((Field.TYPE_STRING, Field.TYPE_BYTES, Field.TYPE_MESSAGE), codec.LENGTH_DELIMITED),
+    Field.TYPE_GROUP: codec.START_GROUP,
+}
+
+
+class Fit(NamedTuple):
+    matched: int  # distinct fields
+    total: int
+    support: float  # over every path, so that types compare on the same ground
+    distinct_support: float
+    against: float
+    has_conflict: bool = False
+
+    @property
+    def net(self) -> float:
+        return self.support - self.against
+
+
+@dataclass
+class _Level:
+    """One message type against one shape."""
+
+    matches: dict[object, float] = field(default_factory=dict)
+    misses: set[object] = field(default_factory=set)
+    support: float = 0.0
+    against: float = 0.0
+    has_conflict: bool = False
+    inner: list[tuple[Descriptor, Seen]] = field(default_factory=list)
+
+    def miss(self, what: object, weight: float) -> None:
+        self.misses.add(what)
+        self.against -= weight
+        self.has_conflict |= weight <= _CONFLICT
+
+
+class Fitter:
+    """Types that share a part share the work for it."""
+
+    def __init__(self, root: Shape) -> None:
+        self._root = root
+        self._levels: dict[tuple[Descriptor, Shape], _Level] = {}
+
+    def fit(self, descriptor: Descriptor) -> Fit:
+        total = _Level()
+        pending = [(descriptor, self._root)]
+        for pair in pending:  # grows as it goes, so the sample is spent on the upper levels first
+            level = self._levels.get(pair)
+            if level is None:
+                level = self._levels[pair] = _judge_level(*pair, is_top=pair[1] is self._root)
+            total.matches |= level.matches
+            total.misses |= level.misses
+            total.support += level.support
+            total.against += level.against
+            total.has_conflict |= level.has_conflict
+            if level.against <= 2 * level.support + 1:
+                pending += [(inner, seen.shape) for inner, seen in level.inner if seen.shape]
+        matched = len(total.matches.keys() - total.misses)
+        distinct_support = sum(total.matches.values())
+        return Fit(
+            matched, matched + len(total.misses), total.support, distinct_support, total.against, total.has_conflict
+        )
+
+
+def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
+    level = _Level()
+    by_number = descriptor.fields_by_number
+    oneofs: dict[object, set[int]] = {}
+    previous = 0
+    for tag in sorted(shape.fields):
+        seen, number = shape.fields[tag], tag >> 3
+        member = by_number.get(number)
+        if member is None:
+            if not any(start <= number < end for start, end in descriptor.extension_ranges):
+                level.miss((descriptor, number), _UNKNOWN_AT_TOP if is_top else _UNKNOWN)
+        elif (weight := _weigh(member, seen)) < 0:
+            level.miss(member, weight)
+        else:
+            # Most messages number their fields 1, 2, 3, so a match after a gap says more.
+            if weight > _FAINT and number - previous > 2:
+                weight += min(0.3 * (number - previous), 2.0) * (1.0 if previous else 0.6)
+            weight += _FAINT * member.is_required
+            level.matches[member] = weight
+            level.support += weight
+            if member.message_type:
+                level.inner.append((member.message_type, seen))
+            if member.containing_oneof:
+                oneofs.setdefault(member.containing_oneof, set()).add(tag)
+        previous = number
+    for oneof, tags in oneofs.items():
+        if len(tags) > 1 and any(len(tags & present) > 1 for present in shape.tag_sets):
+            level.miss(oneof, _CONFLICT)
+    if shape.tag_sets and level.support >= level.against:
+        numbers = {tag >> 3 for tag in shape.fields}
+        for member in descriptor.fields:
+            if member.is_required and member.number not in numbers:
+                level.miss(member, _CONFLICT / 2)
+    return level
+
+
+def _weigh(member: Field, seen: Seen) -> float:
+    """Above 0 for a match."""
+    kind = member.type
+    wire_type = _WIRE_TYPES.get(kind, codec.VARINT)
+    is_repeated = member.is_repeated
+    if seen.wire_type != wire_type:
+        can_pack = is_repeated and wire_type not in (codec.LENGTH_DELIMITED, codec.START_GROUP)
+        if not can_pack or seen.wire_type != codec.LENGTH_DELIMITED:
+            return _CONFLICT
+    elif kind == Field.TYPE_ENUM and member.enum_type:
+        values = member.enum_type.values_by_number
+        known = [_signed(number) in values for number in seen.numbers if _is_int32(number)]
+        if len(known) < len(seen.numbers) or (seen.is_repeated and not is_repeated):
+            return _CONFLICT
+        return 0.8 if all(known) else _FAINT if any(known) else _DOUBT
+    if seen.is_repeated and not is_repeated:
+        return _CONFLICT
+    weight = seen.weights.get(kind)
+    if weight is None:
+        weight = seen.weights[kind] = (_weigh_value if seen.wire_type == wire_type else _weigh_packed)(kind, seen)
+    if weight > _FAINT and is_repeated and wire_type == codec.VARINT and member.is_packed and not seen.wire_type:
+        return _FAINT  # valid, but its writers pack it
+    return weight
+
+
+def _weigh_value(kind: int, seen: Seen) -> float:
+    if seen.wire_type == codec.VARINT:
+        if kind == Field.TYPE_BOOL:
+            return 0.8 if all(number <= 1 for number in seen.numbers) else _CONFLICT
+        if kind == Field.TYPE_INT32:
+            return 0.7 if all(number < 1 << 32 or _is_int32(number) for number in seen.numbers) else _CONFLICT
+        is_narrow = kind in (Field.TYPE_UINT32, Field.TYPE_SINT32)
+        return _CONFLICT if is_narrow and any(number >> 32 for number in seen.numbers) else 0.7
+    if seen.wire_type in codec.FIXED_WIDTHS:
+        return 1.2 if kind not in _FLOATS or seen.has_sane_floats else _DOUBT
+    if not seen.filled:
+        return _FAINT
+    if kind == Field.TYPE_BYTES:
+        return 0.4 if seen.text_share == 1 else 0.6
+    return _weigh_string(seen) if kind == Field.TYPE_STRING else _weigh_message(seen)
+
+
+def _weigh_string(seen: Seen) -> float:
+    if seen.text_share >= 0.5:
+        return 0.6
+    try:
+        for head, size in seen.filled:
+            codecs.utf_8_decode(head, "strict", len(head) == size)
+    except UnicodeDecodeError:
+        return _CONFLICT
+    return _DOUBT
+
+
+def _weigh_message(seen: Seen) -> float:
+    """A message with damage after some sound fields is still one: those fields then speak for or against it."""
+    shape = seen.shape
+    if shape is None:
+        return _FAINT
+    if not shape.broken:
+        return 0.9
+    if 3 * shape.broken <= shape.count:
+        return _FAINT
+    return _FAINT if shape.fields and shape.broken == 1 and not seen.text_share else _CONFLICT
+
+
+def _weigh_packed(kind: int, seen: Seen) -> float:
+    if not seen.filled:
+        return _DOUBT  # no writer packs an empty list
+    whole = [payload for payload in seen.payloads if not payload.is_cut]
+    if width := codec.FIXED_WIDTHS.get(_WIRE_TYPES.get(kind, codec.VARINT)):
+        is_sound = not any(payload.size % width for payload in whole)
+    else:
+        is_sound = all(
+            kernel.skip_varints(head, 0, len(head)) >= len(head) - (0 if len(head) == size else codec.MAX_VARINT_WIDTH)
+            for head, size in seen.filled
+        )
+    if not is_sound:
+        return _CONFLICT
+    is_text = seen.text_share == 1 and max(size for _, size in seen.filled) > (8 if width else 3)
+    if is_text or (kind in _FLOATS and width and not all(are_sane_floats(head, width) for head, _ in seen.filled)):
+        return _DOUBT
+    return 1.2 if kind == Field.TYPE_FLOAT else 0.6  # any floats make sane doubles
+
+
+def _signed(number: int) -> int:
+    return number - (1 << 64) if number >> 63 else number
+
+
+def _is_int32(number: int) -> bool:
+    return -(1 << 31) <= _signed(number) < 1 << 31

@@ -1,0 +1,1 @@
+"""The journal of unsaved edits, which brings them back after a crash."""

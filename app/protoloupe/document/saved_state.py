@@ -1,0 +1,119 @@
+"""How the present bytes relate to those that were last opened or saved."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from protoloupe.errors import ProtoloupeError
+from protoloupe.index.regions import Occurrence
+from protoloupe.storage.rope import Rope
+from protoloupe.storage.sources import CopiedSource
+from protoloupe.tree import paths
+from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.navigation import buffer_owner, node_at
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.overrides import MESSAGE, Reading
+from protoloupe.tree.snapshot import Snapshot
+from protoloupe.wire.scalars import SCALARS
+
+_REACH: Final = 64
+
+
+class Baseline:
+    """The bytes as last opened or saved. They are one piece, so any piece of another source is an edit."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._sources = {piece.source for piece in snapshot.buffer.data.pieces()}
+        self._start = next((piece.start for piece in snapshot.buffer.data.pieces()), 0)
+
+    def edited_ranges(self, data: Rope, start: int, end: int) -> list[tuple[int, int]]:
+        """Among the document's own bytes."""
+        ranges, at = [], start
+        for source, first, last in data.pieces(start, end):
+            if source not in self._sources:
+                ranges.append((at, at + last - first))
+            at += last - first
+        return ranges
+
+    def is_edited(self, node: Node) -> bool:
+        """Whether the node, or anything in it, is new or changed."""
+        extent = node.extent
+        if not extent or node.snapshot.buffer.data is self.snapshot.buffer.data:
+            return False
+        if extent.buffer.key:
+            if not self.is_edited(buffer_owner(node)):
+                return False
+            original = self.original(node)
+            return not (original and original.extent and original.extent.data.equals(extent.data))
+        expected = None
+        for source, first, last in extent.buffer.data.pieces(extent.start, extent.end):
+            if source not in self._sources or expected not in (None, first):
+                return True
+            expected = last
+        return False
+
+    def original(self, node: Node) -> Node | None:
+        """The same field as it was saved; None if it is new."""
+        outline = node.outline
+        try:
+            if not outline or outline.outer.buffer.key:
+                return self._by_path(node)
+            if outline.is_packed_element or outline.framing:
+                return self._by_neighbours(node, outline)
+            return self._by_tag(node, outline.start)
+        except ProtoloupeError:
+            return None
+
+    def _by_path(self, node: Node) -> Node | None:
+        """From the original of what holds it, which may have moved or be new."""
+        extent = node.extent
+        above = buffer_owner(node) if extent and extent.buffer.key else node.parent
+        path = node.path
+        if above and above.parent and path.startswith(above.path):
+            if not (start := self.original(above)):
+                return None
+            path = start.path + path.removeprefix(above.path)
+        found = paths.resolve(self.snapshot.root, path)
+        return found if found.extent else None
+
+    def _by_neighbours(self, node: Node, outline: Occurrence) -> Node | None:
+        """A record or a packed number has no tag, so it is placed by the nearest elements that kept a saved byte."""
+        items = node.parent
+        saved = self.original(items) if items else None
+        if not isinstance(items, ListNode) or not isinstance(saved, ListNode):
+            return self._by_path(node)
+
+        def saved_position(position: int) -> int | None:
+            if not 0 <= position < len(items.items):
+                return -1 if position < 0 else len(saved.items)
+            pieces = items.items[position].data.pieces()
+            kept = next((piece for piece in pieces if piece.source in self._sources), None)
+            return saved.row_at(kept.start - self._start) if kept else None
+
+        def is_copy(position: int) -> bool:
+            return any(isinstance(piece.source, CopiedSource) for piece in items.items[position].data.pieces())
+
+        here = items.row_at(outline.start) or 0
+        if (position := saved_position(here)) is not None:
+            return saved.rows()[position]
+        if is_copy(here):
+            return None
+        before = next((at for at in range(here - 1, here - _REACH, -1) if saved_position(at) is not None), None)
+        if before is None:
+            return self._by_path(node)
+        position = (saved_position(before) or 0) + sum(not is_copy(at) for at in range(before + 1, here + 1))
+        taken = map(saved_position, range(here + 1, here + _REACH))
+        limit = next((each for each in taken if each is not None), len(saved.items))
+        return saved.rows()[position] if position < limit else None
+
+    def _by_tag(self, node: Node, start: int) -> Node | None:
+        """An edit leaves the tag where it was, so the tag tells which element this was, whatever moved before it."""
+        source, offset, _ = next(node.snapshot.buffer.data.pieces(start, start + 1))
+        if source not in self._sources:
+            return None
+        found = node_at(self.snapshot.root, offset - self._start)
+        is_same_kind = type(found) is type(node) and found.type_name == node.type_name
+        if is_same_kind or not node.occurrence or not found.occurrence:
+            return found
+        return paths.reread(found, Reading(node.type_name if node.type_name in SCALARS else MESSAGE))

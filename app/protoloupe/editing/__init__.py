@@ -1,0 +1,1 @@
+"""Edits: the commands, the one gate that they pass, their history, and making them again on other bytes."""

@@ -1,0 +1,310 @@
+"""Every kind of edit, as a command: plain data that works out its own patches for a node.
+
+A new kind is one subclass of `Command` here. Its `name` and the order of its fields are part of the journal's format,
+and never change. A field is a `str`, an `int`, an `int | None`, a `Rope` or a `Sequence[Splice]`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Final, NamedTuple, dataclass_transform
+
+from protoloupe.editing import clipboard, operations, set_from_text
+from protoloupe.editing.patches import Patch
+from protoloupe.editing.validation import examine
+from protoloupe.errors import EditError
+from protoloupe.index.buffer import Buffer
+from protoloupe.index.occurrence_table import position_at
+from protoloupe.index.regions import Region
+from protoloupe.storage.rope import Rope
+from protoloupe.storage.splices import Splice
+from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, OccurrenceList
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.navigation import node_at
+from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.scalar_text import parse_value, printable, quoted
+from protoloupe.tree.summary import counted, format_size, summarise
+
+COMMANDS: Final[dict[str, type["Command"]]] = {}  # by stored name
+
+
+class Effect(NamedTuple):
+    """What a command would do to one snapshot."""
+
+    patches: Sequence[Patch]
+    new: str  # short, for the list of changes
+    path: str = ""  # of the result, where that is not the node itself
+    old: str | None = None  # where the node's summary does not say it
+    report: Sequence[str] = ()
+    rewrites_layers: bool = False
+
+
+@dataclass_transform(frozen_default=True)
+class Command:
+    """An edit as the user meant it, apart from the node that it is made on."""
+
+    name: ClassVar[str]
+    verb: ClassVar[str] = "Set"  # for display only
+    creates: ClassVar[bool] = False  # its path may name what it adds
+    sets_value: ClassVar[bool] = False  # it moves nothing, so setting the old value takes it back
+
+    def __init_subclass__(cls) -> None:
+        COMMANDS[cls.name] = dataclass(frozen=True)(cls)
+
+    def effect(self, node: Node) -> Effect:
+        """Raises EditError or FormatError where the edit does not fit."""
+        raise NotImplementedError
+
+    def subject(self, node: Node) -> Node | None:
+        """What must be unchanged for the edit to be made again, besides the bytes that it replaces."""
+        return node
+
+
+class SetValue(Command):
+    """Sets a value from the form that `value_text` gives."""
+
+    name, creates, sets_value = "value", True, True
+    text: str
+
+    def effect(self, node: Node) -> Effect:
+        is_string = isinstance(node, ScalarNode) and node.scalar.name == "string"
+        shown = (quoted if is_string else printable)(self.text[:120]) + ("…" if len(self.text) > 120 else "")
+        return Effect(set_from_text.assign(node, self.text), shown)
+
+
+class SetPayload(Command):
+    """Sets the bytes after a field's tag and length."""
+
+    name, creates, sets_value = "payload", True, True
+    payload: Rope
+
+    def effect(self, node: Node) -> Effect:
+        return Effect(set_from_text.assign_payload(node, self.payload), format_size(self.payload.size))
+
+
+class PatchPayload(Command):
+    """Overwrites part of a payload, such as one cell of a tensor."""
+
+    name, verb, sets_value = "payload-part", "Patch", True
+    offset: int
+    content: Rope
+
+    def effect(self, node: Node) -> Effect:
+        region, offset, size = node.content, self.offset, self.content.size
+        if not region or not 0 <= offset <= region.size - size:
+            raise EditError(f"{node.path} has no bytes {offset:,} to {offset + size:,}")
+        start = region.start + offset
+        is_same = region.buffer.data.slice(start, start + size).equals(self.content)
+        patches = [] if is_same else [Patch(region, start, start + size, self.content)]
+        return Effect(patches, f"{counted(size, 'byte')} at {offset:,}")
+
+
+class ImportElements(Command):
+    """Puts other numbers in the places of an array's. The ranges count from its first byte."""
+
+    name, verb, sets_value = "elements", "Import", True
+    ranges: Sequence[Splice]
+    changed: int
+
+    def effect(self, node: Node) -> Effect:
+        patches, extent = [], node.content or node.extent
+        for start, end, content in self.ranges:
+            if not extent or not 0 <= start < end <= extent.size:
+                raise EditError(f"{node.path} is too short for the imported array")
+            start, end, region = extent.start + start, extent.start + end, extent
+            if isinstance(node, FieldList):
+                run = node.occurrences[position_at(node.occurrences, start)]
+                region = run.content if run.payload_start <= start and end <= run.payload_end else run.outer
+            patches.append(Patch(region, start, end, content))
+        return Effect(patches, f"{counted(self.changed, 'element')} imported")
+
+
+class SetMessage(Command):
+    """Makes a message say what a text says, changing only the fields that differ."""
+
+    name, creates, sets_value = "message", True, True
+    text: str
+    syntax: str
+
+    def effect(self, node: Node) -> Effect:
+        if not isinstance(node, MessageNode):
+            raise EditError(f"{node.path or 'the document'} is not one message")
+        patches = set_from_text.assign_message(node, self.text, "json" if self.syntax == "json" else "text")
+        return Effect(patches, f"edited as {self.syntax}")
+
+
+class CopyValue(Command):
+    """Gives a field the value, and the wire type, that it has in another document."""
+
+    name, creates, sets_value = "copied-value", True, True
+    payload: Rope
+    wire_type: int
+
+    def effect(self, node: Node) -> Effect:
+        shown, old = format_size(self.payload.size), node.occurrence
+        if old and node.wire_type != self.wire_type and not old.is_packed_element:
+            field = operations.enveloped(node.number, self.wire_type, self.payload)
+            return Effect([Patch(old.outer, old.start, old.end, field)], shown)
+        if isinstance(node, ScalarNode) and node.wire_type == self.wire_type:
+            shown = summarise(
+                ScalarNode(node.place, None, Region(Buffer(self.payload), 0, len(self.payload)), node.scalar)
+            )
+        return Effect(operations.write(node, self.payload), shown)
+
+
+class CopyList(Command):
+    """Replaces a list with the fields, tags included, that make it up in another document."""
+
+    name, creates = "copied-list", True
+    fields: Rope
+
+    def effect(self, node: Node) -> Effect:
+        if not isinstance(node, FieldList):
+            raise EditError(f"{node.path} is not a list")
+        if not node.is_present:
+            return Effect(_appended(node, self.fields), "copied across")
+        first = node.occurrences[0]
+        return Effect(
+            [Patch(first.outer, first.start, first.start, self.fields), *operations.delete(node)], "copied across"
+        )
+
+
+class Add(Command):
+    """Adds an absent field or element, with its default value."""
+
+    name, verb, creates = "default", "Add", True
+
+    def effect(self, node: Node) -> Effect:
+        return Effect([] if node.is_present else operations.write(node, node.payload), summarise(node) or "empty")
+
+
+class Insert(Command):
+    """Adds an element before the one at a position of a list."""
+
+    name, verb, creates = "element", "Insert", True
+    position: int
+    payload: Rope
+    wire_type: int | None = None
+
+    def effect(self, node: Node) -> Effect:
+        if not isinstance(node, ListNode) or self.position < 0:
+            raise EditError(f"{node.path or 'the document'} is not a list, so it cannot take another element")
+        if isinstance(node, OccurrenceList) and not node.is_present and self.wire_type is not None:
+            patches = _appended(node, operations.enveloped(node.number, self.wire_type, self.payload))
+        else:
+            is_stray = isinstance(node, OccurrenceList) and node.holder.declared(node.number)
+            patches = operations.insert(node, None if is_stray else self.position, [self.payload], self.wire_type)
+        return Effect(patches, f"new element at {self.position}")
+
+    def subject(self, node: Node) -> Node | None:
+        elements = node.elements if isinstance(node, ListNode) else ()
+        return elements[min(self.position, len(elements) - 1)] if elements else node
+
+
+class Delete(Command):
+    """Removes a field, an element or damage."""
+
+    name, verb = "removal", "Delete"
+
+    def effect(self, node: Node) -> Effect:
+        return Effect(operations.delete(node), "removed")
+
+
+class Duplicate(Command):
+    """Puts a copy after an element."""
+
+    name, verb = "twin", "Duplicate"
+
+    def effect(self, node: Node) -> Effect:
+        patches, path = operations.duplicate(node)
+        return Effect(patches, f"copied to {path}", path)
+
+
+class Move(Command):
+    """Swaps an element with another of its list."""
+
+    name, verb = "swap", "Move"
+    by: int
+
+    def effect(self, node: Node) -> Effect:
+        patches, path = operations.move(node, self.by)
+        return Effect(patches, "moved up" if self.by < 0 else "moved down", path)
+
+
+class RenameKey(Command):
+    """Gives a map's entry another key."""
+
+    name, verb = "key", "Rename"
+    text: str
+
+    def effect(self, node: Node) -> Effect:
+        key = parse_value(self.text, node.parent.key_type) if isinstance(node.parent, MapNode) else self.text
+        patches, path = operations.rename_key(node, key)
+        return Effect(patches, path, path)
+
+
+class Paste(Command):
+    """Pastes the bytes of a `Clip`."""
+
+    name, verb, creates = "clip", "Paste", True
+    clip: Rope
+
+    def effect(self, node: Node) -> Effect:
+        patches, path = clipboard.paste(node, clipboard.Clip.from_bytes(self.clip.read()))
+        return Effect(patches, f"pasted at {path}", path)
+
+    def subject(self, node: Node) -> Node | None:
+        return None if isinstance(node, FieldList) and not isinstance(node, MapNode) else node
+
+
+class Overwrite(Command):
+    """Types over bytes of the buffer in which a node's children lie: for the root, the document's own."""
+
+    name, verb = "raw-bytes", "Type over"
+    offset: int
+    content: Rope
+
+    def effect(self, node: Node) -> Effect:
+        if not node.content:
+            raise EditError(f"{node.path} has no bytes to type over")
+        patches = operations.overwrite(node, self.subject(node), self.offset, self.content)
+        old = patches[0].region.buffer.data.slice(self.offset, self.offset + self.content.size)
+        was, now = (data.read(0, 16).hex(" ") for data in (old, self.content))
+        return Effect([] if old.equals(self.content) else patches, f"{now} at {self.offset:#x}", old=was)
+
+    def subject(self, node: Node) -> Node:
+        return node_at(node, self.offset)
+
+
+class Repair(Command):
+    """Drops damaged bytes and mends the lengths around them, in the whole document."""
+
+    name, verb = "damage-removal", "Repair"
+
+    def effect(self, node: Node) -> Effect:
+        findings = [finding for finding in examine(node.snapshot) if finding.problem.is_damage]
+        report = []
+        for problem, cure, remedy in findings:
+            where = "" if problem.offset is None else f"offset {problem.offset}: "
+            report.append(f"{where}{problem.message}: {remedy if cure else 'kept what could be read'}")
+        patches = [patch for finding in findings for patch in finding.cure]
+        rewrites_layers = not all(finding.cure for finding in findings)
+        return Effect(patches, "repaired", "", counted(len(findings), "problem"), report, rewrites_layers)
+
+    def subject(self, node: Node) -> None:
+        return None
+
+
+class SplicesOnly(Command):
+    """Stands for an edit that is known only by its splices, such as the undoing of a saved one."""
+
+    name, verb = "splices-only", "Change"
+
+    def effect(self, node: Node) -> Effect:
+        raise EditError("this can be made only on the bytes that it was made on")
+
+
+def _appended(node: FieldList, fields: Rope) -> list[Patch]:
+    if not node.holder.is_present:
+        return operations.write(node.holder, fields)
+    body = node.holder.bodies[-1]
+    return [Patch(body.region, body.sound_end, body.sound_end, fields)]

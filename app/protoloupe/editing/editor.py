@@ -1,0 +1,215 @@
+"""The one gate for edits, with undo. Files and formats are the business of `Document`.
+
+Every edit is worked out against one snapshot and then committed at once, so one that fails or is interrupted changes
+nothing. A target is a path, or a node (of any snapshot: an old one is found again by its path).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+from protoloupe import progress
+from protoloupe.editing import commands, operations
+from protoloupe.editing.commands import Command, Effect
+from protoloupe.editing.history import Change, History, Step, Transaction
+from protoloupe.editing.patches import to_splices
+from protoloupe.editing.precondition import ElementPrint, precondition
+from protoloupe.editing.set_from_text import Syntax
+from protoloupe.errors import EditError
+from protoloupe.storage.rope import Rope
+from protoloupe.storage.splices import Splice, invert_splices
+from protoloupe.tree import paths
+from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.snapshot import Snapshot
+from protoloupe.tree.summary import counted, summarise
+
+Target = str | Node
+
+
+class Event(NamedTuple):
+    """What an editor tells its listeners. `reopened` means other layers, or a reload: the history starts afresh."""
+
+    kind: Literal["edited", "undone", "redone", "saved", "reread", "reopened"]
+    transaction: Transaction | None = None
+
+
+def place_to_add(node: Node) -> Node:
+    """For a list, an absent last element; for any other node, itself."""
+    if isinstance(node, MapNode):
+        key = node.unused_key()
+        if key is None:
+            raise EditError(f"{node.path} has every key that it can hold")
+        return node.lookup(key)
+    return node.new_element() if isinstance(node, ListNode) else node
+
+
+class Editor:
+    """A snapshot and its history. It alone turns commands into splices, and records each as a `Change`."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.history = History()
+        self.listeners: list[Callable[[Event], None]] = []  # called on the thread that made the change
+        self._open: Transaction | None = None
+
+    @property
+    def root(self) -> Node:
+        return self.snapshot.root
+
+    def node(self, target: Target, *, creating: bool = False) -> Node:
+        if isinstance(target, Node) and target.snapshot is self.snapshot:
+            return target
+        return paths.resolve(self.root, target if isinstance(target, str) else target.path, creating=creating)
+
+    def permit(self, command: Command) -> None:
+        """Raises EditError where such an edit is not allowed. A bare editor allows all."""
+
+    def run(self, target: Target, command: Command) -> str:
+        """Make one edit. Returns the path of its result."""
+        node = self.node(target, creating=command.creates)
+        return self._run([(target, node, command)])[0].path or node.path
+
+    def run_together(self, batch: Iterable[tuple[Target, Command]], label: str = "") -> None:
+        """Make edits that do not overlap as one step. Every path counts from before the first."""
+        self._run(((target, self.node(target, creating=each.creates), each) for target, each in batch), label)
+
+    def set(self, target: Target, text: str) -> str:
+        return self.run(target, commands.SetValue(text))
+
+    def set_many(self, values: Iterable[tuple[Node, str]], label: str) -> None:
+        self.run_together(((node, commands.SetValue(text)) for node, text in values), label)
+
+    def set_payload(self, target: Target, payload: Rope) -> str:
+        return self.run(target, commands.SetPayload(payload))
+
+    def patch_payload(self, target: Target, offset: int, content: Rope) -> None:
+        self.run(target, commands.PatchPayload(offset, content))
+
+    def set_message(self, target: Target, text: str, syntax: Syntax) -> None:
+        self.run(target, commands.SetMessage(text, syntax))
+
+    def add(self, target: Target) -> str:
+        """A field without presence is not stored while it has its default, so for one of those use `set`."""
+        node = self.node(target, creating=True)
+        return self.run(place_to_add(node) if isinstance(node, ListNode) else target, commands.Add())
+
+    def insert(self, target: Target, position: int, payload: Rope) -> None:
+        node = self.node(target)
+        if not isinstance(node, ListNode) or not 0 <= position <= len(node.counted):
+            raise EditError(f"{node.path} is not a list with a position {position}")
+        self.run(node, commands.Insert(position, payload))
+
+    def delete(self, target: Target) -> None:
+        self.run(target, commands.Delete())
+
+    def duplicate(self, target: Target) -> str:
+        return self.run(target, commands.Duplicate())
+
+    def move(self, target: Target, by: int) -> str:
+        return self.run(target, commands.Move(by))
+
+    def rename_key(self, target: Target, text: str) -> str:
+        return self.run(target, commands.RenameKey(text))
+
+    def paste(self, target: Target, clip: Rope) -> str:
+        return self.run(self.node(target), commands.Paste(clip))
+
+    def overwrite(self, owner: Target, offset: int, content: Rope) -> None:
+        self._run([(owner, self.node(owner), commands.Overwrite(offset, content))], "Type over bytes")
+
+    def repair(self) -> list[str]:
+        """Says what went."""
+        return list(self._run([("", self.root, commands.Repair())], "Repair")[0].report)
+
+    def replay(self, recorded: Transaction) -> None:
+        """Make a transaction again by its splices. The bytes must be the very ones that it was made on."""
+        with self.transaction(recorded.label) as transaction:
+            for step in recorded.steps:
+                self._commit(transaction, step.forward)
+            transaction.changes += recorded.changes
+            transaction.rewrites_layers |= recorded.rewrites_layers
+
+    @contextmanager
+    def transaction(self, label: str) -> Iterator[Transaction]:
+        """Make the edits inside one undo step. If any fails, none is made."""
+        if self._open:
+            yield self._open
+            return
+        before, transaction = self.snapshot, Transaction(label)
+        self._open = transaction
+        try:
+            yield transaction
+        except BaseException:
+            self.snapshot = before
+            raise
+        finally:
+            self._open = None
+        if transaction.steps or transaction.rewrites_layers:
+            self.history.add(transaction)
+            self._announce(Event("edited", transaction))
+
+    def undo(self) -> Transaction | None:
+        if not self.history.done:
+            return None
+        self._splice([step.backward for step in reversed(self.history.done[-1].steps)])
+        self.history.undone.append(transaction := self.history.done.pop())
+        self._announce(Event("undone", transaction))
+        return transaction
+
+    def redo(self) -> Transaction | None:
+        if not self.history.undone:
+            return None
+        self._splice([step.forward for step in self.history.undone[-1].steps])
+        self.history.done.append(transaction := self.history.undone.pop())
+        self._announce(Event("redone", transaction))
+        return transaction
+
+    def _run(self, batch: Iterable[tuple[Target, Node, Command]], label: str = "") -> list[Effect]:
+        effects: list[Effect] = []
+        changes: list[Change] = []
+        deleted: list[Node] = []
+        known: dict[str, ElementPrint] = {}
+        for target, node, command in batch:
+            self.permit(command)
+            effects.append(effect := command.effect(node))
+            if isinstance(command, commands.Delete):
+                deleted.append(node)
+            if effect.patches or effect.rewrites_layers:
+                # An element that is yet to be added has a path only once it is there.
+                path = target if isinstance(target, str) else node.path
+                old = effect.old or (summarise(node) if node.extent else "")
+                expected = precondition(node, command.subject(node), effect.patches, known)
+                changes.append(Change(command, path, expected, bool(changes), old, effect.new))
+                what = counted(len(changes), "value") if len(changes) > 1 else printable(node.label) or "message"
+        splices = to_splices(
+            [*(patch for effect in effects for patch in effect.patches), *operations.emptied_runs(deleted)]
+        )
+        rewrites_layers = any(effect.rewrites_layers for effect in effects)
+        if splices or rewrites_layers:
+            with self.transaction(label) as transaction:
+                self._commit(transaction, splices)
+                transaction.label = transaction.label or f"{command.verb} {what}"
+                transaction.changes += changes
+                transaction.rewrites_layers |= rewrites_layers
+        return effects
+
+    def _commit(self, transaction: Transaction, splices: Sequence[Splice]) -> None:
+        if splices:
+            step = Step(splices, invert_splices(self.snapshot.buffer.data, splices))
+            self._splice([splices])
+            transaction.steps.append(step)
+
+    def _splice(self, steps: Iterable[Sequence[Splice]]) -> None:
+        buffer = self.snapshot.buffer
+        for splices in steps:
+            buffer = buffer.spliced(splices)
+        self.snapshot = Snapshot(buffer, self.snapshot.stack, self.snapshot.lens)
+
+    def _announce(self, event: Event) -> None:
+        with progress.watching(None):  # the change is made: it is too late to cancel
+            for listener in tuple(self.listeners):
+                listener(event)

@@ -1,0 +1,118 @@
+"""Making edits again by their paths, on another version of the file.
+
+An edit is made only where its precondition holds. Any other is a conflict: it is listed, and changes nothing.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Final, NamedTuple
+
+from protoloupe import progress
+from protoloupe.editing.commands import Add, Command, SetMessage, SetValue, SplicesOnly
+from protoloupe.editing.editor import Editor, Target, place_to_add
+from protoloupe.editing.history import Change, History, Transaction
+from protoloupe.editing.precondition import Precondition
+from protoloupe.errors import EditError, FileError, PathError, ProtoloupeError
+from protoloupe.tree import paths
+from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import summarise
+
+_LAST_INDEX: Final = re.compile(r"(.*)\[\d+\]", re.DOTALL)
+
+
+class Conflict(NamedTuple):
+    """An edit that does not fit the file as it is now, and why."""
+
+    change: Change
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{describe(self.change)}: {printable(self.reason)}"
+
+
+def describe(change: Change) -> str:
+    """With the whole of what was typed, so that it can be typed again."""
+    command = change.command
+    what = f"{command.verb.lower()} {change.path or 'the document'}"
+    if isinstance(command, SetValue | SetMessage):
+        return printable(f"{what} = {command.text}")
+    return printable(f"{what} ({change.new})" if change.new else what)
+
+
+def reversal(transaction: Transaction) -> Transaction:
+    """The edit that takes a saved one back."""
+    changes = [Change(SplicesOnly(), each.path, None, old=each.new, new=each.old) for each in transaction.changes]
+    steps = [step._replace(forward=step.backward, backward=step.forward) for step in reversed(transaction.steps)]
+    return Transaction(f"Undo {transaction.label}", changes, steps)
+
+
+def unsaved(history: History) -> list[Transaction]:
+    """What leads from the saved bytes to the present ones."""
+    taken_back, made = history.since_save()
+    return [*map(reversal, reversed(taken_back)), *made]
+
+
+def reapply(editor: Editor, transactions: Sequence[Transaction]) -> list[Conflict]:
+    conflicts = []
+    for done, transaction in enumerate(transactions):
+        with editor.transaction(transaction.label):
+            for batch in _batches(transaction.changes):
+                fitting: list[tuple[Target, Command]] = []
+                for change in batch:
+                    progress.report("Reapplying edits", done, len(transactions))
+                    try:
+                        editor.permit(change.command)
+                        target = _target(editor.root, change)
+                        if reason := _conflict_reason(editor.node(target, creating=change.command.creates), change):
+                            raise EditError(reason)
+                        fitting.append((target, change.command))
+                    except FileError:
+                        raise
+                    except ProtoloupeError as error:
+                        conflicts.append(Conflict(change, str(error)))
+                editor.run_together(fitting)
+    return conflicts
+
+
+def _batches(changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
+    starts = [at for at, change in enumerate(changes) if not at or not change.joins_previous]
+    return (changes[start:end] for start, end in zip(starts, [*starts[1:], len(changes)], strict=False))
+
+
+def _target(root: Node, change: Change) -> Target:
+    """An element that the edit added goes at the end, however long the list is now."""
+    is_new = change.command.creates and change.precondition and not change.precondition.was_present
+    if is_new and (index := _LAST_INDEX.fullmatch(change.path)):
+        with suppress(PathError):
+            items = paths.resolve(root, f"{index[1]}[]")
+            if isinstance(items, ListNode) and not isinstance(items, MapNode):
+                return items.new_element()
+    if isinstance(change.command, Add) and isinstance(
+        items := paths.resolve(root, change.path, creating=True), ListNode
+    ):
+        return place_to_add(items)
+    return change.path
+
+
+def _conflict_reason(node: Node, change: Change) -> str | None:
+    command, expected = change.command, change.precondition
+    effect, subject = command.effect(node), command.subject(node)
+    is_done = not effect.patches and not effect.rewrites_layers and (node.is_present or not command.creates)
+    now = summarise(node) if node.extent else ""
+    if isinstance(expected, Precondition):
+        is_same = expected.has_same_subject(subject)
+        fits = is_done or (is_same and expected.replaces_same_bytes(effect.patches))
+        if fits and expected.is_in_place(subject or node):
+            return None
+        if change.old is None and subject is node and not is_same:  # a journal does not hold the old value
+            return f"it has changed, and is now {now or 'absent'}"
+    elif expected and ((is_done and command.sets_value) or expected.holds(node, command)):
+        return None
+    if effect.old is None and change.old not in (None, now):
+        return f"it was {change.old or 'absent'}, and is now {now or 'absent'}"
+    return "it has changed, or the path now leads into another element"

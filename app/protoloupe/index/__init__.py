@@ -1,0 +1,1 @@
+"""Indexes over bytes: where each field, record or packed number lies, with no schema."""

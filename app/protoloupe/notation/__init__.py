@@ -1,0 +1,64 @@
+"""Text format and JSON: readers into wire bytes, writers from them, and a patcher that saves edits in place.
+
+Every opened file is scored by `layers.py`, so the other modules load on first use.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from protoloupe.containers.protocols import Context
+    from protoloupe.notation.base_reader import Reader
+    from protoloupe.notation.base_writer import Writer
+    from protoloupe.storage.rope import Rope
+
+KEPT_IN_TEXT = "; it stays in the text"  # ends the note on a name that the schema lacks
+
+NotationName = Literal["text", "json"]
+
+
+def write_message(
+    data: Rope,
+    context: Context,
+    notation: NotationName,
+    *,
+    losses: list[str] | None = None,
+    one_line: bool = False,
+    by_number: bool = False,
+) -> Iterator[str]:
+    """Spell what Google's runtime reads from the bytes. Unless `one_line`, each line ends with a newline.
+
+    What the notation cannot hold is left out, and appended to `losses` as "path: what" while the text is consumed.
+    With `by_number` or no `losses`, text format writes the fields that the schema lacks by number.
+    """
+    from protoloupe.notation.field_names import root_layout
+
+    writer = writer_class(notation)(context, losses, by_number=by_number or losses is None)
+    return writer.document(root_layout(context), b"".join(data.chunks()), one_line)
+
+
+def read_message(text: str, context: Context, notation: NotationName) -> bytes:
+    """The wire bytes, in the text's order. An unknown or repeated name is a FormatError with its line and column."""
+    return reader_class(notation)(text.removeprefix("\ufeff"), context, is_strict=True).read()
+
+
+def reader_class(notation: NotationName) -> type[Reader]:
+    if notation == "json":
+        from protoloupe.notation.json.reader import JsonReader
+
+        return JsonReader
+    from protoloupe.notation.text.reader import TextReader
+
+    return TextReader
+
+
+def writer_class(notation: NotationName) -> type[Writer]:
+    if notation == "json":
+        from protoloupe.notation.json.writer import JsonWriter
+
+        return JsonWriter
+    from protoloupe.notation.text.writer import TextWriter
+
+    return TextWriter

@@ -1,0 +1,33 @@
+"""Notes on a text that was read all the same: what its type lacks, and what it says twice."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Final
+
+from protoloupe.containers.protocols import Problem
+
+# A reader that is asked to keep what the schema lacks stores it as "name\0text" under this number, which
+# protoc lets no schema use.
+UNKNOWN_NAME_NUMBER: Final = 19_999
+
+
+class NoteKind(Enum):
+    UNKNOWN_NAME = auto()
+    UNKNOWN_ENUM_VALUE = auto()
+    UNKNOWN_ANY_TYPE = auto()
+    GIVEN_TWICE = auto()  # a singular field, two members of a oneof, or a name or key in JSON
+    UNUSED_HEADER = auto()  # `# proto-file:` or `# proto-message:` names nothing at hand
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the text holds something that the tree and the wire bytes lack."""
+        return self not in (NoteKind.GIVEN_TWICE, NoteKind.UNUSED_HEADER)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextNote(Problem):
+    kind: NoteKind
+    what: str  # the message without its line, so the same wherever it is met
+    is_damage: bool = False

@@ -1,0 +1,1 @@
+"""Saving edits into a text, so that its comments and layout stay."""

@@ -1,0 +1,58 @@
+"""Which entries of a text gave the elements of a field's wire bytes. This mirrors the readers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from protoloupe.notation.field_names import Field, UnknownName
+from protoloupe.notation.json import scalars as json_values
+from protoloupe.notation.json.reader import TYPE_NAMES, takes_null
+from protoloupe.notation.patch.spans import Block, Entry, Outline
+from protoloupe.notation.text import scalars as text_values
+
+
+class Slot(NamedTuple):
+    block: Block
+    position: int
+
+    @property
+    def entry(self) -> Entry:
+        return self.block.entries[self.position]
+
+
+def find_slots(
+    outline: Outline, field: Field, block: Block, positions: Sequence[int]
+) -> tuple[list[Slot], dict[int, Block]]:
+    """A slot for each element, and by position the members that hold a list or a JSON map."""
+    slots: list[Slot] = []
+    lists: dict[int, Block] = {}
+    for position in positions:
+        entry = block.entries[position]
+        token = outline.value(entry)
+        is_list = token == "[" and field.is_repeated and (outline.is_json or field.kind != "numbered")
+        is_unset = outline.is_json and token == "null" and (field.is_repeated or not takes_null(field))
+        if is_list or (token == "{" and outline.is_json and field.is_map):
+            inner = lists[position] = outline.block(entry.value_start + 1, is_list=is_list)
+            slots += [Slot(inner, at) for at, item in enumerate(inner.entries) if _is_known(outline, field, item)]
+        elif not is_unset and _is_known(outline, field, entry):
+            slots.append(Slot(block, position))
+    return slots, lists
+
+
+def _is_known(outline: Outline, field: Field, entry: Entry) -> bool:
+    field = field.layout.fields[2] if outline.is_json and field.is_map else field
+    try:
+        if field.enum:
+            (json_values if outline.is_json else text_values).PARSERS["enum"](outline.value(entry), field)
+    except UnknownName:
+        return False
+    return True
+
+
+def numbered_message(outline: Outline, entry: Entry) -> Entry | None:
+    """The entry whose brackets hold the fields, if a value with no schema is written as a message or a group."""
+    if outline.text[entry.value_start] not in "{<":
+        return None
+    first = outline.grammar.member.match(outline.text, entry.value_start + 1) if outline.is_json else None
+    if not first or not first[2] or (name := json_values.unquoted(first[2])) not in TYPE_NAMES:
+        return entry
+    return outline.block(entry.value_start + 1).entries[0] if name == "group" else None

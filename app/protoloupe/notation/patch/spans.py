@@ -1,0 +1,125 @@
+"""Where the members of one message, or the items of one list, stand in a text that has been read without error."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
+
+from protoloupe import progress
+from protoloupe.notation import NotationName
+from protoloupe.notation.grammar import CLOSERS, TEXT_STRING, bracketed_name, grammar_of, line_end_of
+from protoloupe.notation.json.scalars import unquoted
+
+_NEXT_BRACKET: Final = re.compile(
+    rf"""[^"'#{{}}<>\[\]]*+(?>(?>{TEXT_STRING}|#[^\r\n]*+)[^"'#{{}}<>\[\]]*+)*+(?:([{{<\[])|[}}>\]])"""
+)
+_BLANKS: Final = re.compile(r"[ \t]*")
+_WORTH_REMEMBERING: Final = 2048
+_LONGEST_LINE: Final = 1024  # that is searched for its indentation
+
+
+class Entry(NamedTuple):
+    """A member, or an item, which has no name."""
+
+    name: str
+    start: int
+    name_end: int
+    value_start: int
+    end: int
+
+
+class Moved(NamedTuple):
+    """An entry's old text in a new place. With a `label`, only the value is taken and put after that."""
+
+    block: Block
+    index: int  # type: ignore[assignment]
+    label: str | None = None
+
+
+@dataclass(eq=False)
+class Block:
+    """The text between two brackets, and what is to change in it."""
+
+    start: int
+    end: int
+    entries: list[Entry]
+    needs_commas: bool
+    removed: set[int] = field(default_factory=set)
+    added: dict[int, list[str | Moved]] = field(default_factory=dict)  # by the entry that they follow, or -1
+
+    def add(self, after: int, addition: str | Moved) -> None:
+        self.added.setdefault(after, []).append(addition)
+
+
+class Outline:
+    def __init__(self, text: str, notation: NotationName) -> None:
+        self.text = text
+        self.is_json = notation == "json"
+        self.grammar = grammar_of(notation)
+        self.line_end = line_end_of(text)
+        self._ends: dict[int, int] = {}  # of long bracketed values, by their starts
+
+    def block(self, start: int, *, is_list: bool = False) -> Block:
+        """`start` is just after the opening bracket."""
+        text, at, entries = self.text, start, []
+        pattern, group = (self.grammar.item, 2) if is_list else (self.grammar.member, 4)
+        while (match := pattern.match(text, at)) and match.lastindex == group:
+            value_start, at = match.span(group)
+            if text[value_start] in CLOSERS:
+                at = self.end_of(value_start)
+            if is_list:
+                entries.append(Entry("", value_start, value_start, value_start, at))
+            else:
+                name = unquoted(match[2]) if self.is_json else match[2]
+                name = bracketed_name(name) if name[:1] == "[" and not self.is_json else name
+                entries.append(Entry(name, *match.span(2), value_start, at))
+            if not len(entries) % 1024:
+                progress.report("Finding the edited text", at, len(text))
+        assert match
+        return Block(start, match.start(group + 1), entries, is_list or self.is_json)
+
+    def end_of(self, start: int) -> int:
+        """The offset after the bracket that closes the one at `start`."""
+        if start in self._ends:
+            return self._ends[start]
+        starts = [start]
+        for count, match in enumerate(_NEXT_BRACKET.finditer(self.text, start + 1), 1):
+            end = match.end()
+            if not count % 4096:
+                progress.report("Finding the edited text", end, len(self.text))
+            if match.lastindex:
+                starts.append(end - 1)
+                continue
+            if end - (opened := starts.pop()) > _WORTH_REMEMBERING:
+                self._ends[opened] = end
+            if not starts:
+                break
+        return end
+
+    def value(self, entry: Entry) -> str:
+        """The entry's token: a scalar, or the opening bracket."""
+        first = self.text[entry.value_start]
+        return first if first in CLOSERS else self.text[entry.value_start : entry.end]
+
+    def blanks_before(self, at: int) -> int:
+        while at and self.text[at - 1] in " \t":
+            at -= 1
+        return at
+
+    def starts_line(self, at: int) -> bool:
+        at = self.blanks_before(at)
+        return not at or self.text[at - 1] in "\r\n"
+
+    def spans_lines(self, start: int, end: int) -> bool:
+        return self.text.find(self.line_end[-1], start, end) >= 0
+
+    def line_start(self, at: int) -> int:
+        at = self.blanks_before(at)
+        found = self.text.rfind(self.line_end[-1], max(at - _LONGEST_LINE, 0), at)
+        return found + 1 if found >= 0 or at <= _LONGEST_LINE else at
+
+    def margin(self, at: int) -> str:
+        """A line end, and the indentation of the line that holds this offset."""
+        blanks = _BLANKS.match(self.text, self.line_start(at))
+        return self.line_end + (blanks[0] if blanks else "")

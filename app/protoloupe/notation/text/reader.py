@@ -1,0 +1,124 @@
+"""Text format to wire bytes.
+
+A name that is a number is read as `protoc --decode_raw` writes it, whatever the schema says of that number. Beyond
+that, `< >` holds a group and `[ ]` a packed list.
+"""
+
+import re
+from typing import Final
+
+from protoloupe.notation.base_reader import Reader, Step, excerpt
+from protoloupe.notation.field_names import ANY, Field, Layout
+from protoloupe.notation.grammar import CLOSERS, bracketed_name
+from protoloupe.notation.scalars import is_utf8
+from protoloupe.notation.text.scalars import PARSERS, parse_numbered
+from protoloupe.wire import codec
+
+TYPE_URL: Final = re.compile(
+    r"(?!/)(?>[\w.~!$&()*+,;=/-]|%[0-9a-fA-F]{2})+/[A-Za-z_]\w*+(?>\.[A-Za-z_]\w*+)*+", re.ASCII
+)
+
+
+class TextReader(Reader):
+    notation = "text"
+
+    def root(self, layout: Layout) -> Step:
+        return self._message(layout, "", 0)
+
+    def _message(self, layout: Layout, closer: str, depth: int) -> Step:
+        out = bytearray()
+        run = bytearray()  # neighbouring elements of `packed` share one length prefix
+        packed: Field | None = None
+        seen: dict[object, Field] = {}
+        names, is_strict, kept = layout.by_text_name, self.is_strict, len(self.kept)
+        for member in self.members(closer, depth):
+            name, token = member.group(2, 4)
+            field = names.get(name)
+            if field is None and name[0] == "[":
+                field = names.get(name := bracketed_name(name))
+            if packed and field is not packed:
+                out += codec.encode_field(packed.number, codec.LENGTH_DELIMITED, bytes(run)) if run else b""
+                packed, run = None, bytearray()
+            if field is None:
+                out += yield self._other(layout, name, member, seen, depth)
+                continue
+            if not field.is_repeated:
+                self.check_once(field, seen, member.start(2))
+            if token != "[":
+                tokens = (token,)
+            elif not field.is_repeated:
+                raise self.error(f"{field.name} is not repeated, so it takes no list", member.start(4))
+            elif not member[3] and field.kind != "message":
+                raise self.expected(f": after {name}", member.start(4))
+            else:
+                tokens = (item[2] for item in self.items())  # type: ignore[assignment]
+            for token in tokens:
+                if field.kind == "message":
+                    if token != "{" and token != "<":
+                        raise self.expected(f"{{ to open the message {field.name}", self.at - len(token))
+                    out += field.encode((yield self._message(field.layout, CLOSERS[token], depth + 1)))
+                    continue
+                try:
+                    payload = PARSERS[field.kind](token, field)
+                    if is_strict and field.checks_utf8 and not is_utf8(payload):
+                        raise ValueError("it is not UTF-8")
+                except ValueError as error:
+                    self.bad_value(field, token, error)
+                    continue
+                if field.is_packed:
+                    packed = field
+                    run += payload
+                else:
+                    out += field.encode(payload)
+        if packed:
+            out += codec.encode_field(packed.number, codec.LENGTH_DELIMITED, bytes(run))
+        return bytes(out + self.kept_since(kept) if self.kept else out)
+
+    def _other(self, layout: Layout, name: str, member: re.Match[str], seen: dict[object, Field], depth: int) -> Step:
+        """A member that is not a field of the schema."""
+        token, at = member[4], member.start(2)
+        if name[0].isdigit():
+            return (yield from self._numbered(self.numbered_field(layout, name, at), token, depth))
+        if layout.name == ANY and "/" in name:
+            return (yield from self._expanded_any(layout, name[1:-1], member, seen, depth))
+        if self.is_strict and name in layout.reserved_names:
+            return (yield self.ignore(token, depth + 1))
+        return (yield self.unknown_field(layout, name, member, depth))
+
+    def _expanded_any(
+        self, layout: Layout, url: str, member: re.Match[str], seen: dict[object, Field], depth: int
+    ) -> Step:
+        token, at = member[4], member.start(2)
+        if not TYPE_URL.fullmatch(url):
+            raise self.error(f"{excerpt(url)} is not a type URL", at)
+        if token not in ("{", "<"):
+            raise self.expected("{ after the type URL", member.start(4))
+        for field in layout.fields.values():
+            if field in seen:  # the bytes of such an Any could not be paired with its text
+                raise self.error(f"{field.name} is given twice", at)
+            seen[field] = field
+        inner = layout.inside_any(url, self.context)
+        if inner:
+            value = yield self._message(inner, CLOSERS[token], depth + 1)
+        else:
+            value = yield self.unknown_any(url, at, token, depth + 1)
+        return layout.fields[1].encode(url.encode()) + (layout.fields[2].encode(value) if value else b"")
+
+    def _numbered(self, field: Field, token: str, depth: int) -> Step:
+        wire_type = codec.START_GROUP if token == "<" else codec.LENGTH_DELIMITED
+        try:
+            if token == "[":
+                run = bytearray()
+                for item in self.items():
+                    element_type, element = parse_numbered(token := item[2], field.reading.removeprefix("packed "))
+                    if element_type == codec.LENGTH_DELIMITED:
+                        raise ValueError("a list under a field number is packed, and holds only numbers")
+                    run += element
+                payload = bytes(run)
+            elif token in CLOSERS:
+                payload = yield self._message(field.layout, CLOSERS[token], depth + 1)
+            else:
+                wire_type, payload = parse_numbered(token, field.reading)
+        except ValueError as error:
+            self.bad_value(field, token, error)
+        return codec.encode_field(field.number, wire_type, payload)

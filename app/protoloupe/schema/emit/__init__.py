@@ -1,0 +1,1 @@
+"""Writing schemas out, as .proto files or descriptor sets."""

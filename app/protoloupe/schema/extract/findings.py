@@ -1,0 +1,144 @@
+"""What a search has found so far, and the one schema that it adds up to.
+
+The same file often turns up several times: in a header and its .cc, or whole and in part. A whole descriptor beats
+one that was cut or pieced together from code; among equals the one with more in it wins.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Final, NamedTuple
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+from protoloupe import progress
+from protoloupe.schema.extract.carving import Carved
+from protoloupe.schema.extract.contents import defined_types, fields_of, used_types
+from protoloupe.schema.extract.partial_schema import Outline
+
+_DART_CAVEAT: Final = (
+    "a .pbjson.dart file does not tell imports, file options or top-level extensions; the syntax is inferred"
+)
+
+
+@dataclass(frozen=True)
+class Recovered:
+    files: list[FileDescriptorProto]
+    warnings: list[str]
+    """What such a source cannot tell, what was cut short, and what could not be read."""
+
+
+class Source(NamedTuple):
+    name: str
+    text: str
+
+    @property
+    def proto_name(self) -> str:
+        """A name for the .proto file, where the code gives none."""
+        return f"{PurePosixPath(self.name).name.partition('.')[0] or 'recovered'}.proto"
+
+
+class _Candidate(NamedTuple):
+    file: FileDescriptorProto
+    origin: str
+    is_exact: bool
+    caveat: str = ""
+
+    def rank(self) -> tuple[bool, int, int]:
+        return self.is_exact, len(defined_types(self.file)) + len(fields_of(self.file)), self.file.ByteSize()
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._candidates: list[_Candidate] = []
+        self._outlines: dict[tuple[str, str], tuple[Outline, str]] = {}
+        self._without_package: list[_Candidate] = []
+        self._stated_packages: dict[str, str] = {}
+        self._warnings: dict[str, None] = {}
+
+    def warn(self, warning: str) -> None:
+        self._warnings[warning] = None
+
+    def warn_cut(self, origin: str) -> None:
+        self.warn(f"{origin} is cut short, so definitions may be missing")
+
+    def add(self, carved: Carved, origin: str) -> None:
+        caveat = f"the descriptor of {carved.file.name} is cut short, so definitions may be missing"
+        self._candidates.append(_Candidate(carved.file, origin, not carved.is_cut, caveat if carved.is_cut else ""))
+
+    def outline(self, proto_name: str, source: Source, caveat: str) -> Outline:
+        """The outline of a .proto file, which several files of code in one language may share."""
+        return self._outlines.setdefault((proto_name, caveat), (Outline(proto_name, caveat), source.name))[0]
+
+    def add_outline(self, outline: Outline, source: Source) -> None:
+        self._outlines[source.name, outline.caveat] = outline, source.name
+
+    def add_without_package(self, file: FileDescriptorProto, source: Source) -> None:
+        self._without_package.append(_Candidate(file, source.name, False, _DART_CAVEAT))
+
+    def state_package(self, proto_name: str, package: str) -> None:
+        self._stated_packages[proto_name] = package
+
+    def result(self) -> Recovered:
+        candidates = [*self._candidates, *self._without_package]
+        for outline, origin in self._outlines.values():
+            candidates += [_Candidate(file, origin, False, outline.caveat) for file in outline.build()]
+        self._find_packages(candidates)
+        chosen = self._choose(candidates)
+        origins_by_caveat: dict[str, dict[str, None]] = {}
+        for candidate in chosen:
+            if candidate.caveat:
+                origins_by_caveat.setdefault(candidate.caveat, {})[candidate.origin] = None
+        for caveat, origins in origins_by_caveat.items():
+            others = f" and {len(origins) - 1} more" if len(origins) > 1 else ""
+            self.warn(f"{next(iter(origins))}{others}: {caveat}")
+        return Recovered([candidate.file for candidate in chosen], list(self._warnings))
+
+    def _find_packages(self, candidates: list[_Candidate]) -> None:
+        """A file's package shows in the full names by which fields refer to its types: its own fields, if any do."""
+        if not self._without_package:
+            return
+        used_anywhere = {name for candidate in candidates for name in used_types(candidate.file)}
+        for file, origin, _, _ in self._without_package:
+            progress.report("Reading generated code")
+            package = self._stated_packages.get(file.name)
+            for used in (used_types(file), used_anywhere):
+                if package is None:
+                    package = _package_by_use(defined_types(file), used)
+            if package is None:
+                self.warn(f"{origin} does not tell its package, and its .pb.dart file, which does, is not beside it")
+            elif package:
+                file.package = package
+
+    def _choose(self, candidates: list[_Candidate]) -> list[_Candidate]:
+        chosen: dict[str, _Candidate] = {}
+        defined: set[str] = set()
+        ranked = sorted(enumerate(candidates), key=lambda each: each[1].rank(), reverse=True)
+        positions: dict[str, int] = {}
+        for position, candidate in ranked:
+            progress.report("Comparing descriptors")
+            file, types = candidate.file, defined_types(candidate.file)
+            rival = chosen.get(file.name)
+            if types <= defined and (rival or (types and not candidate.is_exact)):
+                continue
+            if rival and types & defined:
+                self.warn(f"{candidate.origin} holds another version of {file.name}; that of {rival.origin} is used")
+                continue
+            while file.name in chosen:  # unrelated files that happen to share a name
+                file.name = f"{file.package or 'other'}/{file.name}"
+            chosen[file.name], positions[file.name] = candidate, position
+            defined |= types
+        return [chosen[name] for name in sorted(chosen, key=positions.__getitem__)]
+
+
+def _package_by_use(own_types: set[str], used: set[str]) -> str | None:
+    votes: Counter[str] = Counter()
+    for name in sorted(used):
+        parts = name.split(".", 64)
+        for count in range(len(parts)):
+            if ".".join(parts[count:]) in own_types:
+                votes[".".join(parts[:count])] += len(parts) - count
+                break
+    if "google.protobuf" in votes and len(votes) > 1:  # a type that only shares its name with a well-known one
+        del votes["google.protobuf"]
+    return votes.most_common(1)[0][0] if votes else None

@@ -1,0 +1,1 @@
+"""Loading a user's schemas: finding, compiling, linking and caching them."""

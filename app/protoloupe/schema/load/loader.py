@@ -1,0 +1,117 @@
+"""Turns the user's sources into schemas: each becomes a draft by itself, and then they are linked."""
+
+import functools
+import itertools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+from protoloupe.errors import SchemaError
+from protoloupe.schema import bundled, standard_imports
+from protoloupe.schema.descriptors import default_json_name, definitions
+from protoloupe.schema.file_stamps import Stamps, is_proto_name, stamp
+from protoloupe.schema.load.cache import cached
+from protoloupe.schema.load.descriptor_sets import draft_of, read_descriptor_set
+from protoloupe.schema.load.linker import link
+from protoloupe.schema.load.resolver import Files, Lender
+from protoloupe.schema.load.unlinked import Draft
+from protoloupe.schema.model import Schema, SchemaProblem
+
+_MAX_CODE_FILES_WATCHED: Final = 2000
+
+
+def load_sources(
+    sources: Sequence[Path], import_roots: Sequence[Path]
+) -> tuple[list[Schema], list[SchemaProblem], Stamps]:
+    roots = [os.path.abspath(root) for root in import_roots]
+    for root in roots:
+        if not os.path.isdir(root):
+            raise SchemaError(f"the import root {root} is not a folder")
+    drafts = {
+        source: _draft(source, roots) for source in dict.fromkeys(Path(os.path.abspath(each)) for each in sources)
+    }
+    lenders = {source: Lender(draft.files.copy) for source, draft in drafts.items()}
+    built_in = [
+        Lender(lambda: bundled.SCHEMAS[bundled.WELL_KNOWN_FORMAT].all_files, ("google.protobuf.",)),
+        Lender(_library_files, ("google.",)),
+        *(Lender(functools.partial(_own_files, schema)) for schema in bundled.SCHEMAS.values()),
+    ]
+    schemas: list[Schema] = []
+    problems: list[SchemaProblem] = []
+    stamps: Stamps = {}
+    for source, draft in drafts.items():
+        others = [lender for other, lender in lenders.items() if other != source]
+        linked, its_problems = link(draft, source, [*others, *built_in])
+        if not linked:
+            raise SchemaError(_first_cause(source, its_problems))
+        if not any(any(definitions(file)) for file in draft.files.values()):
+            its_problems.append(SchemaProblem(str(source), 0, "it defines nothing: no message, enum or service"))
+        schemas += linked
+        problems += its_problems
+        stamps |= draft.stamps
+    return schemas, list(dict.fromkeys(problems)), stamps
+
+
+def _first_cause(source: Path, problems: Sequence[SchemaProblem]) -> str:
+    return str(problems[0]) if problems else f"{source} holds no schema"
+
+
+def _own_files(schema: Schema) -> Files:
+    return {file.name: file for file in schema.files}
+
+
+def _draft(source: Path, roots: list[str]) -> Draft:
+    try:
+        if source.is_dir():
+            os.scandir(source).close()  # or an unreadable folder would pass for an empty one
+            draft = cached([str(source), *roots], lambda: _compiled(source, roots))
+            return draft if draft.files or draft.problems else _recovered(source)
+        before: Stamps = {str(source): stamp(str(source))}
+        source.stat()
+        if not source.is_file():
+            raise SchemaError(f"the schema {source} is neither a regular file nor a folder")
+        if files := read_descriptor_set(source):
+            draft = draft_of(files, source)
+            draft.stamps = before
+            return draft
+    except OSError as error:
+        raise SchemaError(f"cannot read the schema {source}: {(error.strerror or str(error)).lower()}") from error
+    if not is_proto_name(source.name):
+        return cached([str(source)], lambda: _recovered(source))
+    draft = cached([str(source), *roots], lambda: _compiled(source, roots))
+    if str(source) not in draft.paths.values():  # its imports alone are not what was asked for
+        raise SchemaError(
+            _first_cause(source, [each for each in draft.problems if each.file == str(source)] or draft.problems)
+        )
+    return draft
+
+
+def _compiled(source: Path | None, roots: Sequence[str] = ()) -> Draft:
+    """The library, if there is no source."""
+    from protoloupe.schema.load.compiler import compile_files  # on first use: the cache needs neither
+    from protoloupe.schema.load.import_search import Discovery
+
+    discovery = Discovery(str(source or Path(__file__).parent), roots)
+    draft = compile_files(discovery.of_source() if source else discovery.of_library())
+    draft.stamps = discovery.stamps
+    return draft
+
+
+def _library_files() -> Files:
+    return cached(list(standard_imports.paths().values()), lambda: _compiled(None)).files
+
+
+def _recovered(source: Path) -> Draft:
+    from protoloupe.schema.extract import recover  # on first use: most sources are .proto files
+
+    inside = (os.path.join(folder, name) for folder, _, names in os.walk(source) for name in names)
+    stamps = {path: stamp(path) for path in (str(source), *itertools.islice(inside, _MAX_CODE_FILES_WATCHED))}
+    recovered = recover(source)
+    draft = draft_of(recovered.files, source)
+    draft.problems += [SchemaProblem(str(source), 0, warning) for warning in recovered.warnings]
+    draft.stamps = stamps
+    for file in draft.files.values():  # generators strip what protoc had filled in
+        for each in definitions(file, ("field", "extension")):
+            each.proto.json_name = each.proto.json_name or default_json_name(each.proto.name)
+    return draft

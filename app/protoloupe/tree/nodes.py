@@ -1,0 +1,213 @@
+"""The tree: a lazy view of one snapshot's bytes. A node never changes; after an edit, resolve its path again.
+
+The kinds are `ScalarNode` and `DamageNode` here, `MessageNode` in `messages.py`, and the lists in `lists.py`.
+Reading a node's children may index a long level, so it reports progress and can be interrupted.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from protoloupe.index.regions import Occurrence, Region
+from protoloupe.lazy import cached
+from protoloupe.storage.rope import EMPTY, Rope
+from protoloupe.wire import codec
+from protoloupe.wire.faults import Fault
+from protoloupe.wire.scalars import ScalarType, Value
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import EnumDescriptor
+
+    from protoloupe.schema.fields import Field
+    from protoloupe.tree.message_node import MessageNode
+    from protoloupe.tree.overrides import Shape
+    from protoloupe.tree.snapshot import Snapshot
+
+
+class Status(Enum):
+    EFFECTIVE = "effective"
+    OVERRIDDEN = "overridden"  # by a later occurrence, oneof member or map key
+    UNKNOWN = "unknown"  # to the schema: its number, its wire type or its closed enum's value
+
+
+@dataclass(slots=True)
+class Place:
+    """Where a node stands in the tree, whichever way its bytes are read."""
+
+    snapshot: Snapshot
+    parent: Node | None = None
+    step: str = ""  # what it adds to the path
+    label: str = ""
+    holder: MessageNode | None = None  # the message of which it is a field or an element
+    number: int = 0
+    field: Field | None = None
+    status: Status = Status.EFFECTIVE
+    is_single: bool = False  # it names one occurrence or element, not the field as a whole
+    path_parent: Node | None = None  # where the path does not go through the parent
+    key: Value | None = None  # of a map's value, whose holder is then the entry
+
+
+class Node:
+    type_name = ""  # short, for a column
+    is_guess = False
+    note = ""  # something that the user should know about this reading
+    layers: tuple[str, ...] = ()  # containers between the field's payload and `content`
+
+    def __init__(self, place: Place, occurrence: Occurrence | None, content: Region | None) -> None:
+        self.place = place
+        self.snapshot = place.snapshot
+        self.parent = place.parent
+        self.holder = place.holder
+        self.label = place.label
+        self.number = place.number
+        self.field = place.field
+        self.status = place.status
+        self.occurrence = occurrence  # the last, where several merge; None for the root, a list, or an absent field
+        self.content = content  # the payload, inside any layers
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.path!r}>"
+
+    @cached
+    def path(self) -> str:
+        steps = []
+        node: Node | None = self
+        while node:
+            step = node.place.step
+            steps.append(step if step[:1] in ("", "[") else "." + step)
+            node = node.place.path_parent or node.parent
+        return "".join(reversed(steps)).removeprefix(".")
+
+    @property
+    def shape(self) -> Shape:
+        if self.holder:
+            return (*self.holder.own_shape, self.number)
+        return self.parent.shape if self.parent else ()
+
+    @property
+    def is_present(self) -> bool:
+        return self.content is not None
+
+    @property
+    def wire_type(self) -> int:
+        """Of the field, or of one element of a list."""
+        if self.occurrence:
+            return self.occurrence.wire_type
+        return self.field.wire_type if self.field else codec.LENGTH_DELIMITED
+
+    @property
+    def entry(self) -> MessageNode | None:
+        """The map entry of which this is the value."""
+        return None if self.place.key is None else self.holder
+
+    @property
+    def outline(self) -> Occurrence | None:
+        """The occurrence that this row stands for: its own, or for a map's value the entry's."""
+        return (self.entry or self).occurrence
+
+    @property
+    def extent(self) -> Region | None:
+        """From its first byte to its last, tags and lengths included. Those of a list may have others between."""
+        outline = self.outline
+        return Region(outline.outer.buffer, outline.start, outline.end) if outline else self.content
+
+    @property
+    def size(self) -> int:
+        extent = self.extent
+        return extent.size if extent else 0
+
+    @property
+    def payload(self) -> Rope:
+        return self.content.data if self.content else EMPTY
+
+    @property
+    def may_have_children(self) -> bool:
+        """Known without indexing anything."""
+        return False
+
+    def rows(self, wire_order: bool = False) -> Sequence[Node]:
+        """The children: occurrences of a field grouped in order of first appearance, or exactly as on the wire."""
+        return ()
+
+    def row_at(self, offset: int, wire_order: bool = False) -> int | None:
+        """The position of the child that holds a byte of `content`'s buffer."""
+        return None
+
+
+class ScalarNode(Node):
+    def __init__(self, place: Place, occurrence: Occurrence | None, content: Region | None, scalar: ScalarType) -> None:
+        super().__init__(place, occurrence, content)
+        self.scalar = scalar
+        self._is_as_declared = bool(self.field and self.field.scalar is scalar)
+        self.enum_type: EnumDescriptor | None = self.field.enum_type if self.field and self._is_as_declared else None
+        self.type_name = (self.enum_type or scalar).name
+
+    @property
+    def wire_type(self) -> int:
+        return self.occurrence.wire_type if self.occurrence else self.scalar.wire_type
+
+    @property
+    def default(self) -> Value:
+        return self.field.default if self.field and self._is_as_declared else self.scalar.default
+
+    @property
+    def value(self) -> Value:
+        """Reads the whole payload. For bytes that may be large, use `payload`."""
+        return self.scalar.decode(self.content.read()) if self.content else self.default
+
+    @property
+    def payload(self) -> Rope:
+        return self.content.data if self.content else Rope(self.scalar.encode(self.default))
+
+
+class DamageNode(Node):
+    """Bytes that do not parse. Where a message is merely cut off between two fields, there are none."""
+
+    is_unsupported = False  # the bytes may well be sound, so a repair leaves them
+
+    def __init__(self, place: Place, region: Region, start: int, end: int, cause: str) -> None:
+        super().__init__(place, None, Region(region.buffer, start, end, region.enclosure, region.depth))
+        self.region = region  # that it lies in
+        self.start, self.end = start, end
+        self.cause = cause
+        self.type_name = "damage" if place.snapshot.lens.verdict.is_recognised else "not recognised"
+
+    @staticmethod
+    def at_end_of(parent: Node, region: Region, fault: Fault, ordinal: int) -> DamageNode:
+        step = f"!damage[{ordinal}]" if ordinal else "!damage"
+        label = "damage" if parent.snapshot.lens.verdict.is_recognised else "rest"
+        place = Place(parent.snapshot, parent, step, label, is_single=True)
+        return DamageNode(place, region, fault.offset, region.end, _cause(parent, region, fault))
+
+
+def _name_of(occurrence: Occurrence, node: Node | None) -> str:
+    """`node` lies inside it."""
+    while node and not (node.occurrence and node.field and node.occurrence.start == occurrence.start):
+        node = node.parent
+    return f"field {occurrence.number}" + (f" ({node.field.name})" if node and node.field else "")
+
+
+def _cause(parent: Node, region: Region, fault: Fault) -> str:
+    """Name the outermost field that is cut off, since that is where the bytes went missing."""
+    outermost, around = None, region
+    while isinstance(around.enclosure, Occurrence) and around.enclosure.missing:
+        outermost, around = around.enclosure, around.enclosure.outer
+    if outermost is None:
+        rest = region.buffer.data.read(fault.offset, min(region.end, fault.offset + 5))
+        if region.enclosure is None and rest in (b"\n", b"\r\n"):
+            return "one stray newline follows the data, as `echo` or an editor adds; it can be removed"
+        is_file_cut = fault.is_cut_off and region.enclosure is None and "cut off" not in fault.message
+        return fault.message + (": the file is cut off" if is_file_cut else "")
+    if outermost.wire_type == codec.START_GROUP:
+        cause = f"group {outermost.number} is never closed"
+    else:
+        size = outermost.end - outermost.payload_start
+        what = "a record" if outermost.framing else _name_of(outermost, parent)
+        cause = f"{what} declares {size + outermost.missing:,} bytes and has {size:,}"
+    if not fault.is_cut_off:
+        return f"{fault.message}; also, {cause} (at offset {outermost.start})"
+    ending = "the file is cut off" if around.enclosure is None else "it runs past the end of what holds it"
+    return f"{cause} (at offset {outermost.start}): {ending}"

@@ -1,0 +1,71 @@
+"""How the user chose to read a field, and the lens through which a document's bytes are seen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Final
+
+from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context
+from protoloupe.detection.verdict import Verdict
+from protoloupe.wire import codec
+from protoloupe.wire.scalars import SCALARS, ScalarType
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+    from protoloupe.schema.registry import Registry
+
+MESSAGE: Final = "message"
+PACKED: Final = "packed "
+
+# The field numbers from the root to a field. A choice made for one occurrence holds for all of the same shape.
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`type` is a scalar type's name, "packed " and such a name, "message", a message's full name, or "" to guess."""
+
+    type: str = ""
+    layers: tuple[str, ...] = ()
+    name: str = ""  # the user's name for a field that has no schema
+
+    @property
+    def scalar(self) -> ScalarType | None:
+        return SCALARS.get(self.type.removeprefix(PACKED))
+
+    @property
+    def wire_type(self) -> int:
+        """Of a new field that is read this way."""
+        return SCALARS[self.type].wire_type if self.type in SCALARS and not self.layers else codec.LENGTH_DELIMITED
+
+    @property
+    def path_suffix(self) -> str:
+        is_named_message = self.type not in ("", MESSAGE) and not self.scalar
+        type_words = [f"({self.type})"] if is_named_message else self.type.split()
+        return "".join(f":{word}" for word in (*self.layers, *type_words))
+
+    def fits(self, wire_type: int) -> bool:
+        """A number type fits a length-delimited field too, as a packed list."""
+        if wire_type == codec.START_GROUP:
+            return not self.scalar and not self.layers
+        return wire_type in (codec.LENGTH_DELIMITED, self.wire_type) or not (self.type or self.layers)
+
+
+@dataclass(frozen=True)
+class Lens:
+    registry: Registry
+    message_type: Descriptor | None = None
+    readings: Mapping[Shape, Reading] = field(default_factory=dict)
+    max_unpacked: int = DEFAULT_MAX_UNPACKED
+    verdict: Verdict = field(default_factory=Verdict)
+
+    def context(self, message_type: Descriptor | None, shape: Shape = ()) -> Context:
+        """For the containers and notations of a message that lies at this shape."""
+        readings = {
+            inner[len(shape) :]: reading.type if reading.scalar else MESSAGE
+            for inner, reading in self.readings.items()
+            if inner[: len(shape)] == shape and len(inner) > len(shape) and reading.type and not reading.layers
+        }
+        return Context(self.registry, message_type, self.max_unpacked, readings=readings)

@@ -1,0 +1,245 @@
+"""One version of a document, seen through one lens. It never changes, so any thread may read it.
+
+It also decides what kind of node a field's bytes become: by the user's reading, else by the schema, else by a guess.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Final
+
+from protoloupe.containers.framings.lines import open_line
+from protoloupe.containers.protocols import Frame
+from protoloupe.containers.stack import Stack, open_stack
+from protoloupe.errors import FormatError, LimitError, UnsupportedError
+from protoloupe.index.buffer import Buffer
+from protoloupe.index.regions import Layered, Occurrence, Region
+from protoloupe.index.scanners import FIELDS
+from protoloupe.lazy import cached
+from protoloupe.notation.notes import TextNote
+from protoloupe.schema import catalogue
+from protoloupe.tree.list_nodes import PackedNode, StreamNode
+from protoloupe.tree.message_node import MAX_MERGED_PARTS, MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, Place, ScalarNode
+from protoloupe.tree.overrides import MESSAGE, PACKED, Lens, Reading
+from protoloupe.wire import codec, guess
+from protoloupe.wire.faults import Fault
+from protoloupe.wire.scalars import SCALARS, ScalarType
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+TOO_DEEP: Final = f"nested deeper than the limit of {codec.MAX_NESTING:,} levels, so it is kept and shown as bytes"
+_UNSIGNED: Final = {codec.VARINT: "uint64", codec.FIXED32: "fixed32", codec.FIXED64: "fixed64"}
+_NO_READING: Final = Reading()
+
+
+class Snapshot:
+    def __init__(self, buffer: Buffer, stack: Stack, lens: Lens) -> None:
+        self.buffer = buffer
+        self.stack = stack  # as it was opened; `buffer` has the edited bytes
+        self.lens = lens
+        # Told of each note, and its path, when a record or a field that holds text is read.
+        self.on_text_note: Callable[[TextNote, str], None] | None = None
+
+    @cached
+    def root(self) -> MessageNode | StreamNode:
+        size = self.buffer.data.size
+        start = min(self.stack.margins[0], size)
+        region = Region(self.buffer, start, max(start, size - self.stack.margins[1]))
+        if self.stack.framing:
+            layers = self.stack.record_layers
+            return StreamNode(Place(self), None, region, self.stack.framing, layers, self.lens.message_type)
+        return MessageNode(Place(self), (), (region,), self.lens.message_type)
+
+    def read(self, place: Place, parts: Sequence[Occurrence]) -> Node:
+        """The node for a field's occurrences: several where a message is split, none where it is absent."""
+        field = place.field
+        if self.lens.readings and place.holder and (not field or field.scalar in (SCALARS["bytes"], SCALARS["string"])):
+            reading = self.lens.readings.get((*place.holder.own_shape, place.number), _NO_READING)
+            if (reading.type or reading.layers) and (not parts or reading.fits(parts[-1].wire_type)):
+                try:
+                    return self.read_as(place, parts, reading)
+                except (FormatError, LimitError) as error:
+                    node = self._read_plainly(place, parts)
+                    node.note = str(error)
+                    return node
+        return self._read_plainly(place, parts)
+
+    def _read_plainly(self, place: Place, parts: Sequence[Occurrence]) -> Node:
+        field, last = place.field, parts[-1] if parts else None
+        if not field:
+            return self.read_as(place, parts, _NO_READING)
+        if len(parts) > MAX_MERGED_PARTS:
+            cause = (
+                f"{field.name} is split into {len(parts):,} parts, and the limit for merging is {MAX_MERGED_PARTS:,}"
+            )
+            unread = DamageNode(place, parts[0].outer, parts[0].start, parts[-1].end, cause)
+            unread.is_unsupported = True
+            return unread
+        if not field.scalar:
+            return self._message_or_bytes(place, parts, [part.content for part in parts], field.message_type)
+        if last and last.tag == field.packed_tag:
+            return PackedNode(place, last, last.content, field.scalar)
+        if last and last.is_packed_element:
+            return self.read_element(place, last, field.scalar)
+        if field.scalar.name == "bytes" and place.holder and (node := self._read_embedded(place, place.holder, parts)):
+            return node
+        return ScalarNode(place, last, last.content if last else None, field.scalar)
+
+    def _read_embedded(self, place: Place, holder: MessageNode, parts: Sequence[Occurrence]) -> Node | None:
+        """The value of an Any, or a bytes field that the catalogue says holds a message."""
+        assert place.field
+        if holder.is_any:
+            descriptor = self.packed_type(holder)
+            if not descriptor and parts:
+                node = self.read_as(place, parts, _NO_READING)
+                node.note = f"no loaded schema has the type {_packed_type_name(holder)!r}, so this is a guess"
+                return node
+        else:
+            name = catalogue.embedded_type_name(place.field.descriptor.full_name)
+            descriptor = self.lens.registry.lookup(name, near=holder.descriptor) if name else None
+        return (
+            self._message_or_bytes(place, parts, [part.content for part in parts], descriptor) if descriptor else None
+        )
+
+    def packed_type(self, any_node: MessageNode) -> Descriptor | None:
+        name = _packed_type_name(any_node)
+        return self.lens.registry.lookup(name, near=any_node.descriptor) if name and name.isascii() else None
+
+    def read_as(self, place: Place, parts: Sequence[Occurrence], reading: Reading) -> Node:
+        """Raises FormatError if the reading's layers do not fit the bytes."""
+        last = parts[-1] if parts else None
+        descriptor = None
+        if reading.type not in ("", MESSAGE) and not reading.scalar:
+            descriptor = self.lens.registry.lookup(reading.type)
+        if not last:
+            if reading.type and not reading.scalar:
+                return MessageNode(place, (), (), descriptor)
+            node: Node = ScalarNode(place, None, None, reading.scalar or SCALARS["string"])
+            node.is_guess = not reading.type
+            return node
+        content, stack = last.content, None
+        if reading.layers:
+            context = self.lens.context(descriptor)
+            how = reading.layers, descriptor
+            stack, buffer = content.buffer.unpacked(
+                content.start, how, lambda: open_stack(last.content.data, reading.layers, context)
+            )
+            content = Layered(content, stack).region(buffer)
+        type_name = reading.type or _guess(last, content)
+        scalar = SCALARS.get(type_name.removeprefix(PACKED))
+        if stack and stack.framing:
+            node = StreamNode(place, last, content, stack.framing, stack.record_layers, descriptor)
+        elif not scalar or last.missing:
+            node = self._message_or_bytes(place, (last,), [content], descriptor)
+        elif scalar.is_packable and last.wire_type == codec.LENGTH_DELIMITED:
+            node = PackedNode(place, last, content, scalar)
+        else:
+            node = (
+                self.read_element(place, last, scalar)
+                if last.is_packed_element
+                else ScalarNode(place, last, content, scalar)
+            )
+        node.layers = reading.layers
+        self._tell_notes(stack, node)
+        node.is_guess = not reading.type and last.wire_type != codec.START_GROUP
+        return node
+
+    def read_like(self, place: Place, sibling: Node | None) -> Node:
+        """An absent occurrence with no schema, to be read as its sibling is."""
+        if isinstance(sibling, ScalarNode):
+            return ScalarNode(place, None, None, sibling.scalar)
+        return (
+            MessageNode(place, (), (), sibling.descriptor) if isinstance(sibling, MessageNode) else self.read(place, ())
+        )
+
+    def read_message(self, place: Place, parts: Sequence[Occurrence]) -> MessageNode:
+        assert place.field
+        return MessageNode(place, parts, [part.content for part in parts], place.field.message_type)
+
+    def read_element(self, place: Place, element: Occurrence, scalar: ScalarType) -> Node:
+        if element.end - element.start > codec.MAX_VARINT_WIDTH:
+            cause = "a packed list holds a varint of more than 10 bytes"
+            return DamageNode(place, element.outer, element.start, element.end, cause)
+        return ScalarNode(place, element, element.content, scalar)
+
+    def read_record(self, place: Place, stream: StreamNode, frame: Occurrence | None) -> Node:
+        descriptor = stream.descriptor
+        if frame is None:
+            return MessageNode(place, (), (), descriptor)
+        content = frame.content
+        details = stream.framing.read_frame(content.buffer.data, frame.start, stream.content.end)
+        wrapper = details.wrapper if isinstance(details, Frame) else None
+        if descriptor and isinstance(details, Frame) and details.type_name:
+            descriptor = self.lens.registry.lookup(details.type_name, near=descriptor) or descriptor
+
+        def unpack() -> Stack:
+            context = self.lens.context(descriptor, stream.shape)
+            stack = Stack(frame.content.data)
+            if spelling := stream.spelling:
+                line = open_line(stack.data, spelling, replace(context, stream=stream.payload))
+                return Stack(line.data, (spelling.name,), (line,)).push_all(stream.record_layers[1:], context)
+            if wrapper:
+                unwrapped = replace(wrapper.unwrap(stack.data, context), within=None)
+                stack = Stack(unwrapped.data, (wrapper.name,), (unwrapped,))
+            for layer in stream.record_layers:
+                stack = stack.push(layer, context)
+            return stack
+
+        if wrapper or stream.record_layers:
+            try:
+                stack, buffer = content.buffer.unpacked(content.start, (stream.record_layers, descriptor), unpack)
+            except FormatError as error:
+                unread = DamageNode(place, frame.outer, frame.start, frame.end, str(error))
+                unread.is_unsupported = isinstance(error, UnsupportedError)
+                return unread
+            record = MessageNode(place, (frame,), (Layered(content, stack).region(buffer),), descriptor)
+            self._tell_notes(stack, record)
+            return record
+        return MessageNode(place, (frame,), (content,), descriptor)
+
+    def _tell_notes(self, stack: Stack | None, node: Node) -> None:
+        if stack and self.on_text_note:
+            for problem in stack.problems:
+                if isinstance(problem, TextNote):
+                    self.on_text_note(problem, node.path)
+
+    def _message_or_bytes(
+        self, place: Place, parts: Sequence[Occurrence], regions: Sequence[Region], descriptor: Descriptor | None
+    ) -> Node:
+        if parts and place.holder and len(place.holder.own_shape) >= codec.MAX_NESTING:
+            node = ScalarNode(place, parts[-1], regions[-1], SCALARS["bytes"])
+            node.note = TOO_DEEP
+            return node
+        return MessageNode(place, parts, regions, descriptor)
+
+
+def _packed_type_name(any_node: MessageNode) -> str:
+    urls = any_node.occurrences(1, (1 << 3 | codec.LENGTH_DELIMITED,))
+    return urls[-1].content.read(4096).decode("utf-8", "replace").rpartition("/")[2] if urls else ""
+
+
+def _guess(occurrence: Occurrence, content: Region) -> str:
+    if occurrence.wire_type in _UNSIGNED:
+        return _UNSIGNED[occurrence.wire_type]
+    if occurrence.wire_type == codec.START_GROUP or occurrence.missing:
+        return MESSAGE
+    guessed = guess.guess_payload(content.read(guess.SAMPLE_SIZE), content.size)
+    if guessed == "message" and content.size > guess.SAMPLE_SIZE and not _goes_on_as_message(content):
+        return "bytes"
+    return PACKED + "uint64" if guessed == "packed" else guessed
+
+
+def _goes_on_as_message(content: Region) -> bool:
+    """Raw data often starts like one long field. Follow the fields a few blocks further."""
+    at = content.start
+    for _ in range(16):
+        block = FIELDS.scan(content.buffer.data, at, min(at + guess.SAMPLE_SIZE, content.end), content.end)
+        if isinstance(block, Fault):
+            return False
+        at += block.size
+        if at == content.end:
+            break
+    return True

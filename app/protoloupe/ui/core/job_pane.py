@@ -1,0 +1,131 @@
+"""What the panes for sizes, tensors and tables share: they work in jobs, follow edits while in sight, and say so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+from protoloupe.editing.editor import Event
+from protoloupe.ui.core.jobs import Job
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.controls import button, plain_label, plain_tip, sentence
+
+T = TypeVar("T")
+
+
+class _Heading(QLabel):
+    """Takes the room that is left, and drops the middle of a text that is too long for it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(plain_tip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width())
+        QPainter(self).drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class FollowingPane(QWidget):
+    """A subclass fills `top_row` after the heading, adds its content to `column`, and draws itself in `refresh`."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.heading = _Heading()
+        self._is_warning = False
+        self.notice = plain_label(wrap=True)
+        self.notice.hide()
+        self._again = button("Try Again", self._try_again)
+        self._again.hide()
+        self.top_row = QHBoxLayout()
+        self.top_row.addWidget(self.heading, 1)
+        self.top_row.addWidget(self._again)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(6, 4, 6, 4)
+        self.column.setSpacing(4)
+        self.column.addLayout(self.top_row)
+        self.column.addWidget(self.notice)
+        self._is_stale = False
+        self._jobs: dict[str, Job] = {}
+        self._wanted: dict[str, object] = {}
+        session.changed.connect(self._on_changed)
+        jobs, wanted = self._jobs, self._wanted
+        self.destroyed.connect(lambda: _abandon(jobs, wanted))
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def work_out(self, label: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        """Later work with the same label cancels this, and so does closing the pane."""
+        self.drop(label)
+        wanted = self._wanted
+        ticket = wanted[label] = object()
+
+        def if_wanted(callback: Callable[..., object]) -> Callable[..., object]:
+            return lambda *results: wanted.get(label) is ticket and callback(*results)
+
+        on_cancel = if_wanted(lambda: self._on_cancelled(label))
+        job = self.session.jobs.attempt(label, work, if_wanted(then), if_wanted(self.fail), on_cancel)
+        if job:
+            self._jobs[label] = job
+
+    def drop(self, label: str) -> None:
+        self._wanted.pop(label, None)
+        if job := self._jobs.pop(label, None):
+            job.cancel()
+
+    def fail(self, error: object) -> None:
+        self.warn(error)
+
+    def warn(self, error: object) -> None:
+        self.say(sentence(error), is_warning=True)
+
+    def say(self, text: str = "", is_warning: bool = False) -> None:
+        self._is_warning = is_warning
+        self._recolour()
+        self.notice.setText(text)
+        self.notice.setVisible(bool(text))
+        self._again.hide()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._is_stale:
+            self._is_stale = False
+            self.refresh()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._recolour()
+
+    def _recolour(self) -> None:
+        palette, colours = QPalette(), theme.colours()
+        palette.setColor(QPalette.ColorRole.WindowText, colours.damage if self._is_warning else colours.dim)
+        self.notice.setPalette(palette)
+
+    def _on_changed(self, event: Event) -> None:
+        self._is_stale = not self.isVisible()
+        if self.isVisible():
+            self.refresh()
+
+    def _on_cancelled(self, label: str) -> None:
+        self.say(f"{label}: cancelled.")
+        self._again.show()
+
+    def _try_again(self) -> None:
+        self.say()
+        self.refresh()
+
+
+def _abandon(jobs: dict[str, Job], wanted: dict[str, object]) -> None:
+    wanted.clear()
+    for job in jobs.values():
+        job.cancel()

@@ -1,0 +1,181 @@
+"""The Edit menu: undo, and changes to the selected field."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final
+
+from PySide6.QtGui import QKeySequence
+
+from protoloupe.document.document import Document
+from protoloupe.editing.history import Transaction
+from protoloupe.errors import ProtoloupeError
+from protoloupe.tree.list_nodes import FieldList, ListNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
+from protoloupe.tree.summary import counted
+from protoloupe.ui.core.action import Action, Keys, on_session
+from protoloupe.ui.features.edit.insert import choose_addition, nearest_message
+from protoloupe.ui.features.tree.row_editor import row_text
+from protoloupe.ui.widgets.controls import sentence
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.session import Session
+    from protoloupe.ui.core.workspace import Workspace
+
+Key = QKeySequence.StandardKey
+
+
+def selection_is(test: Callable[[Node], object]) -> Callable[[Workspace], bool]:
+    """Never a range of a list, nor text that no type can read."""
+
+    def is_enabled(workspace: Workspace) -> bool:
+        tab = workspace.tab
+        if not tab or tab.tree.is_on_range or tab.session.document.identity.unread_notation:
+            return False
+        return bool(test(tab.session.selection))
+
+    return is_enabled
+
+
+def change(workspace: Workspace, session: Session, label: str, work: Callable[[Document], str]) -> None:
+    """Make an edit and select the path that it gives."""
+    session.edit(label, work, lambda path: session.select(path, lambda error: None))
+    workspace.tab_of(session).hold_input()
+
+
+def _step(workspace: Workspace, session: Session, verb: str, work: Callable[[Document], Transaction | None]) -> None:
+    workspace.tab_of(session).tree.editor.cancel()
+    session.edit(verb, work, lambda step: workspace.tell(f"{verb}: {step.label}" if step else ""))
+    workspace.tab_of(session).hold_input()
+
+
+def _edit_value(workspace: Workspace, session: Session) -> None:
+    node = session.selection
+    if isinstance(node, MessageNode) and row_text(node) is None:
+        _edit_as_text(workspace, session)
+    else:
+        workspace.tab_of(session).tree.edit_value()
+
+
+def _edit_as_text(workspace: Workspace, session: Session) -> None:
+    from protoloupe.ui.features.edit.text_dialog import TextDialog
+
+    if message := nearest_message(session.selection):
+        TextDialog(session, message, workspace.window).open()
+
+
+def delete(workspace: Workspace, session: Session) -> None:
+    node = session.selection
+    heir = _heir(node)
+
+    def work(document: Document) -> str:
+        document.delete(node)
+        return heir
+
+    change(workspace, session, "Deleting", work)
+
+
+def _heir(node: Node) -> str:
+    """The path, once the node is deleted, of its next neighbour; else of the one before, else of its parent."""
+    parent, extent = node.parent, node.extent
+    assert parent and extent
+    at, rows = parent.row_at(extent.start), parent.rows()
+    if at is None or len(rows) == 1:
+        return (parent.parent if isinstance(parent, FieldList) and parent.parent else parent).path
+    if isinstance(parent, ListNode) and not node.entry and at + 1 < len(rows):
+        return node.path
+    return rows[at + 1 if at + 1 < len(rows) else at - 1].path
+
+
+def _duplicate(workspace: Workspace, session: Session) -> None:
+    node = session.selection
+    change(workspace, session, "Duplicating", lambda document: document.duplicate(node))
+
+
+def _move(workspace: Workspace, session: Session, by: int) -> None:
+    def tell(error: ProtoloupeError) -> None:
+        workspace.tell(sentence(error))
+
+    node = session.selection
+    session.edit("Moving", lambda document: document.move(node, by), session.select, tell)
+    workspace.tab_of(session).hold_input()
+
+
+def _repair(workspace: Workspace, session: Session) -> None:
+    def report(lines: list[str]) -> None:
+        if not lines:
+            workspace.tell("There is nothing to repair")
+            return
+        text = "\n".join([f"Repaired {counted(len(lines), 'problem')}. The file changes when you save.", *lines[:3]])
+        buttons = [("Undo", lambda: workspace.run_action("edit.undo"))]
+        workspace.show_bar("error", text, buttons, session=session)
+
+    session.edit("Repairing", Document.repair, report)
+
+
+def _is_element(node: Node) -> bool:
+    is_listed = isinstance(node.parent, ListNode) or bool(node.holder and (not node.field or node.field.is_repeated))
+    return is_listed and node.outline is not None and not isinstance(node, DamageNode)
+
+
+def _is_recognised(node: Node) -> bool:
+    return node.snapshot.lens.verdict.is_recognised
+
+
+def field_action(
+    name: str,
+    section: int,
+    title: str,
+    run: Callable[[Workspace, Session], object],
+    keys: Keys,
+    test: Callable[[Node], object],
+    needs_tree_focus: bool = True,
+) -> Action:
+    return Action(
+        f"edit.{name}", "Edit", section, title, on_session(run), keys, selection_is(test), None, True, needs_tree_focus
+    )
+
+
+ACTIONS: Final = (
+    Action(
+        "edit.undo",
+        "Edit",
+        0,
+        "&Undo",
+        on_session(lambda workspace, session: _step(workspace, session, "Undo", Document.undo)),
+        (Key.Undo,),
+        lambda workspace: bool(workspace.session and workspace.session.document.history.done),
+    ),
+    Action(
+        "edit.redo",
+        "Edit",
+        0,
+        "&Redo",
+        on_session(lambda workspace, session: _step(workspace, session, "Redo", Document.redo)),
+        ("Ctrl+Shift+Z", Key.Redo),
+        lambda workspace: bool(workspace.session and workspace.session.document.history.undone),
+    ),
+    field_action(
+        "value", 2, "Edit &Value", _edit_value, ("F2",), lambda node: isinstance(node, ScalarNode | MessageNode), False
+    ),
+    field_action("text", 2, "Edit as Te&xt or JSON…", _edit_as_text, ("Ctrl+E",), nearest_message, False),
+    field_action(
+        "key",
+        2,
+        "Rename &Key",
+        lambda workspace, session: workspace.tab_of(session).tree.edit_key(),
+        ("Shift+F2",),
+        lambda node: node.entry and node.outline,
+    ),
+    field_action("insert", 4, "&Add Field or Element…", choose_addition, ("Insert", "Ctrl+I"), lambda node: True),
+    field_action("delete", 4, "&Delete", delete, ("Del", "Ctrl+Backspace"), lambda node: node.parent and node.extent),
+    field_action("duplicate", 4, "Dupl&icate", _duplicate, ("Ctrl+D",), _is_element),
+    field_action(
+        "up", 4, "&Move Up", lambda workspace, session: _move(workspace, session, -1), ("Alt+Up",), _is_element
+    ),
+    field_action(
+        "down", 4, "Move Do&wn", lambda workspace, session: _move(workspace, session, 1), ("Alt+Down",), _is_element
+    ),
+    Action("tools.repair", "Tools", 80, "&Repair", on_session(_repair), (), selection_is(_is_recognised)),
+)

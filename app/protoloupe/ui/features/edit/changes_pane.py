@@ -1,0 +1,121 @@
+"""The edits that a save would write, each with Revert where it can be taken back alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from protoloupe.document.document import Document
+from protoloupe.editing.commands import Overwrite
+from protoloupe.editing.history import Change
+from protoloupe.editing.set_from_text import payload_chunks
+from protoloupe.errors import EditError
+from protoloupe.lazy import Lazy
+from protoloupe.storage.rope import Rope
+from protoloupe.tree import paths
+from protoloupe.tree.list_nodes import FieldList
+from protoloupe.tree.summary import counted
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.widgets.controls import button, plain_label
+from protoloupe.ui.widgets.text_list import Listing
+
+
+def reverter(document: Document, changes: Sequence[Change], row: int) -> Callable[[Document], object] | None:
+    """None where a later change may have moved what the path names, so that only Undo is sure to be right."""
+    change, done = changes[row], document.history.done
+    if done and len(done[-1].changes) == 1 and done[-1].changes[0] is change:
+        return Document.undo
+    later = changes[row + 1 :]
+    if not change.command.sets_value or "[+]" in change.path or any(_may_move(each, change.path) for each in later):
+        return None
+
+    def restore(document: Document) -> None:
+        node = paths.resolve(document.root, change.path)
+        original = document.baseline.original(node)
+        first = next(each for each in changes if each.path == change.path)
+        with document.transaction("Revert"):
+            if isinstance(original, FieldList):
+                document.set_payload(node, Rope.from_chunks(payload_chunks(original)))
+            elif original:
+                document.set_payload(node, original.payload)
+            elif first.old == "":
+                document.delete(node)
+            else:
+                raise EditError(f"{change.path} was added since the last save, so it has no saved value: use Undo")
+
+    return restore
+
+
+def _may_move(change: Change, path: str) -> bool:
+    if change.command.sets_value:
+        return change.path != path and path.startswith(change.path)
+    return path.startswith(change.path.rpartition("[")[0] if change.path.endswith("]") else change.path)
+
+
+class ChangesPane(QWidget):
+    """The list of unsaved changes, with a Revert button."""
+
+    counted = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.changes: list[Change] = []
+        self.listing = Listing("Unsaved changes", {"Field": 36, "Before": 32, "After": 20}, "No unsaved changes")
+        self.revert = button("Revert", self._revert)
+        self._hint = plain_label(dim=True)
+        self._footer = QWidget()
+        footer = QHBoxLayout(self._footer)
+        footer.setContentsMargins(6, 4, 6, 4)
+        footer.addWidget(self.revert)
+        footer.addWidget(self._hint, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.listing)
+        layout.addWidget(self._footer)
+        self.setFocusProxy(self.listing)
+        self.listing.chosen.connect(self._go_to)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def summary(self) -> str:
+        return counted(len(self.changes), "unsaved change") if self.changes else ""
+
+    def _refresh(self) -> None:
+        changes = self.changes = self._session.document.unsaved_changes()
+        self.listing.show_rows(Lazy(len(changes), lambda row: _texts(changes[row])))
+        self._footer.setVisible(bool(changes))
+        self.revert.setEnabled(False)
+        self._hint.setText("Select a change to see it in the tree.")
+        self.counted.emit()
+
+    def _go_to(self, row: int) -> None:
+        can_revert = bool(reverter(self._session.document, self.changes, row))
+        self.revert.setEnabled(can_revert)
+        self._hint.setText("" if can_revert else "This change cannot be taken back by itself: use Undo.")
+        change, root = self.changes[row], self._session.snapshot.root
+        if isinstance(command := change.command, Overwrite):
+            self._session.read(
+                "selection",
+                "Going there",
+                lambda: command.subject(paths.resolve(root, change.path)),
+                self._session.select,
+                lambda error: None,
+            )
+        else:
+            self._session.select(change.path.replace("[+]", "[-1]"), lambda error: None)
+
+    def _revert(self) -> None:
+        if self.listing.row >= 0 and (work := reverter(self._session.document, self.changes, self.listing.row)):
+            self.listing.setFocus()
+            self._session.edit("Reverting", work)
+
+
+def _texts(change: Change) -> tuple[str, str, str]:
+    where = change.path or ("(bytes)" if isinstance(change.command, Overwrite) else "(whole message)")
+    before = "not known" if change.old is None else change.old or "not set"
+    return where, before, "changed" if change.new is None else change.new or "empty"

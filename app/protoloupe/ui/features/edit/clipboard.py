@@ -1,0 +1,145 @@
+"""Copy and paste. A copied field is on the clipboard twice: as its exact bytes, and as text for other programs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Final
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QGuiApplication, QKeySequence
+
+from protoloupe.editing import clipboard
+from protoloupe.editing.set_from_text import Syntax, message_text, value_text
+from protoloupe.errors import LimitError
+from protoloupe.storage.rope import Rope
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
+from protoloupe.tree.summary import counted, format_size
+from protoloupe.ui.core.action import Action, always, on_session
+from protoloupe.ui.core.input_queue import hold_input
+from protoloupe.ui.features.edit import actions
+from protoloupe.ui.features.files.actions import paste_document
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.session import Session
+    from protoloupe.ui.core.workspace import Workspace
+
+Key = QKeySequence.StandardKey
+MAX_COPIED: Final = 64 << 20
+_MAX_SPELLED: Final = 1 << 20  # a larger message is copied as bytes only, since spelling it takes seconds
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_COPIED:
+        raise LimitError(f"the clipboard takes at most 64 MiB, and this is {format_size(size)}: use Export")
+
+
+def _text(pieces: Iterable[str]) -> str:
+    return "".join(pieces).encode(errors="replace").decode()
+
+
+def _copy(workspace: Workspace, session: Session, then: Callable[[], object] | None = None) -> None:
+    node = session.selection
+
+    def work() -> tuple[bytes, str]:
+        _check_size(node.size)
+        is_spelled = isinstance(node, ScalarNode) or node.size <= _MAX_SPELLED
+        return clipboard.copy(node).to_bytes(), _text(value_text(node)) if is_spelled else node.path
+
+    def put(copied: tuple[bytes, str]) -> None:
+        content = QMimeData()
+        content.setData(clipboard.MIME_TYPE, copied[0])
+        content.setText(copied[1])
+        QGuiApplication.clipboard().setMimeData(content)
+        workspace.tell(f"Copied {node.path or 'the message'}")
+        if then and session.selection is node:
+            then()
+
+    session.read("copy", "Copying", work, put)
+    hold_input(session, lambda: session.is_reading("copy"))  # Paste may be next
+
+
+def _cut(workspace: Workspace, session: Session) -> None:
+    _copy(workspace, session, partial(actions.delete, workspace, session))
+
+
+def _paste(workspace: Workspace) -> None:
+    """A field goes in the selection, text replaces a simple value, and otherwise it opens as a document."""
+    session, content = workspace.session, QGuiApplication.clipboard().mimeData()
+    if not session or not content or content.hasUrls():
+        paste_document(workspace)
+        return
+    node, text = session.selection, content.text()
+    if content.hasFormat(clipboard.MIME_TYPE):
+        clip = Rope(bytes(content.data(clipboard.MIME_TYPE).data()))
+        actions.change(workspace, session, "Pasting", lambda document: document.paste(node, clip))
+    elif isinstance(node, ScalarNode) and text:
+        actions.change(workspace, session, "Pasting", lambda document: document.set(node, text))
+    else:
+        paste_document(workspace)
+
+
+def _put_text(workspace: Workspace, text: str, line: str) -> None:
+    QGuiApplication.clipboard().setText(text)
+    workspace.tell(line)
+
+
+def _copy_path(workspace: Workspace, session: Session) -> None:
+    _put_text(workspace, session.selection.path, "Copied the path")
+
+
+def _copy_as(syntax: Syntax, workspace: Workspace, session: Session) -> None:
+    node = session.selection
+    assert isinstance(node, MessageNode)
+
+    def work() -> tuple[str, str]:
+        _check_size(node.size)
+        losses: list[str] = []
+        text = _text(message_text(node, syntax, losses if syntax == "json" else None))
+        lost = f", without {counted(len(losses), 'value')} that it cannot hold: {losses[0]}" if losses else ""
+        return text, f"Copied as {'JSON' if syntax == 'json' else 'text format'}{lost}"
+
+    session.read("copy", "Copying", work, lambda copied: _put_text(workspace, *copied))
+
+
+def _copy_document(workspace: Workspace, session: Session) -> None:
+    """In the form in which it came, if that is text; else as base64."""
+    document = session.document
+
+    def work() -> tuple[str, str]:
+        import base64
+
+        import webencodings
+
+        data = document.to_rope()
+        _check_size(data.size)
+        form = (*document.layers, document.identity.unread_notation or "")[0].partition(":")[0]
+        if form in ("base64", "hex", "decimal", "lines", "text", "json", "jsonl"):
+            return webencodings.decode(data.read(), "utf-8")[0], f"Copied the document as {form}"
+        return base64.b64encode(data.read()).decode(), "Copied the document as base64"
+
+    def copy() -> None:
+        session.edit("Copying", lambda document: work(), lambda copied: _put_text(workspace, *copied))
+        session.hold_input()
+
+    workspace.tab_of(session).after_typing(copy)
+
+
+def _has_value(node: Node) -> bool:
+    return node.extent is not None and not isinstance(node, DamageNode)
+
+
+def _is_message(node: Node) -> bool:
+    return isinstance(node, MessageNode) and node.is_present
+
+
+ACTIONS: Final = (
+    actions.field_action("cut", 6, "Cu&t", _cut, (Key.Cut,), lambda node: node.parent and _has_value(node)),
+    actions.field_action("copy", 6, "&Copy", _copy, (Key.Copy,), _has_value),
+    Action("edit.paste", "Edit", 6, "&Paste", _paste, (Key.Paste,), always, in_context_menu=True),
+    actions.field_action("copy_path", 8, "Copy Pat&h", _copy_path, ("Ctrl+Shift+C",), lambda node: node.parent, False),
+    actions.field_action("copy_text", 8, "Copy as Text F&ormat", partial(_copy_as, "text"), (), _is_message),
+    actions.field_action("copy_json", 8, "Copy as &JSON", partial(_copy_as, "json"), (), _is_message),
+    Action("edit.copy_document", "Edit", 8, "Copy Document", on_session(_copy_document), ("Ctrl+Alt+C",)),
+)

@@ -1,0 +1,185 @@
+"""Editing a message as text format or JSON. Applying changes only the fields that differ."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Final
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
+from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QPlainTextEdit, QVBoxLayout, QWidget
+
+from protoloupe import notation, progress
+from protoloupe.document.document import Document
+from protoloupe.editing.set_from_text import Syntax, context_of, message_text
+from protoloupe.errors import LimitError, ProtoloupeError
+from protoloupe.storage.rope import Rope
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import counted, format_size
+from protoloupe.ui.core.input_queue import Input, hold_input, is_key
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.widgets import controls, theme
+
+MAX_SIZE: Final = 1 << 20
+_SYNTAXES: Final[tuple[Syntax, ...]] = ("text", "json")
+_POSITION: Final = re.compile(r"line (\d+), column (\d+)")
+
+
+class TextDialog(QDialog):
+    def __init__(self, session: Session, node: MessageNode, parent: QWidget) -> None:
+        if node.size > MAX_SIZE:
+            raise LimitError(
+                f"a message of up to 1 MiB can be edited as text, and this is {format_size(node.size)}: "
+                "select a part of it"
+            )
+        super().__init__(parent)
+        self._session, self._node = session, node
+        self._syntax: Syntax = "text"
+        self._cancel_edit: Callable[[], None] | None = None  # while the text is being applied
+        self._is_withdrawn = False
+        session.closed.connect(self._abandon)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(f"Edit {printable(node.path)[-80:] or 'the Message'}")
+        self.syntax = QComboBox()
+        self.syntax.setAccessibleName("Notation")
+        self.syntax.addItems(["Text format", "JSON"])
+        self.syntax.activated.connect(lambda at: self._spell(_SYNTAXES[at]))
+        self.text = QPlainTextEdit(tabChangesFocus=True)
+        self.text.setAccessibleName("The message as text")
+        self.text.setFont(theme.monospace())
+        self.remark = controls.plain_label(wrap=True)
+        self.apply = controls.button("Apply", self._apply)
+        for key in ("Ctrl+Return", "Ctrl+Enter"):  # a button's own shortcut acts late, after keys that follow it
+            QShortcut(QKeySequence(key), self).activated.connect(self.apply.click)
+        self.apply.setDefault(True)
+        row = QHBoxLayout()
+        row.addWidget(self.syntax)
+        row.addWidget(controls.plain_label("Ctrl+Enter applies. Only the fields that differ change.", dim=True), 1)
+        row.addWidget(controls.button("Cancel", self.reject))
+        row.addWidget(self.apply)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.text, 1)
+        layout.addWidget(self.remark)
+        layout.addLayout(row)
+        self.resize(720, 540)
+        self.text.setFocus()
+        self._spell("text")
+
+    def reject(self) -> None:
+        if self._cancel_edit:  # the question waits until it is certain that the text was not applied
+            self._is_withdrawn = True
+            self._cancel_edit()
+            self._session.hold_input()
+        elif not self._is_changed or controls.ask(self, "Discard what you typed?", "", ["Discard"]):
+            self._is_changed = False
+            super().reject()
+
+    def done(self, result: int) -> None:
+        self._session.drop_read(self)
+        had_keyboard = self.isActiveWindow()
+        super().done(result)
+        if had_keyboard and (parent := self.parentWidget()):
+            parent.activateWindow()  # for the keys that were typed ahead; without a window manager nothing else does
+
+    def _abandon(self) -> None:
+        self.done(QDialog.DialogCode.Rejected)
+
+    @property
+    def _is_changed(self) -> bool:
+        return self.text.document().isModified()
+
+    @_is_changed.setter
+    def _is_changed(self, is_changed: bool) -> None:
+        self.text.document().setModified(is_changed)
+
+    def _typed(self) -> str:
+        """The plain text of Qt would turn a no-break space in a string into a space."""
+        return self.text.document().toRawText().replace("\u2029", "\n")
+
+    def _spell(self, syntax: Syntax) -> None:
+        """What was typed so far goes along into the other notation."""
+        node, was, typed = self._node, self._syntax, self._typed() if self._is_changed else None
+        losses: list[str] = []
+
+        def work() -> str:
+            losses.clear()
+            lost = losses if syntax == "json" else None
+            if typed is None:
+                return "".join(message_text(node, syntax, lost))
+            data = Rope(notation.read_message(typed, context_of(node), was))
+            return "".join(notation.write_message(data, context_of(node), syntax, losses=lost))
+
+        def show(text: str) -> None:
+            self._syntax = syntax
+            self.text.setPlainText(text)
+            self._is_changed = typed is not None
+            self._release(
+                f"JSON cannot hold {counted(len(losses), 'value')}, left as is: {losses[0]}" if losses else ""
+            )
+
+        self._hold()
+        self._session.read(self, "Writing text", work, show, self._complain)
+        hold_input(self, lambda: self._session.is_reading(self), None, _is_escape)
+
+    def _apply(self) -> None:
+        if not self._is_changed:
+            self.accept()
+            return
+        node, typed, syntax = self._node, self._typed(), self._syntax
+        outcomes: list[bool | ProtoloupeError] = []
+
+        def work(document: Document) -> bool:
+            before = document.snapshot
+            document.set_message(node, typed, syntax)
+            if not self._is_withdrawn:
+                return True
+            if document.snapshot is not before:  # Esc came after the work's last chance to stop
+                with progress.watching(None):
+                    document.undo()
+            return False
+
+        def finish() -> None:
+            self._cancel_edit = None
+            outcome = outcomes[0] if outcomes else False
+            if outcome is True:
+                self.accept()
+            elif self._is_withdrawn:
+                self._release("")
+                self.reject()
+            elif isinstance(outcome, ProtoloupeError):
+                self._complain(outcome)
+            else:
+                self._release("")
+
+        self._hold()
+        self._is_withdrawn = False
+        self._cancel_edit = self._session.edit("Applying the text", work, outcomes.append, outcomes.append)
+        hold_input(self, lambda: self._session.is_editing, finish, _is_escape)
+
+    def _hold(self) -> None:
+        self.text.setReadOnly(True)
+        self.apply.setEnabled(False)
+
+    def _release(self, remark: str, is_error: bool = False) -> None:
+        self.text.setReadOnly(False)
+        self.apply.setEnabled(True)
+        self.syntax.setCurrentIndex(_SYNTAXES.index(self._syntax))
+        self.remark.setText(controls.sentence(remark))
+        self.remark.setStyleSheet(f"color: {theme.colours().damage.name()}" if is_error else "")
+        self.remark.setVisible(bool(remark))
+        self.text.setFocus()
+
+    def _complain(self, error: ProtoloupeError) -> None:
+        self._release(str(error), is_error=True)
+        if found := _POSITION.search(str(error)):
+            line = self.text.document().findBlockByNumber(int(found[1]) - 1)
+            if line.isValid():
+                cursor = QTextCursor(line)
+                cursor.setPosition(line.position() + min(int(found[2]), line.length()) - 1)
+                self.text.setTextCursor(cursor)
+
+
+def _is_escape(event: Input) -> bool:
+    return is_key(event, "Esc")

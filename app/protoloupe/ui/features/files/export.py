@@ -1,0 +1,130 @@
+"""Export: write the document, or one message of it, as binary, text format or JSON, inside any containers."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Final
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout
+
+from protoloupe.containers import registry
+from protoloupe.containers.stack import split_layers
+from protoloupe.document.convert import Converted, Form, convert
+from protoloupe.errors import FormatError
+from protoloupe.storage.saving import write_file
+from protoloupe.tree.list_nodes import StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import counted
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.widgets import controls
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.workspace import Workspace
+
+_FORMS: Final[dict[Form, tuple[str, str]]] = {
+    "binary": ("Binary", ".binpb"),
+    "text": ("Text format", ".txtpb"),
+    "json": ("JSON", ".json"),
+}
+_PROMISED: Final[dict[str, Form]] = {
+    ".binpb": "binary",
+    ".pb": "binary",
+    ".json": "json",
+    ".jsonl": "json",
+    ".txtpb": "text",
+    ".pbtxt": "text",
+    ".prototxt": "text",
+    ".textproto": "text",
+}
+_WRAPPINGS: Final = ("none", "gzip", "zstd", "base64", "hex", "delimited", "grpc", "tfrecord", "base64, grpc")
+_SUFFIXES: Final = {"gzip": ".gz", "zstd": ".zst", "base64": ".b64"}
+_LOSSES_LISTED: Final = 8
+
+
+class ExportDialog(QDialog):
+    def __init__(self, workspace: Workspace, session: Session) -> None:
+        super().__init__(workspace.window)
+        self._workspace, self._session = workspace, session
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Export")
+        session.closed.connect(self.reject)
+        self._nodes: list[Node] = [session.snapshot.root]
+        self.scope, self.form, self.wrapping = QComboBox(), QComboBox(), QComboBox(editable=True)
+        self.scope.addItem("The whole document")
+        if isinstance(node := session.selection, MessageNode) and node.parent and node.is_present:
+            self._nodes.append(node)
+            self.scope.addItem(f"Only {printable(node.path)[-50:]}")
+        self.form.addItems([title for title, _ in _FORMS.values()])
+        self.wrapping.addItems(_WRAPPINGS)
+        self.remark = controls.plain_label("Containers are listed outermost first.", dim=True, wrap=True)
+        buttons = QDialogButtonBox(self)
+        buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        buttons.accepted.connect(self._choose_file)
+        buttons.rejected.connect(self.reject)
+        layout = QFormLayout(self)
+        for title, box in (("&Format", self.form), ("&What", self.scope), ("&Containers", self.wrapping)):
+            box.setAccessibleName(title[1:])
+            layout.addRow(title, box)
+        layout.addRow(self.remark)
+        layout.addRow(buttons)
+        self.setMinimumWidth(400)
+        self.form.setFocus()
+
+    def _choose_file(self) -> None:
+        try:
+            layers = split_layers(self.wrapping.currentText().strip() or "none")
+            for layer in layers:
+                registry.find(layer)
+        except FormatError as error:
+            self.remark.setText(controls.sentence(error))
+            return
+        workspace, session = self._workspace, self._session
+        node, form = self._nodes[self.scope.currentIndex()], list(_FORMS)[self.form.currentIndex()]
+        suffix = ".jsonl" if form == "json" and isinstance(node, StreamNode) else _FORMS[form][1]
+        suffix += "".join(_SUFFIXES.get(layer, "") for layer in reversed(layers))
+        path = controls.choose_target(workspace, "Export", Path(session.document.name).stem + suffix)
+        if path:
+            self.accept()
+            export(workspace, session, node, form, layers, path)
+
+
+def offer_conversion(workspace: Workspace, session: Session, path: Path) -> bool:
+    """For Save As under a name that promises another form. Whether that settled it, by an export or by Cancel."""
+    document = session.document
+    notations = {
+        "json" if layer == "jsonl" else layer for layer in (*document.layers, document.identity.unread_notation)
+    }
+    present: Form = next((form for form in _FORMS if form in notations), "binary")
+    promised = _PROMISED.get(path.suffix.lower(), present)
+    if promised == present or path.suffix.lower() == Path(document.name).suffix.lower():
+        return False
+    now, wanted = (_FORMS[form][0].replace("Binary", "binary").replace("Text", "text") for form in (present, promised))
+    question = f"{printable(path.name)} is a name for {wanted}, but the data is {now}."
+    answers = [f"Export as {wanted}", f"Save as {now}"]
+    answer = controls.ask(
+        workspace.window, question, "An export is a converted copy; this document stays open.", answers
+    )
+    if answer == answers[0]:
+        export(workspace, session, session.snapshot.root, promised, (), path)
+    return answer != answers[1]
+
+
+def export(workspace: Workspace, session: Session, node: Node, form: Form, layers: tuple[str, ...], path: Path) -> None:
+    def write(converted: Converted) -> None:
+        if losses := converted.losses:
+            listed = [printable(loss)[:200] for loss in losses[:_LOSSES_LISTED]]
+            listed += ["…"] if len(losses) > _LOSSES_LISTED else []
+            question = f"The export would lack {counted(len(losses), 'thing')}:"
+            if not controls.ask(workspace.window, question, "\n".join(listed), ["Export Anyway"]):
+                return
+        session.jobs.start(
+            "Exporting",
+            lambda: write_file(path, converted.data.chunks("Exporting")),
+            lambda nothing: workspace.tell(f"Exported {path.name}"),
+        )
+
+    session.jobs.start("Converting", lambda: convert(node, form, layers), write)

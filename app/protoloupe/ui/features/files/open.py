@@ -1,0 +1,146 @@
+"""The ways in: files, standard input, samples, pasted text and drops."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Final
+
+from protoloupe.document.document import Document, Options
+from protoloupe.document.file_preferences import recall_choices
+from protoloupe.errors import FormatError, LimitError, ProtoloupeError
+from protoloupe.storage.files import read_stream
+from protoloupe.storage.rope import Rope
+from protoloupe.ui.features.schemas import is_schema_source
+from protoloupe.ui.widgets.controls import sentence
+from protoloupe.ui.widgets.loading_tab import Wait
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.session import Session
+    from protoloupe.ui.core.workspace import Workspace
+
+SAMPLES: Final = {
+    "classifier.onnx": "A small neural network",
+    "reviews.tfrecord": "A stream of training records",
+    "response.b64": "A gRPC response with no schema",
+    "cut-off.onnx": "A download that stopped early",
+}
+_MAX_RECENT: Final = 12
+_PASTED: Final = "Pasted"
+
+
+def open_paths(workspace: Workspace, paths: Sequence[Path], options: Options) -> None:
+    """One after another, so that the tabs are in order. What fails is told in one bar."""
+    waiting, errors, unreadable, wait = list(paths), [], [], Wait(workspace)
+    is_following = options.registry is workspace.registry
+
+    def opened(document: Document) -> None:
+        if not wait.is_abandoned and not _bring_to_front(workspace, document.file.path if document.file else None):
+            workspace.open_document(document, activates=wait.may_take_focus)
+            if is_following and workspace.registry is not options.registry:  # schemas arrived meanwhile
+                workspace.set_registry(workspace.registry)
+        open_next()
+
+    def failed(path: Path, error: ProtoloupeError) -> None:
+        errors.append(sentence(error if path.name in str(error) else f"cannot open {path.name}: {error}"))
+        bare = Options(options.registry, layers=(), max_unpacked=options.max_unpacked)
+        if isinstance(error, FormatError | LimitError) and path.is_file() and options != bare:
+            unreadable.append(path)
+        buttons = [("Open as plain bytes", partial(workspace.open_paths, unreadable, bare))] if unreadable else []
+        workspace.show_bar("error", "\n".join(errors), buttons, is_warning=True)
+        open_next()
+
+    def open_next() -> None:
+        while waiting and _bring_to_front(workspace, waiting[0]):
+            del waiting[0]
+        if not waiting or wait.is_abandoned:
+            wait.follow(None)
+        else:
+            path = waiting.pop(0)
+            work = partial(_read, path, options)
+            if str(path) == "-":  # read here: a job that waits on a pipe could not be cancelled
+                work = partial(Document, read_stream(sys.stdin.buffer), options, "Standard input")
+            stopped = partial(wait.follow, None)
+            wait.follow(workspace.jobs.start(f"Opening {path.name}", work, opened, partial(failed, path), stopped))
+
+    workspace.hide_bar("error")
+    open_next()
+
+
+def _read(path: Path, options: Options) -> Document:
+    if (recalled := recall_choices(path, options)) != options:
+        with suppress(FormatError):  # the file is no longer what it was
+            return Document.open(path, recalled)
+    return Document.open(path, options)
+
+
+def _bring_to_front(workspace: Workspace, path: Path | None) -> bool:
+    for session in workspace.sessions if path else ():
+        file = session.document.file
+        with suppress(OSError, RuntimeError):
+            if file and path and file.path.resolve() == path.resolve():
+                workspace.activate(session)
+                return True
+    return False
+
+
+def open_sample(workspace: Workspace, name: str) -> None:
+    """A sample has no file, so that Save asks where to put it."""
+    data = (resources.files("protoloupe.resources") / "samples" / name).read_bytes()
+    _open_bytes(workspace, data, name, lambda session: None)
+
+
+def open_pasted(workspace: Workspace, text: str) -> None:
+    def say_how(session: Session) -> None:
+        document, stack = session.document, session.snapshot.stack
+        notes = [layer.note for layer in stack.opened] + [""] * len(stack.layers)
+        read = [f"{layer} ({note})" if note else layer for layer, note in zip(stack.layers, notes, strict=False)]
+        if read:
+            workspace.tell(f"Read as {', then '.join(read)}")
+        elif not document.identity.unread_notation:
+            problem = "The pasted text is not base64, hex, text format or JSON, so it is shown as its own bytes."
+            workspace.hide_bar("type", session)  # no type would help
+            workspace.show_bar("pasted", problem, session=session)
+
+    if text.strip():
+        _open_bytes(workspace, text.encode(errors="replace"), _PASTED, say_how)
+    else:
+        workspace.tell("The clipboard holds no text")
+
+
+def _open_bytes(workspace: Workspace, data: bytes, name: str, then: Callable[[Session], object]) -> None:
+    def opened(document: Document) -> None:
+        if not wait.is_abandoned:
+            session = workspace.open_document(document, activates=wait.may_take_focus)
+            wait.follow(None)
+            then(session)
+
+    def failed(error: ProtoloupeError) -> None:
+        wait.follow(None)
+        workspace.show_error(f"cannot open {'the pasted text' if name == _PASTED else name}: {error}")
+
+    workspace.hide_bar("error")
+    wait, work = Wait(workspace), partial(Document, Rope(data), workspace.options, name)
+    wait.follow(workspace.jobs.start(f"Opening {name}", work, opened, failed, partial(wait.follow, None)))
+
+
+def open_dropped(workspace: Workspace, paths: Sequence[Path]) -> None:
+    schemas = [path for path in paths if is_schema_source(path)]
+    if schemas:
+        workspace.schemas_dropped.emit(schemas)
+    workspace.open_paths([path for path in paths if path not in schemas])
+
+
+def recent_files(workspace: Workspace) -> list[Path]:
+    return [Path(name) for name in workspace.settings.get("recent", []) if isinstance(name, str)]
+
+
+def note_recent(workspace: Workspace, document: Document) -> None:
+    recent = recent_files(workspace)
+    if document.file and document.file.identity and recent[:1] != [document.file.path]:
+        ordered = dict.fromkeys([document.file.path, *recent])
+        workspace.settings.set("recent", [str(path) for path in ordered][:_MAX_RECENT])

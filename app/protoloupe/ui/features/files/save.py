@@ -1,0 +1,142 @@
+"""Saving, and the question before unsaved edits are dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from protoloupe.document.data_loss import Loss, large_loss
+from protoloupe.document.document import Document
+from protoloupe.errors import FileChangedError, ProtoloupeError
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import counted
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.shell.document_tab import DocumentTab
+from protoloupe.ui.widgets import controls
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.workspace import Workspace
+
+Then = Callable[[], object] | None
+
+
+def save(workspace: Workspace, session: Session, then: Then = None) -> None:
+    """`then` runs only once the file is written."""
+    if not session.document.file:
+        save_as(workspace, session, then)
+    else:
+        workspace.tab_of(session).after_typing(lambda: _write(workspace, session, None, False, then))
+
+
+def save_as(workspace: Workspace, session: Session, then: Then = None) -> None:
+    workspace.tab_of(session).after_typing(lambda: _choose_and_write(workspace, session, then))
+
+
+def _choose_and_write(workspace: Workspace, session: Session, then: Then) -> None:
+    from protoloupe.ui.features.files.export import offer_conversion
+
+    document = session.document
+    name = document.name if "." in document.name else document.name + (".txt" if document.layers else ".binpb")
+    path = controls.choose_target(workspace, "Save As", document.file.path if document.file else name)
+    if path and not offer_conversion(workspace, session, path):
+        _write(workspace, session, path, True, then)
+
+
+def _write(
+    workspace: Workspace, session: Session, path: Path | None, overwrite: bool, then: Then, *, may_lose: bool = False
+) -> None:
+    def work(document: Document) -> Loss | None:
+        """Saves, unless the user has yet to agree to a large loss from the document's own file."""
+        if not may_lose and (path is None or document.is_own_file(path)) and (loss := large_loss(document)):
+            return loss
+        document.save(path, overwrite=overwrite)
+        return None
+
+    def ask_about(loss: Loss) -> None:
+        question = f"Saving drops {loss} of {printable(session.document.name)}."
+        answer = controls.ask(
+            workspace.window, question, "Save As keeps the file as it is.", ["Save As…", "Save Anyway"]
+        )
+        if session not in workspace.sessions:
+            return
+        if answer == "Save Anyway":
+            _write(workspace, session, path, overwrite, then, may_lose=True)
+        elif answer:
+            save_as(workspace, session, then)
+
+    def saved(loss: Loss | None) -> None:
+        if loss:
+            ask_about(loss)
+            return
+        workspace.tell(f"Saved {session.document.name}")
+        if then:
+            then()
+
+    def failed(error: ProtoloupeError) -> None:
+        file, message = session.document.file, controls.sentence(error)
+        if not (isinstance(error, FileChangedError) and file and file.is_readable() and not overwrite):
+            can_copy = not file or file.is_readable()
+            buttons = [("Save As…", lambda: save_as(workspace, session, then))] if can_copy else []
+            workspace.show_bar("error", f"{message}. Your edits are kept.", buttons, session=session, is_warning=True)
+            return
+        answer = controls.ask(
+            workspace.window, message + ".", "Overwriting replaces it with your version.", ["Save As…", "Overwrite"]
+        )
+        if answer == "Overwrite":
+            _write(workspace, session, path, True, then, may_lose=may_lose)
+        elif answer:
+            save_as(workspace, session, then)
+
+    session.edit("Saving", work, saved, failed)
+
+
+def when_saved(workspace: Workspace, session: Session, then: Callable[[], object]) -> None:
+    """Go on once the edits are saved, or the user gives them up. Edits and saves that are under way come first."""
+
+    def ask(result: None = None) -> None:
+        document = session.document
+        if QApplication.activeModalWidget():  # the user asked twice while slow work held up the first question
+            return
+        if not document.is_modified:
+            then()
+            return
+        workspace.activate(session)
+        lost = counted(max(len(document.unsaved_changes()), 1), "change")
+        question = f"Save {printable(document.name)} before closing it?"
+        answer = controls.ask(workspace.window, question, f"Otherwise {lost} will be lost.", ["Save", "Discard"])
+        if session not in workspace.sessions:  # keys typed ahead closed it while the question was going away
+            return
+        if answer == "Save":
+            save(workspace, session, then)
+        elif answer:
+            then()
+
+    workspace.tab_of(session).commit_typing()
+    session.edit("Closing", lambda document: None, ask)
+
+
+def close_tab(workspace: Workspace, widget: QWidget | None) -> None:
+    if isinstance(widget, DocumentTab):
+        when_saved(workspace, widget.session, lambda: workspace.remove_tab(widget))
+    elif widget:
+        workspace.remove_tab(widget)
+
+
+def when_all_saved(workspace: Workspace, then: Callable[[], object]) -> None:
+    """No tab closes before every question is answered, so that Cancel at the last one loses nothing."""
+    waiting = workspace.sessions
+
+    def ask_next() -> None:
+        while waiting:
+            session = waiting.pop(0)
+            if session in workspace.sessions:
+                workspace.tab_of(session).commit_typing()
+                if session.is_editing or session.document.is_modified:
+                    when_saved(workspace, session, ask_next)
+                    return
+        then()
+
+    ask_next()

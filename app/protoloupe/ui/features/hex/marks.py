@@ -1,0 +1,111 @@
+"""What to mark among the bytes on screen. The work follows the visible range, never the size of a level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from protoloupe import progress
+from protoloupe.index.occurrence_table import position_at
+from protoloupe.index.regions import Occurrence
+from protoloupe.tree.list_nodes import FieldList, ListNode, StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.navigation import child_buffer
+from protoloupe.tree.nodes import DamageNode, Node
+from protoloupe.wire import codec
+
+Span = tuple[int, int]
+
+
+class Part(NamedTuple):
+    role: Literal["tag", "length", "payload"]
+    start: int
+    end: int
+
+
+@dataclass
+class Marks:
+    parts: list[Part] = field(default_factory=list)  # of the selected field
+    stripes: list[Span] = field(default_factory=list)  # every second one of its neighbours
+
+
+def parts_of(occurrence: Occurrence) -> list[Part]:
+    """A frame's header and checksum count as its length; a group's end is a tag."""
+    length_start = occurrence.length_start
+    parts = [
+        Part("tag", occurrence.start, length_start),
+        Part("length", length_start, occurrence.payload_start),
+        Part("payload", occurrence.payload_start, occurrence.payload_end),
+        Part("length" if occurrence.framing else "tag", occurrence.payload_end, occurrence.end),
+    ]
+    return [part for part in parts if part.start < part.end]
+
+
+def marks_in(node: Node, key: tuple[int, ...], start: int, end: int) -> Marks:
+    """For a selected node, in a range of the buffer with this key."""
+    marks = Marks()
+    if (extent := node.extent) and extent.buffer.key == key:
+        marks.parts = [part for _, each in _within(_own_occurrences(node), start, end) for part in parts_of(each)]
+    inner: Span = (0, 0)
+    level: Node | None = node if not marks.parts and node.content else node.parent
+    while level and child_buffer(level).key == key and not inner[0] <= start < end <= inner[1]:
+        if (occurrences := _occurrences_in(level, node)) and (covered := level.content or level.extent):
+            marks.stripes += [
+                (each.start, each.end)
+                for position, each in _within(occurrences, start, end)
+                if position & 1 and not (each.start < inner[1] and inner[0] < each.end)
+            ]
+            inner = covered.start, covered.end
+        level = level.parent
+    return marks
+
+
+def damage_in(owner: Node, start: int, end: int) -> list[Span]:
+    """At any depth, in a range of the buffer in which the children of `owner` lie."""
+    key, found, pending = child_buffer(owner).key, [], [owner]
+    while pending:
+        progress.report("Reading")
+        node = pending.pop()
+        if isinstance(node, DamageNode):
+            found.append((node.start, node.end))
+        elif isinstance(node, MessageNode | ListNode) and child_buffer(node).key == key:
+            pending += node.damage
+            if isinstance(node, StreamNode):
+                pending += [node.rows()[position] for position, _ in _within(node.items, start, end)]
+            elif isinstance(node, MessageNode):
+                visible = _within(node.every_occurrence, start, end)
+                pending += [node.node_for(each) for _, each in visible if _may_hold_damage(node, each)]
+    return found
+
+
+def _may_hold_damage(holder: MessageNode, occurrence: Occurrence) -> bool:
+    if occurrence.wire_type not in (codec.LENGTH_DELIMITED, codec.START_GROUP):
+        return False
+    declared = holder.declared(occurrence.number)
+    is_run = declared and occurrence.tag == declared.packed_tag
+    return not is_run or occurrence.content.size <= 1 << 16  # a long run is not indexed just for passing over it
+
+
+def _own_occurrences(node: Node) -> Sequence[Occurrence]:
+    if isinstance(node, FieldList):
+        return node.occurrences
+    if isinstance(node, MessageNode) and len(node.parts) > 1 and not node.entry:
+        return node.parts
+    return [node.outline] if node.outline else []
+
+
+def _occurrences_in(level: Node, selected: Node) -> Sequence[Occurrence]:
+    if isinstance(level, MessageNode):
+        return level.every_occurrence
+    is_in_run = level is selected.parent and bool(selected.occurrence and selected.occurrence.is_packed_element)
+    return level.items if isinstance(level, ListNode) and (is_in_run or not isinstance(level, FieldList)) else ()
+
+
+def _within(occurrences: Sequence[Occurrence], start: int, end: int) -> Iterator[tuple[int, Occurrence]]:
+    for position in range(max(position_at(occurrences, start), 0), len(occurrences)):
+        occurrence = occurrences[position]
+        if occurrence.start >= end:
+            return
+        if occurrence.end > start:
+            yield position, occurrence

@@ -1,0 +1,64 @@
+"""Loading a field's bytes from a file, and saving them to one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from protoloupe.document.document import Document
+from protoloupe.storage.files import open_file
+from protoloupe.storage.rope import Rope
+from protoloupe.storage.saving import write_file
+from protoloupe.tree.list_nodes import FieldList
+from protoloupe.tree.nodes import DamageNode, Node
+from protoloupe.tree.summary import format_size
+from protoloupe.ui.core.action import Action
+from protoloupe.ui.widgets import controls
+from protoloupe.wire import codec
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.workspace import Workspace
+
+LOAD_BYTES: Final = "edit.load_bytes"
+SAVE_BYTES: Final = "edit.save_bytes"
+
+
+def _has_payload(node: Node) -> bool:
+    is_field = node.parent is not None and not isinstance(node, FieldList | DamageNode)
+    return is_field and node.wire_type in (codec.LENGTH_DELIMITED, codec.START_GROUP)
+
+
+def _can_load(workspace: Workspace) -> bool:
+    return bool(workspace.session and _has_payload(workspace.session.selection))
+
+
+def _can_save(workspace: Workspace) -> bool:
+    node = workspace.session.selection if workspace.session else None
+    return bool(node and node.is_present and (_has_payload(node) or isinstance(node, DamageNode)))
+
+
+def _load(workspace: Workspace) -> None:
+    session = workspace.session
+    if session and (path := controls.choose_file(workspace, "Load the value from a file")):
+        node = session.selection
+
+        def load(document: Document) -> None:
+            document.set_payload(node, Rope.from_chunks(open_file(path).data.chunks("Loading")))  # the file may go
+
+        session.edit("Loading the value", load)
+
+
+def _save(workspace: Workspace) -> None:
+    session = workspace.session
+    if session and (path := controls.choose_target(workspace, "Save the value to a file", "value.bin")):
+        payload = session.selection.payload
+        session.jobs.start(
+            "Saving the value",
+            lambda: write_file(path, payload.chunks("Saving")),
+            lambda _: workspace.tell(f"Wrote {format_size(payload.size)} to {path.name}"),
+        )
+
+
+ACTIONS: Final = (
+    Action(LOAD_BYTES, "Edit", 60, "&Load Value from File…", _load, is_enabled=_can_load, in_context_menu=True),
+    Action(SAVE_BYTES, "Edit", 60, "&Save Value to File…", _save, is_enabled=_can_save, in_context_menu=True),
+)

@@ -1,0 +1,320 @@
+"""An editor for each kind of value. It holds what is typed, and turns that into an edit; the panel applies it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Final
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QTextDocument, QTextOption
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSizePolicy,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from protoloupe.document.document import Document
+from protoloupe.errors import EditError
+from protoloupe.storage.rope import Rope
+from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.ui.features.inspector.facts import Editable
+from protoloupe.ui.features.inspector.readings import check_name, given_reading
+from protoloupe.ui.features.inspector.spelling import FORMS, Spelling
+from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.commit_filter import Leaving
+from protoloupe.wire import guess
+
+Edit = Callable[[Document], object]
+
+_ENTER: Final = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_MAX_LINES: Final = 10
+_MEASURED_LETTERS: Final = 3000
+
+
+class ValueEditor(QWidget):
+    typed = Signal()
+    entered = Signal()  # the user asks for the value, even if it is the one shown
+    left = Signal()
+    cancelled = Signal()
+    keys = "Enter applies, Esc cancels."
+
+    def __init__(self, control: QWidget, name: str) -> None:
+        super().__init__()
+        self.control = control
+        self.hint = ""
+        self._shown = ""
+        self.rows = QVBoxLayout(self)
+        self.rows.setContentsMargins(0, 0, 0, 0)
+        self.rows.setSpacing(4)
+        self.rows.addWidget(control)
+        self.setFocusProxy(control)
+        control.setAccessibleName(name)
+        Leaving(control, self.left.emit)
+        control.installEventFilter(self)
+
+    def text(self) -> str:
+        raise NotImplementedError
+
+    def set_text(self, text: str) -> None:
+        raise NotImplementedError
+
+    @property
+    def is_dirty(self) -> bool:
+        return self.text() != self._shown
+
+    @property
+    def form(self) -> str:
+        return ""
+
+    def resume(self, text: str, form: str) -> None:
+        """Go on with what was typed earlier."""
+        self.set_text(text)
+
+    def present(self, node: Node, editable: Editable) -> None:
+        self.hint = editable.hint
+        self.show_text(editable.content.decode())
+
+    def show_text(self, text: str) -> None:
+        if self.text() != text:
+            self.set_text(text)
+        self._shown = self.text()
+
+    def cancel(self) -> None:
+        self.set_text(self._shown)
+
+    def edit(self, node: Node) -> Edit:
+        """Raises EditError for what is wrong whatever the document holds."""
+        text = self.text()
+        return lambda document: document.set(node, text)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent):
+            return False
+        is_enter = event.key() in _ENTER and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        is_escape = event.key() == Qt.Key.Key_Escape and self.is_dirty
+        if event.type() == QEvent.Type.ShortcutOverride:
+            is_history = any(map(event.matches, (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)))
+            event.setAccepted(is_enter or is_escape)
+            return is_enter or is_escape or (is_history and not self.is_dirty)  # then Undo is the document's
+        if event.type() == QEvent.Type.KeyPress and (is_enter or is_escape):
+            (self.entered if is_enter else self.cancelled).emit()
+            return True
+        return False
+
+
+class LineEditor(ValueEditor):
+    """Numbers stay text up to the wire, so all 64 bits are exact."""
+
+    control: QLineEdit
+
+    def __init__(self, name: str = "Value") -> None:
+        super().__init__(QLineEdit(), name)
+        self.control.setMaxLength(1 << 30)
+        self.control.textEdited.connect(self.typed)
+
+    def text(self) -> str:
+        return self.control.text()
+
+    def set_text(self, text: str) -> None:
+        self.control.setText(text)
+        self.control.setCursorPosition(0)
+
+
+class TimeEditor(LineEditor):
+    def edit(self, node: Node) -> Edit:
+        if not self.text().strip().lstrip("-")[:1].isdigit():
+            raise EditError(f"this is not a {node.type_name} in ISO form. {self.hint}")
+        return super().edit(node)
+
+
+class KeyEditor(LineEditor):
+    def __init__(self) -> None:
+        super().__init__("Key")
+        self._spelling = Spelling("Text")
+
+    def present(self, node: Node, editable: Editable) -> None:
+        has_escapes = b"\n" in editable.content or Spelling.of(editable.content, "Text").has_escapes
+        self._spelling = Spelling("Text", has_escapes=has_escapes)
+        self.hint = self._spelling.hint
+        self.show_text(self._spelling.write(editable.content).replace("\n", "\\n"))
+
+    def edit(self, node: Node) -> Edit:
+        key = self._spelling.read(self.text()).decode("utf-8", "surrogateescape")
+        return lambda document: document.rename_key(node, key)
+
+
+class NameEditor(LineEditor):
+    """The user's name for a field that has no schema."""
+
+    def __init__(self) -> None:
+        super().__init__("Name")
+        self.control.setPlaceholderText("Name this field")
+
+    def edit(self, node: Node) -> Edit:
+        name = self.text().strip()
+        check_name(node, name)
+        return lambda document: document.set_reading(
+            node.shape, replace(given_reading(document.snapshot, node), name=name)
+        )
+
+
+class EnumEditor(ValueEditor):
+    control: QComboBox
+
+    def __init__(self) -> None:
+        super().__init__(QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert), "Value")
+        self._enum: object = None
+        self.control.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.control.setCompleter(None)  # type: ignore[arg-type]  # it would make FLOAT16 of a typed FLOAT
+        self.control.activated.connect(self.entered)
+        self.control.editTextChanged.connect(self.typed)
+
+    def present(self, node: Node, editable: Editable) -> None:
+        assert isinstance(node, ScalarNode) and node.enum_type
+        if node.enum_type is not self._enum:
+            self._enum = node.enum_type
+            self.control.clear()
+            for value in node.enum_type.values:
+                self.control.addItem(f"{value.name} ({value.number})", value.name)
+        super().present(node, editable)
+
+    def text(self) -> str:
+        text = self.control.currentText()
+        position = self.control.findText(text)
+        return str(self.control.itemData(position)) if position >= 0 else text
+
+    def set_text(self, text: str) -> None:
+        position = self.control.findData(text)
+        self.control.setCurrentIndex(position)
+        self.control.setEditText(self.control.itemText(position) if position >= 0 else text)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Wheel:  # scrolling the panel must not change a value
+            event.ignore()
+            return True
+        return super().eventFilter(watched, event)
+
+
+class BoolEditor(ValueEditor):
+    control: QCheckBox
+    keys = ""
+
+    def __init__(self) -> None:
+        super().__init__(QCheckBox("false"), "Value")
+        self.control.toggled.connect(lambda: self.control.setText(self.text()))
+        self.control.clicked.connect(self.entered)
+
+    def text(self) -> str:
+        return "true" if self.control.isChecked() else "false"
+
+    def set_text(self, text: str) -> None:
+        self.control.setChecked(text == "true")
+
+
+class TextEditor(ValueEditor):
+    control: QPlainTextEdit
+    keys = "Enter applies, Shift+Enter starts a line, Esc cancels."
+
+    def __init__(self) -> None:
+        super().__init__(QPlainTextEdit(tabChangesFocus=True), "Value")
+        self.spelling = Spelling("Text")
+        self._editable = Editable("string", b"")
+        self.control.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.control.textChanged.connect(self.typed)
+        self.control.textChanged.connect(self._fit_height)
+        self._fit_height()
+
+    def present(self, node: Node, editable: Editable) -> None:
+        self._spell(editable, "Text")
+
+    def text(self) -> str:
+        """`toPlainText` would turn a no-break space into a space."""
+        return self.control.document().toRawText().replace("\u2029", "\n").replace("\u2028", "\n")
+
+    def set_text(self, text: str) -> None:
+        self.control.setPlainText(text)
+
+    def edit(self, node: Node) -> Edit:
+        data = self.spelling.read(self.text())
+        if isinstance(node, ScalarNode) and node.scalar.name == "string":
+            return lambda document: document.set(node, data.decode("utf-8", "surrogateescape"))
+        return lambda document: document.set_payload(node, Rope(data))
+
+    def _spell(self, editable: Editable, form: str) -> None:
+        self._editable, self.spelling = editable, Spelling.of(editable.content, form)
+        self.hint = editable.hint or self.spelling.hint
+        self.control.setReadOnly(not editable.is_whole)
+        self.show_text(self.spelling.write(editable.content))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        """Measured apart, since the control lays out only the lines that it has already shown."""
+        margin = self.control.document().documentMargin() + self.control.frameWidth()
+        sample = QTextDocument(self.text()[:_MEASURED_LETTERS])
+        sample.setDefaultFont(self.control.font())
+        sample.setDefaultTextOption(self.control.document().defaultTextOption())
+        sample.setDocumentMargin(margin)
+        sample.setTextWidth(self.width())
+        most = _MAX_LINES * self.control.fontMetrics().height() + 2 * margin
+        self.control.setFixedHeight(math.ceil(min(sample.size().height(), most)) + 2)
+
+
+class BytesEditor(TextEditor):
+    def __init__(self) -> None:
+        super().__init__()
+        self._path: str | None = None
+        self.control.setFont(theme.monospace())
+        self.forms = QTabBar(drawBase=False, expanding=False, documentMode=True)
+        self.forms.setAccessibleName("Show the bytes as")
+        for form in FORMS:
+            self.forms.addTab(form)
+        self.forms.currentChanged.connect(self._change_form)
+        row = QHBoxLayout()
+        row.addWidget(self.forms)
+        row.addStretch()
+        self.rows.insertLayout(0, row)
+        self.rows.setSpacing(0)
+        self.setTabOrder(self.forms, self.control)
+
+    def present(self, node: Node, editable: Editable) -> None:
+        form = self.spelling.form
+        if node.path != self._path:
+            is_text = editable.content and guess.is_text(editable.content, node.payload.size)
+            self._path, form = node.path, "Text" if is_text else "Hex"
+        self._spell(editable, form)
+        self.forms.setCurrentIndex(FORMS.index(form))
+
+    @property
+    def form(self) -> str:
+        return self.spelling.form
+
+    def resume(self, text: str, form: str) -> None:
+        self._spell(self._editable, form)
+        self.forms.setCurrentIndex(FORMS.index(form))
+        self.set_text(text)
+
+    def _change_form(self, position: int) -> None:
+        """What is typed is carried over. If it cannot be read, the form stays, and the panel says why."""
+        if FORMS[position] == self.spelling.form:
+            return
+        self.left.emit()
+        try:
+            content = self.spelling.read(self.text())
+        except EditError:
+            pass
+        else:
+            self._spell(self._editable._replace(content=content), FORMS[position])
+            self.typed.emit()
+        self.forms.setCurrentIndex(FORMS.index(self.spelling.form))

@@ -1,0 +1,162 @@
+"""A place to type a value: the editor that fits, with a line under it for a hint or for what is wrong.
+
+What is typed is applied on Enter, and whenever the user moves on. A bad value is never applied and never dropped:
+it is there again, with its explanation, when the user comes back to the field.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final, NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from protoloupe.errors import ProtoloupeError
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.scalar_text import printable
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.features.inspector import editors
+from protoloupe.ui.features.inspector.editors import Edit, ValueEditor
+from protoloupe.ui.features.inspector.facts import Editable, EditorKind
+from protoloupe.ui.features.inspector.labels import Paragraph
+from protoloupe.ui.widgets.controls import sentence
+
+_EDITORS: Final[dict[EditorKind, Callable[[], ValueEditor]]] = {
+    "line": editors.LineEditor,
+    "enum": editors.EnumEditor,
+    "bool": editors.BoolEditor,
+    "string": editors.TextEditor,
+    "bytes": editors.BytesEditor,
+    "time": editors.TimeEditor,
+    "key": editors.KeyEditor,
+    "name": editors.NameEditor,
+}
+
+
+class _Draft(NamedTuple):
+    text: str
+    form: str
+    problem: str
+
+
+class Entry(QWidget):
+    editor_made = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.editor: ValueEditor | None = None
+        self.hint = Paragraph(colour="dim")
+        self.problem = Paragraph(colour="damage")
+        self.problem.setAccessibleName("Why the value is not applied")
+        self._session = session
+        self._node: Node | None = None
+        self._editors: dict[EditorKind, ValueEditor] = {}
+        self._sent: str | None = None  # the text that was last applied or refused
+        self._drafts: dict[tuple[str, ValueEditor], _Draft] = {}
+        self._is_presenting = False
+        self._rows = QVBoxLayout(self)
+        self._rows.setContentsMargins(0, 0, 0, 0)
+        self._rows.setSpacing(4)
+        self._rows.addWidget(self.problem)
+        self._rows.addWidget(self.hint)
+        self.hide()
+
+    def present(self, node: Node, editable: Editable | None) -> None:
+        editor = self._editor_for(editable.kind) if editable else None
+        if self._node and self.editor and self._is_unsent():
+            if editor is self.editor and node.path == self._node.path:
+                self._node = node
+                return
+            self._apply(is_deferred=True)
+        self._is_presenting = True
+        previous, self.editor, self._node, self._sent = self.editor, editor, node, None
+        had_focus = bool(previous and previous.hasFocus())
+        self.problem.say("")
+        if editor and editable:
+            editor.present(node, editable)
+            if draft := self._drafts.get((node.path, editor)):
+                editor.resume(draft.text, draft.form)
+                self._sent = draft.text
+                self.problem.say(draft.problem)
+            self.hint.say("" if draft else editor.hint)
+            self.setFocusProxy(editor)
+            editor.show()
+            if had_focus:
+                editor.setFocus()
+        if previous and previous is not editor:
+            previous.hide()
+        self.setVisible(editor is not None)
+        self._is_presenting = False
+
+    def _editor_for(self, kind: EditorKind) -> ValueEditor:
+        if kind not in self._editors:
+            editor = self._editors[kind] = _EDITORS[kind]()
+            self._rows.insertWidget(0, editor)
+            editor.typed.connect(self._on_typed)
+            editor.entered.connect(self._on_entered)
+            editor.left.connect(self._on_left)
+            editor.cancelled.connect(self._on_cancelled)
+            self.editor_made.emit()
+        return self._editors[kind]
+
+    def _is_unsent(self) -> bool:
+        editor = self.editor
+        return bool(editor and not self._is_presenting and editor.is_dirty and editor.text() != self._sent)
+
+    def _on_typed(self) -> None:
+        if self.editor and self._node and not self._is_presenting:
+            self._sent = None
+            self._drafts.pop((self._node.path, self.editor), None)
+            self.problem.say("")
+            self.hint.say(self.editor.hint or (self.editor.keys if self.editor.is_dirty else ""))
+
+    def _on_entered(self) -> None:
+        if self.editor and self._node and (self._is_unsent() or not (self.editor.is_dirty or self._node.is_present)):
+            self._apply()
+
+    def _on_left(self) -> None:
+        if self._is_unsent():
+            self._apply()
+
+    def _on_cancelled(self) -> None:
+        if self.editor:
+            self.editor.cancel()
+            self._on_typed()
+
+    def _apply(self, is_deferred: bool = False) -> None:
+        """While the session announces a selection, an edit waits until every pane has heard of it."""
+        session, editor, node = self._session, self.editor, self._node
+        assert editor and node
+        text, form = editor.text(), editor.form
+        self._sent = text
+
+        def is_shown() -> bool:
+            is_here = self.editor is editor and self._node is not None and self._node.path == node.path
+            return is_here and not is_deferred and editor.text() == text
+
+        def refuse(error: ProtoloupeError) -> None:
+            draft = self._drafts[node.path, editor] = _Draft(text, form, sentence(error))
+            session.told.emit(f"Not applied to {printable(node.path)}: {printable(str(error))}")
+            if is_shown():
+                self.problem.say(draft.problem)
+                self.hint.say("")
+
+        def accept(path: object) -> None:
+            if session.snapshot is node.snapshot and is_shown():  # another spelling of the value that it has
+                self._on_cancelled()
+            elif isinstance(editor, editors.KeyEditor) and not is_deferred:
+                session.select(str(path))
+
+        def send(edit: Edit) -> None:
+            session.edit("Setting the value", edit, accept, refuse)
+
+        try:
+            edit = editor.edit(node)
+        except ProtoloupeError as error:
+            refuse(error)
+            return
+        if is_deferred:
+            session.jobs.post(lambda: send(edit))
+        else:
+            send(edit)

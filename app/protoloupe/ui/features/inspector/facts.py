@@ -1,0 +1,224 @@
+"""All that the field editor says about a node. It is worked out from a snapshot, on any thread, in bounded time."""
+
+from __future__ import annotations
+
+from typing import Final, Literal, NamedTuple
+
+from protoloupe.document.saved_state import Baseline
+from protoloupe.index.regions import Occurrence
+from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, RepeatedNode, StreamNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.scalar_text import format_value, printable, printable_lines
+from protoloupe.tree.summary import DURATION, TIMESTAMP, counted, format_size, iso_form, summarise
+from protoloupe.ui.features.hex.marks import parts_of
+from protoloupe.ui.features.inspector.readings import Choice, choices_for
+from protoloupe.wire import codec
+
+MAX_EDITED_TEXT: Final = 64 << 10
+MAX_EDITED_BYTES: Final = 8 << 10
+PREVIEW_SIZE: Final = 1 << 10
+_MAX_EDITED_NUMBERS: Final = 64
+_MAX_COMPARED: Final = 1 << 20
+_MAX_COMMENT: Final = 700  # the definition, one click away, has the rest
+_WIRE_BYTES_SHOWN: Final = 10
+
+EditorKind = Literal["line", "enum", "bool", "string", "bytes", "time", "key", "name"]
+
+
+class Editable(NamedTuple):
+    kind: EditorKind
+    content: bytes  # a string's or a bytes field's own; for the others, the value as it is typed
+    is_whole: bool = True
+    hint: str = ""
+
+
+class WirePart(NamedTuple):
+    role: str  # the name of its colour
+    title: str
+    digits: str
+    meaning: str
+
+
+class Facts(NamedTuple):
+    node: Node
+    title: str
+    signature: str
+    editable: Editable | None
+    key: str | None  # of a map's entry
+    state: str
+    comment: str
+    wire: list[WirePart]
+    choices: list[Choice]
+    is_edited: bool
+    original: Node | None
+    was: str
+
+
+def facts_of(node: Node, baseline: Baseline) -> Facts:
+    is_edited, original = _history(node, baseline)
+    was = ""
+    if is_edited:
+        was = f"Was {summarise(original) or 'empty'}" if original else "Added since the last save"
+    key = node.place.key if node.entry and node.entry.is_present else None
+    key_type = node.parent.key_type if isinstance(node.parent, MapNode) else None
+    return Facts(
+        node,
+        _title(node),
+        _signature(node),
+        _editable(node),
+        format_value(key, key_type) if key is not None and key_type else None,
+        _state(node),
+        printable_lines(_comment(node)),
+        _wire(node),
+        choices_for(node),
+        is_edited,
+        original,
+        was,
+    )
+
+
+def _history(node: Node, baseline: Baseline) -> tuple[bool, Node | None]:
+    is_untouched = node.snapshot.buffer.data is baseline.snapshot.buffer.data
+    if is_untouched or node.parent is None or isinstance(node, DamageNode | FieldList):
+        return False, None
+    if node.is_present and not baseline.is_edited(node):
+        return False, None
+    original = baseline.original(node) or _namesake(node, baseline)
+    if not original:
+        return node.is_present, None
+    is_comparable = node.is_present and node.payload.size <= _MAX_COMPARED
+    return not (is_comparable and original.payload.equals(node.payload)), original
+
+
+def _namesake(node: Node, baseline: Baseline) -> Node | None:
+    """A singular field that was removed and then set again is still the same field."""
+    if node.place.is_single or not node.field or not node.holder:
+        return None
+    holder = baseline.original(node.holder) if node.holder.parent else baseline.snapshot.root
+    found = holder.get(node.field.name) if isinstance(holder, MessageNode) else None
+    return found if found and found.is_present else None
+
+
+def _title(node: Node) -> str:
+    if node.parent is None:
+        return node.type_name if node.type_name[:7] != "message" else "Document"
+    label = f"Field {node.label}" if node.label.isdecimal() else node.label
+    return printable(node.parent.label + label if label[:1] == "[" else label)[:200]
+
+
+def _signature(node: Node) -> str:
+    if node.parent is None or isinstance(node, DamageNode):
+        return format_size(node.size)
+    number = node.parent.number if node.entry else node.number
+    return node.type_name + "?" * node.is_guess + (f" = {number}" if number else "")
+
+
+def _editable(node: Node) -> Editable | None:
+    if isinstance(node, ScalarNode):
+        if not node.scalar.is_packable:
+            payload, is_text = node.payload, node.scalar.name == "string"
+            is_whole = payload.size <= (MAX_EDITED_TEXT if is_text else MAX_EDITED_BYTES)
+            content = payload.read(0, None if is_whole else PREVIEW_SIZE)
+            hint = "" if is_whole else f"The start of {format_size(payload.size)}. Edit the whole in a file."
+            return Editable("string" if is_text else "bytes", content, is_whole, hint)
+        text = format_value(node.value, node.scalar, node.enum_type).encode()
+        return Editable("enum" if node.enum_type else "bool" if node.scalar.name == "bool" else "line", text)
+    if isinstance(node, MessageNode) and node.descriptor and node.descriptor.full_name in (TIMESTAMP, DURATION):
+        example = "2030-01-31T12:00:00Z" if node.descriptor.full_name == TIMESTAMP else "1.5s"
+        return Editable("time", ((node.is_present and iso_form(node)) or "").encode(), hint=f"Such as {example}")
+    if isinstance(node, ListNode) and (numbers := _numbers(node)) is not None:
+        return Editable("line", numbers.encode(), hint="Values, with commas between them")
+    return None
+
+
+def _numbers(node: ListNode) -> str | None:
+    scalar = getattr(node, "scalar", None) or (node.field.scalar if isinstance(node, RepeatedNode) else None)
+    if not scalar or not scalar.is_packable or len(node.items) > _MAX_EDITED_NUMBERS or node.damage:
+        return None
+    elements = [each for each in node.elements if isinstance(each, ScalarNode)]
+    if len(elements) < len(node.items):
+        return None
+    return ", ".join(format_value(each.value, each.scalar, each.enum_type) for each in elements)
+
+
+def _state(node: Node) -> str:
+    if isinstance(node, DamageNode):
+        kept = f"These {counted(node.size, 'byte')} are kept" if node.size != 1 else "This byte is kept"
+        return f"{kept} on saving, unless removed." if node.size else "The lengths around it stay so, unless mended."
+    words = [_presence(node)]
+    if node.status is Status.OVERRIDDEN:
+        words.append("Overridden by a later field, so programs do not see this value.")
+    elif node.status is Status.UNKNOWN:
+        words.append("Unknown to the schema, and kept as it is.")
+    if node.field and node.field.rivals and (oneof := node.field.descriptor.containing_oneof):
+        words.append(f"One of {oneof.name}: setting it removes the others.")
+    if node.field and node.field.is_required:
+        words.append("Required.")
+    return " ".join(filter(None, words))
+
+
+def _presence(node: Node) -> str:
+    if isinstance(node, ListNode):
+        noun = "entry" if isinstance(node, MapNode) else "record" if isinstance(node, StreamNode) else "item"
+        return f"{counted(len(node.counted), noun)} in {format_size(node.size)}." if node.is_present else "Absent."
+    if not node.is_present:
+        return "Absent, so it reads as its default. Typing adds it." if isinstance(node, ScalarNode) else "Absent."
+    if isinstance(node, MessageNode):
+        present = node.tags_by_number.keys()
+        fields = counted(len(present), "field")
+        if node.layout and present <= node.layout.by_number.keys():
+            fields = f"{len(present):,} of {counted(len(node.layout.declared), 'field')} set,"
+        merged = f" Merged from {len(node.parts):,} parts." if len(node.parts) > 1 else ""
+        return f"{fields} in {format_size(node.size)}.{merged}"
+    if not isinstance(node, ScalarNode) or not node.field or node.field.is_repeated:
+        return ""
+    default = node.scalar.encode(node.default)
+    held = node.scalar.encode(node.value) if node.scalar.is_packable else node.payload.read(0, len(default) + 1)
+    return "Set to its default." if held == default else "Set."
+
+
+def _comment(node: Node) -> str:
+    registry = node.snapshot.lens.registry
+    field = node.parent.field if node.entry and node.parent else node.field
+    comments = [registry.comment(field.descriptor)] if field else []
+    if isinstance(node, ScalarNode) and node.enum_type:
+        value = node.enum_type.values_by_number.get(int(node.value))
+        if value and (comment := registry.comment(value)):
+            comments.append(f"{value.name}: {comment}")
+    elif not any(comments) and (descriptor := getattr(node, "descriptor", None)):
+        comments = [registry.comment(descriptor).strip().partition("\n\n")[0]]
+    texts = (_reflowed(comment[: 2 * _MAX_COMMENT]) for comment in comments if comment)
+    return "\n\n".join(text[:_MAX_COMMENT] + "…" * (len(text) > _MAX_COMMENT) for text in texts)
+
+
+def _reflowed(comment: str) -> str:
+    """Lines that were broken only to fit the .proto file are joined, since this pane is narrower."""
+    text, previous = "", ""
+    for line in comment.splitlines():
+        text += (" " if len(previous) > 55 and line[:1].isalnum() else "\n") + line
+        previous = line
+    return text.strip()
+
+
+def _wire(node: Node) -> list[WirePart]:
+    if not (outline := node.outline):
+        return []
+    found = []
+    for role, start, end in parts_of(outline):
+        shown = outline.outer.buffer.data.read(start, min(end, start + _WIRE_BYTES_SHOWN))
+        digits = shown.hex(" ").upper() + (" …" if end - start > len(shown) else "")
+        found.append(WirePart(role, *_explained(outline, role, start, digits)))
+    return found
+
+
+def _explained(outline: Occurrence, role: str, start: int, digits: str) -> tuple[str, str, str]:
+    size = outline.payload_end - outline.payload_start
+    if role == "payload":
+        return "Payload", digits, ""
+    if start >= outline.payload_end:
+        return "Trailer" if outline.framing else "End tag", digits, ""
+    if role == "tag":
+        return "Tag", digits, f"field {outline.number}, {codec.WIRE_TYPE_NAMES[outline.wire_type]}"
+    lack = f", and {outline.missing:,} missing" if outline.missing else ""
+    return "Header" if outline.framing else "Length", digits, counted(size, "byte") + lack

@@ -1,0 +1,108 @@
+"""Labels for a narrow panel. Their text is plain, and however long it is, it never widens the panel."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette
+from PySide6.QtWidgets import QAbstractButton, QLabel, QSizePolicy
+
+from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.controls import plain_tip
+
+_LONG_WORD: Final = re.compile(r"\S{28}(?=\S{4})")
+
+
+class _Label(QLabel):
+    """`colour` names one of the theme's."""
+
+    def __init__(self, colour: str = "text") -> None:
+        super().__init__()
+        self._colour = colour
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self._recolour()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._recolour()
+        return super().event(event)
+
+    def _recolour(self) -> None:
+        wanted = getattr(theme.colours(), self._colour)
+        if self.palette().color(QPalette.ColorRole.WindowText) != wanted:
+            palette = QPalette()
+            palette.setColor(QPalette.ColorRole.WindowText, wanted)
+            self.setPalette(palette)
+
+
+class Paragraph(_Label):
+    """It wraps, and takes no room while it is empty."""
+
+    def __init__(self, colour: str = "text") -> None:
+        super().__init__(colour)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+        self.setWordWrap(True)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.setText(_LONG_WORD.sub("\\g<0>\u200b", text))
+        self.setVisible(bool(text))
+
+
+class Line(_Label):
+    """One line, cut short where it must be. The tooltip has all of it."""
+
+    def __init__(self, colour: str = "text", *, is_bold: bool = False) -> None:
+        super().__init__(colour)
+        if is_bold:
+            font = self.font()
+            font.setBold(True)
+            self.setFont(font)
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setToolTip(plain_tip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(self.contentsRect(), self.alignment(), text)
+
+
+class Link(QAbstractButton):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setVisible(bool(text))
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height() + 4)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        font = self.font()
+        font.setUnderline(self.hasFocus() or self.underMouse())
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            painter.setPen(theme.colours().accent)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def heading(text: str) -> Line:
+    line = Line("dim", is_bold=True)
+    line.setText(text)
+    line.setContentsMargins(0, 6, 0, 0)
+    return line

@@ -1,0 +1,85 @@
+"""What Google's runtime would refuse. The whole document is checked as a job, shortly after each change."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import Final
+
+from PySide6.QtCore import QTimer, Signal
+
+from protoloupe.containers.protocols import Problem
+from protoloupe.editing.validation import find_problems, kind_of
+from protoloupe.errors import ProtoloupeError
+from protoloupe.tree.summary import counted
+from protoloupe.ui.core.jobs import Job
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.widgets.controls import sentence
+from protoloupe.ui.widgets.text_list import Listing
+
+MAX_LISTED: Final = 1000
+_DELAY_MS: Final = 150
+
+
+class ProblemsPane(Listing):
+    checked = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("Problems", {"Kind": 14, "Offset": 11, "Field": 24, "Problem": 40}, "Checking…")
+        self._session = session
+        self._job: Job | None = None
+        self.problems: list[Problem] = []
+        self.is_checked = False
+        self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
+        self._timer.timeout.connect(self._check)
+        self._timer.start()
+        self.chosen.connect(self._go_to)
+        session.changed.connect(self._on_changed)
+
+    @property
+    def summary(self) -> str:
+        more = " or more" if len(self.problems) == MAX_LISTED else ""
+        return counted(len(self.problems), "problem") + more if self.problems else ""
+
+    def go_to_next(self) -> None:
+        if self.problems:
+            row = (self.row + 1) % len(self.problems)
+            self.selectRow(row)
+            self._go_to(row)
+        else:
+            self._session.told.emit(self.when_empty)
+
+    def _go_to(self, row: int) -> None:
+        self._session.select(self.problems[row].path, lambda error: None)
+        self._session.told.emit(sentence(self.problems[row].message))
+
+    def _on_changed(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job, self.is_checked = None, False
+        self._timer.start()
+
+    def _check(self) -> None:
+        snapshot, is_unread = self._session.snapshot, bool(self._session.document.identity.unread_notation)
+
+        def show(problems: list[Problem], when_empty: str = "No problems") -> None:
+            if self._job is job:
+                self.problems, self.when_empty, self.is_checked = problems, when_empty, True
+                self.show_rows([_texts(problem) for problem in problems])
+                self.checked.emit()
+
+        def fail(error: ProtoloupeError) -> None:
+            show([Problem(str(error), is_damage=False)])
+
+        job = self._job = self._session.jobs.start(
+            "Checking",
+            lambda: snapshot.stack.problems if is_unread else list(islice(find_problems(snapshot), MAX_LISTED)),
+            show,
+            fail,
+            lambda: show([], "The check was cancelled"),
+        )
+        job.is_routine = True
+
+
+def _texts(problem: Problem) -> tuple[str, ...]:
+    offset = "" if problem.offset is None else f"{problem.offset:#x}"
+    return kind_of(problem), offset, problem.path, sentence(problem.message)

@@ -1,0 +1,1 @@
+"""How a document is read: its type, its containers, and the notices about them."""

@@ -1,0 +1,137 @@
+"""The bars that a document raises by itself: its type is unknown, it is not recognised, or it is damaged."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from protoloupe.detection.verdict import Recognition
+from protoloupe.notation.notes import TextNote
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import counted
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.features.problems.pane import ProblemsPane
+from protoloupe.ui.features.reading.pickers import reread, use_type
+from protoloupe.ui.widgets.controls import sentence
+from protoloupe.ui.widgets.notice_bar import Bars, Buttons
+
+
+class Notices(QObject):
+    """A bar that the user dismissed stays away for as long as its reason lasts."""
+
+    def __init__(
+        self, session: Session, bars: Bars, problems: ProblemsPane, run_action: Callable[[str], object]
+    ) -> None:
+        super().__init__(bars)
+        self._session, self._bars, self._problems, self._run = session, bars, problems, run_action
+        self._raised: dict[str, object] = {}
+        session.changed.connect(self._on_changed)
+        problems.checked.connect(self._tell_damage)
+        problems.checked.connect(self._tell_unread)
+        self._tell_type()
+        self._tell_members()
+
+    def _on_changed(self) -> None:
+        self._bars.remove("error")
+        if self._session.document.options.layers is not None:
+            self._bars.remove("members")
+        self._tell_type()
+
+    def _tell_type(self) -> None:
+        document = self._session.document
+        notation, candidates = document.identity.unread_notation, document.identity.candidates[:2]
+        verdict, text = self._session.snapshot.lens.verdict, ""
+        if notation:
+            form = "text format" if notation == "text" else "JSON"
+            cause = printable(document.identity.why_unread)
+            text = f"This is {form}, which names its fields, and {cause}. It needs a schema."
+        elif not verdict.is_recognised:
+            pass  # it has a bar of its own
+        elif not document.message_type and not document.options.raw and self._session.snapshot.buffer.data.size:
+            text = "No known type fits this data well, so its fields are shown by number."
+        buttons: list[tuple[str, Callable[[], object]]] = [
+            (
+                f"{each.descriptor.name} ({each.matched} of {each.total})",
+                partial(use_type, self._session, each.descriptor.full_name),
+            )
+            for each in candidates
+            if 2 * each.matched >= each.total
+        ]
+        buttons += [
+            ("Choose type…", partial(self._run, "schema.type")),
+            ("Load schema…", partial(self._run, "schema.load")),
+        ]
+        self._show("type", text, buttons, is_warning=False)
+        self._tell_unrecognised()
+        self._tell_unread()
+        doubt = self._session.snapshot.stack.doubt
+        choose = ("Choose container…", partial(self._run, "schema.container"))
+        self._show("doubt", doubt and sentence(doubt), [choose], is_warning=False)
+
+    def _tell_unrecognised(self) -> None:
+        verdict, text = self._session.snapshot.lens.verdict, ""
+        if not verdict.is_recognised and not self._session.document.identity.unread_notation:
+            text = f"The data was not recognised: {printable(verdict.cause)}."
+            text += "" if verdict.allows_edits else " It cannot be edited until you choose a container."
+        buttons = [("Choose container…", partial(self._run, "schema.container"))]
+        if verdict.recognition is Recognition.UNRECOGNISED:
+            buttons.append(("Choose type…", partial(self._run, "schema.type")))
+        self._show("unrecognised", text, buttons, is_warning=False)
+
+    def _tell_members(self) -> None:
+        """Once, on opening."""
+        for layer in self._session.snapshot.stack.opened:
+            if layer.choices and self._session.document.options.layers is None:
+                text = f"Showing {printable(layer.note)}. The archive has {counted(len(layer.choices), 'other member')}"
+                self._bars.put(
+                    "members", text + " that may fit.", [("Choose member…", partial(self._run, "schema.container"))]
+                )
+
+    def _tell_damage(self) -> None:
+        is_recognised = self._session.snapshot.lens.verdict.is_recognised
+        damage = [problem for problem in self._problems.problems if problem.is_damage and is_recognised]
+        text = f"The data is damaged: {damage[0].message}." if damage else ""
+        more = f" Problems lists {len(damage) - 1:,} more." if len(damage) > 1 else ""
+        buttons: list[tuple[str, Callable[[], object]]] = [
+            ("Show", partial(self._run, "go.problem")),
+            ("Repair", partial(self._run, "tools.repair")),
+        ]
+        if damage and (layers := self._layers_without_tail()):
+            buttons.insert(1, ("End the message there", partial(reread, self._session, layers=layers)))
+        self._show("damage", sentence(text) + more, buttons, is_warning=True)
+
+    def _tell_unread(self) -> None:
+        """Text is shown through its type, so what that lacks would seem not to be there."""
+        stack = self._session.snapshot.stack
+        problems = stack.problems if stack.text is not None else self._problems.problems  # of each line in JSON Lines
+        text = ""
+        if note := next((each for each in problems if isinstance(each, TextNote)), None):
+            what = f"{note.path}: {note.what}" if note.path else note.message
+            lead = "Part of the text does not fit this type and is not shown" if note.kind.is_left_out else "Note"
+            text = f"{lead}: {what}."
+        buttons = [
+            ("List all", partial(self._run, "view.problems")),
+            ("Choose type…", partial(self._run, "schema.type")),
+        ]
+        self._show("unread", printable(text), buttons, is_warning=False)
+
+    def _layers_without_tail(self) -> tuple[str, ...]:
+        """Where a slice ends in damage, that is likely the file's own trailer, which Repair would drop."""
+        from protoloupe.containers.headers.slice import slice_layer
+
+        root, stack = self._session.snapshot.root, self._session.snapshot.stack
+        data, headers = root.snapshot.buffer.data, stack.layers[len(stack.transforms) :]
+        if len(headers) != 1 or not headers[0].startswith("slice:") or not root.damage:
+            return ()
+        return (*stack.lasting_layers[:-1], slice_layer(stack.margins[0], root.damage[0].start, data.size))
+
+    def _show(self, key: str, text: str, buttons: Buttons, is_warning: bool) -> None:
+        content = text, [title for title, _ in buttons]
+        if not text:
+            self._raised.pop(key, None)
+            self._bars.remove(key)
+        elif key not in self._raised or (key in self._bars.shown and self._raised[key] != content):
+            self._raised[key] = content
+            self._bars.put(key, text, buttons, is_warning=is_warning, stays=True)

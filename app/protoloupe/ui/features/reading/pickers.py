@@ -1,0 +1,184 @@
+"""Choosing how bytes are read: a document's type and containers, and the reading of a field with no schema."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from protoloupe.containers import registry
+from protoloupe.containers.protocols import Framing, Named
+from protoloupe.containers.stack import open_stack, split_layers
+from protoloupe.errors import FormatError
+from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.overrides import MESSAGE, PACKED, Reading
+from protoloupe.tree.scalar_text import format_value
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.widgets.quick_pick import Choice, Chooser
+from protoloupe.wire import codec
+from protoloupe.wire.scalars import SCALARS, ScalarType
+
+if TYPE_CHECKING:
+    from protoloupe.document.document import Document
+    from protoloupe.schema.registry import Registry
+    from protoloupe.ui.core.workspace import Workspace
+
+
+def reread(session: Session, **changes: Any) -> None:
+    """With these fields of the document's options changed."""
+    session.edit("Reading", lambda document: document.reread(replace(document.options, **changes)))
+    session.hold_input()
+
+
+def use_type(session: Session, name: str) -> None:
+    reread(session, type_name=name, raw=False)
+
+
+def type_choices(types: Registry, take: Callable[[str], object]) -> list[Choice]:
+    """The user's types, then the bundled ones that whole files hold, then the rest."""
+    homes = {each.full_name: schema.name for schema in reversed(types.schemas) for each in schema.messages()}
+    ordered = (*types.user_types(), *(root.descriptor for root in types.roots()), *types.all_types())
+    names = dict.fromkeys(each.full_name for each in ordered)
+    return [Choice(name, homes.get(name, ""), partial(take, name)) for name in names]
+
+
+def choose_any_type(
+    workspace: Workspace, prompt: str, take: Callable[[str], object], *, first: Sequence[Choice] = ()
+) -> None:
+    work = partial(type_choices, workspace.registry, take)
+    job = workspace.jobs.attempt(
+        "Listing types", work, lambda found: Chooser(workspace.window, prompt, [*first, *found])
+    )
+    workspace.jobs.hold_input_for(job)
+
+
+def choose_type(workspace: Workspace, session: Session) -> None:
+    document, take = session.document, partial(use_type, session)
+
+    def work() -> list[Choice]:
+        detected = replace(document.options, type_name=None, raw=False)
+        is_detected = not document.options.type_name and not document.options.raw and not document.is_modified
+        identity = document.identity if is_detected else detected.identify(document.to_rope(), document.name)
+        ranked = [
+            Choice(
+                each.descriptor.full_name,
+                ("likely: " if each.is_convincing else "") + each.evidence,
+                partial(take, each.descriptor.full_name),
+            )
+            for each in identity.candidates[:6]
+        ]
+        others = [
+            Choice("No schema", "fields by number", partial(reread, session, type_name=None, raw=True), "raw none"),
+            Choice("Detect", "from the bytes", partial(reread, session, type_name=None, raw=False), "automatic"),
+        ]
+        listed = {choice.title for choice in ranked}
+        rest = [each for each in type_choices(document.options.registry, take) if each.title not in listed]
+        return [*ranked, *others, *rest]
+
+    show = partial(Chooser, workspace.window, "Read the document as")
+    job = session.jobs.attempt("Ranking types", work, show)
+    session.jobs.hold_input_for(job)
+
+
+def typed_layers(query: str) -> tuple[str, ...]:
+    """The layers in a text such as `base64, gzip`; none unless all are known."""
+    try:
+        layers = split_layers(query)
+        for layer in layers:
+            registry.find(layer)
+    except FormatError:
+        return ()
+    return layers
+
+
+def container_kind(name: str) -> str:
+    container = registry.find(name)[0]
+    return "a stream of records" if isinstance(container, Framing) else "text" if isinstance(container, Named) else ""
+
+
+def choose_container(workspace: Workspace, session: Session) -> None:
+    stack = session.snapshot.stack
+
+    def choice(layers: Sequence[str], detail: str) -> Choice:
+        return Choice(", ".join(layers) or "none", detail, partial(reread, session, layers=tuple(layers)))
+
+    def with_member(outer: Sequence[str]) -> None:
+        """What lies inside another member is detected afresh."""
+
+        def work(document: Document) -> None:
+            inner = open_stack(document.to_rope(), outer, session.snapshot.lens.context(None)).content
+            found = replace(document.options, layers=None).identify(inner, outer[-1])
+            layers = (*outer, *found.stack.layers, *filter(None, [found.unread_notation]))
+            document.reread(replace(document.options, layers=layers))
+
+        session.edit("Reading", work)
+        session.hold_input()
+
+    def typed(query: str) -> list[Choice]:
+        layers = typed_layers(query)
+        return [choice(layers, "outermost first")] if len(layers) > 1 or ":" in "".join(layers) else []
+
+    members = [
+        Choice(other, "also in this file", partial(with_member, (*stack.layers[:at], other)))
+        for at, opened in enumerate(stack.opened)
+        for other in opened.choices
+    ]
+    detect = Choice("Detect", "from the bytes", partial(reread, session, layers=None), "automatic")
+    each_alone = [choice([each.name], container_kind(each.name)) for each in registry.CONTAINERS]
+    prompt = "Choose a container, or type several, as in: base64, gzip, slice:16"
+    Chooser(workspace.window, prompt, [*members, detect, choice((), "one bare message"), *each_alone], typed)
+
+
+def takes_reading(node: Node) -> bool:
+    is_open_to_choice = not node.field or node.field.scalar in (SCALARS["bytes"], SCALARS["string"])
+    is_element = bool(node.occurrence and node.occurrence.is_packed_element)
+    return bool(node.holder and node.number and node.is_present) and is_open_to_choice and not is_element
+
+
+def change_reading(session: Session, node: Node, **changes: Any) -> None:
+    reading = replace(session.snapshot.lens.readings.get(node.shape, Reading()), **changes)
+    session.edit("Reading", lambda document: document.set_reading(node.shape, reading))
+    session.hold_input()
+
+
+def choose_reading(workspace: Workspace, session: Session) -> None:
+    node = session.selection
+    occurrences = getattr(node, "occurrences", None)
+    wire_type = occurrences[0].wire_type if isinstance(occurrences, Sequence) else node.wire_type
+
+    def choice(type_name: str, detail: str = "") -> Choice:
+        return Choice(type_name, detail, partial(change_reading, session, node, type=type_name))
+
+    def typed(query: str) -> list[Choice]:
+        layers = typed_layers(query) if wire_type == codec.LENGTH_DELIMITED else ()
+        take = partial(change_reading, session, node, type="", layers=layers)
+        return [Choice(", ".join(layers), "unpack these containers", take)] if layers else []
+
+    def value_as(scalar: ScalarType) -> str:
+        is_one_number = scalar.is_packable and isinstance(node, ScalarNode)
+        return format_value(scalar.decode(node.payload.read()), scalar) if is_one_number else ""
+
+    choices = [choice(name, value_as(scalar)) for name, scalar in SCALARS.items() if scalar.wire_type == wire_type]
+    choices.append(Choice("Guess", "forget my choice", partial(change_reading, session, node, type="", layers=())))
+    if wire_type == codec.LENGTH_DELIMITED:
+        choices.insert(0, choice(MESSAGE, "fields by number"))
+        choices += [choice(PACKED + name) for name, scalar in SCALARS.items() if scalar.is_packable]
+        choices += type_choices(session.snapshot.lens.registry, lambda name: change_reading(session, node, type=name))
+    Chooser(workspace.window, f"Read field {node.label} as", choices, typed)
+
+
+def name_field(workspace: Workspace, session: Session) -> None:
+    node = session.selection
+    assert node.holder
+    readings = session.snapshot.lens.readings.items()
+    taken = {each.name for shape, each in readings if shape[:-1] == node.shape[:-1] and shape != node.shape}
+    taken |= {field.name for field in node.holder.layout.declared} if node.holder.layout else set()
+
+    def typed(name: str) -> list[Choice]:
+        if name and (not (name.isascii() and name.isidentifier()) or name in taken):
+            return []
+        return [Choice(name or "No name", f"field {node.number}", partial(change_reading, session, node, name=name))]
+
+    prompt = f"Name field {node.number}: letters, digits and _, unlike its neighbours' names"
+    Chooser(workspace.window, prompt, (), typed).query.setPlaceholderText("user_id")

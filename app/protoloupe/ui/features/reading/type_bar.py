@@ -1,0 +1,85 @@
+"""The row over a document: how its bytes are being read, and where to change that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
+
+from protoloupe.tree.scalar_text import printable
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.widgets.controls import plain_label, plain_tip
+
+_MAX_BOX_WIDTH: Final = 340
+
+
+class ChoiceBox(QComboBox):
+    """Looks like any drop-down list, and opens a chooser."""
+
+    def __init__(self, name: str, choose: Callable[[], object]) -> None:
+        super().__init__()
+        self._choose = choose
+        self.setAccessibleName(name)
+        self.addItem("")
+
+    def say(self, text: str) -> None:
+        self.setItemText(0, self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, _MAX_BOX_WIDTH))
+        self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        return QSize(
+            max(self.fontMetrics().horizontalAdvance(self.currentText()) + 40, 90), super().sizeHint().height()
+        )
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(90, self.sizeHint().height())
+
+    def showPopup(self) -> None:
+        self._choose()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Down):
+            self._choose()
+        else:
+            super().keyPressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Header(QWidget):
+    def __init__(self, session: Session, run_action: Callable[[str], object]) -> None:
+        super().__init__()
+        self._session = session
+        self.type_box = ChoiceBox("Message type", lambda: run_action("schema.type"))
+        self.container_box = ChoiceBox("Container", lambda: run_action("schema.container"))
+        self.type_mark, self.container_mark = plain_label(dim=True), plain_label(dim=True)
+        self.container_mark.setMinimumWidth(1)
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(10, 6, 8, 4)
+        for title, box, mark in (
+            ("Type", self.type_box, self.type_mark),
+            ("Container", self.container_box, self.container_mark),
+        ):
+            for widget in (plain_label(title), box, mark):
+                self.row.addWidget(widget)
+            self.row.addSpacing(14)
+        self.row.addStretch(1)
+        session.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        snapshot, options = self._session.snapshot, self._session.document.options
+        message_type, stack = snapshot.lens.message_type, snapshot.stack
+        self.type_box.say(message_type.full_name if message_type else "No schema" if options.raw else "Unknown")
+        self.type_mark.setText("detected" if message_type and not options.type_name else "")
+        candidates = self._session.document.identity.candidates
+        self.type_mark.setToolTip(plain_tip(candidates[0].evidence) if candidates else "")
+        self.container_box.say(printable(", ".join(stack.layers)) or "none")
+        notes = [printable(layer.note) for layer in stack.opened if layer.note]
+        marks = "; ".join((["detected"] if stack.layers and options.layers is None else []) + notes)
+        self.container_mark.setText(self.fontMetrics().elidedText(marks, Qt.TextElideMode.ElideRight, 260))
+        self.container_mark.setToolTip(plain_tip(marks))

@@ -1,0 +1,1 @@
+"""Keeping journals of unsaved edits, and offering them back after a crash."""

@@ -1,0 +1,26 @@
+"""The action for sizes. Its widgets are imported when it first runs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from protoloupe.ui.core.action import Action
+from protoloupe.ui.features.tensor.actions import show_tensor
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.session import Session
+    from protoloupe.ui.core.workspace import Workspace
+
+
+def show_sizes(workspace: Workspace) -> None:
+    from protoloupe.ui.features.sizes.pane import SizesPane
+
+    def make(session: Session) -> SizesPane:
+        made = SizesPane(session)
+        made.array_opened.connect(lambda node: show_tensor(workspace, node))
+        return made
+
+    workspace.show_pane("sizes", "Sizes", make).setFocus()
+
+
+ACTIONS: Final = (Action("tools.sizes", "Tools", 1, "Show &Sizes", show_sizes, ("Ctrl+4",), in_context_menu=True),)

@@ -1,0 +1,249 @@
+"""The array pane. While it is in sight it moves on to any other tensor or list of numbers that is selected."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Final
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QSplitter, QVBoxLayout, QWidget
+
+from protoloupe.analysis.tensors import formats
+from protoloupe.analysis.tensors.editing import set_element
+from protoloupe.analysis.tensors.elements import ELEMENT_TYPES
+from protoloupe.analysis.tensors.npy import from_npy, to_npy
+from protoloupe.analysis.tensors.pictures import picture
+from protoloupe.analysis.tensors.planes import Plane, Planes, index_of
+from protoloupe.analysis.tensors.statistics import Statistics, describe, histogram, statistics
+from protoloupe.analysis.tensors.tensor import Choice, Tensor, format_shape, open_tensor, parse_shape
+from protoloupe.errors import FormatError
+from protoloupe.storage.files import open_file
+from protoloupe.storage.saving import write_file
+from protoloupe.tree import paths
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import counted
+from protoloupe.ui.core.job_pane import FollowingPane
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.features.tensor.controls import Figures, SliceChooser
+from protoloupe.ui.features.tensor.model import GridModel
+from protoloupe.ui.features.tensor.plots import HeatMap, Histogram
+from protoloupe.ui.widgets.controls import button, plain_label, sentence
+from protoloupe.ui.widgets.grid import Sheet
+
+_STATISTICS: Final = "Working out statistics"
+_DRAWING: Final = "Drawing the heat map"
+
+
+class TensorPane(FollowingPane):
+    export_requested = Signal()
+    import_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.tensor: Tensor | None = None
+        self.model = GridModel()
+        self.sheet = Sheet(self.model, "Elements")
+        self.types, self.shape, self.slices = QComboBox(), QLineEdit(), SliceChooser()
+        self.figures, self.histogram, self.heat_map = Figures(), Histogram(), HeatMap()
+        self._place = plain_label(dim=True)
+        self._buttons = [button("Export…", self.export_requested.emit), button("Import…", self.import_requested.emit)]
+        self._path, self._choice = session.selection.path, Choice()
+        self._followed = self._path
+        self._picture_columns = 1
+        self._lay_out()
+        self.types.textActivated.connect(self._on_type_chosen)
+        self.shape.editingFinished.connect(self._on_shape_typed)
+        self.slices.changed.connect(self._show_plane)
+        self.heat_map.clicked.connect(self._on_picture_clicked)
+        self.model.typed.connect(self._on_typed)
+        self.sheet.refused.connect(self.warn)
+        self.sheet.selectionModel().currentChanged.connect(self._show_place)
+        session.selected.connect(self._follow)
+
+    def _lay_out(self) -> None:
+        self.types.addItems(list(ELEMENT_TYPES))
+        self.types.setMaxVisibleItems(len(ELEMENT_TYPES))
+        self.types.view().setMinimumWidth(self.types.view().sizeHintForColumn(0) + 24)
+        self.types.setFixedWidth(self.fontMetrics().horizontalAdvance("float8_e4m3fn") + 36)
+        self.shape.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 15)
+        self.shape.setToolTip("Sizes such as 3, 224, 224. One may be -1. Clear it to go back to the file's own.")
+        for name, control in (("Type", self.types), ("Shape", self.shape)):
+            control.setAccessibleName(name)
+            self.top_row.addWidget(plain_label(name, dim=True))
+            self.top_row.addWidget(control)
+        for each, tip in zip(self._buttons, ("Save as a .npy file", "Replace from a .npy file"), strict=True):
+            each.setToolTip(tip)
+            self.top_row.addWidget(each)
+        under_grid = QHBoxLayout()
+        under_grid.addWidget(self.slices)
+        under_grid.addStretch()
+        under_grid.addWidget(self._place)
+        self._body = QSplitter(childrenCollapsible=False)
+        grid, pictures, summary = (QVBoxLayout(QWidget(self._body)) for _ in range(3))
+        grid.addWidget(self.sheet)
+        grid.addLayout(under_grid)
+        pictures.addWidget(self.heat_map)
+        summary.addWidget(self.figures)
+        summary.addWidget(self.histogram, 1)
+        for layout in (grid, pictures, summary):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(3)
+        self._body.setSizes([500, 220, 240])
+        self.column.addWidget(self._body, 1)
+        self.column.addStretch()
+        self.setFocusProxy(self.sheet)
+
+    def show_array_at(self, node: Node) -> None:
+        self._path, self._choice = node.path, Choice()
+        self.refresh()
+
+    def refresh(self) -> None:
+        root, path, choice = self.session.snapshot.root, self._path, self._choice
+
+        def read() -> Tensor | None:
+            node = paths.resolve(root, path)
+            return open_tensor(node, choice) if formats.array_at(node) else None
+
+        self.work_out("Reading the array", read, self._show)
+
+    def fail(self, error: object) -> None:
+        if self._choice == Choice():
+            self._show(None)
+        else:
+            self._choice = Choice()
+            self.refresh()
+        self.warn(error)
+
+    def export(self, target: Path) -> None:
+        if tensor := self.tensor:
+            told, session = f"Exported {printable(target.name)} as {tensor.element.plain.name}", self.session
+            session.jobs.start(
+                "Exporting", lambda: write_file(target, to_npy(tensor)), lambda _: session.told.emit(told)
+            )
+
+    def import_from(self, source: Path) -> None:
+        path, choice, session = self._path, self._choice, self.session
+        session.edit(
+            "Importing",
+            lambda document: from_npy(document, open_tensor(document.node(path), choice), open_file(source).data),
+            lambda changed: session.told.emit(f"Imported: {counted(changed, 'element')} changed"),
+        )
+
+    def _follow(self, node: Node) -> None:
+        shown, earlier, self._followed = self.tensor, self._followed, node.path
+
+        def is_other() -> bool:
+            """Bytes are seldom an array, so they do not displace one."""
+            found = formats.array_at(node)
+            if not found or not shown:
+                return bool(found)
+            return found.path != shown.node.path and bool(formats.format_of(found) or formats.list_scalar(found))
+
+        def go(is_elsewhere: bool) -> None:
+            if is_elsewhere:
+                self.show_array_at(node)
+            else:
+                self._reveal(node)
+
+        if self.isVisible() and node.path != earlier:  # an edit selects the same path anew
+            self.work_out("Looking for an array", is_other, go)
+
+    def _reveal(self, node: Node) -> None:
+        def go_to(position: int | None) -> None:
+            if tensor and position is not None and tensor is self.tensor:
+                self.slices.choose(Planes(tensor.shape).choice_for(position))
+                self.sheet.go_to(*divmod(position - self.model.plane.start, self.model.plane.columns))
+
+        if tensor := self.tensor:
+            self.work_out("Finding the cell", lambda: tensor.position_of(node), go_to)
+
+    def _show(self, tensor: Tensor | None) -> None:
+        is_same = bool(tensor and self.tensor and _identity(tensor) == _identity(self.tensor))
+        self.tensor = tensor
+        if not is_same:
+            self.model.show_plane(None, Plane())
+        self.drop(_STATISTICS)
+        self.histogram.show_counts(None)
+        self.figures.show_texts({}, "…")
+        self._body.setVisible(bool(tensor and tensor.size))
+        for control in (self.types, self.shape):
+            control.setEnabled(bool(tensor and (tensor.size or tensor.store)))
+        for each in self._buttons:
+            each.setEnabled(bool(tensor and not tensor.problem))
+        self.slices.offer(Planes(tensor.shape).selectors if tensor else [])
+        self._show_plane()
+        self.heading.setText(printable(f"{tensor.name}   {tensor.node.path}".strip()) if tensor else "No array")
+        self.types.setCurrentIndex(-1)
+        self.shape.clear()
+        if not tensor:
+            self.say("Select a tensor, a list of numbers or a bytes field in the tree to see it here.")
+            return
+        if self.types.isEnabled():
+            self.types.setCurrentText(tensor.element.name)
+            self.shape.setText(format_shape(self._choice.shape or tensor.shape)[1:-1])
+        self.say(sentence(tensor.problem or (tensor.note and f"this tensor {tensor.note}")), bool(tensor.problem))
+        if not is_same:
+            digits = {1: 5, 2: 8}.get(tensor.element.dtype.itemsize, 22 if tensor.element.bits > 32 else 13)
+            digits = min(digits, 11) if tensor.element.is_integer else max(digits, 9)
+            self.sheet.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0") * digits + 14)
+            self.sheet.go_to(0, 0)
+            self._reveal(self.session.selection)
+        self.work_out(_STATISTICS, lambda: statistics(tensor), lambda found: self._show_statistics(tensor, found))
+
+    def _show_statistics(self, tensor: Tensor, found: Statistics) -> None:
+        self.figures.show_texts(describe(tensor, found))
+        self.work_out(_STATISTICS, lambda: histogram(tensor, found), self.histogram.show_counts)
+
+    def _show_plane(self) -> None:
+        tensor = self.tensor
+        plane = Planes(tensor.shape).plane(self.slices.chosen) if tensor else Plane()
+        self.model.show_plane(tensor, plane)
+        self.drop(_DRAWING)
+        self.heat_map.show_image(None)
+        self._show_place()
+        if tensor and plane.size:
+            columns = max(math.isqrt(plane.size), plane.columns) if plane.is_folded else plane.columns
+            self._picture_columns = columns
+            self.work_out(_DRAWING, lambda: picture(tensor, plane.start, plane.size, columns), self.heat_map.show_image)
+
+    def _show_place(self) -> None:
+        current, tensor = self.sheet.currentIndex(), self.tensor
+        position = self.model.position(current.row(), current.column()) if current.isValid() else None
+        at = f"{format_shape(index_of(position, tensor.shape))} of " if tensor and position is not None else ""
+        self._place.setText(at + counted(tensor.size, "element") if tensor else "")
+
+    def _on_picture_clicked(self, down: float, across: float) -> None:
+        plane, columns = self.model.plane, self._picture_columns
+        within = int(down * -(-plane.size // columns)) * columns + int(across * columns)
+        self.sheet.go_to(*divmod(min(within, plane.size - 1), plane.columns))
+        self.sheet.setFocus()
+
+    def _on_type_chosen(self, name: str) -> None:
+        self._choice = self._choice._replace(type_name=name)
+        self.refresh()
+
+    def _on_shape_typed(self) -> None:
+        if self.shape.isModified():
+            self.shape.setModified(False)
+            try:
+                self._choice = self._choice._replace(shape=parse_shape(self.shape.text()) or None)
+            except FormatError as error:
+                self.warn(error)
+            else:
+                self.refresh()
+
+    def _on_typed(self, row: int, column: int, text: str) -> None:
+        path, choice = self._path, self._choice
+        if (position := self.model.position(row, column)) is not None:
+            self.session.edit(
+                "Setting an element",
+                lambda document: set_element(document, open_tensor(document.node(path), choice), position, text),
+                on_error=self.warn,
+            )
+
+
+def _identity(tensor: Tensor) -> tuple[object, ...]:
+    """What an edit of its elements leaves alone."""
+    return tensor.node.path, tensor.shape, tensor.element

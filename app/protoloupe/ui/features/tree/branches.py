@@ -1,0 +1,239 @@
+"""The rows under one open row of the tree, for one snapshot. No Qt, so a job may build them.
+
+Long lists nest in ranges, so that a branch has few rows whatever the size of the file. After an edit the branches
+are built anew, and `carry_over` opens those that were open.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Final
+
+from protoloupe import progress
+from protoloupe.lazy import joined
+from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.navigation import trail
+from protoloupe.tree.nodes import Node
+
+if TYPE_CHECKING:
+    from protoloupe.ui.features.tree.cells import Cells
+
+MAX_ROWS: Final = 200
+_RANGE: Final = 100
+_NEAR: Final = 64  # how far from its old position a field is looked for
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Which rows a node has."""
+
+    wire_order: bool = False
+    shows_absent: bool = False
+    pinned: tuple[Node, ...] = ()  # an absent field that is selected, after its absent parents: they always have rows
+
+    def rows_of(self, node: Node) -> Sequence[Node]:
+        rows = node.rows(self.wire_order)
+        absent = node.absent_fields() if self.shows_absent and isinstance(node, MessageNode) else []
+        absent += [pin for pin in self._pinned_in(node) if all(pin.path != each.path for each in absent)]
+        return joined([rows, absent]) if absent else rows
+
+    def has_rows(self, node: Node) -> bool:
+        declares = self.shows_absent and isinstance(node, MessageNode) and node.layout and node.layout.declared
+        return bool(node.may_have_children or declares or self._pinned_in(node))
+
+    def _pinned_in(self, node: Node) -> list[Node]:
+        return [pin for pin in self.pinned if pin.parent and pin.parent.path == node.path]
+
+
+def absent_chain(node: Node) -> tuple[Node, ...]:
+    """The node and its parents as far as they have no bytes, outermost first."""
+    chain = []
+    while node.parent and node.extent is None:
+        chain.append(node)
+        node = node.parent
+    return tuple(reversed(chain))
+
+
+class Branch:
+    def __init__(self, node: Node, outlook: Outlook, parent: Branch | None, row: int, nodes: Sequence[Node]) -> None:
+        self.node = node
+        self.outlook = outlook
+        self.parent = parent
+        self.row = row
+        self.nodes = nodes  # all the children of `node`
+        self.span = parent.span_at(row) if parent and parent.step > 1 else range(len(nodes))
+        self.step: int = 1  # how many of them one row stands for
+        while len(self.span) > self.step * MAX_ROWS:
+            self.step *= _RANGE
+        self.count = -(-len(self.span) // self.step)
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.is_open = False
+        self.placeholder = ""  # the text of its only row, while the real ones are not known
+        self.children: dict[int, Branch] = {}
+        self.cells: dict[int, Cells] = {}
+        self._made: dict[int, Node] = {}
+
+    @staticmethod
+    def of(node: Node, outlook: Outlook, parent: Branch | None = None, row: int = 0) -> Branch:
+        """Indexes the node."""
+        branch = Branch(node, outlook, parent, row, outlook.rows_of(node))
+        if branch.count and isinstance(node, ListNode):
+            branch.nodes[0]  # the first element of a map reads all its keys
+        return branch
+
+    @staticmethod
+    def waiting(node: Node, outlook: Outlook, parent: Branch | None, row: int, text: str) -> Branch:
+        branch = Branch(node, outlook, parent, row, ())
+        branch.count, branch.placeholder = 1, text
+        return branch
+
+    def hold_the_same_as(self, other: Branch) -> None:
+        self.node, self.outlook, self.nodes = other.node, other.outlook, other.nodes
+        self.span, self.step, self.cells, self._made = other.span, other.step, other.cells, other._made
+        self.children = {row: child for row, child in self.children.items() if child.is_open}
+
+    def span_at(self, row: int) -> range:
+        return self.span[row * self.step : (row + 1) * self.step]
+
+    def node_at(self, row: int) -> Node:
+        """A range stands for its list."""
+        if self.step > 1 or self.placeholder:
+            return self.node
+        if (node := self._made.get(row)) is None:
+            node = self.nodes[self.span[row]]
+            self._made = {row: node}  # keeping every painted row's node would slow each full garbage collection
+        return node
+
+    def make_child(self, row: int) -> Branch:
+        if self.step > 1:
+            return Branch(self.node, self.outlook, self, row, self.nodes)
+        return Branch.of(self.node_at(row), self.outlook, self, row)
+
+    def open_child(self, row: int) -> Branch:
+        """Only for branches that no model shows yet."""
+        if row not in self.children:
+            self.children[row] = self.make_child(row)
+        self.children[row].is_open = True
+        return self.children[row]
+
+    def open_ranges(self, position: int, width: int = 1) -> tuple[Branch, int]:
+        """Open the ranges around a position, down to those of a width. Gives the row that then holds it."""
+        branch = self
+        while branch.step > 1 and branch.step >= width:
+            branch = branch.open_child(branch.row_of(position))
+        return branch, branch.row_of(position)
+
+    def row_of(self, position: int) -> int:
+        return (position - self.span.start) // self.step
+
+    def open_below(self, through_fields: bool = True) -> Iterator[Branch]:
+        """Each after its parent. Unless `through_fields`, only the ranges of this node and their direct children."""
+        pending = deque([self])
+        while pending:
+            parent = pending.popleft()
+            for child in tuple(parent.children.values()):
+                if child.is_open:
+                    yield child
+                    if through_fields or parent.step > 1:
+                        pending.append(child)
+
+
+def positions_of(target: Node, outlook: Outlook) -> list[int] | None:
+    """Among the children of each node from the root down to the target. None if it is absent and has no row."""
+    positions = trail(target, outlook.wire_order)
+    node: Node = target.snapshot.root
+    for position in positions:
+        node = outlook.rows_of(node)[position]
+    for absent in absent_chain(target):
+        rows = outlook.rows_of(node)
+        added = range(len(node.rows(outlook.wire_order)), len(rows))
+        found = next((at for at in added if rows[at].path == absent.path), None)
+        if found is None:
+            return None
+        positions.append(found)
+        node = rows[found]
+    return positions
+
+
+def open_first_levels(root: Branch, room: int, size_limit: int) -> None:
+    """Open level by level while all fits in so many rows."""
+    room -= root.count
+    pending = deque([root])
+    while pending:
+        branch = pending.popleft()
+        for row in range(branch.count if branch.step == 1 and room > 0 else 0):
+            progress.report("Expanding")
+            node = branch.node_at(row)
+            is_numbers = isinstance(node, ListNode) and bool(node.field and node.field.scalar)
+            if node.may_have_children and node.size <= size_limit and not is_numbers:
+                child = branch.children.get(row) or branch.make_child(row)
+                if child.count <= room:
+                    room -= child.count
+                    branch.children[row] = child
+                    pending.append(branch.open_child(row))
+
+
+def carry_over(old_root: Branch, new_root: Branch) -> None:
+    pending = [(old_root, new_root)]
+    while pending:
+        progress.report("Indexing")
+        old, new = pending.pop()
+        # With no schema a list of one message is just the message.
+        if _is_list_of_one(new) and isinstance(old.node, MessageNode):
+            new = new.open_child(0)
+        elif _is_list_of_one(old) and isinstance(new.node, MessageNode) and 0 in old.children:
+            old = old.children[0]
+        for child in old.open_below(through_fields=False):
+            assert child.parent
+            position = child.parent.span_at(child.row).start
+            if child.parent.step > 1:
+                if position < len(new.nodes):
+                    new.open_ranges(position, child.parent.step)
+            elif (found := _new_position(child.node, position, len(old.nodes), new.nodes)) is not None:
+                branch, row = new.open_ranges(found)
+                if new.outlook.has_rows(branch.node_at(row)):
+                    pending.append((child, branch.open_child(row)))
+
+
+def take_over(old_root: Branch, new_root: Branch) -> bool:
+    """Where both have the same rows open, give the old branches what the new ones hold. Whether they did."""
+    pairs = [(old_root, new_root)]
+    for old, new in pairs:
+        if old.placeholder or new.placeholder or old.count != new.count or _open_rows(old) != _open_rows(new):
+            return False
+        if any(_open_rows(child) for child in old.children.values() if not child.is_open):
+            return False
+        pairs += [(old.children[row], new.children[row]) for row in _open_rows(old)]
+    for old, new in pairs:
+        old.hold_the_same_as(new)
+    return True
+
+
+def _open_rows(branch: Branch) -> set[int]:
+    return {row for row, child in branch.children.items() if child.is_open}
+
+
+def _is_list_of_one(branch: Branch) -> bool:
+    return isinstance(branch.node, ListNode) and len(branch.nodes) == 1
+
+
+def _new_position(node: Node, position: int, old_count: int, nodes: Sequence[Node]) -> int | None:
+    shifted = position + len(nodes) - old_count
+    if shifted == position and isinstance(node.parent, ListNode) and not node.entry:
+        return position
+    if shifted != position and 0 <= shifted < len(nodes):
+        has_stayed = position < len(nodes) and _likeness(nodes[position]) == _likeness(node)
+        if not has_stayed and _likeness(nodes[shifted]) == _likeness(node):
+            return shifted
+    around = (position + sign * distance for distance in range(_NEAR) for sign in (1, -1))
+    identity = node.number, node.place.key
+    return next(
+        (at for at in around if 0 <= at < len(nodes) and (nodes[at].number, nodes[at].place.key) == identity), None
+    )
+
+
+def _likeness(node: Node) -> tuple[int, int, bytes]:
+    return node.number, node.size, node.payload.read(0, 256)

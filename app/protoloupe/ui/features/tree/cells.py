@@ -1,0 +1,102 @@
+"""What one row of the tree says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Final
+
+from protoloupe.document.saved_state import Baseline
+from protoloupe.errors import ProtoloupeError
+from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import format_size, summarise
+from protoloupe.ui.features.tree.branches import Branch
+
+COLUMNS: Final = ("Field", "Value", "Type", "#", "Size")
+FIELD, VALUE, TYPE, NUMBER, SIZE = range(len(COLUMNS))
+
+
+@dataclass(frozen=True)
+class Cells:
+    texts: tuple[str, str, str, str, str]
+    label_ink: str = "dim"  # the inks name colours of the theme
+    value_ink: str = "dim"
+    share: float = 0.0  # of its parent's size
+    has_rows: bool = False
+    is_edited: bool = False
+    is_overridden: bool = False
+    is_absent: bool = False
+    remarks: str = ""  # in words, what the colours and the type face say
+
+
+UNREAD: Final = Cells(("…", "", "", "", ""))
+
+
+def describe(branch: Branch, row: int, baseline: Baseline) -> Cells:
+    """May index the row's node, to summarise it."""
+    try:
+        cells = outline(branch, row)
+        if branch.placeholder or branch.step > 1:
+            return cells
+        node = branch.node_at(row)
+        value = "not set" if cells.is_absent and not isinstance(node, ScalarNode) else summarise(node)
+        is_edited = baseline.is_edited(node)
+    except ProtoloupeError as error:
+        return Cells(("?", printable(str(error)), "", "", ""), "damage", "damage")
+    return replace(
+        cells,
+        texts=(cells.texts[FIELD], value, *cells.texts[TYPE:]),  # type: ignore[arg-type]
+        is_edited=is_edited,
+        remarks=f"{cells.remarks}\nEdited".strip() if is_edited else cells.remarks,
+    )
+
+
+def outline(branch: Branch, row: int) -> Cells:
+    """All that is known without looking inside the row's node."""
+    if branch.placeholder:
+        return Cells(("…", branch.placeholder, "", "", ""))
+    if branch.step > 1:
+        span = branch.span_at(row)
+        return Cells((f"[{span[0]}..{span[-1]}]", "", "", "", ""), has_rows=True)
+    node = branch.node_at(row)
+    is_absent, size = node.extent is None, node.size
+    is_element = isinstance(branch.node, ListNode)
+    label = node.label
+    if not is_element and isinstance(node.parent, ListNode) and label.startswith("["):
+        label = node.parent.label + label
+    type_name = " › ".join((*node.layers, node.type_name)) + ("?" if node.is_guess else "")
+    number = (
+        "" if is_element or not node.number else str(node.parent.number if node.entry and node.parent else node.number)
+    )
+    is_faint = is_absent or node.status is Status.OVERRIDDEN
+    is_damage = isinstance(node, DamageNode)
+    return Cells(
+        (printable(label), "…", printable(type_name), number, "" if is_absent else format_size(size)),
+        "damage" if is_damage else "dim" if is_faint else "text",
+        "damage" if is_damage else "dim" if is_faint else _ink(node),
+        size / max(branch.node.size, 1),
+        branch.outlook.has_rows(node),
+        is_overridden=node.status is Status.OVERRIDDEN,
+        is_absent=is_absent,
+        remarks="\n".join(_remarks(node, is_absent)),
+    )
+
+
+def _ink(node: Node) -> str:
+    if not isinstance(node, ScalarNode):
+        return "dim"
+    if node.enum_type or node.scalar.name == "bool":
+        return "keyword"
+    return "number" if node.scalar.is_packable else "string" if node.scalar.name == "string" else "text"
+
+
+def _remarks(node: Node, is_absent: bool) -> list[str]:
+    remarks = {
+        "Not set; typing a value adds it": is_absent,
+        "Overridden by a later occurrence": node.status is Status.OVERRIDDEN,
+        "Unknown to the schema": node.status is Status.UNKNOWN,
+        "The type is a guess": node.is_guess,
+        printable(node.note): bool(node.note),
+    }
+    return [remark for remark, applies in remarks.items() if applies]

@@ -1,5 +1,0 @@
-"""The hex pane: the bytes beside the tree."""
-
-from protoloupe.ui.hex.pane import HexPane
-
-__all__ = ["HexPane"]

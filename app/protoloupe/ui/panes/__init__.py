@@ -1,1 +1,0 @@
-"""The panes under the tree that every document has: Problems and Changes."""

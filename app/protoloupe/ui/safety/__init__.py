@@ -1,1 +1,0 @@
-"""What keeps the user's work through a crash, another program's write, or a fault of ours."""

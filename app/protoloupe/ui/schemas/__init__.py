@@ -1,6 +1,0 @@
-"""Schemas in the window: their sources, the browser, and export."""
-
-from protoloupe.ui.schemas.recognising import is_schema_source
-from protoloupe.ui.schemas.sources import load_sources, sources_of
-
-__all__ = ["is_schema_source", "load_sources", "sources_of"]

@@ -1,0 +1,234 @@
+"""One document's tab: where its parts stand, and how the focus moves among them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Final, TypeVar, cast
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QPlainTextEdit,
+    QSplitter,
+    QStackedWidget,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+from protoloupe.ui.core.input_queue import hold_input
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.features.edit.changes_pane import ChangesPane
+from protoloupe.ui.features.edit.insert import add_selection
+from protoloupe.ui.features.find.box import FindBox
+from protoloupe.ui.features.hex import HexPane
+from protoloupe.ui.features.problems.pane import ProblemsPane
+from protoloupe.ui.features.reading.notices import Notices
+from protoloupe.ui.features.reading.type_bar import Header
+from protoloupe.ui.features.tree.branches import Outlook
+from protoloupe.ui.features.tree.breadcrumb import Breadcrumb
+from protoloupe.ui.features.tree.view import Tree
+from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.controls import literal
+from protoloupe.ui.widgets.notice_bar import Bars
+from protoloupe.ui.widgets.tabs import Tabs
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.workspace import Workspace
+    from protoloupe.ui.features.inspector.panel import Inspector
+
+W = TypeVar("W", bound=QWidget)
+
+_MAX_TEXT_SHOWN: Final = 200_000
+_FIRST_LAYOUT: Final = {"across": [930, 350], "down": [450, 210]}
+
+
+def stored_outlook(workspace: Workspace) -> Outlook:
+    return Outlook(workspace.settings.get("wire_order", False), workspace.settings.get("absent_fields", False))
+
+
+def _first_outlook(session: Session, workspace: Workspace) -> Outlook:
+    """A new message starts as a form to fill in."""
+    outlook = stored_outlook(workspace)
+    return outlook if session.snapshot.buffer.data.size else replace(outlook, shows_absent=True)
+
+
+class DocumentTab(QWidget):
+    def __init__(self, session: Session, workspace: Workspace) -> None:
+        super().__init__()
+        self.session = session
+        self._settings, self._run_action = workspace.settings, workspace.run_action
+        self._extras: dict[str, QWidget] = {}
+        self.header = Header(session, workspace.run_action)
+        self.bars = Bars()
+        self.breadcrumb = Breadcrumb(session)
+        self.tree = Tree(session, _first_outlook(session, workspace))
+        self.text: QPlainTextEdit | None = None  # in the tree's place, while no type can read it
+        self._side = QStackedWidget()  # for the field editor
+        self.hex = HexPane(session)
+        self.problems = ProblemsPane(session)
+        self.changes = ChangesPane(session)
+        self.panes = Tabs("Panes")
+        self._lay_out()
+        self.top_row_widget("find", lambda session: FindBox(session, workspace))
+        Notices(session, self.bars, self.problems, workspace.run_action)
+        self.panes.tabCloseRequested.connect(self._close_pane)
+        self.breadcrumb.finished.connect(self.setFocus)
+        self.breadcrumb.going.connect(self.hold_input)
+        self.breadcrumb.offset_reached.connect(self.hex.go_to)
+        self.tree.needs_more_room.connect(lambda: _focus_in(self.inspector))
+        self.tree.needs_adding.connect(lambda: add_selection(workspace, session))
+        self.problems.checked.connect(self._count)
+        self.changes.counted.connect(self._count)
+        session.changed.connect(self._show_unread_text)
+        self._show_unread_text()
+
+    @cached_property
+    def inspector(self) -> Inspector:
+        from protoloupe.ui.features.inspector.panel import Inspector
+
+        made = Inspector(self.session)
+        made.action_requested.connect(self._run_action)
+        self._side.addWidget(made)
+        return made
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._side.count():  # the tree's first frame does not wait for the field editor
+            QTimer.singleShot(0, self, lambda: self.inspector)
+
+    def hold_input(self) -> None:
+        """Make keys and clicks wait until the tree shows the outcome of an edit or of Go to."""
+        hold_input(self, lambda: self.tree.is_busy or self.breadcrumb.is_going)
+
+    def after_typing(self, then: Callable[[], object]) -> None:
+        """Apply a value that is still being typed, and go on unless it is refused, however long that takes to tell."""
+        editor = self.tree.editor
+        if not self.commit_typing():
+            return
+        if editor.is_committing:
+            self.session.hold_input(lambda: editor.is_refused or then())
+        else:
+            then()
+
+    def commit_typing(self) -> bool:
+        """Apply a value that is still being typed. False where it was refused at once."""
+        focus = QApplication.focusWidget()
+        if focus and self._side.isAncestorOf(focus):
+            self.setFocus()  # its editors apply their text when they lose the focus
+        elif focus and (grid := next((g for g in self.panes.findChildren(QTableView) if g.isAncestorOf(focus)), None)):
+            grid.setFocus()  # and so does a cell's
+        return self.tree.editor.commit()
+
+    def show_pane(self, key: str, title: str, factory: Callable[[Session], W]) -> W:
+        if key not in self._extras:
+            self._extras[key] = factory(self.session)
+            self.panes.add_closable(self._extras[key], literal(title))
+        self.raise_pane(self._extras[key], share=0.55)
+        return cast(W, self._extras[key])
+
+    def raise_pane(self, pane: QWidget, share: float = 0.2) -> None:
+        """With at least this share of the height."""
+        self.panes.setCurrentWidget(pane)
+        above, below = self._splitters["down"].sizes()
+        wanted = max(below, round((above + below) * share))
+        self._splitters["down"].setSizes([above + below - wanted, wanted])
+
+    def top_row_widget(self, key: str, factory: Callable[[Session], W]) -> W:
+        if key not in self._extras:
+            self._extras[key] = factory(self.session)
+            self.header.row.addWidget(self._extras[key])
+        return cast(W, self._extras[key])
+
+    def focus_next_pane(self, step: int = 1) -> None:
+        ring = [self._top, self.inspector, self.panes, self.header]
+        focus = QApplication.focusWidget()
+        at = next((at for at, pane in enumerate(ring) if focus and pane.isAncestorOf(focus)), -step)
+        for distance in range(1, len(ring)):
+            pane = ring[(at + step * distance) % len(ring)]
+            if _focus_in((pane is self.panes and self.panes.currentWidget()) or pane):
+                return
+
+    def remember_layout(self) -> None:
+        sizes = {name: splitter.sizes() for name, splitter in self._splitters.items()}
+        if self.panes.count() > 3:  # an extra pane made itself room
+            sizes["down"] = self._stored_sizes("down")
+        columns = self.tree.wanted_widths
+        if self.isVisible():
+            self._settings.set("layout", sizes | {"columns": columns})
+
+    def _stored_sizes(self, name: str) -> list[int]:
+        sizes = self._settings.get("layout", {}).get(name)
+        is_sound = isinstance(sizes, list) and all(type(size) is int and 0 <= size < 1 << 16 for size in sizes)
+        return sizes if is_sound else _FIRST_LAYOUT.get(name, [])
+
+    def _lay_out(self) -> None:
+        for pane, title in ((self.hex, "Bytes"), (self.problems, "Problems"), (self.changes, "Changes")):
+            self.panes.addTab(pane, title)
+        self._top = QStackedWidget()
+        self._top.addWidget(self.tree)
+        down, across = QSplitter(Qt.Orientation.Vertical), QSplitter()
+        self._splitters = {"across": across, "down": down}
+        for name, parts in (("down", (self._top, self.panes)), ("across", (down, self._side))):
+            splitter = self._splitters[name]
+            for part in parts:
+                splitter.addWidget(part)
+            splitter.setCollapsible(0, False)
+            splitter.setStretchFactor(0, 1)
+            splitter.setStretchFactor(1, 1)  # in a small window the tree must not be the only one to give
+            splitter.setSizes(self._stored_sizes(name))
+        for column, width in enumerate(self._stored_sizes("columns")):
+            self.tree.setColumnWidth(column, width)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        for row in (self.bars, self.header, self.breadcrumb):
+            layout.addWidget(row)
+        layout.addWidget(across, 1)
+
+    def _count(self) -> None:
+        for pane, title, count in (
+            (self.problems, "Problems", len(self.problems.problems)),
+            (self.changes, "Changes", len(self.changes.changes)),
+        ):
+            self.panes.setTabText(self.panes.indexOf(pane), f"{title} {count:,}" if count else title)
+
+    def _close_pane(self, index: int) -> None:
+        if key := next((key for key, pane in self._extras.items() if pane is self.panes.widget(index)), None):
+            pane = self._extras.pop(key)
+            pane.close()
+            self.panes.removeTab(index)
+            pane.deleteLater()
+            if self.panes.count() == 3:
+                self.panes.setCurrentWidget(self.hex)
+                self._splitters["down"].setSizes(self._stored_sizes("down"))
+            self.setFocus()
+
+    def _show_unread_text(self) -> None:
+        shown: QWidget = self.tree
+        if self.session.document.identity.unread_notation:
+            import webencodings
+
+            if not self.text:
+                self.text = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.WidgetWidth)
+                self.text.setAccessibleName("The document's text")
+                self.text.setFont(theme.monospace())
+                self._top.addWidget(self.text)
+            content = self.session.snapshot.stack.content
+            text, _ = webencodings.decode(content.read(0, _MAX_TEXT_SHOWN), "utf-8")
+            self.text.setPlainText(text + ("\n…" if content.size > _MAX_TEXT_SHOWN else ""))
+            shown = self.text
+        self._top.setCurrentWidget(shown)
+        self._side.setVisible(shown is self.tree)
+        self.setFocusProxy(shown)
+
+
+def _focus_in(pane: QWidget) -> bool:
+    candidates = [pane.focusProxy() or pane, *pane.findChildren(QWidget)]
+    for each in candidates:
+        if each.isVisible() and each.isEnabled() and each.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            each.setFocus(Qt.FocusReason.TabFocusReason)
+            return True
+    return False

@@ -1,0 +1,129 @@
+"""The View and Go menus, and how the bytes are read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Final
+
+from protoloupe.ui.core.action import Action, always, on_session
+from protoloupe.ui.features.edit.actions import selection_is
+from protoloupe.ui.features.reading import pickers
+from protoloupe.ui.shell.document_tab import DocumentTab, stored_outlook
+from protoloupe.ui.widgets.app_style import apply_theme
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QWidget
+
+    from protoloupe.ui.core.workspace import Workspace
+    from protoloupe.ui.features.tree.branches import Outlook
+
+
+def _on_tab(run: Callable[[DocumentTab], object]) -> Callable[[Workspace], object]:
+    return lambda workspace: workspace.tab and run(workspace.tab)
+
+
+def _outlook_switch(key: str, title: str, keys: str, part: Callable[[Outlook], bool]) -> Action:
+    def is_on(workspace: Workspace) -> bool:
+        return part(workspace.tab.tree.outlook if workspace.tab else stored_outlook(workspace))
+
+    def switch(workspace: Workspace) -> None:
+        workspace.settings.set(key, not is_on(workspace))
+        for session in workspace.sessions:
+            workspace.tab_of(session).tree.set_outlook(stored_outlook(workspace))
+
+    return Action(f"view.{key}", "View", 10, title, switch, (keys,), always, is_on)
+
+
+def _theme(name: str) -> Action:
+    def choose(workspace: Workspace) -> None:
+        workspace.settings.set("theme", name)
+        apply_theme(workspace.settings)
+
+    def is_chosen(workspace: Workspace) -> bool:
+        return bool(workspace.settings.get("theme", "system") == name)
+
+    return Action(f"view.{name}", "View/Theme", 90, f"&{name.capitalize()}", choose, (), always, is_chosen)
+
+
+def _pane(name: str, keys: str, pane: Callable[[DocumentTab], QWidget]) -> Action:
+    def show(tab: DocumentTab) -> None:
+        tab.raise_pane(pane(tab))
+        pane(tab).setFocus()
+
+    return Action(f"view.{name.lower()}", "View", 30, f"&{name}", _on_tab(show), (keys,))
+
+
+def _next_problem(tab: DocumentTab) -> None:
+    tab.problems.go_to_next()
+    tab.setFocus()
+
+
+def _switch_tab(step: int, workspace: Workspace) -> None:
+    tabs = workspace.tabs
+    tabs.setCurrentIndex((tabs.currentIndex() + step) % tabs.count())
+    tabs.currentWidget().setFocus()
+
+
+def _has_tabs(workspace: Workspace) -> bool:
+    return workspace.tabs.count() > 1
+
+
+ACTIONS: Final = (
+    _outlook_switch("wire_order", "&Wire Order", "Ctrl+Shift+W", lambda outlook: outlook.wire_order),
+    _outlook_switch("absent_fields", "&Absent Fields", "Ctrl+Shift+A", lambda outlook: outlook.shows_absent),
+    Action(
+        "view.expand",
+        "View",
+        20,
+        "&Expand Below",
+        _on_tab(lambda tab: tab.tree.expand_below()),
+        ("Ctrl+Right",),
+        needs_tree_focus=True,
+    ),
+    Action(
+        "view.collapse",
+        "View",
+        20,
+        "C&ollapse All",
+        _on_tab(lambda tab: tab.tree.collapse_all()),
+        ("Ctrl+Left",),
+        needs_tree_focus=True,
+    ),
+    _pane("Bytes", "Ctrl+1", lambda tab: tab.hex),
+    _pane("Problems", "Ctrl+2", lambda tab: tab.problems),
+    _pane("Changes", "Ctrl+3", lambda tab: tab.changes),
+    *map(_theme, ("system", "light", "dark")),
+    Action(
+        "go.path", "Go", 0, "&Go to Path or Offset…", _on_tab(lambda tab: tab.breadcrumb.begin_go_to()), ("Ctrl+G",)
+    ),
+    Action("go.problem", "Go", 0, "Next &Problem", _on_tab(_next_problem), ("F8",)),
+    Action("go.pane", "Go", 80, "&Next Pane", _on_tab(lambda tab: tab.focus_next_pane()), ("F6",)),
+    Action("go.pane_back", "Go", 80, "P&revious Pane", _on_tab(lambda tab: tab.focus_next_pane(-1)), ("Shift+F6",)),
+    Action("go.tab", "Go", 90, "Next &Tab", partial(_switch_tab, 1), ("Ctrl+Tab", "Ctrl+PgDown"), _has_tabs),
+    Action(
+        "go.tab_back", "Go", 90, "Previous Ta&b", partial(_switch_tab, -1), ("Ctrl+Shift+Tab", "Ctrl+PgUp"), _has_tabs
+    ),
+    Action("schema.type", "Schema", 0, "Choose &Type…", on_session(pickers.choose_type), ("Ctrl+T",)),
+    Action("schema.container", "Schema", 0, "Choose &Container…", on_session(pickers.choose_container), ("Ctrl+K",)),
+    Action(
+        "schema.reading",
+        "Schema",
+        1,
+        "Read Field &As…",
+        on_session(pickers.choose_reading),
+        ("Ctrl+Shift+T",),
+        selection_is(pickers.takes_reading),
+        in_context_menu=True,
+    ),
+    Action(
+        "schema.name",
+        "Schema",
+        1,
+        "&Name Field…",
+        on_session(pickers.name_field),
+        ("Ctrl+Shift+N",),
+        selection_is(lambda node: pickers.takes_reading(node) and not node.field),
+        in_context_menu=True,
+    ),
+)

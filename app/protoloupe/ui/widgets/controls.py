@@ -1,0 +1,150 @@
+"""Small shared controls and dialogs. In all of them text is plain: it never acts as markup or as a mnemonic."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QListView,
+    QMessageBox,
+    QPushButton,
+    QToolButton,
+    QWidget,
+)
+from shiboken6 import isValid
+
+from protoloupe.tree.scalar_text import printable, printable_lines
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.workspace import Workspace
+
+
+def plain_label(text: str = "", parent: QWidget | None = None, *, dim: bool = False, wrap: bool = False) -> QLabel:
+    label = QLabel(parent)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setText(text)
+    label.setWordWrap(wrap)
+    if dim:
+        label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return label
+
+
+def literal(text: str) -> str:
+    """For a tab, a menu or a button, where & would mark a mnemonic."""
+    return printable(text).replace("&", "&&")
+
+
+def plain_tip(text: str) -> str:
+    """For a tooltip, which Qt would read as HTML if it looked like HTML."""
+    return f'<p style="white-space: pre-wrap">{html.escape(printable_lines(text))}</p>' if text else ""
+
+
+def sentence(message: object) -> str:
+    """An error's message as the window shows it. A first word that may be a name keeps its letter case."""
+    text = printable_lines(str(message))
+    first = text.partition(" ")[0]
+    starts_plainly = first in {"a", "an", "cannot", "it", "no", "one", "the", "there", "these", "this"}
+    return text[:1].upper() + text[1:] if starts_plainly else text
+
+
+def button(title: str, on_click: Callable[[], object], parent: QWidget | None = None) -> QPushButton:
+    made = QPushButton(title, parent)
+    made.setAutoDefault(False)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def tool_button(title: str, name: str, on_click: Callable[[], object], parent: QWidget) -> QToolButton:
+    """Small and flat. `name` is for screen readers."""
+    made = QToolButton(parent, autoRaise=True)
+    made.setText(title)
+    made.setAccessibleName(name)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def ask(parent: QWidget, question: str, detail: str, answers: Sequence[str]) -> str | None:
+    """The chosen answer, or None for Cancel. The first is the default."""
+    box = _message_box(parent, QMessageBox.Icon.Question, question, detail)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    box.setEscapeButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
+    box.setDefaultButton(buttons[0])
+    if not _run(box):
+        return None
+    return next((answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), None)
+
+
+def inform(parent: QWidget, headline: str, detail: str = "") -> None:
+    _run(_message_box(parent, QMessageBox.Icon.Information, headline, detail))
+
+
+def _run(box: QMessageBox) -> bool:
+    """False where its parent was deleted meanwhile, and took it along."""
+    box.exec()
+    if not isValid(box):
+        return False
+    box.deleteLater()
+    return True
+
+
+def _message_box(parent: QWidget, icon: QMessageBox.Icon, headline: str, detail: str) -> QMessageBox:
+    box = QMessageBox(icon, "Protoloupe", "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"{headline}\n\n{detail}".strip())
+    return box
+
+
+def choose_files(workspace: Workspace, title: str, filters: str = "") -> list[Path]:
+    QTimer.singleShot(0, _let_typed_names_count)
+    names, _ = QFileDialog.getOpenFileNames(workspace.window, title, _folder(workspace), filters)
+    return [_remembered(workspace, name) for name in names]
+
+
+def choose_file(workspace: Workspace, title: str, filters: str = "") -> Path | None:
+    QTimer.singleShot(0, _let_typed_names_count)
+    name, _ = QFileDialog.getOpenFileName(workspace.window, title, _folder(workspace), filters)
+    return _remembered(workspace, name) if name else None
+
+
+def choose_folder(workspace: Workspace, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(workspace.window, title, _folder(workspace))
+    return _remembered(workspace, name) if name else None
+
+
+def choose_target(workspace: Workspace, title: str, suggestion: str | Path, filters: str = "") -> Path | None:
+    """A file to write. A suggestion that is only a name goes in the last folder used."""
+    name, _ = QFileDialog.getSaveFileName(workspace.window, title, str(Path(_folder(workspace), suggestion)), filters)
+    return _remembered(workspace, name) if name else None
+
+
+def _let_typed_names_count() -> None:
+    """Qt's own dialog selects each folder of a path as it is typed, and Enter then takes those in place of the file."""
+    dialog = QApplication.activeModalWidget()
+    if not isinstance(dialog, QFileDialog):
+        return
+    name = dialog.findChild(QLineEdit, "fileNameEdit")
+
+    def forget_selection() -> None:
+        if name and name.isModified() and (files := dialog.findChild(QListView, "listView")):
+            files.selectionModel().reset()
+
+    if name:  # the system's dialog has none
+        name.textChanged.connect(forget_selection)
+
+
+def _folder(workspace: Workspace) -> str:
+    return str(workspace.settings.get("folder", ""))
+
+
+def _remembered(workspace: Workspace, name: str) -> Path:
+    workspace.settings.set("folder", str(Path(name).parent))
+    return Path(name)

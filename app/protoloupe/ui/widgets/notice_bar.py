@@ -1,0 +1,76 @@
+"""Notice bars: what a modal dialog would say, without stopping the user."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Final
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.controls import button, literal, plain_label, tool_button
+
+Buttons = Sequence[tuple[str, Callable[[], object]]]
+_MAX_TEXT_HEIGHT: Final = 120
+
+
+class Bar(QWidget):
+    def __init__(self, text: str, buttons: Buttons, is_warning: bool, dismiss: Callable[[], object]) -> None:
+        super().__init__()
+        self.is_warning = is_warning
+        self.dismiss = dismiss
+        self.setAccessibleName("Warning" if is_warning else "Notice")
+        self.label = plain_label(text if len(text) <= 600 else text[:600] + "…", wrap=True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.buttons = {title: button(literal(title), on_click) for title, on_click in buttons}
+        close = tool_button("×", "Dismiss", dismiss, self)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(14, 5, 6, 6)
+        layout.addWidget(self.label, 1)
+        for each in (*self.buttons.values(), close):
+            layout.addWidget(each)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A main window does not ask what height wrapped text needs."""
+        self.label.setMinimumHeight(0)
+        self.label.setMinimumHeight(min(self.label.heightForWidth(self.label.width()), _MAX_TEXT_HEIGHT))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, painter = theme.colours(), QPainter(self)
+        painter.fillRect(self.rect(), colours.warning if self.is_warning else colours.notice)
+        painter.fillRect(0, 0, 3, self.height(), colours.edited if self.is_warning else colours.accent)
+        painter.fillRect(0, self.height() - 1, self.width(), 1, colours.line)
+
+
+class Bars(QWidget):
+    """A stack of bars, at most one for each key."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.shown: dict[str, Bar] = {}
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSpacing(0)
+
+    def put(self, key: str, text: str, buttons: Buttons = (), *, is_warning: bool = False, stays: bool = False) -> Bar:
+        """Any button also dismisses the bar, unless it `stays`."""
+
+        def press(on_click: Callable[[], object]) -> None:
+            if not stays:
+                self.remove(key)
+            on_click()
+
+        self.remove(key)
+        pressed = [(title, partial(press, on_click)) for title, on_click in buttons]
+        bar = self.shown[key] = Bar(text, pressed, is_warning, partial(self.remove, key))
+        self._layout.addWidget(bar)
+        return bar
+
+    def remove(self, key: str) -> None:
+        if bar := self.shown.pop(key, None):
+            bar.hide()
+            bar.deleteLater()
