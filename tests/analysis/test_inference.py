@@ -3,7 +3,7 @@
 import pytest
 
 from protoloupe.analysis.inference import infer_proto
-from protoloupe.tree.overrides import Reading
+from protoloupe.tree.overrides import FieldOverride
 from tests.kitchen import TYPES, delimited, document, registry
 from tests.support import SHARED, corpus, needs_shared, oracle_class
 
@@ -31,8 +31,8 @@ def test_guesses_hold_for_every_occurrence(tmp_path):
 
 def test_the_users_names_and_types_apply_at_every_occurrence(tmp_path):
     doc = document(delimited(1, b"\x08\x05") + delimited(1, b"\x08\x07"))
-    doc.set_reading((1,), Reading(name="score line"))
-    doc.set_reading((1, 1), Reading("sint32", name="delta"))
+    doc.set_reading((1,), FieldOverride(name="score line"))
+    doc.set_reading((1, 1), FieldOverride("sint32", name="delta"))
     assert [doc.node(f"1[{index}].delta").value for index in (0, 1)] == [-3, -4]
     assert [line.delta for line in read_with_inferred(doc, tmp_path).score_line] == [-3, -4]
 
@@ -57,7 +57,7 @@ def test_a_field_that_is_read_as_a_named_type_has_that_type(tmp_path, name, is_g
         return sorted((each.name, each.number, each.type, each.is_repeated) for each in message.fields)
 
     doc = document(b"\x0b\x0c" if is_group else b"\x0a\x00")
-    doc.set_reading((1,), Reading(name, name="chosen"))
+    doc.set_reading((1,), FieldOverride(name, name="chosen"))
     found = read_with_inferred(doc, tmp_path).chosen.DESCRIPTOR
     assert facts(found) == facts(registry().find_message(name))
     assert (found.full_name == name) == name.startswith("google.")
@@ -66,12 +66,16 @@ def test_a_field_that_is_read_as_a_named_type_has_that_type(tmp_path, name, is_g
 @pytest.mark.parametrize(
     ("payload", "reading", "line"),
     [
-        (b"\x08\x05", Reading("google.protobuf.Duration"), "optional .google.protobuf.Duration field_1 = 1;"),
-        (b"\x08\x05", Reading("packed sint32"), "repeated sint32 field_1 = 1 [packed = true];"),
-        (b"\x08\x05", Reading("bytes"), "optional bytes field_1 = 1;"),
-        (b"hi", Reading("message"), "optional Message1 field_1 = 1;"),
-        (b"CAU=", Reading("kitchen.Two", ("base64",)), "optional string field_1 = 1;  // holds base64, kitchen.Two"),
-        (b"\x01\x02", Reading("kitchen.Two"), "optional bytes field_1 = 1;  // holds kitchen.Two"),
+        (b"\x08\x05", FieldOverride("google.protobuf.Duration"), "optional .google.protobuf.Duration field_1 = 1;"),
+        (b"\x08\x05", FieldOverride("packed sint32"), "repeated sint32 field_1 = 1 [packed = true];"),
+        (b"\x08\x05", FieldOverride("bytes"), "optional bytes field_1 = 1;"),
+        (b"hi", FieldOverride("message"), "optional Message1 field_1 = 1;"),
+        (
+            b"CAU=",
+            FieldOverride("kitchen.Two", ("base64",)),
+            "optional string field_1 = 1;  // holds base64, kitchen.Two",
+        ),
+        (b"\x01\x02", FieldOverride("kitchen.Two"), "optional bytes field_1 = 1;  // holds kitchen.Two"),
     ],
 )
 def test_every_kind_of_reading_is_exported(tmp_path, payload, reading, line):

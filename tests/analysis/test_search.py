@@ -12,7 +12,7 @@ from protoloupe.analysis.search import Mode, Query, find, prefilter, preview, re
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import ScalarNode
-from protoloupe.tree.overrides import Reading
+from protoloupe.tree.overrides import FieldOverride
 from tests.analysis.tensors.building import ONNX, TENSORFLOW, built, encoded
 from tests.kitchen import delimited, document, every_node, oracle_type, saved, typed_encodings
 
@@ -136,7 +136,7 @@ def test_values_are_found_inside_layers():
     doc = three(child=Three(word=base64.b64encode(message).decode()))
     assert paths(doc, "needle") == []
     assert paths(doc, "needle", unpack=True) == ["child.word:base64:message.6"]
-    doc.set_reading((8, 6), Reading("kitchen.Three", ("base64",)))
+    doc.set_reading((8, 6), FieldOverride("kitchen.Three", ("base64",)))
     assert paths(doc, "needle") == ["child.word.word"]
 
 

@@ -14,7 +14,7 @@ from protoloupe.containers.stack import wrap_message
 from protoloupe.document.document import Document, Options
 from protoloupe.errors import PathError
 from protoloupe.storage.rope import Rope
-from protoloupe.tree.overrides import Reading
+from protoloupe.tree.overrides import FieldOverride
 from tests.kitchen import delimited, document, oracle_type, registry, typed_encodings, varint
 from tests.support import SHARED, corpus, needs_shared
 
@@ -119,9 +119,9 @@ def test_compressed_records_and_fields_count_unpacked():
     data = three(blob=bytes(500))
     records = document(wrapped(data, "delimited", "gzip") * 2, "kitchen.Three", ("delimited", "gzip"))
     assert sizes(measure(records.root))["[].blob"] == 1006
-    holder = document(three(blob=gzip.compress(data)), "kitchen.Three")
-    holder.set_reading((13,), Reading("kitchen.Three", ("gzip",)))
-    whole = measure(holder.root)
+    containing_message = document(three(blob=gzip.compress(data)), "kitchen.Three")
+    containing_message.set_reading((13,), FieldOverride("kitchen.Three", ("gzip",)))
+    whole = measure(containing_message.root)
     assert sizes(whole) == {"blob": 505, "blob.blob": 503, "blob (tags and lengths)": 2}
     assert "gzip" in whole.note or "containers" in whole.note
 

@@ -76,7 +76,7 @@ def test_an_edit_to_a_real_file_is_one_line_of_diff_and_of_find(run, tmp_path, e
     assert run("set", old, path, entry["new_value"], "-o", new)[0] == 0
     if not entry.get("path"):  # the tree leaves out what a path of numbers can do without
         before = Document.open(old, Options())
-        path = node_at(before.root, before.node(path).extent.start).path
+        path = node_at(before.root, before.node(path).span.start).path
     status, lines = run("diff", old, new)
     assert (status, [line.partition("\t")[0] for line in lines]) == (1, [f"~ {path}"])
     if entry["new_value"].startswith("é"):

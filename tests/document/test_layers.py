@@ -8,7 +8,7 @@ from protoloupe.containers.stack import wrap_message
 from protoloupe.document.document import Document, Options
 from protoloupe.editing.validation import find_problems
 from protoloupe.storage.rope import Rope
-from protoloupe.tree.overrides import Reading
+from protoloupe.tree.overrides import FieldOverride
 from tests import kitchen
 
 THREE = kitchen.oracle_type("kitchen.Three")
@@ -62,7 +62,7 @@ def test_a_file_in_this_layer(tmp_path, layers):
 def test_a_field_in_this_layer(layers):
     original = kitchen.delimited(13, wrapped(layers)) + b"\x08\x07"
     record = "blob[-1]" if is_stream(layers) else "blob"
-    reading = Reading("kitchen.Three", layers)
+    reading = FieldOverride("kitchen.Three", layers)
     document = kitchen.document(original, "Three")
     document.set_reading((13,), reading)
     document.set(f"{record}.child.display_name", LONG)

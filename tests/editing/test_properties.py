@@ -73,7 +73,7 @@ def test_any_bytes_open_save_unchanged_and_belong_to_one_row(tmp_path, any_windo
     for offset in range(len(data)):
         node = navigation.node_at(doc.root, offset, wire_order)
         assert node.parent is not None
-        parts = [node.extent, *getattr(node, "parts", ())]
+        parts = [node.span, *getattr(node, "parts", ())]
         assert any(part.start <= offset < part.end for part in parts)
     doc.write(tmp_path / "out")
     assert (tmp_path / "out").read_bytes() == data
@@ -91,7 +91,7 @@ def test_the_trail_of_each_row_leads_to_it(case, is_raw):
         found = doc.root
         for position in navigation.trail(node):
             found = found.rows()[position]
-        assert found.path == node.path or not node.extent
+        assert found.path == node.path or not node.span
 
 
 def _value_for(draw, field):
@@ -116,16 +116,16 @@ def _edit_both(draw, doc, model):
             found = kitchen.oracle_field(message, field)
             return message.ClearExtension(found) if found.is_extension else message.ClearField(found.name)
         if isinstance(child, MapNode):
-            key, holder = _value_for(draw, child.key_field), kitchen.slot(message, field)
+            key, containing_message = _value_for(draw, child.key_field), kitchen.slot(message, field)
             key = draw(st.sampled_from([key, *child.positions]))
             path += f"[{format_key(key)}]"
-            if key in holder and not draw(st.integers(0, 2)):
-                del holder[key]
+            if key in containing_message and not draw(st.integers(0, 2)):
+                del containing_message[key]
                 return doc.delete(path)
             if child.value_field.scalar:
-                holder[key] = value = _value_for(draw, child.value_field)
+                containing_message[key] = value = _value_for(draw, child.value_field)
                 return doc.set(path, format_value(value, child.value_field.scalar))
-            message = holder[key]
+            message = containing_message[key]
         elif isinstance(child, ListNode):
             items = kitchen.slot(message, field)
             index = draw(st.integers(0, len(items)))

@@ -38,7 +38,7 @@ def main(records):
         options = Options(Registry.load([SCHEMA]), "bench.Records", layers=())
         whole, part = Document.open(records, options), Path(folder, "part.pb")
         for count in RECORD_COUNTS:
-            part.write_bytes(whole.stored.read(0, whole.node(f"record[{count}]").extent.start))
+            part.write_bytes(whole.stored.read(0, whole.node(f"record[{count}]").span.start))
             measure(part, options)
         measure(records, options)
 

@@ -36,7 +36,7 @@ def run_window(words):
         workspace = window.workspace
         app.settle(lambda: workspace.session and window.isActiveWindow(), PATIENCE)
         workspace.session.changed.connect(lambda event: say("shown"))
-        workspace.told.connect(say)
+        workspace.status_message.connect(say)
         say("ready")
         return window
 

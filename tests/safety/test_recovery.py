@@ -16,7 +16,7 @@ from protoloupe.errors import FileChangedError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.journal import journal_folder
 from protoloupe.storage.rope import Rope
-from protoloupe.tree.overrides import Reading
+from protoloupe.tree.overrides import FieldOverride
 from tests import kitchen
 from tests.safety.files import encoded, family, only_unsaved, opened, parsed, rewrite, three, treated_as
 from tests.support import PROJECT
@@ -100,7 +100,7 @@ def test_the_choices_and_the_schema_come_back(tmp_path, path):
     def edit(document):
         document.set("1", "2")
         document.reread(replace(document.options, registry=registry, type_name="A", raw=False))
-        document.set_reading((1,), Reading("sint64"))
+        document.set_reading((1,), FieldOverride("sint64"))
 
     crashed(Document.open(path, Options(raw=True)), edit)
     document = recovered(Registry())

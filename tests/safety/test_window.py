@@ -210,7 +210,7 @@ def test_without_edits_the_file_is_reloaded_and_the_place_kept(rig, write):
     rig.go("children[50].level")
     place = rig.selected, rig.rows(), rig.tree.verticalScrollBar().value()
     write(path, theirs := encoded(family("first", *names[1:])))
-    rig.until(lambda: "Reloaded" in rig.told)
+    rig.until(lambda: "Reloaded" in rig.status_message)
     assert rig.data == theirs and not rig.bar(OUTSIDE) and rig.tree.hasFocus()
     assert (rig.selected, rig.rows(), rig.tree.verticalScrollBar().value()) == place and place[2] > 0
 
@@ -336,11 +336,11 @@ def test_a_read_of_a_large_file_that_is_gone_is_no_unexpected_error(rig, monkeyp
         old = rig.session.document.stored
         rewrite(path, encoded(three(id=7)))
         QTimer.singleShot(0, lambda: old.read())
-        rig.until(lambda: "short while it was open" in rig.told and rig.bar(OUTSIDE))
+        rig.until(lambda: "short while it was open" in rig.status_message and rig.bar(OUTSIDE))
         press(rig, "Reload and Reapply Edits")
         QTimer.singleShot(0, lambda: old.read())
         rig.settle()
-    assert not faults.dialog and "Reloaded" in rig.told
+    assert not faults.dialog and "Reloaded" in rig.status_message
 
 
 @pytest.mark.qt_no_exception_capture
@@ -366,7 +366,7 @@ def test_unexpected_errors_share_one_dialog_and_keep_the_documents(rig, monkeypa
     assert "half_an_edit" in QApplication.clipboard().text() and "Protoloupe 0." in QApplication.clipboard().text()
     dialog.decline.click()
     fail_in_a_slot()
-    rig.until(lambda: "came again" in rig.told)
+    rig.until(lambda: "came again" in rig.status_message)
     rig.activate()
     rig.press("Ctrl+S")
     assert not faults.dialog

@@ -68,7 +68,7 @@ class WindowRig:
         return self.session.selection.path
 
     @property
-    def told(self):
+    def status_message(self):
         return self.window.status.line.text()
 
     @property

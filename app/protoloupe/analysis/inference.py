@@ -19,7 +19,7 @@ from google.protobuf.descriptor import Descriptor, EnumDescriptor
 from protoloupe import progress
 from protoloupe.errors import FormatError
 from protoloupe.index.buffer import Buffer
-from protoloupe.index.occurrence_table import Body
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import FIELDS
 from protoloupe.schema import standard_imports
@@ -27,7 +27,7 @@ from protoloupe.schema.fields import Field, layout_of
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.overrides import MESSAGE, Lens, Reading, Shape
+from protoloupe.tree.overrides import MESSAGE, DecodeOptions, FieldOverride, NumberPath
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.wire import codec, guess, kernel
@@ -68,22 +68,26 @@ class _Evidence:
 
 def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
     """One schema for all the documents, of which there is at least one. Where readings differ, the first wins."""
-    top, lens = _Evidence(), None
+    top, decoding = _Evidence(), None
     for snapshot in snapshots:
-        lens = replace(lens, readings={**snapshot.lens.readings, **lens.readings}) if lens else snapshot.lens
+        decoding = (
+            replace(decoding, readings={**snapshot.decoding.readings, **decoding.readings})
+            if decoding
+            else snapshot.decoding
+        )
         root = snapshot.root
         for message in root.elements if isinstance(root, StreamNode) else [root]:
             if isinstance(message, MessageNode):
                 _gather(top, message.payload)
-    assert lens
-    return _Writer(lens).text(top, root_name)
+    assert decoding
+    return _Writer(decoding).text(top, root_name)
 
 
 def _gather(top: _Evidence, message: Rope) -> None:
     pending: list[tuple[_Evidence, Iterator[tuple[int, int, _Payload]], set[int]]] = [(top, _fields(message), set())]
     count = 0
     while pending:
-        holder, fields, seen = pending[-1]
+        containing_message, fields, seen = pending[-1]
         found = next(fields, None)
         if found is None:
             pending.pop()
@@ -91,7 +95,7 @@ def _gather(top: _Evidence, message: Rope) -> None:
         if not (count := count + 1) & 0x3FF:
             progress.report("Inferring a schema")
         number, wire_type, payload = found
-        evidence = holder.fields.get(number) or holder.fields.setdefault(number, _Evidence())
+        evidence = containing_message.fields.get(number) or containing_message.fields.setdefault(number, _Evidence())
         evidence.wire_types[wire_type] += 1
         evidence.is_repeated |= number in seen
         seen.add(number)
@@ -101,8 +105,8 @@ def _gather(top: _Evidence, message: Rope) -> None:
             pending.append((evidence, _fields(payload), set()))
 
 
-def _body(data: Rope) -> Body:
-    return Body(Region(Buffer(data), 0, data.size), FIELDS)
+def _body(data: Rope) -> OccurrenceTable:
+    return OccurrenceTable(Region(Buffer(data), 0, data.size), FIELDS)
 
 
 def _fields(message: _Payload) -> Iterator[tuple[int, int, _Payload]]:
@@ -140,13 +144,13 @@ def _parses(payload: bytes) -> bool:
 
 
 class _Writer:
-    def __init__(self, lens: Lens) -> None:
-        self._readings = lens.readings
-        self._registry = lens.registry
+    def __init__(self, decoding: DecodeOptions) -> None:
+        self._readings = decoding.readings
+        self._registry = decoding.registry
         self._imports: set[str] = set()
         self._copies: dict[Descriptor | EnumDescriptor, str] = {}
         self._type_names: set[str] = set()
-        self._pending: list[tuple[str, _Evidence, Shape]] = []
+        self._pending: list[tuple[str, _Evidence, NumberPath]] = []
         self._has_groups = False
 
     def text(self, top: _Evidence, root_name: str) -> str:
@@ -171,13 +175,13 @@ class _Writer:
         header = f"// Inferred from data: unnamed fields and their types are guesses.\n{header}"
         return "\n".join(filter(None, [header, *package_line, imports, *blocks]))
 
-    def _declare(self, wanted: str, evidence: _Evidence, shape: Shape) -> str:
+    def _declare(self, wanted: str, evidence: _Evidence, shape: NumberPath) -> str:
         name = _unused(wanted, self._type_names)
         self._pending.append((name, evidence, shape))
         return name
 
-    def _field(self, evidence: _Evidence, shape: Shape, used_names: set[str]) -> str:
-        number, reading = shape[-1], self._readings.get(shape, Reading())
+    def _field(self, evidence: _Evidence, shape: NumberPath, used_names: set[str]) -> str:
+        number, reading = shape[-1], self._readings.get(shape, FieldOverride())
         if number in _RESERVED_NUMBERS:
             return f"  // Field {number} has a number that protoc reserves."
         wire_type = evidence.wire_types.most_common(1)[0][0]
@@ -242,7 +246,7 @@ def _enum_copy(original: EnumDescriptor) -> list[str]:
     return ["  enum Enum {", *["    option allow_alias = true;"] * has_aliases, *values, "  }"]
 
 
-def _type(evidence: _Evidence, wire_type: int, reading: Reading) -> tuple[str, bool]:
+def _type(evidence: _Evidence, wire_type: int, reading: FieldOverride) -> tuple[str, bool]:
     """A scalar type's name, or "" for a message; and whether it is packed."""
     is_delimited = wire_type == codec.LENGTH_DELIMITED
     if reading.scalar and not reading.layers and reading.fits(wire_type):

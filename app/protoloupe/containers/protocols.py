@@ -87,7 +87,7 @@ class Spelling(Wrapper, Protocol):
 
 
 @runtime_checkable
-class Named(Protocol):
+class TextNotation(Protocol):
     """Any layer that spells fields by their names: text format, JSON or JSON Lines."""
 
     name: str

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from protoloupe.containers import registry
 from protoloupe.containers.framings.jsonl import from_utf16
 from protoloupe.containers.framings.lines import Lines, without_bom
-from protoloupe.containers.protocols import Context, Framing, Named, Problem, Unwrapped
+from protoloupe.containers.protocols import Context, Framing, Problem, TextNotation, Unwrapped
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
@@ -61,8 +61,8 @@ class Stack:
         content = self.content
         if not isinstance(container, Framing):
             unwrapped = container.unwrap(content, replace(context, argument=argument))
-            return self._through(unwrapped, layers, content if isinstance(container, Named) else None)
-        recoded = from_utf16(content) if isinstance(container, Named) else None
+            return self._through(unwrapped, layers, content if isinstance(container, TextNotation) else None)
+        recoded = from_utf16(content) if isinstance(container, TextNotation) else None
         recoded = without_bom(content) if isinstance(container, Lines) else recoded
         return replace(self._through(recoded, layers, None) if recoded else self, layers=layers, framing=container)
 

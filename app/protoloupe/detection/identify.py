@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe.containers import registry
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, Named
+from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
-from protoloupe.detection.layers import Peeler, Ranker
+from protoloupe.detection.layers import LayerDetector, Ranker
 from protoloupe.detection.ranking import Candidate, rank_sample, rank_types
 from protoloupe.detection.record_sample import Sample
 from protoloupe.detection.text_headers import follow_headers
@@ -36,7 +36,7 @@ _FIELD_SAMPLE_SIZE: Final = 160 << 10  # more than a block of zstd, which unpack
 _FIELD_MAX_UNPACKED: Final = 2 << 20
 
 
-class Identity(NamedTuple):
+class Detection(NamedTuple):
     stack: Stack
     message_type: Descriptor | None
     candidates: Sequence[Candidate]  # the best few in which anything matches
@@ -57,7 +57,7 @@ def identify(
     layers: Sequence[str] | None = None,
     raw: bool = False,
     folder: Path | None = None,
-) -> Identity:
+) -> Detection:
     """Detects what `layers` and `context.message_type` leave open. With `raw` there is no type.
 
     `folder` is where the file lies, and so where the .proto files that it names may be.
@@ -71,8 +71,8 @@ def identify(
         return _open_text(sample, unopened, context, rank)
     if not raw and not context.message_type and (stated := _stated(sample, context, rank)):
         others = [each for each in _verdict(rank(sample), context)[1] if each.descriptor is not stated.descriptor]
-        return Identity(sample.stack, stated.descriptor, [stated._replace(score=1.0, is_convincing=True), *others])
-    return Identity(sample.stack, *_verdict(rank(sample), context))
+        return Detection(sample.stack, stated.descriptor, [stated._replace(score=1.0, is_convincing=True), *others])
+    return Detection(sample.stack, *_verdict(rank(sample), context))
 
 
 def stated_registry(data: Rope, context: Context, layers: Sequence[str] | None, folder: Path | None) -> Registry:
@@ -89,11 +89,11 @@ def _open_up_to_text(
 ) -> tuple[Sample, list[str]]:
     """Open the layers that need no type. Also gives those that are left."""
     if layers is None:
-        peeler = Peeler(data, context, rank)
-        peeler.peel()
-        return peeler.sample, [peeler.notation.name] if peeler.notation else []
+        detector = LayerDetector(data, context, rank)
+        detector.peel()
+        return detector.sample, [detector.notation.name] if detector.notation else []
     stack, unopened = Stack(data), list(layers)
-    while unopened and (stack.framing or not isinstance(registry.find(unopened[0])[0], Named)):
+    while unopened and (stack.framing or not isinstance(registry.find(unopened[0])[0], TextNotation)):
         stack = stack.push(unopened.pop(0), context)
     return Sample(stack, context), unopened
 
@@ -147,7 +147,7 @@ def _verdict(ranked: Sequence[Candidate], context: Context) -> tuple[Descriptor 
 
 def _open_text_by_headers(
     sample: Sample, layers: Sequence[str], context: Context, name: str, folder: Path | None
-) -> Identity:
+) -> Detection:
     stated = follow_headers(sample.stack.content, context.registry, folder)
     context = replace(context, registry=stated.registry, message_type=stated.message_type)
     identity = _open_text(sample, layers, context, _ranker(context, name))
@@ -161,26 +161,26 @@ def _open_text_by_headers(
     return identity._replace(stack=stack, registry=stated.registry, header_notes=notes)
 
 
-def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ranker) -> Identity:
+def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ranker) -> Detection:
     outer = sample.stack
     notation = registry.find(layers[0])[0]
-    assert isinstance(notation, Named)
+    assert isinstance(notation, TextNotation)
     sample.text = notation, outer.content
     ranked = rank(sample)
     message_type, candidates = _verdict(ranked, context)
     if message_type:
         tied = [each.descriptor for each in candidates[1:_MAX_TRIED] if each.score == candidates[0].score]
         stack, message_type = _read_as_any(outer, layers, context, [message_type, *tied])
-        return Identity(stack, message_type, sorted(candidates, key=lambda each: each.descriptor is not message_type))
+        return Detection(stack, message_type, sorted(candidates, key=lambda each: each.descriptor is not message_type))
     from google.protobuf.empty_pb2 import Empty
 
-    unread = Identity(outer, None, candidates, notation.name)
+    unread = Detection(outer, None, candidates, notation.name)
     has_names = notation.rank(outer.content, [Empty.DESCRIPTOR])[0][2] > 0
     if has_names and outer.content.size > _MAX_CHECKED_TEXT:
         return unread
     stack = outer.push_all(layers, context)  # with no type, this reads field numbers and finds syntax errors
     is_read = not has_names or (not ranked and not stack.framing and stack.data.size > 0)
-    return Identity(stack, None, candidates) if is_read else unread
+    return Detection(stack, None, candidates) if is_read else unread
 
 
 def _read_as_any(
@@ -205,17 +205,17 @@ def detect_field_layers(data: Rope, context: Context) -> tuple[str, ...]:
         return ()
     is_whole = data.size <= _FIELD_SAMPLE_SIZE or registry.find("zip")[0].score(data) > 0
     context = replace(context, message_type=None, max_unpacked=min(context.max_unpacked, _FIELD_MAX_UNPACKED))
-    peeler = Peeler(data if is_whole else data.slice(0, _FIELD_SAMPLE_SIZE), context, lambda sample: [])
+    detector = LayerDetector(data if is_whole else data.slice(0, _FIELD_SAMPLE_SIZE), context, lambda sample: [])
     try:
-        peeler.peel()
+        detector.peel()
     except FormatError:
         return ()
     except LimitError:
-        return (*peeler.sample.stack.layers, peeler.opening)
-    sample, stack = peeler.sample, peeler.sample.stack
-    if peeler.notation:
-        sample.text = peeler.notation, stack.content
-        return (*stack.layers, peeler.notation.name) if _verdict(_ranker(context, "")(sample), context)[0] else ()
+        return (*detector.sample.stack.layers, detector.opening)
+    sample, stack = detector.sample, detector.sample.stack
+    if detector.notation:
+        sample.text = detector.notation, stack.content
+        return (*stack.layers, detector.notation.name) if _verdict(_ranker(context, "")(sample), context)[0] else ()
     if not stack.layers or (is_whole and any(problem.is_damage for problem in stack.problems)):
         return ()
     if stack.framing:

@@ -14,7 +14,7 @@ from typing import Final
 from protoloupe.containers import registry
 from protoloupe.containers.framings.lines import Lines
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, Framing, Named, Wrapper
+from protoloupe.containers.protocols import Context, Framing, TextNotation, Wrapper
 from protoloupe.containers.stack import Stack
 from protoloupe.detection.ranking import Candidate
 from protoloupe.detection.record_sample import Sample
@@ -33,10 +33,10 @@ _SMALL: Final = 4096
 _BARE_SCORES: Final = {Soundness.WHOLE: 0.9, Soundness.CUT_OFF: 0.5, Soundness.BROKEN: 0.35, Soundness.NONE: 0.0}
 
 
-class Peeler:
+class LayerDetector:
     def __init__(self, data: Rope, context: Context, rank: Ranker) -> None:
         self.sample = Sample(Stack(data), context)
-        self.notation: Named | None = None  # found inside the layers, and not opened: that takes a type
+        self.notation: TextNotation | None = None  # found inside the layers, and not opened: that takes a type
         self.opening = ""  # the layer that was last tried
         self._context = context
         self._rank = rank
@@ -59,13 +59,13 @@ class Peeler:
                 return self._lines(container, spelling)
         if numbers := self._hex_or_decimal(scored):
             return numbers
-        texts = [pair for pair in scored if isinstance(pair[1], Named) or pair[1] in registry.SPELLINGS]
+        texts = [pair for pair in scored if isinstance(pair[1], TextNotation) or pair[1] in registry.SPELLINGS]
         bare = examine(content)
         # A message whose field 1 is a long string is all text too, and starts with a newline.
         is_bare_string = bare is Soundness.WHOLE and content.read(0, 1) == b"\n"
         decodings: list[Sample] = []
         for score, container in texts:
-            if isinstance(container, Named):
+            if isinstance(container, TextNotation):
                 if not decodings:
                     self.notation = container
                     return None

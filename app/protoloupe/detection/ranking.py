@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.containers import registry
-from protoloupe.containers.protocols import Context, Named
+from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
 from protoloupe.detection.record_sample import Sample
 from protoloupe.detection.type_score import Fit, Fitter
@@ -59,7 +59,7 @@ def rank_types(stack: Stack, context: Context, types: Sequence[Descriptor], name
     """The stack may stop at text that is not opened yet, or go through it."""
     sample = Sample(stack, context)
     if not sample.text and not stack.framing:
-        notations = (each for each in registry.CONTAINERS if isinstance(each, Named))
+        notations = (each for each in registry.CONTAINERS if isinstance(each, TextNotation))
         if notation := next((each for each in notations if each.score(stack.content)), None):
             sample.text = notation, stack.content
     return rank_sample(sample, context, types, name)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers import registry
 from protoloupe.containers.framings.frames import frames
-from protoloupe.containers.protocols import Context, Framing, Named, Wrapper
+from protoloupe.containers.protocols import Context, Framing, TextNotation, Wrapper
 from protoloupe.containers.stack import Stack
 from protoloupe.detection.wire_sample import Payload, Shape, Survey
 from protoloupe.errors import FormatError, LimitError
@@ -28,14 +28,14 @@ _MAX_UNPACKED: Final = 32 << 20
 class Sample:
     def __init__(self, stack: Stack, context: Context) -> None:
         self.stack = stack
-        self.text: tuple[Named, Rope] | None = None  # where the message is spelled by names
+        self.text: tuple[TextNotation, Rope] | None = None  # where the message is spelled by names
         self._context = replace(context, max_unpacked=min(context.max_unpacked, _MAX_UNPACKED))
         self.messages: Sequence[Payload] = ()
         self._opened_records: list[Stack] = []
         if stack.text is not None:
             containers = (registry.find(layer)[0] for layer in stack.layers)
-            self.text = next(each for each in containers if isinstance(each, Named)), stack.text
-        elif isinstance(stack.framing, Named):
+            self.text = next(each for each in containers if isinstance(each, TextNotation)), stack.text
+        elif isinstance(stack.framing, TextNotation):
             self.text = stack.framing, stack.content
         elif stack.framing:
             self.messages = list(self._records(stack.framing))
@@ -77,7 +77,7 @@ class Sample:
     def _opened(self, payload: Rope, wrapper: Wrapper | None) -> Rope:
         record = Stack(wrapper.unwrap(payload, self._context).data if wrapper else payload)
         for layer in self.stack.record_layers:
-            if isinstance(container := registry.find(layer)[0], Named):
+            if isinstance(container := registry.find(layer)[0], TextNotation):
                 self.text = container, record.content
                 break
             record = record.push(layer, self._context)

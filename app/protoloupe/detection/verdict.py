@@ -9,7 +9,7 @@ from math import log2
 from typing import Final
 
 from protoloupe.containers.framings.frames import frames
-from protoloupe.containers.protocols import Context, Named
+from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
 from protoloupe.detection import evidence, signatures
 from protoloupe.detection.diagnosis import likely_cause, other_format
@@ -59,7 +59,7 @@ def judge(stack: Stack, context: Context, *, type_fits: bool, is_container_chose
 
 def _recognise(stack: Stack, context: Context, type_fits: bool, is_chosen: bool) -> tuple[Recognition, str]:
     content, framing = stack.content, stack.framing
-    is_spelled = stack.text is not None or isinstance(framing, Named)
+    is_spelled = stack.text is not None or isinstance(framing, TextNotation)
     if is_spelled or (type_fits and framing and framing.score(content) >= 1):
         return Recognition.PROTOBUF, ""
     sample = Sample(stack, context)

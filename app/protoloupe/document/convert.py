@@ -38,7 +38,7 @@ def convert(node: Node, to: Form, wrap: Sequence[str] = ()) -> Converted:
         return Converted(wrap_message(data, layers, context_of(node)), losses)
     around_each = layers[framed:] or (["delimited"] if to == "binary" else [])
     data = Rope.from_chunks(_records(node, to, around_each, losses))
-    return Converted(wrap_message(data, layers[:framed], node.snapshot.lens.context(node.descriptor)), losses)
+    return Converted(wrap_message(data, layers[:framed], node.snapshot.decoding.context(node.descriptor)), losses)
 
 
 def _records(stream: StreamNode, to: Form, layers: Sequence[str], losses: list[str]) -> Iterator[bytes]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from protoloupe import progress
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context
 from protoloupe.containers.stack import Stack, open_stack
-from protoloupe.detection.identify import Identity, identify, stated_registry
+from protoloupe.detection.identify import Detection, identify, stated_registry
 from protoloupe.detection.verdict import Verdict, judge
 from protoloupe.document.saved_state import Baseline
 from protoloupe.editing.commands import Command, Repair
@@ -27,7 +27,7 @@ from protoloupe.storage.files import FileIdentity, LargeFile, OpenedFile, open_f
 from protoloupe.storage.rope import EMPTY, Rope
 from protoloupe.storage.saving import write_file
 from protoloupe.storage.splices import Splice
-from protoloupe.tree.overrides import Lens, Reading, Shape
+from protoloupe.tree.overrides import DecodeOptions, FieldOverride, NumberPath
 from protoloupe.tree.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -45,12 +45,12 @@ class Options:
     raw: bool = False
     layers: Sequence[str] | None = None
     max_unpacked: int = DEFAULT_MAX_UNPACKED
-    readings: dict[Shape, Reading] = field(default_factory=dict)
+    readings: dict[NumberPath, FieldOverride] = field(default_factory=dict)
 
     def chosen_type(self) -> Descriptor | None:
         return self.registry.find_message(self.type_name) if self.type_name and not self.raw else None
 
-    def identify(self, data: Rope, name: str, folder: Path | None = None) -> Identity:
+    def identify(self, data: Rope, name: str, folder: Path | None = None) -> Detection:
         registry = self.registry
         try:
             chosen = self.chosen_type()
@@ -61,18 +61,18 @@ class Options:
         identity = identify(data, context, name=name, layers=self.layers, raw=self.raw, folder=folder)
         return identity._replace(registry=identity.registry or registry)
 
-    def lasting(self, identity: Identity) -> Options:
+    def lasting(self, identity: Detection) -> Options:
         """The same choices, once they gave this result, in a form that still holds after edits."""
         stack, layers = identity.stack, self.layers
         if layers is not None and stack.lasting_layers != stack.layers:
             layers = (*stack.lasting_layers, *layers[len(stack.layers) :])
         return replace(self, layers=layers, registry=identity.registry or self.registry)
 
-    def lens(self, identity: Identity) -> Lens:
+    def decoding(self, identity: Detection) -> DecodeOptions:
         context = Context(self.registry, self.chosen_type(), self.max_unpacked)
         fits = any(each.is_convincing for each in identity.candidates if each.descriptor is identity.message_type)
         verdict = judge(identity.stack, context, type_fits=fits, is_container_chosen=self.layers is not None)
-        return Lens(self.registry, identity.message_type, self.readings, self.max_unpacked, verdict)
+        return DecodeOptions(self.registry, identity.message_type, self.readings, self.max_unpacked, verdict)
 
 
 class Document(Editor):
@@ -86,7 +86,7 @@ class Document(Editor):
         self._opened = data  # the outermost bytes that the layers were opened from
         self._is_insisting = False
         stack = self.identity.stack
-        super().__init__(Snapshot(_buffer(stack), stack, options.lens(self.identity)))
+        super().__init__(Snapshot(_buffer(stack), stack, options.decoding(self.identity)))
         self.baseline = Baseline(self.snapshot)
 
     @staticmethod
@@ -104,7 +104,7 @@ class Document(Editor):
 
     @property
     def message_type(self) -> Descriptor | None:
-        return self.snapshot.lens.message_type
+        return self.snapshot.decoding.message_type
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -112,7 +112,7 @@ class Document(Editor):
 
     @property
     def verdict(self) -> Verdict:
-        return self.snapshot.lens.verdict
+        return self.snapshot.decoding.verdict
 
     @property
     def is_modified(self) -> bool:
@@ -152,13 +152,13 @@ class Document(Editor):
         is_mended = any(transaction.rewrites_layers for transaction in self.history.done)
         return self._opened if not is_mended and data.equals(stack.data) else stack.pack(data, mending=is_mended)
 
-    def set_reading(self, shape: Shape, reading: Reading) -> None:
+    def set_reading(self, shape: NumberPath, reading: FieldOverride) -> None:
         """Read or name every field of this shape as the user says. An empty reading goes back to the guess."""
         readings = {
-            key: value for key, value in (self.options.readings | {shape: reading}).items() if value != Reading()
+            key: value for key, value in (self.options.readings | {shape: reading}).items() if value != FieldOverride()
         }
         self.options = replace(self.options, readings=readings)
-        self._see_through(self.snapshot.stack, replace(self.snapshot.lens, readings=readings))
+        self._see_through(self.snapshot.stack, replace(self.snapshot.decoding, readings=readings))
         self._announce(Event("reread"))
 
     def reread(self, options: Options) -> None:
@@ -170,11 +170,11 @@ class Document(Editor):
         edited = self.to_rope()
         identity = options.identify(edited, self.name, self.folder)
         options = options.lasting(identity)
-        lens, now = options.lens(identity), identity.stack
+        decoding, now = options.decoding(identity), identity.stack
         if not now.transforms and not self.snapshot.stack.transforms:
             saved, is_same = replace(now, data=self.baseline.snapshot.buffer.data), True
         else:
-            context = lens.context(lens.message_type)
+            context = decoding.context(decoding.message_type)
             saved = now if edited is self.stored else open_stack(self.stored, now.lasting_layers, context)
             is_same = now.data.equals(self.snapshot.buffer.data) and saved.data.equals(
                 self.baseline.snapshot.buffer.data
@@ -184,14 +184,16 @@ class Document(Editor):
                     raise EditError("the unsaved edits are in another part of the file: save or undo them first")
                 edited = self.stored
         if edited is not self.stored:  # what the user typed over the bytes says nothing about the file
-            lens = max(lens, options.lens(identity._replace(stack=saved)), key=lambda each: each.verdict.recognition)
+            decoding = max(
+                decoding, options.decoding(identity._replace(stack=saved)), key=lambda each: each.verdict.recognition
+            )
         self.options, self.identity, self._opened = options, identity, self.stored
         if is_same:
-            self._see_through(saved, lens)
+            self._see_through(saved, decoding)
             self._announce(Event("reread"))
             return
         changes = self.unsaved_changes()
-        self.snapshot, self.history = Snapshot(_buffer(saved), saved, lens), History()
+        self.snapshot, self.history = Snapshot(_buffer(saved), saved, decoding), History()
         self.baseline = Baseline(self.snapshot)
         self._announce(Event("reopened"))
         if edited is not self.stored:
@@ -217,7 +219,9 @@ class Document(Editor):
 
     def start_from(self, unpacked: Rope) -> None:
         """Take these as the saved bytes inside the layers. They must mean what the layers hold."""
-        self.snapshot = Snapshot(Buffer(unpacked, self.snapshot.buffer.layers), self.snapshot.stack, self.snapshot.lens)
+        self.snapshot = Snapshot(
+            Buffer(unpacked, self.snapshot.buffer.layers), self.snapshot.stack, self.snapshot.decoding
+        )
         self.baseline = Baseline(self.snapshot)
 
     def save(self, path: Path | None = None, *, overwrite: bool = False) -> None:
@@ -242,7 +246,7 @@ class Document(Editor):
         if unpacked is None:
             unpacked = self._opened = self.stored
             stack = replace(stack, data=unpacked)
-        self.snapshot = Snapshot(buffer.rebased(unpacked), stack, self.snapshot.lens)
+        self.snapshot = Snapshot(buffer.rebased(unpacked), stack, self.snapshot.decoding)
         self.baseline = Baseline(self.snapshot)
         self.history.mark_saved()
         self._announce(Event("saved"))
@@ -294,9 +298,9 @@ class Document(Editor):
         is_intact = cache(LargeFile.is_intact)
         self.history.detach(lambda each: isinstance(each, LargeFile) and not each.is_private and is_intact(each))
 
-    def _see_through(self, stack: Stack, lens: Lens) -> None:
-        self.snapshot = Snapshot(self.snapshot.buffer, stack, lens)
-        self.baseline = Baseline(Snapshot(self.baseline.snapshot.buffer, stack, lens))
+    def _see_through(self, stack: Stack, decoding: DecodeOptions) -> None:
+        self.snapshot = Snapshot(self.snapshot.buffer, stack, decoding)
+        self.baseline = Baseline(Snapshot(self.baseline.snapshot.buffer, stack, decoding))
 
 
 def _buffer(stack: Stack) -> Buffer:

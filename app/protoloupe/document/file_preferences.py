@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from protoloupe.document.document import Document, Options
 from protoloupe.storage.settings import Settings
-from protoloupe.tree.overrides import Reading
+from protoloupe.tree.overrides import FieldOverride
 
 _MAX_FILES: Final = 200
 
@@ -25,7 +25,9 @@ def choices_to_json(options: Options) -> dict[str, Any]:
 def choices_from_json(stored: dict[str, Any], options: Options) -> Options:
     """Fill in what the options leave open. Raises TypeError, KeyError or AttributeError on another structure."""
     readings = {
-        tuple(map(int, each["shape"])): Reading(str(each["type"]), tuple(map(str, each["layers"])), str(each["name"]))
+        tuple(map(int, each["shape"])): FieldOverride(
+            str(each["type"]), tuple(map(str, each["layers"])), str(each["name"])
+        )
         for each in stored.get("readings", ())
     }
     options = replace(options, readings=readings | options.readings)

@@ -12,7 +12,7 @@ from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.navigation import buffer_owner, node_at
 from protoloupe.tree.nodes import Node
-from protoloupe.tree.overrides import MESSAGE, Reading
+from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.wire.scalars import SCALARS
 
@@ -38,16 +38,16 @@ class Baseline:
 
     def is_edited(self, node: Node) -> bool:
         """Whether the node, or anything in it, is new or changed."""
-        extent = node.extent
-        if not extent or node.snapshot.buffer.data is self.snapshot.buffer.data:
+        span = node.span
+        if not span or node.snapshot.buffer.data is self.snapshot.buffer.data:
             return False
-        if extent.buffer.key:
+        if span.buffer.key:
             if not self.is_edited(buffer_owner(node)):
                 return False
             original = self.original(node)
-            return not (original and original.extent and original.extent.data.equals(extent.data))
+            return not (original and original.span and original.span.data.equals(span.data))
         expected = None
-        for source, first, last in extent.buffer.data.pieces(extent.start, extent.end):
+        for source, first, last in span.buffer.data.pieces(span.start, span.end):
             if source not in self._sources or expected not in (None, first):
                 return True
             expected = last
@@ -67,15 +67,15 @@ class Baseline:
 
     def _by_path(self, node: Node) -> Node | None:
         """From the original of what holds it, which may have moved or be new."""
-        extent = node.extent
-        above = buffer_owner(node) if extent and extent.buffer.key else node.parent
+        span = node.span
+        above = buffer_owner(node) if span and span.buffer.key else node.parent
         path = node.path
         if above and above.parent and path.startswith(above.path):
             if not (start := self.original(above)):
                 return None
             path = start.path + path.removeprefix(above.path)
         found = paths.resolve(self.snapshot.root, path)
-        return found if found.extent else None
+        return found if found.span else None
 
     def _by_neighbours(self, node: Node, outline: Occurrence) -> Node | None:
         """A record or a packed number has no tag, so it is placed by the nearest elements that kept a saved byte."""
@@ -116,4 +116,4 @@ class Baseline:
         is_same_kind = type(found) is type(node) and found.type_name == node.type_name
         if is_same_kind or not node.occurrence or not found.occurrence:
             return found
-        return paths.reread(found, Reading(node.type_name if node.type_name in SCALARS else MESSAGE))
+        return paths.reread(found, FieldOverride(node.type_name if node.type_name in SCALARS else MESSAGE))

@@ -39,7 +39,7 @@ class Clip(NamedTuple):
 
 
 def copy(node: Node) -> Clip:
-    if isinstance(node, DamageNode) or not node.extent:
+    if isinstance(node, DamageNode) or not node.span:
         raise EditError(f"{node.path} holds no value to copy")
     if isinstance(node, MapNode):
         payloads = [node.items[position].content.read() for position in node.counted]
@@ -66,7 +66,7 @@ def paste(target: Node, clip: Clip) -> tuple[list[Patch], str]:
             return operations.insert(parent, position, payloads, clip.wire_type), operations.neighbour_path(target, 1)
         if len(payloads) == 1:
             return operations.write(target, payloads[0]), target.path
-    for message in (target, target.holder):
+    for message in (target, target.containing_message):
         if isinstance(message, MessageNode) and (home := _home_in(message, clip)):
             if isinstance(home, ListNode):
                 return operations.insert(home, None, payloads, clip.wire_type), home.path

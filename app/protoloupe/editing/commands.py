@@ -106,11 +106,11 @@ class ImportElements(Command):
     changed: int
 
     def effect(self, node: Node) -> Effect:
-        patches, extent = [], node.content or node.extent
+        patches, span = [], node.content or node.span
         for start, end, content in self.ranges:
-            if not extent or not 0 <= start < end <= extent.size:
+            if not span or not 0 <= start < end <= span.size:
                 raise EditError(f"{node.path} is too short for the imported array")
-            start, end, region = extent.start + start, extent.start + end, extent
+            start, end, region = span.start + start, span.start + end, span
             if isinstance(node, FieldList):
                 run = node.occurrences[position_at(node.occurrences, start)]
                 region = run.content if run.payload_start <= start and end <= run.payload_end else run.outer
@@ -191,7 +191,7 @@ class Insert(Command):
         if isinstance(node, OccurrenceList) and not node.is_present and self.wire_type is not None:
             patches = _appended(node, operations.enveloped(node.number, self.wire_type, self.payload))
         else:
-            is_stray = isinstance(node, OccurrenceList) and node.holder.declared(node.number)
+            is_stray = isinstance(node, OccurrenceList) and node.containing_message.declared(node.number)
             patches = operations.insert(node, None if is_stray else self.position, [self.payload], self.wire_type)
         return Effect(patches, f"new element at {self.position}")
 
@@ -304,7 +304,7 @@ class SplicesOnly(Command):
 
 
 def _appended(node: FieldList, fields: Rope) -> list[Patch]:
-    if not node.holder.is_present:
-        return operations.write(node.holder, fields)
-    body = node.holder.bodies[-1]
+    if not node.containing_message.is_present:
+        return operations.write(node.containing_message, fields)
+    body = node.containing_message.bodies[-1]
     return [Patch(body.region, body.sound_end, body.sound_end, fields)]

@@ -43,7 +43,7 @@ def _elements_around(node: Node | None) -> Iterator[tuple[_List, int]]:
 
 def _as_element(node: Node) -> tuple[_List, int] | None:
     """Its list and its offset, for a node that is reached by an index."""
-    owner = node.holder or node.parent
+    owner = node.containing_message or node.parent
     if not (owner and node.occurrence and node.place.is_single) or node.entry:
         return None
     return (paths.by_numbers(owner), node.number), node.occurrence.start

@@ -181,7 +181,7 @@ class Editor:
             if effect.patches or effect.rewrites_layers:
                 # An element that is yet to be added has a path only once it is there.
                 path = target if isinstance(target, str) else node.path
-                old = effect.old or (summarise(node) if node.extent else "")
+                old = effect.old or (summarise(node) if node.span else "")
                 expected = precondition(node, command.subject(node), effect.patches, known)
                 changes.append(Change(command, path, expected, bool(changes), old, effect.new))
                 what = counted(len(changes), "value") if len(changes) > 1 else printable(node.label) or "message"
@@ -207,7 +207,7 @@ class Editor:
         buffer = self.snapshot.buffer
         for splices in steps:
             buffer = buffer.spliced(splices)
-        self.snapshot = Snapshot(buffer, self.snapshot.stack, self.snapshot.lens)
+        self.snapshot = Snapshot(buffer, self.snapshot.stack, self.snapshot.decoding)
 
     def _announce(self, event: Event) -> None:
         with progress.watching(None):  # the change is made: it is too late to cancel

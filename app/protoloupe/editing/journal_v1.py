@@ -66,7 +66,7 @@ class WordedPrecondition(NamedTuple):
             now = node.content.buffer.data.read(command.offset, command.offset + min(command.content.size, 16)).hex(" ")
             node = command.subject(node)
         else:
-            now = _summary(node) if node.extent else ""
+            now = _summary(node) if node.span else ""
         if now != self.summary:
             return False
         if self.checksum is not None:
@@ -188,8 +188,8 @@ def _list(node: ListNode) -> str:
             inside = inside.elements[0] if isinstance(inside, ListNode) and len(inside.counted) == 1 else inside
             first.append(f"{key}: {_scalar(inside, 40)}" if isinstance(inside, ScalarNode) else key)
     else:
-        head = _counted(count, "item", "items") if node.holder else _counted(count, "record", "records")
-        if count and node.holder and isinstance(node.elements[0], ScalarNode):
+        head = _counted(count, "item", "items") if node.containing_message else _counted(count, "record", "records")
+        if count and node.containing_message and isinstance(node.elements[0], ScalarNode):
             first = [_scalar(element, 40) for element in node.elements[:8] if isinstance(element, ScalarNode)]
     return f"{head}: {', '.join(first)}{', …' if count > len(first) else ''}" if first else head
 

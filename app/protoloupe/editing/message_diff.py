@@ -25,14 +25,14 @@ def reconcile(message: MessageNode, before: bytes, after: bytes) -> list[Patch]:
     pending: list[_Triple] = [(message, _loose(message, before), _loose(message, after))]
     while pending:
         real, old, new = pending.pop()
-        if not new.extent:
-            patches += operations.delete(real) if old.extent else []
+        if not new.span:
+            patches += operations.delete(real) if old.span else []
         elif isinstance(real, MapNode) and isinstance(old, MapNode) and isinstance(new, MapNode):
             keys = old.positions | new.positions
             pending += [(real.lookup(key), old.lookup(key), new.lookup(key)) for key in reversed(keys)]
         elif isinstance(real, ListNode) and isinstance(old, ListNode) and isinstance(new, ListNode):
             pending += _align(real, old, new, patches)
-        elif old.extent and old.payload.equals(new.payload) and old.wire_type == new.wire_type:
+        elif old.span and old.payload.equals(new.payload) and old.wire_type == new.wire_type:
             continue
         elif isinstance(real, MessageNode) and isinstance(old, MessageNode) and isinstance(new, MessageNode):
             if real.is_present:
@@ -49,7 +49,7 @@ def reconcile(message: MessageNode, before: bytes, after: bytes) -> list[Patch]:
 
 def _loose(like: MessageNode, data: bytes) -> MessageNode:
     node = MessageNode(Place(like.snapshot), (), (Region(Buffer(Rope(data)), 0, len(data)),), like.descriptor)
-    node.own_shape = like.own_shape
+    node.own_number_path = like.own_number_path
     return node
 
 

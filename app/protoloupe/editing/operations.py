@@ -13,11 +13,11 @@ from dataclasses import replace
 from itertools import islice
 
 from protoloupe.containers.framings.lines import Lines
-from protoloupe.containers.protocols import Named, Unwrapped
+from protoloupe.containers.protocols import TextNotation, Unwrapped
 from protoloupe.containers.stack import wrap_message
 from protoloupe.editing.patches import Patch
 from protoloupe.errors import EditError
-from protoloupe.index.occurrence_table import Body
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Layered, Occurrence
 from protoloupe.index.scanners import RECORD_TAG
 from protoloupe.storage.rope import CHUNK_SIZE, EMPTY, Rope
@@ -49,29 +49,31 @@ def write(node: Node, payload: Rope, wire_type: int | None = None) -> list[Patch
         patches += [_drop(part) for part in node.parts[:-1]]
     if node.status is Status.EFFECTIVE and not node.place.is_single and (rivals := _drop_rivals(node)):
         patches += rivals
-        if isinstance(node, MessageNode) and node.holder:  # with no rival between them, cleared parts would merge
-            patches += [_drop(earlier) for earlier in node.holder.occurrences(node.number)[:-1]]
+        if (
+            isinstance(node, MessageNode) and node.containing_message
+        ):  # with no rival between them, cleared parts would merge
+            patches += [_drop(earlier) for earlier in node.containing_message.occurrences(node.number)[:-1]]
     return patches
 
 
 def _create(node: Node, payload: Rope, wire_type: int) -> list[Patch]:
     while True:
-        parent, holder = node.parent, node.holder
+        parent, containing_message = node.parent, node.containing_message
         if isinstance(node, MessageNode):
             payload = Rope(node.preset) + payload
         if isinstance(parent, ListNode) and not node.entry and parent.is_present:
             return insert(parent, None, [payload], wire_type)
-        if holder is None:
+        if containing_message is None:
             raise EditError(f"{node.path} cannot be added")
         added = _new_fields(node, [payload], wire_type)
         if _is_implicit_default(node, payload):
             added = EMPTY
-        if holder.is_present:
+        if containing_message.is_present:
             patches = _drop_rivals(node)
             if patches and node.field:  # what they had cleared must not come back
-                patches += _drop_all(holder, node.number, node.field.tags)
-            return [*patches, _new_field_patch(holder, node.number, added)]
-        node, payload, wire_type = holder, added, holder.wire_type
+                patches += _drop_all(containing_message, node.number, node.field.tags)
+            return [*patches, _new_field_patch(containing_message, node.number, added)]
+        node, payload, wire_type = containing_message, added, containing_message.wire_type
 
 
 def _is_implicit_default(node: Node, payload: Rope) -> bool:
@@ -83,7 +85,7 @@ def _is_implicit_default(node: Node, payload: Rope) -> bool:
 
 def _new_fields(node: Node, payloads: Sequence[Rope], wire_type: int) -> Rope:
     """The first occurrences of a field, packed if its schema says so."""
-    if node.field and node.holder and node.holder.is_message_set:
+    if node.field and node.containing_message and node.containing_message.is_message_set:
         head, tail = codec.encode_set_envelope(node.number, payloads[0].size)
         return Rope(head) + payloads[0] + Rope(tail)
     if node.field and node.field.is_packed and wire_type == node.field.wire_type:
@@ -91,10 +93,10 @@ def _new_fields(node: Node, payloads: Sequence[Rope], wire_type: int) -> Rope:
     return sum((enveloped(node.number, wire_type, payload) for payload in payloads), EMPTY)
 
 
-def _new_field_patch(holder: MessageNode, number: int, content: Rope) -> Patch:
-    if same := holder.occurrences(number):
+def _new_field_patch(containing_message: MessageNode, number: int, content: Rope) -> Patch:
+    if same := containing_message.occurrences(number):
         return _beside(same[-1], content, after=True)
-    body = holder.bodies[-1]
+    body = containing_message.bodies[-1]
     higher = next((tag for tag in body.tally if tag >> 3 > number), None)
     at = body.sound_end if higher is None else body.select((higher,))[0].start
     return Patch(body.region, at, at, content)
@@ -131,19 +133,23 @@ def insert(
         fields = sum((enveloped(items.number, wire_type, payload) for payload in payloads), EMPTY)
         return [_beside(items.occurrences[-1] if after or not neighbour else neighbour, fields, after)]
     fields = _new_fields(items, payloads, wire_type)
-    holder = items.holder
-    return [_new_field_patch(holder, items.number, fields)] if holder.is_present else write(holder, fields)
+    containing_message = items.containing_message
+    return (
+        [_new_field_patch(containing_message, items.number, fields)]
+        if containing_message.is_present
+        else write(containing_message, fields)
+    )
 
 
-def _last_run(items: ListNode) -> Body | None:
+def _last_run(items: ListNode) -> OccurrenceTable | None:
     if isinstance(items, PackedNode):
         return items.body
     last = items.segments[-1] if isinstance(items, RepeatedNode) else None
-    return last if isinstance(last, Body) else None
+    return last if isinstance(last, OccurrenceTable) else None
 
 
 def _new_record(stream: StreamNode, message: Rope) -> Rope:
-    context = stream.snapshot.lens.context(stream.descriptor, stream.shape)
+    context = stream.snapshot.decoding.context(stream.descriptor, stream.shape)
     if stream.spelling and (model := _first_line(stream)):
         line = model.repack(wrap_message(message, stream.record_layers[1:], context))
         return stream.framing.new_record(line, context)
@@ -160,7 +166,7 @@ def _first_line(stream: StreamNode) -> Unwrapped | None:
 
 
 def _with_line_ends_of(stream: StreamNode, records: Rope) -> Rope:
-    is_crlf = isinstance(stream.framing, Named | Lines) and b"\r\n" in stream.payload.read(0, CHUNK_SIZE)
+    is_crlf = isinstance(stream.framing, TextNotation | Lines) and b"\r\n" in stream.payload.read(0, CHUNK_SIZE)
     return Rope(records.read().replace(b"\n", b"\r\n")) if is_crlf else records
 
 
@@ -182,11 +188,13 @@ def delete(node: Node) -> list[Patch]:
         return [_drop(entries.items[at]) for at, key in enumerate(entries.keys) if key == node.place.key]
     if not node.is_present:
         return []
-    if node.place.is_single or not node.holder:
+    if node.place.is_single or not node.containing_message:
         assert node.occurrence
         return [_drop(_with_emptied_run(node.occurrence))]
     by_name = node.field and not node.place.step[:1].isdigit()
-    return _drop_all(node.holder, node.number, node.field.tags if by_name and node.field else None) + _drop_rivals(node)
+    return _drop_all(
+        node.containing_message, node.number, node.field.tags if by_name and node.field else None
+    ) + _drop_rivals(node)
 
 
 def _with_emptied_run(occurrence: Occurrence) -> Occurrence:
@@ -210,10 +218,10 @@ def _drop(occurrence: Occurrence) -> Patch:
     return Patch(occurrence.outer, occurrence.start, occurrence.end, mends=occurrence.missing > 0)
 
 
-def _drop_all(holder: MessageNode, number: int, tags: tuple[int, ...] | None) -> list[Patch]:
-    chosen = tuple(tag for tag in holder.tags_by_number.get(number, ()) if tags is None or tag in tags)
+def _drop_all(containing_message: MessageNode, number: int, tags: tuple[int, ...] | None) -> list[Patch]:
+    chosen = tuple(tag for tag in containing_message.tags_by_number.get(number, ()) if tags is None or tag in tags)
     patches: list[Patch] = []
-    for body in holder.bodies if chosen else ():
+    for body in containing_message.bodies if chosen else ():
         for start, end in body.ranges(chosen):
             if patches and patches[-1].region is body.region and patches[-1].end == start:
                 start = patches.pop().start
@@ -224,11 +232,11 @@ def _drop_all(holder: MessageNode, number: int, tags: tuple[int, ...] | None) ->
 
 
 def _drop_rivals(node: Node) -> list[Patch]:
-    holder = node.holder
-    if not holder or not node.field or node.status is not Status.EFFECTIVE:
+    containing_message = node.containing_message
+    if not containing_message or not node.field or node.status is not Status.EFFECTIVE:
         return []
-    rivals = [holder.declared(number) for number in node.field.rivals]
-    return [patch for rival in rivals if rival for patch in _drop_all(holder, rival.number, rival.tags)]
+    rivals = [containing_message.declared(number) for number in node.field.rivals]
+    return [patch for rival in rivals if rival for patch in _drop_all(containing_message, rival.number, rival.tags)]
 
 
 def duplicate(node: Node) -> tuple[list[Patch], str]:
@@ -274,7 +282,7 @@ def _siblings(node: Node) -> ListNode | None:
     """The list in which the tree shows a node, however its path was spelled."""
     if isinstance(node.parent, ListNode):
         return node.parent
-    rows = node.holder.rows_of(node.number) if node.holder and node.occurrence else ()
+    rows = node.containing_message.rows_of(node.number) if node.containing_message and node.occurrence else ()
     return rows[0] if rows and isinstance(rows[0], FieldList) and not isinstance(node, PackedNode) else None
 
 

@@ -63,21 +63,21 @@ def precondition(
         if element.path not in known:
             known[element.path] = ElementPrint(_content(element), _key(element), len(_list_of(element).items))
         prints.append(known[element.path])
-    return Precondition(node.extent is not None, _content(subject), _replaced(patches), tuple(prints))
+    return Precondition(node.span is not None, _content(subject), _replaced(patches), tuple(prints))
 
 
 def neighbours(element: Node, reach: int = _NEIGHBOURS) -> Iterator[Node]:
     """The other elements of its list, up to `reach` places away."""
     items = _list_of(element)
-    rows, position = items.rows(), items.row_at(element.extent.start if element.extent else 0) or 0
+    rows, position = items.rows(), items.row_at(element.span.start if element.span else 0) or 0
     return (rows[at] for at in range(max(position - reach, 0), min(position + reach + 1, len(rows))) if at != position)
 
 
 def _list_of(element: Node) -> ListNode:
     if isinstance(element.parent, ListNode):
         return element.parent
-    assert element.holder
-    return OccurrenceList(element.holder, element.number)
+    assert element.containing_message
+    return OccurrenceList(element.containing_message, element.number)
 
 
 def _elements(node: Node) -> Iterator[Node]:
@@ -118,9 +118,9 @@ def _key(element: Node) -> int:
 
 
 def _content(node: Node | None) -> int:
-    if not node or not (extent := node.extent):
+    if not node or not (span := node.span):
         return 0
-    return _checksum(node.payload if node.content else extent.data, _READ_WHOLE)
+    return _checksum(node.payload if node.content else span.data, _READ_WHOLE)
 
 
 def _replaced(patches: Sequence[Patch]) -> int:

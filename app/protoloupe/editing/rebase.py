@@ -103,7 +103,7 @@ def _conflict_reason(node: Node, change: Change) -> str | None:
     command, expected = change.command, change.precondition
     effect, subject = command.effect(node), command.subject(node)
     is_done = not effect.patches and not effect.rewrites_layers and (node.is_present or not command.creates)
-    now = summarise(node) if node.extent else ""
+    now = summarise(node) if node.span else ""
     if isinstance(expected, Precondition):
         is_same = expected.has_same_subject(subject)
         fits = is_done or (is_same and expected.replaces_same_bytes(effect.patches))

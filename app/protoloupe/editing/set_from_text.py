@@ -13,7 +13,7 @@ from protoloupe.editing.message_diff import reconcile
 from protoloupe.editing.patches import Patch
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.index.buffer import Buffer
-from protoloupe.index.occurrence_table import Body
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import FIELDS, packed_scanner
 from protoloupe.storage.rope import Rope
@@ -29,7 +29,7 @@ Syntax = Literal["text", "json"]
 
 
 def context_of(node: MessageNode) -> Context:
-    return node.snapshot.lens.context(node.descriptor, node.own_shape)
+    return node.snapshot.decoding.context(node.descriptor, node.own_number_path)
 
 
 def message_text(node: MessageNode, syntax: Syntax = "text", losses: list[str] | None = None) -> Iterator[str]:
@@ -127,7 +127,7 @@ def assign_payload(node: Node, payload: Rope) -> list[Patch]:
 def require_message(node: Node, payload: Rope) -> None:
     """Where the schema calls for a message, raises EditError for bytes whose top level does not parse as one."""
     if isinstance(node, MessageNode) and (node.field.message_type if node.field else node.descriptor):
-        damage = Body(Region(Buffer(payload), 0, payload.size), FIELDS).damage
+        damage = OccurrenceTable(Region(Buffer(payload), 0, payload.size), FIELDS).damage
         if damage:
             cause = damage.message
             raise EditError(f"{node.path or 'the top level'} holds {node.type_name}, and this is no message: {cause}")
@@ -173,7 +173,7 @@ def _assign_numbers(node: Node, text: str) -> list[Patch]:
 
 def _split_numbers(node: FieldList, packed: Rope) -> list[bytes]:
     assert node.field
-    body = Body(Region(Buffer(packed), 0, packed.size), packed_scanner(node.field.wire_type))
+    body = OccurrenceTable(Region(Buffer(packed), 0, packed.size), packed_scanner(node.field.wire_type))
     if body.damage:
         raise FormatError(body.damage.message)
     return [element.content.read() for element in body.select()]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Final
 from protoloupe import progress
 from protoloupe.containers.protocols import Problem
 from protoloupe.editing.validation import Checker, Finding, examine
-from protoloupe.index.kernel_walk import Decision
+from protoloupe.index.kernel_walk import WalkAction
 from protoloupe.index.scanners import WINDOW
 from protoloupe.notation.notes import NoteKind, TextNote
 from protoloupe.schema.fields import ANY_TYPE, layout_of
@@ -57,33 +57,33 @@ class _StrictChecker(Checker):
     def _is_wanted(self, descriptor: Descriptor, tag: int) -> bool:
         return self._listed[descriptor, tag] < _LISTED_FOR_A_TAG and self._listed.total() < _LISTED_IN_ALL
 
-    def _decide(self, state: int, tag: int) -> Decision:
+    def _decide(self, state: int, tag: int) -> WalkAction:
         if state >= _FIRST_ENUM_STATE:  # the tag is then a value
             is_known = _enum_number(codec.encode_varint(tag)) in self._enums[state - _FIRST_ENUM_STATE].values_by_number
-            return Decision(kernel.SKIP if is_known else kernel.STOP)
+            return WalkAction(kernel.SKIP if is_known else kernel.STOP)
         plain, descriptor = super()._decide(state, tag), self._type_in(state)
         if not descriptor or not self._is_wanted(descriptor, tag):
             return plain
         field = layout_of(descriptor).by_number.get(tag >> 3)
         if not field or tag not in field.tags or (descriptor.full_name == ANY_TYPE and field.name == "value"):
-            return Decision(kernel.STOP)
+            return WalkAction(kernel.STOP)
         if not field.enum_type:
             return plain
         if field.enum_type not in self._enums:
             self._enums.append(field.enum_type)
-        return Decision(kernel.CHECK_ENUM, plain.required_bit, _FIRST_ENUM_STATE + self._enums.index(field.enum_type))
+        return WalkAction(kernel.CHECK_ENUM, plain.required_bit, _FIRST_ENUM_STATE + self._enums.index(field.enum_type))
 
     def _look_at(self, node: Node) -> Iterator[Finding | Node]:
-        holder, field, occurrence = node.holder, node.field, node.occurrence
-        if holder and holder.descriptor and occurrence:
-            for culprit, message in _mismatches(node, holder.descriptor, occurrence.tag):
-                if not self._is_wanted(holder.descriptor, occurrence.tag):
+        containing_message, field, occurrence = node.containing_message, node.field, node.occurrence
+        if containing_message and containing_message.descriptor and occurrence:
+            for culprit, message in _mismatches(node, containing_message.descriptor, occurrence.tag):
+                if not self._is_wanted(containing_message.descriptor, occurrence.tag):
                     break
-                yield self._finding(culprit, message, holder.descriptor, occurrence.tag)
+                yield self._finding(culprit, message, containing_message.descriptor, occurrence.tag)
             if not field and occurrence.wire_type != codec.START_GROUP and not occurrence.missing:
                 return  # what it holds is only a guess
-            if field and holder.is_any and isinstance(node, ScalarNode):
-                packed = holder.child(field)
+            if field and containing_message.is_any and isinstance(node, ScalarNode):
+                packed = containing_message.child(field)
                 if isinstance(packed, MessageNode) and packed.descriptor and packed.parts[-1].start == occurrence.start:
                     yield packed
         yield from super()._look_at(node)
@@ -93,7 +93,7 @@ class _StrictChecker(Checker):
         if not self._is_wanted(descriptor, tag):
             message += " (no more of these are listed)"
             self._plan.reconsider()
-        return Finding(Mismatch(message, node.extent.start if node.extent else None, node.path))
+        return Finding(Mismatch(message, node.span.start if node.span else None, node.path))
 
 
 def _mismatches(node: Node, descriptor: Descriptor, tag: int) -> Iterator[tuple[Node, str]]:
@@ -131,7 +131,7 @@ def _unknown_values(node: Node, enum_type: EnumDescriptor) -> Iterator[tuple[Nod
 
 def _element_at(run: PackedNode, offset: int) -> Node:
     """Under the name of its list, where the run is one part of it."""
-    whole = run.holder.child(run.field) if run.holder and run.field else run
+    whole = run.containing_message.child(run.field) if run.containing_message and run.field else run
     row = whole.row_at(offset)
     return run if row is None else whole.rows()[row]
 

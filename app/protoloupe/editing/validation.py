@@ -14,7 +14,7 @@ from protoloupe.detection.verdict import Recognition
 from protoloupe.editing import operations
 from protoloupe.editing.patches import Patch
 from protoloupe.editing.set_from_text import is_utf8
-from protoloupe.index.kernel_walk import Decision, Plan
+from protoloupe.index.kernel_walk import WalkAction, WalkTable
 from protoloupe.index.regions import Layered, Occurrence
 from protoloupe.index.scanners import RECORD_TAG, WINDOW
 from protoloupe.schema.fields import layout_of
@@ -53,14 +53,14 @@ def kind_of(problem: Problem) -> str:
 
 def find_problems(snapshot: Snapshot) -> Iterator[Problem]:
     """Those of the containers, then those of the message in the order of its bytes."""
-    if snapshot.lens.verdict.is_recognised:
+    if snapshot.decoding.verdict.is_recognised:
         return (finding.problem for finding in examine(snapshot))
     return _not_recognised(snapshot)
 
 
 def _not_recognised(snapshot: Snapshot) -> Iterator[Problem]:
     yield from snapshot.stack.problems
-    verdict = snapshot.lens.verdict
+    verdict = snapshot.decoding.verdict
     first = next((each.problem for each in Checker(snapshot.root).findings() if each.problem.is_damage), None)
     if first and verdict.recognition is Recognition.UNRECOGNISED:
         yield NotRecognised(f"{verdict.cause} ({first.message})", first.offset, first.path)
@@ -83,12 +83,12 @@ def examine(snapshot: Snapshot, checker: type[Checker] | None = None) -> Iterato
 
 def damage_around(node: Node) -> Iterator[Problem]:
     """Without reading the whole document: damage to the containers, and at each level from the top to this node."""
-    if not node.snapshot.lens.verdict.is_recognised:
+    if not node.snapshot.decoding.verdict.is_recognised:
         yield from _not_recognised(node.snapshot)
         return
     yield from (problem for problem in node.snapshot.stack.problems if problem.is_damage)
     levels: list[Node] = [node]
-    while above := levels[-1].holder or levels[-1].parent:
+    while above := levels[-1].containing_message or levels[-1].parent:
         levels.append(above)
     for level in reversed(levels):
         while isinstance(level, MessageNode | StreamNode):
@@ -114,7 +114,7 @@ class Checker:
         self._root = root
         self._types: list[Descriptor | None] = []  # by state, after the stream's
         self._states: dict[Descriptor | None, int] = {}
-        self._plan = Plan(self._decide)
+        self._plan = WalkTable(self._decide)
         self._missing_notes: Counter[Descriptor] = Counter()
         self._depth_limit = codec.RUNTIME_MAX_NESTING
 
@@ -138,28 +138,28 @@ class Checker:
     def _type_in(self, state: int) -> Descriptor | None:
         return None if state == _STREAM_STATE else self._types[state - _STREAM_STATE - 1]
 
-    def _enter(self, descriptor: Descriptor | None, bit: int = 0) -> Decision:
+    def _enter(self, descriptor: Descriptor | None, bit: int = 0) -> WalkAction:
         is_noted = not descriptor or self._missing_notes[descriptor] >= _NOTES_OF_A_KIND
         count = 0 if is_noted or not descriptor else min(len(layout_of(descriptor).required), 62)
-        return Decision(self._state(descriptor), bit, (1 << count) - 1)
+        return WalkAction(self._state(descriptor), bit, (1 << count) - 1)
 
-    def _decide(self, state: int, tag: int) -> Decision:
+    def _decide(self, state: int, tag: int) -> WalkAction:
         if state == _STREAM_STATE:
             assert isinstance(self._root, StreamNode)
             is_packed = self._root.record_layers and not self._root.spelling
-            return Decision(kernel.STOP) if is_packed else self._enter(self._root.descriptor)
+            return WalkAction(kernel.STOP) if is_packed else self._enter(self._root.descriptor)
         descriptor = self._type_in(state)
         field = layout_of(descriptor).by_number.get(tag >> 3) if descriptor else None
         if tag == codec.SET_ITEM_TAG and descriptor and layout_of(descriptor).is_message_set:
-            return Decision(kernel.STOP)  # its number is inside it
+            return WalkAction(kernel.STOP)  # its number is inside it
         if not descriptor or not field or tag not in field.tags:
-            return self._enter(None) if tag & 7 == codec.START_GROUP else Decision(kernel.SKIP)
+            return self._enter(None) if tag & 7 == codec.START_GROUP else WalkAction(kernel.SKIP)
         bit = 1 << min(layout_of(descriptor).required.index(field), 62) if field.is_required else 0
         if field.message_type:
             return self._enter(field.message_type, bit)
         if tag == field.packed_tag:
-            return Decision(_PACKED_CHECKS[field.wire_type])
-        return Decision(kernel.CHECK_UTF8 if field.checks_utf8 else kernel.SKIP, bit)
+            return WalkAction(_PACKED_CHECKS[field.wire_type])
+        return WalkAction(kernel.CHECK_UTF8 if field.checks_utf8 else kernel.SKIP, bit)
 
     def _look_at(self, node: Node) -> Iterator[Finding | Node]:
         if isinstance(node, DamageNode) and node.is_unsupported:
@@ -209,7 +209,7 @@ class Checker:
             yield from (stream.items[first + row] for row in rows)
 
     def _message(self, message: MessageNode) -> Iterator[Finding | Node]:
-        depth = len(message.own_shape)
+        depth = len(message.own_number_path)
         if depth > self._depth_limit == codec.RUNTIME_MAX_NESTING:
             self._depth_limit = codec.MAX_NESTING
             yield note_on(
@@ -284,4 +284,4 @@ def _layer_findings(record: Node) -> Iterator[Finding]:
 
 
 def note_on(node: Node, message: str) -> Finding:
-    return Finding(Problem(message, node.extent.start if node.extent else None, node.path, is_damage=False))
+    return Finding(Problem(message, node.span.start if node.span else None, node.path, is_damage=False))

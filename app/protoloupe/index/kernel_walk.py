@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from protoloupe import progress
-from protoloupe.index.occurrence_table import Body, position_at
+from protoloupe.index.occurrence_table import OccurrenceTable, position_at
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import RECORD_TAG, WINDOW, FrameScanner
 from protoloupe.wire import codec, kernel
@@ -21,14 +21,14 @@ _READ_SIZE = 5 * WINDOW  # more than any block reaches
 _DEEP_REACH = 8
 
 
-class Decision(NamedTuple):
+class WalkAction(NamedTuple):
     action: int  # one of the kernel's, or a state from FIRST_STATE up
     required_bit: int = 0  # that this field clears in its message
     required_bits: int = 0  # that the message in this field must have cleared
 
 
-class Plan:
-    def __init__(self, decide: Callable[[int, int], Decision]) -> None:
+class WalkTable:
+    def __init__(self, decide: Callable[[int, int], WalkAction]) -> None:
         self._decide = decide
         self._slots = array("q", bytes(8 * kernel.SLOT * 64))
         self._used = 0
@@ -45,7 +45,7 @@ class Plan:
             at = kernel.find_slot(self._slots, state << 32 | tag)
             self._slots[at + 1 : at + 4] = array("q", self._decide(state, tag))
 
-    def walk(self, body: Body, state: int, max_depth: int, activity: str) -> Iterator[Occurrence]:
+    def walk(self, body: OccurrenceTable, state: int, max_depth: int, activity: str) -> Iterator[Occurrence]:
         """Walk a message or a stream, and give each occurrence that the kernel left for a closer look."""
         # A walk that fails is tried again from the next level, and rescans each group: far down, keep the tries short.
         is_deep = body.region.depth > codec.RUNTIME_MAX_NESTING
@@ -57,7 +57,7 @@ class Plan:
         if body.cut:
             yield body.cut
 
-    def _walk_fields(self, body: Body, state: int, max_depth: int, activity: str) -> Iterator[Occurrence]:
+    def _walk_fields(self, body: OccurrenceTable, state: int, max_depth: int, activity: str) -> Iterator[Occurrence]:
         data, at = body.region.buffer.data, body.region.start
         while at < body.sound_end:
             progress.report(activity, at, data.size)
@@ -75,7 +75,7 @@ class Plan:
                     yield occurrence
                     at = occurrence.end
 
-    def _walk_records(self, body: Body, state: int, max_depth: int, activity: str) -> Iterator[Occurrence]:
+    def _walk_records(self, body: OccurrenceTable, state: int, max_depth: int, activity: str) -> Iterator[Occurrence]:
         index, frames, data = body.index, body.select(), body.region.buffer.data
         assert isinstance(index.scanner, FrameScanner)
         header, before = index.scanner.framing.header, index.counts_before(())

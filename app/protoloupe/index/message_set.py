@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from protoloupe.index.occurrence_table import Body
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import FIELDS, Tags
 from protoloupe.wire import codec
@@ -22,7 +22,7 @@ class SetItem(Occurrence):
         return self.length_offset
 
 
-class MessageSetBody(Body):
+class MessageSetTable(OccurrenceTable):
     """The occurrences of a MessageSet. An item that lacks a number or a payload stays an unknown group."""
 
     def __init__(self, region: Region, looks_inside: Callable[[Occurrence], bool]) -> None:
@@ -47,7 +47,7 @@ class MessageSetBody(Body):
 def _as_item(group: Occurrence) -> SetItem | None:
     if group.tag != codec.SET_ITEM_TAG or group.missing:
         return None
-    inside = Body(group.content, FIELDS)
+    inside = OccurrenceTable(group.content, FIELDS)
     numbers, payloads = inside.select((codec.SET_NUMBER_TAG,)), inside.select((codec.SET_PAYLOAD_TAG,))
     if inside.damage or not numbers or not payloads:
         return None

@@ -30,7 +30,7 @@ class _Selected(Lazy[Occurrence]):
         return self._before[block], self._before[block + 1] if block + 1 < len(self._before) else len(self)
 
 
-class Body:
+class OccurrenceTable:
     """Every byte of the region belongs to a whole occurrence, to `cut`, or to `damage`.
 
     A cut-off last field counts as an occurrence where `looks_inside` says that it holds a message. Its damage then

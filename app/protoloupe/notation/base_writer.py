@@ -25,7 +25,7 @@ _PIECES_PER_CHUNK: Final = 2048
 
 
 @dataclass(frozen=True)
-class Habits:
+class TextStyle:
     step: str = "  "  # one level of indentation
     colon: str = ": "
     space: str = " "  # after a comma on one line
@@ -82,7 +82,7 @@ class Writer:
         self.context = context
         self.losses = losses
         self.by_number = by_number  # whether text format writes the fields that a schema lacks
-        self.habits = Habits()
+        self.habits = TextStyle()
 
     def document(self, layout: Layout, data: Payload, one_line: bool) -> Iterator[str]:
         if one_line:

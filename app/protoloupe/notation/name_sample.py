@@ -26,7 +26,7 @@ class Name:
 
 
 @dataclass
-class Sketch:
+class NameSample:
     root: Name = field(default_factory=Name)
     members: int = 0
     end: int = 0  # how far the syntax held
@@ -34,9 +34,9 @@ class Sketch:
     has_structure: bool = False  # a string or a bracket, which prose with colons in it lacks
 
 
-def sketch_of(sample: str, notation: NotationName, max_values: int) -> Sketch:
+def sketch_of(sample: str, notation: NotationName, max_values: int) -> NameSample:
     """Separators are not checked. JSON Lines gives one sketch of all its records."""
-    grammar, sketch = grammar_of(notation), Sketch()
+    grammar, sketch = grammar_of(notation), NameSample()
     is_json = notation == "json"
     stack = [(sketch.root, is_json)]  # and whether its values are items of a list
     for _ in range(max_values):

@@ -14,8 +14,8 @@ _MAX_NAME_SIZE: Final = 200
 
 def row_above(node: Node) -> Node | None:
     """Its parent in the tree. That is its list, though a path such as `1[0]` leads past the list."""
-    if node.holder and node.parent is node.holder and node.place.is_single and not node.field:
-        rows = node.holder.rows_of(node.number)
+    if node.containing_message and node.parent is node.containing_message and node.place.is_single and not node.field:
+        rows = node.containing_message.rows_of(node.number)
         if rows and isinstance(rows[0], OccurrenceList):
             return rows[0]
     return node.parent

@@ -11,7 +11,7 @@ from protoloupe.containers import registry
 from protoloupe.containers.framings.lines import Lines, decode_lines
 from protoloupe.containers.protocols import Framing, Spelling
 from protoloupe.errors import FormatError
-from protoloupe.index.occurrence_table import Body, position_at
+from protoloupe.index.occurrence_table import OccurrenceTable, position_at
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import NON_RECORD_TAG, RECORD_TAG, WINDOW, FrameScanner, packed_scanner
 from protoloupe.lazy import Lazy, cached, joined
@@ -85,7 +85,9 @@ class ListNode(Node):
 
     def _place(self, step: str) -> Place:
         status = Status.UNKNOWN if self.status is Status.UNKNOWN else Status.EFFECTIVE
-        return Place(self.snapshot, self, step, step, self.holder, self.number, self.field, status, is_single=True)
+        return Place(
+            self.snapshot, self, step, step, self.containing_message, self.number, self.field, status, is_single=True
+        )
 
     def _element(self, position: int, index: int) -> Node:
         return self.snapshot.read(self._place(f"[{index}]"), (self.items[position],))
@@ -93,7 +95,7 @@ class ListNode(Node):
     def _uncounted(self, position: int) -> Node:
         raise NotImplementedError
 
-    def _damage_of(self, bodies: Sequence[Body]) -> list[DamageNode]:
+    def _damage_of(self, bodies: Sequence[OccurrenceTable]) -> list[DamageNode]:
         damaged = [(body.region, body.damage) for body in bodies if body.damage]
         return [DamageNode.at_end_of(self, region, fault, at) for at, (region, fault) in enumerate(damaged)]
 
@@ -101,19 +103,19 @@ class ListNode(Node):
 class FieldList(ListNode):
     """A list that is spread over occurrences in its holder, and so has no content of its own."""
 
-    holder: MessageNode
+    containing_message: MessageNode
 
     def __init__(self, place: Place, tags: tuple[int, ...]) -> None:
         super().__init__(place, None, None)
-        self.tags = tuple([tag for tag in self.holder.tags_by_number.get(self.number, ()) if tag in tags])
-        self.occurrences = self.holder.occurrences(self.number, self.tags)
+        self.tags = tuple([tag for tag in self.containing_message.tags_by_number.get(self.number, ()) if tag in tags])
+        self.occurrences = self.containing_message.occurrences(self.number, self.tags)
 
     @property
     def is_present(self) -> bool:
         return bool(self.tags)
 
     @property
-    def extent(self) -> Region | None:
+    def span(self) -> Region | None:
         if not self.tags:
             return None
         first, last = self.occurrences[0], self.occurrences[-1]
@@ -121,7 +123,9 @@ class FieldList(ListNode):
 
     @property
     def size(self) -> int:
-        return sum(body.tally[tag][1] for body in self.holder.bodies for tag in self.tags if tag in body.tally)
+        return sum(
+            body.tally[tag][1] for body in self.containing_message.bodies for tag in self.tags if tag in body.tally
+        )
 
     @cached
     def items(self) -> Sequence[Occurrence]:
@@ -131,10 +135,19 @@ class FieldList(ListNode):
 class OccurrenceList(FieldList):
     """Several occurrences of a number. Since a bare number names the last, the list's own path ends in `[]`."""
 
-    def __init__(self, holder: MessageNode, number: int) -> None:
-        status = Status.UNKNOWN if holder.layout else Status.EFFECTIVE
-        place = Place(holder.snapshot, holder, f"{number}[]", holder.label_for(number), holder, number, None, status)
-        super().__init__(place, holder.tags_by_number.get(number, ()))
+    def __init__(self, containing_message: MessageNode, number: int) -> None:
+        status = Status.UNKNOWN if containing_message.layout else Status.EFFECTIVE
+        place = Place(
+            containing_message.snapshot,
+            containing_message,
+            f"{number}[]",
+            containing_message.label_for(number),
+            containing_message,
+            number,
+            None,
+            status,
+        )
+        super().__init__(place, containing_message.tags_by_number.get(number, ()))
         if self.occurrences:
             first = self._element(0, 0)
             self.element_type_name, self.is_guess = first.type_name, first.is_guess
@@ -142,11 +155,11 @@ class OccurrenceList(FieldList):
 
     def new_element(self) -> Node:
         last = self.elements[-1] if self.occurrences else None
-        place = replace(self._place(f"{self.number}[{len(self.occurrences)}]"), path_parent=self.holder)
+        place = replace(self._place(f"{self.number}[{len(self.occurrences)}]"), path_parent=self.containing_message)
         return self.snapshot.read_like(place, last)
 
     def _element(self, position: int, index: int) -> Node:
-        return self.holder.occurrence_node(self.number, position, self)
+        return self.containing_message.occurrence_node(self.number, position, self)
 
 
 class RepeatedNode(FieldList):
@@ -160,21 +173,25 @@ class RepeatedNode(FieldList):
         self.type_name = field.type_name if field.is_map else f"{field.type_name}[]"
 
     @cached
-    def segments(self) -> list[Body | Sequence[Occurrence]]:
+    def segments(self) -> list[OccurrenceTable | Sequence[Occurrence]]:
         """In wire order: the body of each packed run, and the stretches of unpacked occurrences between them."""
         if self.field.packed_tag not in self.tags:
             return [self.occurrences]
-        found: list[Body | Sequence[Occurrence]] = []
+        found: list[OccurrenceTable | Sequence[Occurrence]] = []
         scanner, taken = packed_scanner(self.field.wire_type), 0
         for position, occurrence in enumerate(self.occurrences):
             if occurrence.tag == self.field.packed_tag:
-                found += [self.occurrences[taken:position], Body(occurrence.content, scanner)]
+                found += [self.occurrences[taken:position], OccurrenceTable(occurrence.content, scanner)]
                 taken = position + 1
-        return [segment for segment in (*found, self.occurrences[taken:]) if isinstance(segment, Body) or segment]
+        return [
+            segment for segment in (*found, self.occurrences[taken:]) if isinstance(segment, OccurrenceTable) or segment
+        ]
 
     @cached
     def items(self) -> Sequence[Occurrence]:
-        return joined([segment.select() if isinstance(segment, Body) else segment for segment in self.segments])
+        return joined(
+            [segment.select() if isinstance(segment, OccurrenceTable) else segment for segment in self.segments]
+        )
 
     @cached
     def counted(self) -> Sequence[int]:
@@ -184,14 +201,14 @@ class RepeatedNode(FieldList):
 
     @cached
     def damage(self) -> list[DamageNode]:
-        return self._damage_of([segment for segment in self.segments if isinstance(segment, Body)])
+        return self._damage_of([segment for segment in self.segments if isinstance(segment, OccurrenceTable)])
 
     def _uncounted(self, position: int) -> Node:
         item = self.items[position]
         run = item.outer.enclosure
         if not item.is_packed_element or not isinstance(run, Occurrence):
-            return self.holder.node_for(item, self)
-        run_node = self.holder.node_for(run)
+            return self.containing_message.node_for(item, self)
+        run_node = self.containing_message.node_for(run)
         place = self._place(f"[{run_node.row_at(item.start)}]")
         return self.snapshot.read(replace(place, label="[?]", status=Status.UNKNOWN, path_parent=run_node), (item,))
 
@@ -209,7 +226,7 @@ class MapNode(RepeatedNode):
     @cached
     def keys(self) -> list[Value | None]:
         """For each item; None where Google's runtime would take the whole entry for an unknown field."""
-        bodies = self.holder.bodies if self.tags else []
+        bodies = self.containing_message.bodies if self.tags else []
         return [key for body in bodies for key in body.derive(self.tags, self.field.descriptor, self._read_key)]
 
     @cached
@@ -243,7 +260,7 @@ class MapNode(RepeatedNode):
         return self.lookup(key)
 
     def _uncounted(self, position: int) -> Node:
-        node = self.holder.node_for(self.items[position], self)
+        node = self.containing_message.node_for(self.items[position], self)
         key = self.keys[position]
         node.status, node.label = (
             (Status.UNKNOWN, "[?]") if key is None else (Status.OVERRIDDEN, f"[{format_key(key)}]")
@@ -281,8 +298,8 @@ class PackedNode(ListNode):
         self.type_name = f"packed {scalar.name}"
 
     @cached
-    def body(self) -> Body:
-        return Body(self.content, packed_scanner(self.scalar.wire_type))
+    def body(self) -> OccurrenceTable:
+        return OccurrenceTable(self.content, packed_scanner(self.scalar.wire_type))
 
     @cached
     def items(self) -> Sequence[Occurrence]:
@@ -338,8 +355,8 @@ class StreamNode(ListNode):
         return decode_lines(block, self.spelling)
 
     @cached
-    def body(self) -> Body:
-        return Body(self.content, FrameScanner(self.framing), lambda cut: not self.record_layers)
+    def body(self) -> OccurrenceTable:
+        return OccurrenceTable(self.content, FrameScanner(self.framing), lambda cut: not self.record_layers)
 
     @cached
     def items(self) -> Sequence[Occurrence]:

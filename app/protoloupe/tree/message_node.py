@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Final
 
-from protoloupe.index.message_set import MessageSetBody
-from protoloupe.index.occurrence_table import Body, position_at
+from protoloupe.index.message_set import MessageSetTable
+from protoloupe.index.occurrence_table import OccurrenceTable, position_at
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import FIELDS, Tags
 from protoloupe.lazy import Lazy, cached, joined
@@ -20,7 +20,7 @@ from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
 from protoloupe.storage.rope import EMPTY, Rope
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, RepeatedNode, is_known_value
 from protoloupe.tree.nodes import DamageNode, Node, Place, Status
-from protoloupe.tree.overrides import Shape
+from protoloupe.tree.overrides import NumberPath
 from protoloupe.wire import codec, guess
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class MessageNode(Node):
         self.layout = layout_of(descriptor) if descriptor else None
         is_group = self.wire_type == codec.START_GROUP
         self.type_name = descriptor.name if descriptor else "group" if is_group else "message"
-        self.own_shape: Shape = self.shape
+        self.own_number_path: NumberPath = self.shape
         self._rows_by_number: dict[int, Sequence[Node]] = {}
 
     @property
@@ -68,11 +68,11 @@ class MessageNode(Node):
         return any(region.size for region in self.regions) or bool(self.occurrence and self.occurrence.missing)
 
     @cached
-    def bodies(self) -> list[Body]:
+    def bodies(self) -> list[OccurrenceTable]:
         regions = Lazy(len(self.regions), self.regions.__getitem__)
         if self.is_message_set:
-            return [MessageSetBody(region, self._holds_message) for region in regions]
-        return [Body(region, FIELDS, self._holds_message) for region in regions]
+            return [MessageSetTable(region, self._holds_message) for region in regions]
+        return [OccurrenceTable(region, FIELDS, self._holds_message) for region in regions]
 
     @cached
     def tags_by_number(self) -> dict[int, Tags]:
@@ -118,8 +118,8 @@ class MessageNode(Node):
 
     def _path_to(self, field: Field) -> tuple[str, Node | None]:
         """A path goes from an Any straight to the fields of what it holds, and they win over the Any's own names."""
-        if self.holder and self.holder.is_any and self.place.step in ("value", "2"):
-            return field.name, self.holder
+        if self.containing_message and self.containing_message.is_any and self.place.step in ("value", "2"):
+            return field.name, self.containing_message
         packed_type = self.snapshot.packed_type(self) if self.is_any else None
         return str(field.number) if packed_type and field.name in packed_type.fields_by_name else field.name, None
 
@@ -147,7 +147,7 @@ class MessageNode(Node):
         return self.occurrence_node(occurrence.number, ordinal, parent)
 
     def label_for(self, number: int) -> str:
-        reading = self.snapshot.lens.readings.get((*self.own_shape, number))
+        reading = self.snapshot.decoding.readings.get((*self.own_number_path, number))
         return reading.name if reading and reading.name else str(number)
 
     def rows_of(self, number: int) -> Sequence[Node]:
@@ -291,7 +291,7 @@ class MessageNode(Node):
         return position >= 0 and live[position].start == start
 
     def _holds_message(self, cut: Occurrence) -> bool:
-        if len(self.own_shape) >= codec.MAX_NESTING:
+        if len(self.own_number_path) >= codec.MAX_NESTING:
             return False
         field = self.declared(cut.number)
         if cut.wire_type == codec.START_GROUP:

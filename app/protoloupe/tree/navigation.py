@@ -15,14 +15,14 @@ def node_at(top: Node, offset: int, wire_order: bool = False) -> Node:
 
 
 def child_buffer(node: Node) -> Buffer:
-    region = node.content or node.extent
+    region = node.content or node.span
     return region.buffer if region else node.snapshot.buffer
 
 
 def buffer_owner(node: Node) -> Node:
     """The outermost node whose children lie in the same buffer as this node: the root, or one that was unpacked."""
     present = nearest_present(node)
-    key = present.extent.buffer.key if present.extent else ()
+    key = present.span.buffer.key if present.span else ()
     owner = present
     while owner.parent and child_buffer(owner.parent).key == key:
         owner = owner.parent
@@ -30,7 +30,7 @@ def buffer_owner(node: Node) -> Node:
 
 
 def nearest_present(node: Node) -> Node:
-    while node.parent and node.extent is None:
+    while node.parent and node.span is None:
         node = node.parent
     return node
 
@@ -41,10 +41,10 @@ def trail(target: Node, wire_order: bool = False) -> list[int]:
     It stops early where the tree goes no deeper: above an absent field, or at a field that it reads in another way.
     """
     target = nearest_present(target)
-    extent = target.extent
-    if extent is None or target.parent is None:
+    span = target.span
+    if span is None or target.parent is None:
         return []
-    anchors = _anchors(target, extent)
+    anchors = _anchors(target, span)
     positions: list[int] = []
     node: Node = target.snapshot.root
     while (offset := anchors.get(child_buffer(node).key)) is not None:
@@ -58,12 +58,12 @@ def trail(target: Node, wire_order: bool = False) -> list[int]:
     return positions
 
 
-def _anchors(target: Node, extent: Region) -> dict[tuple[int, ...], int]:
+def _anchors(target: Node, span: Region) -> dict[tuple[int, ...], int]:
     """For the target's buffer and each one around it, an offset that leads to the target."""
-    anchors = {extent.buffer.key: extent.start}
-    if isinstance(target, DamageNode) and not extent.size:
-        anchors[extent.buffer.key] = max(extent.start - 1, 0)
-    key = extent.buffer.key
+    anchors = {span.buffer.key: span.start}
+    if isinstance(target, DamageNode) and not span.size:
+        anchors[span.buffer.key] = max(span.start - 1, 0)
+    key = span.buffer.key
     while key:
         key, start = key[:-1], key[-1]
         anchors[key] = start
@@ -81,7 +81,7 @@ def _damage_row(node: Node, target: Node, wire_order: bool) -> int | None:
 
 
 def _shows(node: Node, target: Node) -> bool:
-    here, there = node.extent, target.extent
+    here, there = node.span, target.span
     if not here or not there or here.buffer.key != there.buffer.key:
         return False
     if isinstance(node, FieldList) or isinstance(target, FieldList):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from protoloupe.schema.fields import Field
     from protoloupe.tree.message_node import MessageNode
-    from protoloupe.tree.overrides import Shape
+    from protoloupe.tree.overrides import NumberPath
     from protoloupe.tree.snapshot import Snapshot
 
 
@@ -41,7 +41,7 @@ class Place:
     parent: Node | None = None
     step: str = ""  # what it adds to the path
     label: str = ""
-    holder: MessageNode | None = None  # the message of which it is a field or an element
+    containing_message: MessageNode | None = None  # the message of which it is a field or an element
     number: int = 0
     field: Field | None = None
     status: Status = Status.EFFECTIVE
@@ -60,7 +60,7 @@ class Node:
         self.place = place
         self.snapshot = place.snapshot
         self.parent = place.parent
-        self.holder = place.holder
+        self.containing_message = place.containing_message
         self.label = place.label
         self.number = place.number
         self.field = place.field
@@ -82,9 +82,9 @@ class Node:
         return "".join(reversed(steps)).removeprefix(".")
 
     @property
-    def shape(self) -> Shape:
-        if self.holder:
-            return (*self.holder.own_shape, self.number)
+    def shape(self) -> NumberPath:
+        if self.containing_message:
+            return (*self.containing_message.own_number_path, self.number)
         return self.parent.shape if self.parent else ()
 
     @property
@@ -101,7 +101,7 @@ class Node:
     @property
     def entry(self) -> MessageNode | None:
         """The map entry of which this is the value."""
-        return None if self.place.key is None else self.holder
+        return None if self.place.key is None else self.containing_message
 
     @property
     def outline(self) -> Occurrence | None:
@@ -109,15 +109,15 @@ class Node:
         return (self.entry or self).occurrence
 
     @property
-    def extent(self) -> Region | None:
+    def span(self) -> Region | None:
         """From its first byte to its last, tags and lengths included. Those of a list may have others between."""
         outline = self.outline
         return Region(outline.outer.buffer, outline.start, outline.end) if outline else self.content
 
     @property
     def size(self) -> int:
-        extent = self.extent
-        return extent.size if extent else 0
+        span = self.span
+        return span.size if span else 0
 
     @property
     def payload(self) -> Rope:
@@ -173,12 +173,12 @@ class DamageNode(Node):
         self.region = region  # that it lies in
         self.start, self.end = start, end
         self.cause = cause
-        self.type_name = "damage" if place.snapshot.lens.verdict.is_recognised else "not recognised"
+        self.type_name = "damage" if place.snapshot.decoding.verdict.is_recognised else "not recognised"
 
     @staticmethod
     def at_end_of(parent: Node, region: Region, fault: Fault, ordinal: int) -> DamageNode:
         step = f"!damage[{ordinal}]" if ordinal else "!damage"
-        label = "damage" if parent.snapshot.lens.verdict.is_recognised else "rest"
+        label = "damage" if parent.snapshot.decoding.verdict.is_recognised else "rest"
         place = Place(parent.snapshot, parent, step, label, is_single=True)
         return DamageNode(place, region, fault.offset, region.end, _cause(parent, region, fault))
 

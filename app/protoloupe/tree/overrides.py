@@ -20,11 +20,11 @@ MESSAGE: Final = "message"
 PACKED: Final = "packed "
 
 # The field numbers from the root to a field. A choice made for one occurrence holds for all of the same shape.
-Shape = tuple[int, ...]
+NumberPath = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Reading:
+class FieldOverride:
     """`type` is a scalar type's name, "packed " and such a name, "message", a message's full name, or "" to guess."""
 
     type: str = ""
@@ -54,14 +54,14 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Lens:
+class DecodeOptions:
     registry: Registry
     message_type: Descriptor | None = None
-    readings: Mapping[Shape, Reading] = field(default_factory=dict)
+    readings: Mapping[NumberPath, FieldOverride] = field(default_factory=dict)
     max_unpacked: int = DEFAULT_MAX_UNPACKED
     verdict: Verdict = field(default_factory=Verdict)
 
-    def context(self, message_type: Descriptor | None, shape: Shape = ()) -> Context:
+    def context(self, message_type: Descriptor | None, shape: NumberPath = ()) -> Context:
         """For the containers and notations of a message that lies at this shape."""
         readings = {
             inner[len(shape) :]: reading.type if reading.scalar else MESSAGE

@@ -18,7 +18,7 @@ from protoloupe.index.occurrence_table import position_at
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, Place
-from protoloupe.tree.overrides import MESSAGE, PACKED, Reading
+from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import is_integer, parse_value, quoted
 from protoloupe.tree.snapshot import TOO_DEEP
 from protoloupe.wire import codec, guess
@@ -68,15 +68,15 @@ def resolve(root: Node, path: str, *, creating: bool = False) -> Node:
     return node
 
 
-def reread(node: Node, reading: Reading) -> Node:
+def reread(node: Node, reading: FieldOverride) -> Node:
     """The same bytes read in another way, under a path that says so."""
-    if not node.holder or (isinstance(node, ListNode) and not node.occurrence):
+    if not node.containing_message or (isinstance(node, ListNode) and not node.occurrence):
         raise PathError(f"{_name(node)} is not one field, so it cannot be read as {reading.path_suffix[1:]}")
     occurrence = node.occurrence
     if occurrence and not reading.fits(occurrence.wire_type):
         stored = codec.WIRE_TYPE_NAMES[occurrence.wire_type]
         raise PathError(f"{_name(node)} is stored as {stored}, so it cannot be read as {reading.path_suffix[1:]}")
-    if reading == Reading(MESSAGE) and isinstance(node, MessageNode) and not node.is_guess:
+    if reading == FieldOverride(MESSAGE) and isinstance(node, MessageNode) and not node.is_guess:
         return node
     place = replace(node.place, step=node.place.step + reading.path_suffix)
     return node.snapshot.read_as(place, (occurrence,) if occurrence else (), reading)
@@ -87,14 +87,14 @@ def by_numbers(node: Node) -> str:
     steps = []
     current: Node | None = node
     while current:
-        holder, occurrence = current.holder, current.occurrence
-        if holder and occurrence and not occurrence.is_packed_element:
-            every = holder.occurrences(current.number)
+        containing_message, occurrence = current.containing_message, current.occurrence
+        if containing_message and occurrence and not occurrence.is_packed_element:
+            every = containing_message.occurrences(current.number)
             ordinal = f"[{position_at(every, occurrence.start)}]" if len(every) > 1 else ""
             steps.append(f"{current.number}{ordinal}")
         else:
-            steps.append(str(current.number) if holder else current.place.step)
-        current = holder or current.parent
+            steps.append(str(current.number) if containing_message else current.place.step)
+        current = containing_message or current.parent
     return ".".join(filter(None, reversed(steps))).replace(".[", "[")
 
 
@@ -137,9 +137,9 @@ def _as_message(node: Node, wanted: str) -> MessageNode:
         is_message = guess.is_message(payload.read(0, guess.SAMPLE_SIZE), payload.size)
         if (
             is_message
-            or (layers := layers + detect_field_layers(payload, node.snapshot.lens.context(None))) != node.layers
+            or (layers := layers + detect_field_layers(payload, node.snapshot.decoding.context(None))) != node.layers
         ):
-            inner = reread(node, Reading(MESSAGE, layers))
+            inner = reread(node, FieldOverride(MESSAGE, layers))
             return _as_message(inner, wanted)
     raise PathError(f"{_name(node)} holds {node.type_name}, not a message, so it has no field {wanted}")
 
@@ -149,9 +149,9 @@ def _number_of(message: MessageNode, name: str) -> int | None:
         if len(name) > 9 or not 0 < int(name) <= codec.MAX_FIELD_NUMBER:
             raise PathError(f"{name} is not a field number: they run from 1 to {codec.MAX_FIELD_NUMBER}")
         return int(name)
-    readings = message.snapshot.lens.readings.items()
+    readings = message.snapshot.decoding.readings.items()
     return next(
-        (shape[-1] for shape, given in readings if given.name == name and shape[:-1] == message.own_shape), None
+        (shape[-1] for shape, given in readings if given.name == name and shape[:-1] == message.own_number_path), None
     )
 
 
@@ -241,10 +241,10 @@ def _special_row(node: Node, step: _Step) -> Node:
     return found
 
 
-def _reading(node: Node, words: list[str]) -> Reading:
+def _reading(node: Node, words: list[str]) -> FieldOverride:
     *layers, last = [word if word[0] == "(" else word.lower() for word in words]
     if last[0] == "(":
-        type_name = node.snapshot.lens.registry.find_message(last[1:-1]).full_name
+        type_name = node.snapshot.decoding.registry.find_message(last[1:-1]).full_name
     elif last == PACKED.strip():
         type_name = PACKED + "uint64"
     elif last in SCALARS or last == MESSAGE:
@@ -258,4 +258,4 @@ def _reading(node: Node, words: list[str]) -> Reading:
             raise PathError(
                 f"{layer} is not a type or a container; the types are {', '.join(SCALARS)}, message"
             ) from None
-    return Reading(type_name, tuple(layers))
+    return FieldOverride(type_name, tuple(layers))

@@ -22,7 +22,7 @@ from protoloupe.schema import catalogue
 from protoloupe.tree.list_nodes import PackedNode, StreamNode
 from protoloupe.tree.message_node import MAX_MERGED_PARTS, MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, Place, ScalarNode
-from protoloupe.tree.overrides import MESSAGE, PACKED, Lens, Reading
+from protoloupe.tree.overrides import MESSAGE, PACKED, DecodeOptions, FieldOverride
 from protoloupe.wire import codec, guess
 from protoloupe.wire.faults import Fault
 from protoloupe.wire.scalars import SCALARS, ScalarType
@@ -32,14 +32,14 @@ if TYPE_CHECKING:
 
 TOO_DEEP: Final = f"nested deeper than the limit of {codec.MAX_NESTING:,} levels, so it is kept and shown as bytes"
 _UNSIGNED: Final = {codec.VARINT: "uint64", codec.FIXED32: "fixed32", codec.FIXED64: "fixed64"}
-_NO_READING: Final = Reading()
+_NO_READING: Final = FieldOverride()
 
 
 class Snapshot:
-    def __init__(self, buffer: Buffer, stack: Stack, lens: Lens) -> None:
+    def __init__(self, buffer: Buffer, stack: Stack, decoding: DecodeOptions) -> None:
         self.buffer = buffer
         self.stack = stack  # as it was opened; `buffer` has the edited bytes
-        self.lens = lens
+        self.decoding = decoding
         # Told of each note, and its path, when a record or a field that holds text is read.
         self.on_text_note: Callable[[TextNote, str], None] | None = None
 
@@ -50,14 +50,18 @@ class Snapshot:
         region = Region(self.buffer, start, max(start, size - self.stack.margins[1]))
         if self.stack.framing:
             layers = self.stack.record_layers
-            return StreamNode(Place(self), None, region, self.stack.framing, layers, self.lens.message_type)
-        return MessageNode(Place(self), (), (region,), self.lens.message_type)
+            return StreamNode(Place(self), None, region, self.stack.framing, layers, self.decoding.message_type)
+        return MessageNode(Place(self), (), (region,), self.decoding.message_type)
 
     def read(self, place: Place, parts: Sequence[Occurrence]) -> Node:
         """The node for a field's occurrences: several where a message is split, none where it is absent."""
         field = place.field
-        if self.lens.readings and place.holder and (not field or field.scalar in (SCALARS["bytes"], SCALARS["string"])):
-            reading = self.lens.readings.get((*place.holder.own_shape, place.number), _NO_READING)
+        if (
+            self.decoding.readings
+            and place.containing_message
+            and (not field or field.scalar in (SCALARS["bytes"], SCALARS["string"]))
+        ):
+            reading = self.decoding.readings.get((*place.containing_message.own_number_path, place.number), _NO_READING)
             if (reading.type or reading.layers) and (not parts or reading.fits(parts[-1].wire_type)):
                 try:
                     return self.read_as(place, parts, reading)
@@ -84,36 +88,42 @@ class Snapshot:
             return PackedNode(place, last, last.content, field.scalar)
         if last and last.is_packed_element:
             return self.read_element(place, last, field.scalar)
-        if field.scalar.name == "bytes" and place.holder and (node := self._read_embedded(place, place.holder, parts)):
+        if (
+            field.scalar.name == "bytes"
+            and place.containing_message
+            and (node := self._read_embedded(place, place.containing_message, parts))
+        ):
             return node
         return ScalarNode(place, last, last.content if last else None, field.scalar)
 
-    def _read_embedded(self, place: Place, holder: MessageNode, parts: Sequence[Occurrence]) -> Node | None:
+    def _read_embedded(self, place: Place, containing_message: MessageNode, parts: Sequence[Occurrence]) -> Node | None:
         """The value of an Any, or a bytes field that the catalogue says holds a message."""
         assert place.field
-        if holder.is_any:
-            descriptor = self.packed_type(holder)
+        if containing_message.is_any:
+            descriptor = self.packed_type(containing_message)
             if not descriptor and parts:
                 node = self.read_as(place, parts, _NO_READING)
-                node.note = f"no loaded schema has the type {_packed_type_name(holder)!r}, so this is a guess"
+                node.note = (
+                    f"no loaded schema has the type {_packed_type_name(containing_message)!r}, so this is a guess"
+                )
                 return node
         else:
             name = catalogue.embedded_type_name(place.field.descriptor.full_name)
-            descriptor = self.lens.registry.lookup(name, near=holder.descriptor) if name else None
+            descriptor = self.decoding.registry.lookup(name, near=containing_message.descriptor) if name else None
         return (
             self._message_or_bytes(place, parts, [part.content for part in parts], descriptor) if descriptor else None
         )
 
     def packed_type(self, any_node: MessageNode) -> Descriptor | None:
         name = _packed_type_name(any_node)
-        return self.lens.registry.lookup(name, near=any_node.descriptor) if name and name.isascii() else None
+        return self.decoding.registry.lookup(name, near=any_node.descriptor) if name and name.isascii() else None
 
-    def read_as(self, place: Place, parts: Sequence[Occurrence], reading: Reading) -> Node:
+    def read_as(self, place: Place, parts: Sequence[Occurrence], reading: FieldOverride) -> Node:
         """Raises FormatError if the reading's layers do not fit the bytes."""
         last = parts[-1] if parts else None
         descriptor = None
         if reading.type not in ("", MESSAGE) and not reading.scalar:
-            descriptor = self.lens.registry.lookup(reading.type)
+            descriptor = self.decoding.registry.lookup(reading.type)
         if not last:
             if reading.type and not reading.scalar:
                 return MessageNode(place, (), (), descriptor)
@@ -122,7 +132,7 @@ class Snapshot:
             return node
         content, stack = last.content, None
         if reading.layers:
-            context = self.lens.context(descriptor)
+            context = self.decoding.context(descriptor)
             how = reading.layers, descriptor
             stack, buffer = content.buffer.unpacked(
                 content.start, how, lambda: open_stack(last.content.data, reading.layers, context)
@@ -173,10 +183,10 @@ class Snapshot:
         details = stream.framing.read_frame(content.buffer.data, frame.start, stream.content.end)
         wrapper = details.wrapper if isinstance(details, Frame) else None
         if descriptor and isinstance(details, Frame) and details.type_name:
-            descriptor = self.lens.registry.lookup(details.type_name, near=descriptor) or descriptor
+            descriptor = self.decoding.registry.lookup(details.type_name, near=descriptor) or descriptor
 
         def unpack() -> Stack:
-            context = self.lens.context(descriptor, stream.shape)
+            context = self.decoding.context(descriptor, stream.shape)
             stack = Stack(frame.content.data)
             if spelling := stream.spelling:
                 line = open_line(stack.data, spelling, replace(context, stream=stream.payload))
@@ -209,7 +219,7 @@ class Snapshot:
     def _message_or_bytes(
         self, place: Place, parts: Sequence[Occurrence], regions: Sequence[Region], descriptor: Descriptor | None
     ) -> Node:
-        if parts and place.holder and len(place.holder.own_shape) >= codec.MAX_NESTING:
+        if parts and place.containing_message and len(place.containing_message.own_number_path) >= codec.MAX_NESTING:
             node = ScalarNode(place, parts[-1], regions[-1], SCALARS["bytes"])
             node.note = TOO_DEEP
             return node

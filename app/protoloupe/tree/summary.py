@@ -161,8 +161,8 @@ def _list(node: ListNode) -> str:
         head = counted(count, "entry")
         first = [_entry(value) for value in node.elements[:_PARTS_SHOWN]]
     else:
-        head = counted(count, "item" if node.holder else "record")
-        is_scalar = bool(count) and node.holder is not None and isinstance(node.elements[0], ScalarNode)
+        head = counted(count, "item" if node.containing_message else "record")
+        is_scalar = bool(count) and node.containing_message is not None and isinstance(node.elements[0], ScalarNode)
         elements = node.elements[: 2 * _PARTS_SHOWN] if is_scalar else ()
         first = [_scalar(element, 40) for element in elements if isinstance(element, ScalarNode)]
     return f"{head}: {', '.join(first)}{', …' if count > len(first) else ''}" if first else head

@@ -22,7 +22,7 @@ def test_slow_work_shows_progress_and_is_cancelled_by_mouse_or_key(rig):
         rig.press("Down", settles=False)
         assert rig.selected == "id"
         cancel()
-        assert (rig.told, status.cancel.isVisible()) == ("Pondering: cancelled", False)
+        assert (rig.status_message, status.cancel.isVisible()) == ("Pondering: cancelled", False)
         rig.press("Esc")
 
 

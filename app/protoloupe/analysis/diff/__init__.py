@@ -6,7 +6,7 @@ from protoloupe.analysis.diff import comparison
 from protoloupe.analysis.diff.apply import copy_across
 from protoloupe.analysis.diff.common_type import read_alike
 from protoloupe.analysis.diff.differences import Difference, Mark, Side
-from protoloupe.containers.protocols import Named
+from protoloupe.containers.protocols import TextNotation
 from protoloupe.tree.nodes import Node
 
 __all__ = ["Difference", "Mark", "Side", "compare", "copy_across", "read_alike"]
@@ -26,4 +26,4 @@ def compare(old: Node, new: Node) -> Iterator[Difference]:
 
 def _is_whole_text(node: Node) -> bool:
     stack = node.snapshot.stack
-    return not node.parent and (stack.text is not None or isinstance(stack.framing, Named))
+    return not node.parent and (stack.text is not None or isinstance(stack.framing, TextNotation))

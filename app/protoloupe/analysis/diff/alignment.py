@@ -15,7 +15,7 @@ from itertools import chain
 from typing import Final, NamedTuple
 
 from protoloupe import progress
-from protoloupe.analysis.diff.common_bytes import Sameness
+from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.diff.fingerprints import Features, features
 from protoloupe.analysis.diff.identity import Identities
 from protoloupe.analysis.diff.order import Gap, join_across_short_runs, split_at_kept_pairs
@@ -55,7 +55,7 @@ class Step(NamedTuple):
 
 
 class Aligner:
-    def __init__(self, old: Elements, new: Elements, sameness: Sameness) -> None:
+    def __init__(self, old: Elements, new: Elements, sameness: CommonRuns) -> None:
         self._old, self._new = old, new
         self._sameness = sameness
 

@@ -24,7 +24,7 @@ def copy_across(editor: Editor, target: Side, source_root: Node, source: Side) -
         if target.position is not None:
             editor.run(target.path, Insert(target.position, value.payload, value.wire_type))
         elif isinstance(node, FieldList) and isinstance(value, FieldList):
-            ranges = [(body, span) for body in value.holder.bodies for span in body.ranges(value.tags)]
+            ranges = [(body, span) for body in value.containing_message.bodies for span in body.ranges(value.tags)]
             editor.run(
                 target.path, CopyList(sum((body.region.buffer.data.slice(*span) for body, span in ranges), EMPTY))
             )

@@ -13,7 +13,7 @@ _LAST_STEP: Final = 1 << 18
 _REMEMBERED: Final = 64
 
 
-class Sameness:
+class CommonRuns:
     """Remembers long equal runs, since each level of the tree asks about them again."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ from typing import Final
 
 from protoloupe import progress
 from protoloupe.analysis.diff.alignment import Aligner, Elements, Step
-from protoloupe.analysis.diff.common_bytes import Sameness
+from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.diff.differences import Difference, Mark, Move, Side, changed, moved
 from protoloupe.analysis.diff.fingerprints import exact
 from protoloupe.errors import FormatError
@@ -22,7 +22,7 @@ from protoloupe.schema.fields import Field
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
-from protoloupe.tree.overrides import MESSAGE, Reading
+from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import ScalarType
@@ -33,11 +33,11 @@ _MAX_NUMBER_STEPS: Final = 2000
 
 
 def compare(old: Node, new: Node) -> Iterator[Difference]:
-    return _Comparison(Sameness()).run(old, new)
+    return _Comparison(CommonRuns()).run(old, new)
 
 
 class _Comparison:
-    def __init__(self, sameness: Sameness, is_trial: bool = False) -> None:
+    def __init__(self, sameness: CommonRuns, is_trial: bool = False) -> None:
         self._sameness = sameness
         self._is_trial = is_trial  # only the first real difference is wanted, so lists need no alignment
         self._count = 0
@@ -51,7 +51,12 @@ class _Comparison:
         progress.report("Comparing", old.content.start if old.content else 0, old.snapshot.buffer.data.size)
         count = self._count
         if self._has_same_payload(old, new):
-            if old.holder and old.occurrence and new.occurrence and old.occurrence.head != new.occurrence.head:
+            if (
+                old.containing_message
+                and old.occurrence
+                and new.occurrence
+                and old.occurrence.head != new.occurrence.head
+            ):
                 yield _encoding(old, new, "a padded tag or length")
             return
         old, new = _read_like(old, new), _read_like(new, old)
@@ -229,7 +234,7 @@ class _Comparison:
 
 def _may_hold_records(node: ListNode) -> bool:
     if isinstance(node, OccurrenceList):  # under a declared number these are only the strays, which have no order
-        return not node.holder.declared(node.number)
+        return not node.containing_message.declared(node.number)
     return isinstance(node, StreamNode) or bool(node.field and node.field.message_type)
 
 
@@ -238,7 +243,7 @@ def _one_sided(node: Node, gap: Side, is_added: bool) -> Difference:
 
 
 def _encoding(old: Node, new: Node, note: str) -> Difference:
-    before, after = (Side.of(node) if node.extent else Side(node.path) for node in (old, new))
+    before, after = (Side.of(node) if node.span else Side(node.path) for node in (old, new))
     return Difference(Mark.ENCODING, before, after, note)
 
 
@@ -280,7 +285,7 @@ def _read_like(node: Node, other: Node) -> Node:
     if node.is_guess and content and node.occurrence and isinstance(other, MessageNode) and other.is_guess:
         is_payload = node.wire_type == codec.LENGTH_DELIMITED and not isinstance(node, MessageNode)
         if is_payload and content.size and guess.is_message(content.read(guess.SAMPLE_SIZE), content.size):
-            return node.snapshot.read_as(node.place, (node.occurrence,), Reading(MESSAGE, node.layers))
+            return node.snapshot.read_as(node.place, (node.occurrence,), FieldOverride(MESSAGE, node.layers))
     return node
 
 
@@ -298,7 +303,11 @@ def _is_default(node: Node, field: Field) -> bool:
 
 def _is_blank(packed: Node) -> bool:
     """Whether an Any's value holds only written-out defaults, and so means what an absent one does."""
-    if not isinstance(packed, MessageNode) or packed.is_any or not (packed.holder and packed.holder.is_any):
+    if (
+        not isinstance(packed, MessageNode)
+        or packed.is_any
+        or not (packed.containing_message and packed.containing_message.is_any)
+    ):
         return False
     empty = MessageNode(packed.place, (), (), packed.descriptor)
     return all(difference.mark is Mark.ENCODING for difference in compare(empty, packed))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import Final, NamedTuple
 
-from protoloupe.analysis.diff.common_bytes import Sameness
+from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.tensors.formats import array_at
 from protoloupe.index.regions import Region
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
@@ -67,7 +67,7 @@ def moved(old: Node, old_move: Move, new: Node, new_move: Move) -> Difference:
     return Difference(Mark.CHANGED, before, after, f"moved from [{old_move.start}]")
 
 
-def changed(old: Node, new: Node, sameness: Sameness) -> Difference:
+def changed(old: Node, new: Node, sameness: CommonRuns) -> Difference:
     before, after, note = Side.of(old), Side.of(new), ""
     if old.wire_type != new.wire_type:
         note = f"{codec.WIRE_TYPE_NAMES[old.wire_type]} became {codec.WIRE_TYPE_NAMES[new.wire_type]}"
@@ -101,13 +101,13 @@ def _excerpt(node: Node, offset: int) -> str:
     return "…" * (start > 0) + text + "…" * (end < node.payload.size)
 
 
-def _equal_ends(old: Region, new: Region, sameness: Sameness) -> tuple[int, int]:
+def _equal_ends(old: Region, new: Region, sameness: CommonRuns) -> tuple[int, int]:
     shorter = min(old.size, new.size)
     start = sameness.ahead(old.buffer.data, old.start, new.buffer.data, new.start, shorter)
     return start, sameness.behind(old.buffer.data, old.end, new.buffer.data, new.end, shorter - start)
 
 
-def _changed_tensor(old: Node, new: Node, sameness: Sameness) -> str:
+def _changed_tensor(old: Node, new: Node, sameness: CommonRuns) -> str:
     if not (old.type_name == new.type_name == "bytes" and old.content and new.content):
         return ""
     if not 0 < old.content.size == new.content.size or array_at(old) in (None, old):
@@ -118,7 +118,7 @@ def _changed_tensor(old: Node, new: Node, sameness: Sameness) -> str:
     return changed_elements(old, new, start, old.content.size - tail)
 
 
-def _changed_bytes(old: Region, new: Region, sameness: Sameness) -> tuple[int, str]:
+def _changed_bytes(old: Region, new: Region, sameness: CommonRuns) -> tuple[int, str]:
     """The offset of the first difference, and a summary."""
     shorter, (start, tail) = min(old.size, new.size), _equal_ends(old, new, sameness)
     if old.size != new.size:

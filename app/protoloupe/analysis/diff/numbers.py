@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protoloupe import progress
-from protoloupe.index.occurrence_table import Body
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.tree.list_nodes import ListNode, PackedNode, RepeatedNode
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType
@@ -62,14 +62,14 @@ def _payloads(node: ListNode, width: int | None) -> Iterator[bytes]:
     if not node.counted:  # an absent list has no tags, and to the index no tags mean every field
         return
     segments = [node.body] if isinstance(node, PackedNode) else node.segments if isinstance(node, RepeatedNode) else []
-    bodies = [segment for segment in segments if isinstance(segment, Body)]
+    bodies = [segment for segment in segments if isinstance(segment, OccurrenceTable)]
     if len(node.counted) == len(node.items) and len(bodies) == len(segments):
         for body in bodies:
             bounds = body.index.bounds
             cuts = [*range(bounds[0], bounds[-1], _BATCH * width), bounds[-1]] if width else bounds
             yield from map(body.region.buffer.data.read, cuts, cuts[1:])
     elif len(node.counted) == len(node.items) and not bodies and isinstance(node, RepeatedNode):
-        for body in node.holder.bodies:
+        for body in node.containing_message.bodies:
             for block, start in enumerate(body.index.bounds[:-1]):
                 if body.index.blocks[block].count(node.tags):
                     rows = np.frombuffer(body.index.table(block, node.tags), np.int64).reshape(-1, 4)
@@ -79,7 +79,7 @@ def _payloads(node: ListNode, width: int | None) -> Iterator[bytes]:
             yield b"".join([node.items[at].content.read() for at in node.counted[start : start + 1024]])
 
 
-def _gather(body: Body, base: int, starts: Array, ends: Array) -> bytes:
+def _gather(body: OccurrenceTable, base: int, starts: Array, ends: Array) -> bytes:
     data = np.frombuffer(body.region.buffer.data.read(base, base + int(ends[-1])), np.uint8)
     edges = np.zeros(len(data) + 1, np.int8)
     edges[starts], edges[ends] = 1, -1

@@ -58,7 +58,7 @@ def compare_unknown_names(old: Node, new: Node, *, by_position: bool) -> Iterato
     if not any(_has_unknown(stack) for root in (old, new) for _, stack in _messages(root)):
         return
     ours, theirs = _read(old), _read(new)
-    context = new.snapshot.lens.context(new.descriptor or old.descriptor)
+    context = new.snapshot.decoding.context(new.descriptor or old.descriptor)
     comparison = _Comparison(context, (ours.notation, theirs.notation), by_position)
     for pair in comparison.paired(ours.messages, theirs.messages, "", ""):
         yield from comparison.run(root_layout(context), *pair)
@@ -149,10 +149,10 @@ class _Comparison:
             yield old[index], _Message(new_holder, None)
 
 
-def _child(holder: _Message, step: str, parts: Sequence[Payload]) -> _Message:
+def _child(containing_message: _Message, step: str, parts: Sequence[Payload]) -> _Message:
     if not parts:
-        return _Message(holder.path, None)
-    return _Message(f"{holder.path}.{step}" if holder.path else step, b"".join(parts))
+        return _Message(containing_message.path, None)
+    return _Message(f"{containing_message.path}.{step}" if containing_message.path else step, b"".join(parts))
 
 
 def _map_values(

@@ -50,7 +50,7 @@ def varint_starts(value: int) -> list[bytes]:
     return [minimal, continued + b"\0", continued + b"\x80"]
 
 
-class Scout:
+class Prefilter:
     """Remembers its last window and its last stretch with no hit, since each level of the tree asks again."""
 
     def __init__(self, needles: Iterable[Needle]) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from protoloupe.analysis.search.prefilter import Needle, Scout, varint_starts
+from protoloupe.analysis.search.prefilter import Needle, Prefilter, varint_starts
 from protoloupe.errors import EditError, FormatError
 from protoloupe.index.regions import Region
 from protoloupe.schema import catalogue
@@ -60,8 +60,8 @@ class Matcher:
         self._word = text.strip()
         self._registry = registry
         self._texts: list[Needle] | None = []  # None where any bytes may match
-        self._scouts: dict[Descriptor | None, Scout | None] = {}
-        self._shared_scouts: dict[frozenset[bytes], Scout] = {}
+        self._scouts: dict[Descriptor | None, Prefilter | None] = {}
+        self._shared_scouts: dict[frozenset[bytes], Prefilter] = {}
         self._needs_schema = mode in (Mode.ENUM, Mode.FIELD) or (mode is Mode.VALUE and self._word.isidentifier())
         if mode is Mode.NUMBER and not self.numbers:
             raise FormatError(f"{quoted(text)} is not a number that a field can hold")
@@ -76,7 +76,7 @@ class Matcher:
             if text and not self.literal.data:
                 raise FormatError("there are no bytes to look for")
             self._texts = [self.literal] if text else None
-        self.text_scout = Scout(self._texts or ())
+        self.text_scout = Prefilter(self._texts or ())
 
     def locate(self, content: Region) -> int | None:
         """Where the text lies in a string or in bytes."""
@@ -119,7 +119,7 @@ class Matcher:
         """Whether a reading that the user chose can give a match for which the needles do not look."""
         return has_layers or self._needs_schema
 
-    def scout(self, descriptor: Descriptor | None) -> Scout | None:
+    def scout(self, descriptor: Descriptor | None) -> Prefilter | None:
         """For the bytes of a message of this type. None where every field must be looked at."""
         if self._texts is None or self.query.unpack:
             return None
@@ -128,7 +128,7 @@ class Matcher:
             if self._needs_schema and descriptor:
                 found.update(needle for field in self._fields_within(descriptor) for needle in self._needles_of(field))
             needles = frozenset(each for each in found if not any(each[:size] in found for size in range(1, len(each))))
-            scout = Scout([*self._texts, *map(Needle, needles)]) if needles else self.text_scout
+            scout = Prefilter([*self._texts, *map(Needle, needles)]) if needles else self.text_scout
             self._scouts[descriptor] = self._shared_scouts.setdefault(needles, scout)
         return self._scouts[descriptor]
 
@@ -163,11 +163,11 @@ class Matcher:
     def _fields_within(self, top: Descriptor) -> Iterator[Field]:
         seen, pending = {top}, [top]
         while pending:
-            holder = pending.pop()
-            for field in layout_of(holder).declared:
+            containing_message = pending.pop()
+            for field in layout_of(containing_message).declared:
                 yield field
                 embedded = catalogue.embedded_type_name(field.descriptor.full_name)
-                inner = self._registry.lookup(embedded, near=holder) if embedded else field.message_type
+                inner = self._registry.lookup(embedded, near=containing_message) if embedded else field.message_type
                 if inner and inner not in seen:
                     seen.add(inner)
                     pending.append(inner)

@@ -13,7 +13,7 @@ from itertools import accumulate
 from typing import Final, NamedTuple
 
 from protoloupe import progress
-from protoloupe.analysis.search.prefilter import Scout
+from protoloupe.analysis.search.prefilter import Prefilter
 from protoloupe.analysis.search.query import Matcher, Mode, Query
 from protoloupe.detection.identify import detect_field_layers
 from protoloupe.errors import FormatError, LimitError
@@ -23,7 +23,7 @@ from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, PackedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
-from protoloupe.tree.overrides import MESSAGE, PACKED, Reading
+from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import format_value, printable
 from protoloupe.tree.summary import format_size, summarise
 from protoloupe.tree.traversal import Walk, count_while, flatten
@@ -74,14 +74,14 @@ def find(top: Node, query: Query) -> Iterator[Match]:
 
 class Search:
     def __init__(self, top: Node, query: Query) -> None:
-        self.matcher = Matcher(query, top.snapshot.lens.registry)
+        self.matcher = Matcher(query, top.snapshot.decoding.registry)
         self._top = top
         self._query = query
         self._anywhere = query.mode is Mode.HEX and not query.whole  # in tags and lengths too
         self._count = 0
         self._unscouted = {
             shape[:depth]
-            for shape, reading in top.snapshot.lens.readings.items()
+            for shape, reading in top.snapshot.decoding.readings.items()
             if self.matcher.is_hidden_by(bool(reading.layers))
             for depth in range(len(shape) + 1)
         }
@@ -93,7 +93,7 @@ class Search:
 
     def _visit(self, node: Node) -> Walk[Match]:
         count = self._count
-        is_named = node.holder and not isinstance(node.parent, ListNode) and node.is_present
+        is_named = node.containing_message and not isinstance(node.parent, ListNode) and node.is_present
         is_around = (is_named and self.matcher.fits_field(node.number, node.label)) or self._fits_around(node)
         inside = self._inside(node)
         if isinstance(node, MessageNode | ListNode):
@@ -141,7 +141,7 @@ class Search:
         return False
 
     def _fields(self, message: MessageNode) -> Walk[Match]:
-        is_unscouted = message.is_any or message.own_shape in self._unscouted
+        is_unscouted = message.is_any or message.own_number_path in self._unscouted
         scout = None if is_unscouted else self.matcher.scout(message.descriptor)
         seen: set[int] = set()  # the numbers of lists and of split messages, which are searched whole
         for body in message.bodies:
@@ -152,8 +152,8 @@ class Search:
                 occurrence = every[position]
                 at, row = occurrence.end, _row_of(message, occurrence)
                 if isinstance(row, FieldList) or len(getattr(row, "parts", ())) > 1:
-                    if isinstance(row, FieldList) and (extent := row.extent) and extent.size == row.size:
-                        at = extent.end
+                    if isinstance(row, FieldList) and (span := row.span) and span.size == row.size:
+                        at = span.end
                     if row.number in seen:
                         continue
                     seen.add(row.number)
@@ -163,11 +163,15 @@ class Search:
         yield from map(self._visit, message.damage)
 
     def _list(self, node: ListNode) -> Walk[Match]:
-        matcher, field, region = self.matcher, node.field, node.content or node.extent
+        matcher, field, region = self.matcher, node.field, node.content or node.span
         is_numbers = isinstance(node, PackedNode) or bool(field and field.packed_tag)
         if not region or (is_numbers and self._query.mode in (Mode.TEXT, Mode.REGEX, Mode.FIELD)):
             return
-        descriptor = node.descriptor if isinstance(node, StreamNode) else node.holder and node.holder.descriptor
+        descriptor = (
+            node.descriptor
+            if isinstance(node, StreamNode)
+            else node.containing_message and node.containing_message.descriptor
+        )
         scout = None if node.shape in self._unscouted else matcher.scout(descriptor or None)
         items, rows, position = node.items, node.rows(), 0
         for at, end, is_plain in _stretches(node, region, scout):
@@ -181,35 +185,35 @@ class Search:
                     yield self._visit(rows[position])
         yield from map(self._visit, node.damage)
 
-    def _other_readings(self, node: Node) -> Iterator[Reading]:
+    def _other_readings(self, node: Node) -> Iterator[FieldOverride]:
         content, numbers = node.content, self.matcher.numbers
-        if not content or not node.holder or not node.occurrence or node.layers or node.occurrence.missing:
+        if not content or not node.containing_message or not node.occurrence or node.layers or node.occurrence.missing:
             return
         is_payload = node.wire_type == codec.LENGTH_DELIMITED
         if self._query.unpack and is_payload and (node.is_guess or isinstance(node, ScalarNode)):
-            layers = detect_field_layers(content.data, node.snapshot.lens.context(None))
-            yield from [Reading(MESSAGE, layers)] * bool(layers)
+            layers = detect_field_layers(content.data, node.snapshot.decoding.context(None))
+            yield from [FieldOverride(MESSAGE, layers)] * bool(layers)
         if not node.is_guess or self._anywhere:
             return
         fitting = [name for name in _OTHER_NUMBERS if name in numbers]
         if not is_payload:
-            yield from (Reading(name) for name in fitting if SCALARS[name].wire_type == node.wire_type)
+            yield from (FieldOverride(name) for name in fitting if SCALARS[name].wire_type == node.wire_type)
             return
         sample = content.read(guess.SAMPLE_SIZE)
         if not isinstance(node, ScalarNode):
             if guess.is_text(sample, content.size):
-                yield Reading("string")
+                yield FieldOverride("string")
             elif isinstance(node, PackedNode) or len(self._query.text) >= _MIN_TELLING_TEXT:
-                yield Reading("bytes")
+                yield FieldOverride("bytes")
         elif sample and guess.is_message(sample, content.size) and len(node.shape) < codec.MAX_NESTING:
-            yield Reading(MESSAGE)
+            yield FieldOverride(MESSAGE)
         if isinstance(node, MessageNode) and content.size > _MAX_DOUBTFUL_MESSAGE:
             tags = [tag for tags in node.tags_by_number.values() for tag in tags]
             fitting = [] if any(tag & 7 == codec.LENGTH_DELIMITED for tag in tags) else fitting
         for name in fitting:
             width = codec.FIXED_WIDTHS.get(SCALARS[name].wire_type)
             if content.size % width == 0 if width else _holds_varints(content, sample):
-                yield Reading(PACKED + name)
+                yield FieldOverride(PACKED + name)
 
 
 def _holds_varints(content: Region, sample: bytes) -> bool:
@@ -217,7 +221,7 @@ def _holds_varints(content: Region, sample: bytes) -> bool:
     return is_ended and kernel.skip_varints(sample, 0, len(sample)) > len(sample) - codec.MAX_VARINT_WIDTH
 
 
-def _next_hit(scout: Scout | None, region: Region, at: int, end: int) -> int | None:
+def _next_hit(scout: Prefilter | None, region: Region, at: int, end: int) -> int | None:
     progress.report("Searching", at, region.buffer.data.size)
     return scout.first(region.buffer.data, at, end) if scout else at if at < end else None
 
@@ -227,7 +231,7 @@ def _row_of(message: MessageNode, occurrence: Occurrence) -> Node:
     return rows[0] if len(rows) == 1 else message.rows()[message.row_at(occurrence.start) or 0]
 
 
-def _lines_with_hits(stream: StreamNode, scout: Scout) -> Iterator[Occurrence]:
+def _lines_with_hits(stream: StreamNode, scout: Prefilter) -> Iterator[Occurrence]:
     """Also those that cannot be decoded in bulk."""
     index = stream.body.index
     for position, first in enumerate(index.counts_before(())[:-1]):
@@ -242,7 +246,7 @@ def _lines_with_hits(stream: StreamNode, scout: Scout) -> Iterator[Occurrence]:
         yield from (stream.items[first + row] for row in sorted(rows))
 
 
-def _stretches(node: ListNode, region: Region, scout: Scout | None) -> Iterator[tuple[int, int, bool]]:
+def _stretches(node: ListNode, region: Region, scout: Prefilter | None) -> Iterator[tuple[int, int, bool]]:
     """Ranges of a list, and whether their elements lie there as plain bytes. A frame may be compressed, or text."""
     if isinstance(node, StreamNode) and scout and node.spelling and len(node.record_layers) == 1:
         yield from ((line.start, line.end, False) for line in _lines_with_hits(node, scout))

@@ -14,7 +14,7 @@ from protoloupe import progress
 from protoloupe.analysis.sizes.measuring import measure
 from protoloupe.analysis.sizes.parts import Part, Route
 from protoloupe.errors import PathError
-from protoloupe.index.occurrence_table import Body
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Occurrence
 from protoloupe.index.scanners import Tags
 from protoloupe.tree.ancestors import nearest_name
@@ -76,7 +76,7 @@ def breakdown(node: Node, limit: int) -> Part:
     if not node.is_present:
         raise PathError(f"{node.path} is empty")
     whole = Part(node.label, node.path, node.size, len(node.occurrences), node.type_name, route=(node.tags,))
-    return largest_elements(node.holder, whole, limit)
+    return largest_elements(node.containing_message, whole, limit)
 
 
 def _shared_steps(paths: Sequence[str]) -> int:
@@ -90,32 +90,32 @@ def _search(top: Node, route: Route, limit: int) -> tuple[list[_Found], bool]:
     found, is_exact = [_Found(top.size, top, top)], True
     for depth, tags in enumerate(route, 1):
         keep = limit if depth == len(route) else MAX_HOLDERS
-        best: list[tuple[int, int, _Found, Body, int]] = []
+        best: list[tuple[int, int, _Found, OccurrenceTable, int]] = []
         seen = 0
-        for holder in found:
-            for body in _bodies(holder.inside):
+        for containing_message in found:
+            for body in _bodies(containing_message.inside):
                 before = seen
                 for sizes in _sizes(body, tags):
                     if len(best) < keep or max(sizes) > best[0][0]:
                         for at, size in enumerate(sizes, seen):
                             if len(best) < keep:
-                                heapq.heappush(best, (size, -at, holder, body, at - before))
+                                heapq.heappush(best, (size, -at, containing_message, body, at - before))
                             elif size > best[0][0]:
-                                heapq.heapreplace(best, (size, -at, holder, body, at - before))
+                                heapq.heapreplace(best, (size, -at, containing_message, body, at - before))
                     seen += len(sizes)
         is_exact &= depth == len(route) or seen <= keep
         found = []
-        for size, _, holder, body, position in sorted(best, reverse=True):
+        for size, _, containing_message, body, position in sorted(best, reverse=True):
             progress.report("Measuring", len(found), len(best))
-            found.append(_Found(size, *_nodes(holder, body.select(tags)[position])))
+            found.append(_Found(size, *_nodes(containing_message, body.select(tags)[position])))
     return found, is_exact
 
 
-def _bodies(node: Node) -> Iterable[Body]:
+def _bodies(node: Node) -> Iterable[OccurrenceTable]:
     return [node.body] if isinstance(node, StreamNode) else node.bodies if isinstance(node, MessageNode) else ()
 
 
-def _sizes(body: Body, tags: Tags) -> Iterator[Sequence[int]]:
+def _sizes(body: OccurrenceTable, tags: Tags) -> Iterator[Sequence[int]]:
     """Of the selected occurrences, a block at a time. Those of records are without their frames."""
     framing = getattr(body.index.scanner, "framing", None)
     for position, block in enumerate(body.index.blocks):
@@ -129,11 +129,13 @@ def _sizes(body: Body, tags: Tags) -> Iterator[Sequence[int]]:
         yield [body.cut.content.size if framing else body.cut.end - body.cut.start]
 
 
-def _nodes(holder: _Found, occurrence: Occurrence) -> tuple[Node, Node]:
-    if holder.inside is not holder.node:  # the key or the value of a map's entry, which share one row
-        return holder.node, holder.node
-    if isinstance(holder.inside, MessageNode):
-        node = holder.inside.wire_row(occurrence)
+def _nodes(containing_message: _Found, occurrence: Occurrence) -> tuple[Node, Node]:
+    if (
+        containing_message.inside is not containing_message.node
+    ):  # the key or the value of a map's entry, which share one row
+        return containing_message.node, containing_message.node
+    if isinstance(containing_message.inside, MessageNode):
+        node = containing_message.inside.wire_row(occurrence)
     else:
-        node = holder.inside.rows()[holder.inside.row_at(occurrence.start) or 0]
+        node = containing_message.inside.rows()[containing_message.inside.row_at(occurrence.start) or 0]
     return node, node.entry or node

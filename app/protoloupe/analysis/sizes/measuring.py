@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Final
 from protoloupe import progress
 from protoloupe.analysis.sizes.parts import Part
 from protoloupe.errors import PathError
-from protoloupe.index.kernel_walk import Decision, Plan
+from protoloupe.index.kernel_walk import WalkAction, WalkTable
 from protoloupe.index.regions import Occurrence
 from protoloupe.index.scanners import RECORD_TAG
 from protoloupe.schema import catalogue
@@ -24,7 +24,7 @@ from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, Place
-from protoloupe.tree.overrides import Reading, Shape
+from protoloupe.tree.overrides import FieldOverride, NumberPath
 from protoloupe.tree.summary import format_size
 from protoloupe.wire import codec, kernel
 
@@ -43,7 +43,7 @@ class _Level:
 
     state: int
     descriptor: Descriptor | None
-    shape: Shape
+    shape: NumberPath
     stream: StreamNode | None = None
     sums: dict[int, _Sum] = field(default_factory=dict)  # by tag
 
@@ -56,7 +56,7 @@ class _Sum:
     declared: Field | None
     name: str
     type_name: str
-    shape: Shape
+    shape: NumberPath
     action: int = kernel.SKIP
     count: int = 0
     size: int = 0
@@ -79,7 +79,7 @@ class _Measurer:
     def __init__(self, top: MessageNode | StreamNode) -> None:
         self._top = top
         self._snapshot = top.snapshot
-        self._plan = Plan(lambda state, tag: Decision(self._sum_for(self._levels[state], tag).action))
+        self._plan = WalkTable(lambda state, tag: WalkAction(self._sum_for(self._levels[state], tag).action))
         self._levels: dict[int, _Level] = {}
         self._sums: list[_Sum] = []
         self._looks = 0  # since the plan was last reconsidered
@@ -135,11 +135,11 @@ class _Measurer:
         if isinstance(node, StreamNode):
             child = self._snapshot.read_record(Place(self._snapshot, node), node, occurrence)
         else:
-            place = Place(self._snapshot, node, holder=node, number=occurrence.number, field=total.declared)
+            place = Place(self._snapshot, node, containing_message=node, number=occurrence.number, field=total.declared)
             child = self._snapshot.read(place, (occurrence,))
         inner = child if isinstance(child, MessageNode | StreamNode) else None
         if inner:
-            self._unpack(inner, occurrence, [*around, total] if inner.layers or not inner.holder else ())
+            self._unpack(inner, occurrence, [*around, total] if inner.layers or not inner.containing_message else ())
         elif isinstance(child, DamageNode):
             total.damage += occurrence.content.size
         elif occurrence.content.size:
@@ -199,7 +199,7 @@ class _Measurer:
     def _new_field(self, level: _Level, tag: int) -> _Sum:
         shape, wire_type = (*level.shape, tag >> 3), tag & 7
         declared = layout_of(level.descriptor).by_number.get(tag >> 3) if level.descriptor else None
-        reading = self._snapshot.lens.readings.get(shape, Reading())
+        reading = self._snapshot.decoding.readings.get(shape, FieldOverride())
         if declared and tag in declared.tags:
             type_name = declared.type_name + "[]" * (declared.is_repeated and not declared.is_map)
             total = _Sum(declared.tags, declared, declared.name, type_name, shape)

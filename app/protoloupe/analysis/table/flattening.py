@@ -43,7 +43,9 @@ class _NeedsTheTree(Exception):
 
 def flatten(node: Node, top: Column, limits: Limits) -> Row:
     """Stops once it has more than `limits.cells` cells."""
-    is_plain = not node.snapshot.lens.readings and node.content and not (node.occurrence and node.occurrence.missing)
+    is_plain = (
+        not node.snapshot.decoding.readings and node.content and not (node.occurrence and node.occurrence.missing)
+    )
     if isinstance(node, MessageNode) and node.descriptor and is_plain and node.payload.size <= _RUNTIME_MAX_SIZE:
         try:
             return _from_runtime(node.descriptor, node.payload.read(), top, limits)

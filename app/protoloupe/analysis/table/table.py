@@ -47,8 +47,8 @@ class Table:
     def cell_node(self, index: int, column: Column) -> Node:
         """Absent where the row lacks the field."""
         node = paths.resolve(self.node.snapshot.root, join_path(self.elements[index].path, column.path), creating=True)
-        if not node.field and not node.place.is_single and node.holder:
-            rows = node.holder.rows_of(node.number)  # a bare number names only the last occurrence
+        if not node.field and not node.place.is_single and node.containing_message:
+            rows = node.containing_message.rows_of(node.number)  # a bare number names only the last occurrence
             return rows[0] if rows and isinstance(rows[0], OccurrenceList) else node
         return node
 

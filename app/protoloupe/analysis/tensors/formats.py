@@ -99,7 +99,7 @@ def holds_bytes(node: Node) -> bool:
         return False
     if node.field:
         return node.field.type_name == "bytes"
-    return node.holder is not None
+    return node.containing_message is not None
 
 
 def is_tensor_data(node: Node) -> bool:
@@ -118,7 +118,7 @@ def is_tensor_data(node: Node) -> bool:
 
 def _field_place(node: Node) -> tuple[str | None, int]:
     """The same for every occurrence of a field, overridden ones too."""
-    return node.holder.path if node.holder else None, node.number
+    return node.containing_message.path if node.containing_message else None, node.number
 
 
 def array_at(node: Node) -> Node | None:

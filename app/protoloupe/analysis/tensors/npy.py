@@ -81,7 +81,7 @@ def from_npy(editor: Editor, tensor: Tensor, npy: Rope) -> int:
         progress.report("Comparing", start, tensor.size)
         changed += int(merged(start, min(start + CHUNK, tensor.size))[1].sum())
     if changed:
-        origin = store.node.content or store.node.extent
+        origin = store.node.content or store.node.span
         assert origin
         patches = [patch for patch in store.rewrite(fetch) if patch.start < patch.end]
         ranges = [Splice(patch.start - origin.start, patch.end - origin.start, patch.content) for patch in patches]

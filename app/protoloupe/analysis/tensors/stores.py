@@ -17,7 +17,7 @@ from protoloupe.analysis.tensors.elements import Array
 from protoloupe.analysis.tensors.formats import list_scalar
 from protoloupe.analysis.tensors.varints import decode_varints, encode_varints
 from protoloupe.editing.patches import Patch
-from protoloupe.index.occurrence_table import Body
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import Tags
 from protoloupe.storage.rope import Rope
@@ -86,7 +86,7 @@ class _Run:
 class _IndexedRun(_Run):
     """Packed varints, where `tags` is empty."""
 
-    def __init__(self, spelling: Spelling, body: Body, tags: Tags, first: int, count: int) -> None:
+    def __init__(self, spelling: Spelling, body: OccurrenceTable, tags: Tags, first: int, count: int) -> None:
         super().__init__(spelling, body.region, count)
         self._index, self._tags, self._first = body.index, tags, first
 
@@ -161,17 +161,17 @@ class Store:
             yield self._packed_run(node.body)
         elif isinstance(node, FieldList) and node.is_present:
             tags = (node.field.tag,) if isinstance(node, RepeatedNode) else node.tags
-            bodies, taken = node.holder.bodies, 0
+            bodies, taken = node.containing_message.bodies, 0
             before = list(accumulate((body.index.counts_before(tags)[-1] for body in bodies), initial=0))
             for segment in node.segments if isinstance(node, RepeatedNode) else [node.occurrences]:
-                if isinstance(segment, Body):
+                if isinstance(segment, OccurrenceTable):
                     yield self._packed_run(segment)
                     continue
                 for at, first, last in _overlaps(before, taken, taken + len(segment)):
                     yield _UnpackedRun(self.spelling, bodies[at], tags, first, last - first)
                 taken += len(segment)
 
-    def _packed_run(self, body: Body) -> _Run:
+    def _packed_run(self, body: OccurrenceTable) -> _Run:
         count = body.index.counts_before(())[-1]
         if self.spelling.is_varint:
             return _IndexedRun(self.spelling, body, (), 0, count)

@@ -183,7 +183,11 @@ def _fitted(
         shape = tuple(count // known if size == -1 else size for size in shape)
     size = math.prod(shape)
     is_valid = min(shape, default=0) >= 0 and len(shape) <= MAX_RANK and size < 1 << 63
-    damage = [each for holder in (node, store and store.node) for each in getattr(holder, "damage", ())]
+    damage = [
+        each
+        for containing_message in (node, store and store.node)
+        for each in getattr(containing_message, "damage", ())
+    ]
     problem = f"the data is damaged: {damage[0].cause}" if damage else ""
     if is_valid and coding.units_for(size) == units:
         return Tensor(node, name, store, coding, shape, size, problem, note)

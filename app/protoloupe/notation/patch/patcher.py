@@ -14,7 +14,7 @@ from typing import NamedTuple
 from protoloupe import progress
 from protoloupe.containers.protocols import Context
 from protoloupe.notation import NotationName, reader_class, well_known
-from protoloupe.notation.base_writer import Habits, Place
+from protoloupe.notation.base_writer import Place, TextStyle
 from protoloupe.notation.decoded_message import Level, Payload
 from protoloupe.notation.field_names import ANY, Field, Layout, root_layout
 from protoloupe.notation.grammar import skip
@@ -36,7 +36,7 @@ class Task(NamedTuple):
     entry: Entry
     old: Payload
     new: Payload
-    habits: Habits
+    habits: TextStyle
     place: Place
 
 
@@ -306,7 +306,7 @@ class Patcher:
         text = self.new_text.using(task.habits, bool(task.habits.step) and self.outline.starts_line(entry.start))
         self._replace(entry, text.element(field, new, task.place, key, self.outline.value(entry)))
 
-    def _finish(self, block: Block, habits: Habits) -> None:
+    def _finish(self, block: Block, habits: TextStyle) -> None:
         block.added = {after: additions for after, additions in block.added.items() if additions}
         if block.removed or block.added:
             self.edits += Rearranger(self.outline, block, habits).run()

@@ -12,7 +12,7 @@ from protoloupe.containers.encodings.text_json import TITLES
 from protoloupe.containers.protocols import Context
 from protoloupe.errors import FormatError
 from protoloupe.notation import NotationName
-from protoloupe.notation.base_writer import Habits, Piece, Place, chunks
+from protoloupe.notation.base_writer import Piece, Place, TextStyle, chunks
 from protoloupe.notation.decoded_message import Level, Numbered, Payload, elements, scan
 from protoloupe.notation.field_names import Field, Layout
 from protoloupe.notation.json import scalars
@@ -50,7 +50,7 @@ class NewText:
         self._writer = (JsonWriter if notation == "json" else TextWriter)(context, self._losses, by_number=False)
         self._margin = "\n"
 
-    def using(self, habits: Habits, is_spread: bool) -> NewText:
+    def using(self, habits: TextStyle, is_spread: bool) -> NewText:
         self._writer.habits = habits if is_spread else replace(habits, step="")
         self._margin = "\n" if is_spread else self._writer.one_line_margin
         return self

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Final
 
-from protoloupe.notation.base_writer import Habits
+from protoloupe.notation.base_writer import TextStyle
 from protoloupe.notation.field_names import Field
 from protoloupe.notation.grammar import CLOSERS
 from protoloupe.notation.patch.spans import Block, Entry, Outline
@@ -16,12 +16,12 @@ _TEXT_FAMILIES: Final = {"enum": ("enum",), "bool": ("bool",), "string": ("strin
 _JSON_FAMILIES: Final = {"enum": ("enum",), "string": ("string",), **dict.fromkeys(_LONG_INTEGERS, _LONG_INTEGERS)}
 
 
-def habits_of_text(outline: Outline) -> Habits:
+def habits_of_text(outline: Outline) -> TextStyle:
     """From a sample. `step` is empty for a text that is all on one line."""
     sample = outline.text[:_SAMPLE_SIZE].strip()
     indent = re.search(r"(?:^|[\r\n])([ \t]*)[^\r\n]*?[{<\[][ \t]*[\r\n]+\1([ \t]+)\S", sample)
     is_one_line = not re.search(r"[\r\n]", sample) and (outline.is_json or bool(re.search(r"[{<]", sample)))
-    habits = Habits(step="" if is_one_line else indent[2] if indent else "  ")
+    habits = TextStyle(step="" if is_one_line else indent[2] if indent else "  ")
     if not outline.is_json:
         return habits
     bare = re.sub(r'"(?>[^"\\]++|\\.)*+"?(\s*:)?', lambda string: string[0] if string[1] else '""', sample)
@@ -32,14 +32,14 @@ def habits_of_text(outline: Outline) -> Habits:
     )
 
 
-def spreads(outline: Outline, block: Block, habits: Habits, like: Entry | None = None) -> bool:
+def spreads(outline: Outline, block: Block, habits: TextStyle, like: Entry | None = None) -> bool:
     """Whether a new message in this block takes several lines."""
     if like and like.end - like.value_start > len("{ }") and outline.text[like.value_start] in "{<":
         return outline.spans_lines(like.value_start, like.end)
     return bool(habits.step) and (not block.entries or outline.starts_line(block.entries[-1].start))
 
 
-def learn_layout(habits: Habits, outline: Outline, entry: Entry, field: Field) -> Habits:
+def learn_layout(habits: TextStyle, outline: Outline, entry: Entry, field: Field) -> TextStyle:
     """Take after one member."""
     between, opener = outline.text[entry.name_end : entry.value_start], outline.text[entry.value_start]
     if outline.is_json and field.name != field.json_name and field.name[0] != "(":
@@ -55,7 +55,7 @@ def learn_layout(habits: Habits, outline: Outline, entry: Entry, field: Field) -
     return replace(habits, colon=between) if ":" in between else habits
 
 
-def learn_spelling(habits: Habits, outline: Outline, entry: Entry, field: Field) -> Habits:
+def learn_spelling(habits: TextStyle, outline: Outline, entry: Entry, field: Field) -> TextStyle:
     """Take after one value."""
     kinds = (_JSON_FAMILIES if outline.is_json else _TEXT_FAMILIES).get(field.kind)
     if not kinds or (token := outline.value(entry)[:256]) in ("null", *CLOSERS):

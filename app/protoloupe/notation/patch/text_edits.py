@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
-from protoloupe.notation.base_writer import Habits
+from protoloupe.notation.base_writer import TextStyle
 from protoloupe.notation.grammar import skip
 from protoloupe.notation.patch.spans import Block, Entry, Moved, Outline
 
@@ -69,7 +69,7 @@ def apply_edits(text: str, edits: list[Edit]) -> str:
 
 
 class Rearranger:
-    def __init__(self, outline: Outline, block: Block, habits: Habits) -> None:
+    def __init__(self, outline: Outline, block: Block, habits: TextStyle) -> None:
         self.outline, self.text, self.block, self.habits = outline, outline.text, block, habits
         self.entries = entries = block.entries
         self.carried: set[int] = set()  # entries whose comments move with them

@@ -19,7 +19,7 @@ from typing import Final
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from protoloupe.schema.file_stamps import are_current, stamp
-from protoloupe.schema.load.unlinked import Draft
+from protoloupe.schema.load.unlinked import UnlinkedFiles
 from protoloupe.schema.model import SchemaProblem
 from protoloupe.storage.folders import user_folder
 
@@ -27,7 +27,7 @@ VERSION: Final = 1
 MAX_ENTRIES: Final = 100
 
 
-def cached(key: Sequence[str], make: Callable[[], Draft]) -> Draft:
+def cached(key: Sequence[str], make: Callable[[], UnlinkedFiles]) -> UnlinkedFiles:
     digest = hashlib.sha256(ascii([*key, *_program_stamps()]).encode()).hexdigest()[:32]
     path = user_folder("cache") / "schemas" / f"{digest}.draft"
     with contextlib.suppress(OSError):
@@ -50,13 +50,13 @@ def _first_line(body: bytes) -> bytes:
     return b"protoloupe-schema-cache %d %08x" % (VERSION, zlib.crc32(body))
 
 
-def _encode(draft: Draft) -> bytes:
+def _encode(draft: UnlinkedFiles) -> bytes:
     facts = [sorted(draft.library_names), sorted(draft.checked_names), draft.paths, draft.problems, draft.stamps]
     body = json.dumps(facts).encode() + b"\n" + FileDescriptorSet(file=draft.files.values()).SerializeToString()
     return _first_line(body) + b"\n" + body
 
 
-def _decode(entry: bytes) -> Draft | None:
+def _decode(entry: bytes) -> UnlinkedFiles | None:
     first_line, _, body = entry.partition(b"\n")
     if first_line != _first_line(body):
         return None
@@ -65,7 +65,7 @@ def _decode(entry: bytes) -> Draft | None:
     if not are_current(stamps):
         return None
     files = {file.name: file for file in FileDescriptorSet.FromString(descriptors).file}
-    return Draft(
+    return UnlinkedFiles(
         files, set(library_names), set(checked_names), paths, [SchemaProblem(*each) for each in problems], stamps
     )
 

@@ -22,7 +22,7 @@ from protoloupe.schema.descriptors import comment_text, imports_first, reference
 from protoloupe.schema.load import source_scan
 from protoloupe.schema.load.import_search import ProtoFile
 from protoloupe.schema.load.protoc import ACTIVITY, Protoc, Refused
-from protoloupe.schema.load.unlinked import Draft
+from protoloupe.schema.load.unlinked import UnlinkedFiles
 from protoloupe.schema.model import SchemaProblem
 
 _BATCH_SIZE: Final = 200
@@ -37,7 +37,7 @@ _UNDEFINED_OPTION: Final = re.compile(
 _STAND_IN: Final = re.compile(rf"{source_scan.STAND_IN}\d+N(\d+)(?:\.E)?$")
 
 
-def compile_files(files: Sequence[ProtoFile]) -> Draft:
+def compile_files(files: Sequence[ProtoFile]) -> UnlinkedFiles:
     try:
         with tempfile.TemporaryDirectory(prefix="protoloupe-") as scratch, closing(Protoc(Path(scratch))) as protoc:
             return _Compilation(files, Path(scratch), protoc).run()
@@ -59,9 +59,9 @@ class _Compilation:
         self._originals = {copy: file for file, copy in self._copies.items()}
         self._failed = {file for file in files if file.unreadable}
         self._incomplete: set[ProtoFile] = set()  # lacks an import, or passes on that lack by a public import
-        self._draft = Draft(problems=[file.unreadable for file in files if file.unreadable])
+        self._draft = UnlinkedFiles(problems=[file.unreadable for file in files if file.unreadable])
 
-    def run(self) -> Draft:
+    def run(self) -> UnlinkedFiles:
         ready = [file for file in self._order if file not in self._failed]
         pending = [ready[start : start + _BATCH_SIZE] for start in range(0, len(ready), _BATCH_SIZE)][::-1]
         while pending:

@@ -11,7 +11,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from protoloupe.schema import standard_imports
 from protoloupe.schema.descriptors import definitions, imports_of, references
-from protoloupe.schema.load.unlinked import Draft
+from protoloupe.schema.load.unlinked import UnlinkedFiles
 from protoloupe.schema.model import SchemaProblem
 
 MAX_SIZE: Final = 256 << 20
@@ -38,8 +38,8 @@ def read_descriptor_set(path: Path) -> list[FileDescriptorProto]:
     return list(parsed.file) if is_likely and not len(UnknownFieldSet(parsed)) else []
 
 
-def draft_of(files: Iterable[FileDescriptorProto], source: Path) -> Draft:
-    draft = Draft()
+def draft_of(files: Iterable[FileDescriptorProto], source: Path) -> UnlinkedFiles:
+    draft = UnlinkedFiles()
     for file in files:
         place = f"{source} ({file.name})"
         if not _is_text(file):

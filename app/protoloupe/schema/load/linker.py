@@ -14,8 +14,8 @@ from google.protobuf.descriptor_pool import DescriptorPool
 
 from protoloupe import progress
 from protoloupe.schema.descriptors import definitions, imports_first, imports_of, line_of
-from protoloupe.schema.load.resolver import Files, Lender, Mending
-from protoloupe.schema.load.unlinked import Draft
+from protoloupe.schema.load.resolver import FallbackSource, Files, Resolver
+from protoloupe.schema.load.unlinked import UnlinkedFiles
 from protoloupe.schema.model import Contents, Schema, SchemaProblem
 
 _LATER_POOLS_TRIED: Final = 8
@@ -57,10 +57,12 @@ class _Pool:
         return Contents(self._pool, tuple(self.own), self._all_files)
 
 
-def link(draft: Draft, source: Path, lenders: Sequence[Lender]) -> tuple[list[Schema], list[SchemaProblem]]:
+def link(
+    draft: UnlinkedFiles, source: Path, lenders: Sequence[FallbackSource]
+) -> tuple[list[Schema], list[SchemaProblem]]:
     refused: dict[str, SchemaProblem] = {}
     while True:
-        mending = Mending(draft, str(source), lenders, refused)
+        mending = Resolver(draft, str(source), lenders, refused)
         own = [name for name in draft.files if name not in draft.library_names and name not in refused]
         pools, duplicates, newly_refused = _fill_pools(own, mending)
         if not newly_refused:
@@ -74,7 +76,7 @@ def link(draft: Draft, source: Path, lenders: Sequence[Lender]) -> tuple[list[Sc
     return schemas, [*draft.problems, *refused.values(), *mending.problems, *duplicates]
 
 
-def _fill_pools(own: list[str], mending: Mending) -> tuple[list[_Pool], list[SchemaProblem], dict[str, SchemaProblem]]:
+def _fill_pools(own: list[str], mending: Resolver) -> tuple[list[_Pool], list[SchemaProblem], dict[str, SchemaProblem]]:
     pools = [_Pool()]
     duplicates: list[SchemaProblem] = []
     refused: dict[str, SchemaProblem] = {}
@@ -99,7 +101,7 @@ def _fill_pools(own: list[str], mending: Mending) -> tuple[list[_Pool], list[Sch
     return pools, duplicates, refused
 
 
-def _clash(refusal: _Refusal, first: _Pool, mending: Mending) -> SchemaProblem:
+def _clash(refusal: _Refusal, first: _Pool, mending: Resolver) -> SchemaProblem:
     place = mending.place(refusal.file.name)
     if not (match := _DUPLICATE.search(refusal.cause)):
         return SchemaProblem(place, 0, f"the file clashes with another and is kept apart: {refusal.cause}")

@@ -14,8 +14,8 @@ from protoloupe.schema.file_stamps import Stamps, is_proto_name, stamp
 from protoloupe.schema.load.cache import cached
 from protoloupe.schema.load.descriptor_sets import draft_of, read_descriptor_set
 from protoloupe.schema.load.linker import link
-from protoloupe.schema.load.resolver import Files, Lender
-from protoloupe.schema.load.unlinked import Draft
+from protoloupe.schema.load.resolver import FallbackSource, Files
+from protoloupe.schema.load.unlinked import UnlinkedFiles
 from protoloupe.schema.model import Schema, SchemaProblem
 
 _MAX_CODE_FILES_WATCHED: Final = 2000
@@ -31,11 +31,11 @@ def load_sources(
     drafts = {
         source: _draft(source, roots) for source in dict.fromkeys(Path(os.path.abspath(each)) for each in sources)
     }
-    lenders = {source: Lender(draft.files.copy) for source, draft in drafts.items()}
+    lenders = {source: FallbackSource(draft.files.copy) for source, draft in drafts.items()}
     built_in = [
-        Lender(lambda: bundled.SCHEMAS[bundled.WELL_KNOWN_FORMAT].all_files, ("google.protobuf.",)),
-        Lender(_library_files, ("google.",)),
-        *(Lender(functools.partial(_own_files, schema)) for schema in bundled.SCHEMAS.values()),
+        FallbackSource(lambda: bundled.SCHEMAS[bundled.WELL_KNOWN_FORMAT].all_files, ("google.protobuf.",)),
+        FallbackSource(_library_files, ("google.",)),
+        *(FallbackSource(functools.partial(_own_files, schema)) for schema in bundled.SCHEMAS.values()),
     ]
     schemas: list[Schema] = []
     problems: list[SchemaProblem] = []
@@ -61,7 +61,7 @@ def _own_files(schema: Schema) -> Files:
     return {file.name: file for file in schema.files}
 
 
-def _draft(source: Path, roots: list[str]) -> Draft:
+def _draft(source: Path, roots: list[str]) -> UnlinkedFiles:
     try:
         if source.is_dir():
             os.scandir(source).close()  # or an unreadable folder would pass for an empty one
@@ -87,7 +87,7 @@ def _draft(source: Path, roots: list[str]) -> Draft:
     return draft
 
 
-def _compiled(source: Path | None, roots: Sequence[str] = ()) -> Draft:
+def _compiled(source: Path | None, roots: Sequence[str] = ()) -> UnlinkedFiles:
     """The library, if there is no source."""
     from protoloupe.schema.load.compiler import compile_files  # on first use: the cache needs neither
     from protoloupe.schema.load.import_search import Discovery
@@ -102,7 +102,7 @@ def _library_files() -> Files:
     return cached(list(standard_imports.paths().values()), lambda: _compiled(None)).files
 
 
-def _recovered(source: Path) -> Draft:
+def _recovered(source: Path) -> UnlinkedFiles:
     from protoloupe.schema.extract import recover  # on first use: most sources are .proto files
 
     inside = (os.path.join(folder, name) for folder, _, names in os.walk(source) for name in names)

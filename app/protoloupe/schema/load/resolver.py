@@ -23,14 +23,14 @@ from protoloupe.schema.descriptors import (
     references,
     set_imports,
 )
-from protoloupe.schema.load.unlinked import Draft
+from protoloupe.schema.load.unlinked import UnlinkedFiles
 from protoloupe.schema.model import SchemaProblem
 
 Files = Mapping[str, FileDescriptorProto]
 _MAX_TYPES_LISTED: Final = 5
 
 
-class Lender:
+class FallbackSource:
     """Files that others may borrow. They are loaded only if one of `prefixes` starts a name that is missing."""
 
     def __init__(self, load: Callable[[], Files], prefixes: tuple[str, ...] = ("",)) -> None:
@@ -47,10 +47,12 @@ def _types(file: FileDescriptorProto) -> dict[str, bool]:
     return {each.full_name: each.kind == "enum" for each in definitions(file, ("message", "enum"))}
 
 
-class Mending:
+class Resolver:
     """One pass over a draft, which is left as it is. Files named in `unusable` count as missing."""
 
-    def __init__(self, draft: Draft, source: str, lenders: Sequence[Lender], unusable: Collection[str]) -> None:
+    def __init__(
+        self, draft: UnlinkedFiles, source: str, lenders: Sequence[FallbackSource], unusable: Collection[str]
+    ) -> None:
         self.files = {name: file for name, file in draft.files.items() if name not in unusable}
         self.problems: list[SchemaProblem] = []
         self._draft = draft
@@ -135,7 +137,7 @@ class Mending:
                 return full_name
         return None
 
-    def _lenders_for(self, name: str) -> Iterator[Lender]:
+    def _lenders_for(self, name: str) -> Iterator[FallbackSource]:
         return (lender for lender in self._lenders if name.replace("/", ".").startswith(lender.prefixes))
 
     def _borrow_by_name(self, name: str, importer: FileDescriptorProto) -> None:
@@ -149,7 +151,7 @@ class Mending:
         having = (lender for lender in self._lenders_for(full_name) if full_name in lender.homes)
         return next(filter(None, (self._borrow(lender, lender.homes[full_name]) for lender in having)), None)
 
-    def _borrow(self, lender: Lender, wanted: str) -> str | None:
+    def _borrow(self, lender: FallbackSource, wanted: str) -> str | None:
         """Take a file, unless it would define a name twice. Its own imports follow when it is mended."""
         file = FileDescriptorProto()
         file.CopyFrom(lender.files()[wanted])

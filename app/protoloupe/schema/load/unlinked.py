@@ -9,7 +9,7 @@ from protoloupe.schema.model import SchemaProblem
 
 
 @dataclass
-class Draft:
+class UnlinkedFiles:
     files: dict[str, FileDescriptorProto] = field(default_factory=dict)
     library_names: set[str] = field(default_factory=set)  # files that are here only because others import them
     checked_names: set[str] = field(default_factory=set)  # files whose every reference protoc has resolved

@@ -65,7 +65,7 @@ class FollowingPane(QWidget):
     def refresh(self) -> None:
         raise NotImplementedError
 
-    def work_out(self, label: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
+    def run_latest(self, label: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Later work with the same label cancels this, and so does closing the pane."""
         self.drop(label)
         wanted = self._wanted

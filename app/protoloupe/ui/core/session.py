@@ -30,7 +30,7 @@ OnError = Callable[[ProtoloupeError], object] | None
 class Session(QObject):
     changed = Signal(object)  # an Event; `snapshot` is already the new one, and `selected` follows
     selected = Signal(object)  # the Node in `selection`
-    told = Signal(str)  # a passing line for the status bar
+    status_message = Signal(str)  # a passing line for the status bar
     closed = Signal()
 
     def __init__(self, document: Document, parent: QObject | None = None) -> None:
@@ -141,7 +141,7 @@ class Session(QObject):
                     lambda: work(self.document),
                     lambda result: finish(lambda: then and then(result)),
                     lambda error: finish(lambda: (on_error or self.jobs.failed.emit)(error)),
-                    lambda: finish(lambda: self.told.emit(f"{label}: cancelled")),
+                    lambda: finish(lambda: self.status_message.emit(f"{label}: cancelled")),
                 )
             except Exception:
                 if self._edits and self._edits[0] is begin:

@@ -37,7 +37,7 @@ class Workspace(QObject):
     registry_changed = Signal()
     schemas_dropped = Signal(object)  # a list of the paths that the user dropped and that are schema sources
     action_requested = Signal(str)
-    told = Signal(str)
+    status_message = Signal(str)
 
     def __init__(self, window: QWidget, registry: Registry | None = None) -> None:
         super().__init__(window)
@@ -96,7 +96,7 @@ class Workspace(QObject):
             document.name = next(name for name in chain([document.name], numbered) if name not in taken)
         session = Session(document, self)
         tab = self._tabs[session] = DocumentTab(session, self)
-        session.told.connect(self.told)
+        session.status_message.connect(self.status_message)
         session.jobs.failed.connect(lambda error: self.show_error(error, session))
         session.changed.connect(lambda event: self._on_changed(tab, event))
         session.selected.connect(lambda node: self.state_changed.emit())
@@ -182,7 +182,7 @@ class Workspace(QObject):
 
     def tell(self, text: str) -> None:
         """A passing line in the status bar."""
-        self.told.emit(text)
+        self.status_message.emit(text)
 
     def run_action(self, action_id: str) -> None:
         self.action_requested.emit(action_id)

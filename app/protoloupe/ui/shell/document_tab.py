@@ -28,7 +28,7 @@ from protoloupe.ui.features.hex import HexPane
 from protoloupe.ui.features.problems.pane import ProblemsPane
 from protoloupe.ui.features.reading.notices import Notices
 from protoloupe.ui.features.reading.type_bar import Header
-from protoloupe.ui.features.tree.branches import Outlook
+from protoloupe.ui.features.tree.branches import RowOptions
 from protoloupe.ui.features.tree.breadcrumb import Breadcrumb
 from protoloupe.ui.features.tree.view import Tree
 from protoloupe.ui.widgets import theme
@@ -46,11 +46,11 @@ _MAX_TEXT_SHOWN: Final = 200_000
 _FIRST_LAYOUT: Final = {"across": [930, 350], "down": [450, 210]}
 
 
-def stored_outlook(workspace: Workspace) -> Outlook:
-    return Outlook(workspace.settings.get("wire_order", False), workspace.settings.get("absent_fields", False))
+def stored_outlook(workspace: Workspace) -> RowOptions:
+    return RowOptions(workspace.settings.get("wire_order", False), workspace.settings.get("absent_fields", False))
 
 
-def _first_outlook(session: Session, workspace: Workspace) -> Outlook:
+def _first_outlook(session: Session, workspace: Workspace) -> RowOptions:
     """A new message starts as a form to fill in."""
     outlook = stored_outlook(workspace)
     return outlook if session.snapshot.buffer.data.size else replace(outlook, shows_absent=True)

@@ -42,7 +42,7 @@ class Status(QStatusBar):
         self._line_timer.timeout.connect(self.line.clear)
         self._busy_timer = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._busy_timer.timeout.connect(self._show_jobs)
-        workspace.told.connect(self._tell)
+        workspace.status_message.connect(self._tell)
         workspace.state_changed.connect(self._show_facts)
         workspace.current_changed.connect(self.line.clear)
         workspace.session_opened.connect(self._watch)
@@ -65,8 +65,8 @@ class Status(QStatusBar):
             self.facts.clear()
             return
         node = tab.session.selection
-        extent = node.extent
-        place = f"{extent.start:#x}–{extent.end - 1:#x} ({format_size(node.size)})" if extent and extent.size else ""
+        span = node.span
+        place = f"{span.start:#x}–{span.end - 1:#x} ({format_size(node.size)})" if span and span.size else ""
         path = self.fontMetrics().elidedText(printable(node.path), Qt.TextElideMode.ElideLeft, self.width() // 3)
         self.facts.setText("   |   ".join(filter(None, (tab.problems.summary, path, place, tab.changes.summary))))
 

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from PySide6.QtWidgets import QWidget
 
     from protoloupe.ui.core.workspace import Workspace
-    from protoloupe.ui.features.tree.branches import Outlook
+    from protoloupe.ui.features.tree.branches import RowOptions
 
 
 def _on_tab(run: Callable[[DocumentTab], object]) -> Callable[[Workspace], object]:
     return lambda workspace: workspace.tab and run(workspace.tab)
 
 
-def _outlook_switch(key: str, title: str, keys: str, part: Callable[[Outlook], bool]) -> Action:
+def _outlook_switch(key: str, title: str, keys: str, part: Callable[[RowOptions], bool]) -> Action:
     def is_on(workspace: Workspace) -> bool:
         return part(workspace.tab.tree.outlook if workspace.tab else stored_outlook(workspace))
 

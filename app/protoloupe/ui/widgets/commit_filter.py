@@ -16,7 +16,7 @@ _COMMAND_MODIFIERS: Final = (
 )
 
 
-class Leaving(QObject):
+class CommitOnFocusOut(QObject):
     """Calls back when the focus goes, and before a shortcut such as Ctrl+S runs or the window closes.
 
     The last two move no focus.

@@ -49,7 +49,7 @@ def test_a_dropped_file_opens_and_becomes_recent(rig, tmp_path):
 def test_pasted_base64_goes_back_as_base64(rig):
     QApplication.clipboard().setText(base64.b64encode(three(id=1, display_name="some words")).decode())
     rig.press("Ctrl+V")
-    assert rig.told.startswith("Read as base64")
+    assert rig.status_message.startswith("Read as base64")
     rig.go("2"), rig.enter("other"), rig.press("Ctrl+Alt+C")
     assert base64.b64decode(QApplication.clipboard().text()) == three(id=1, display_name="other")
 

@@ -26,9 +26,9 @@ class Rig(QWidget):
         options = Options(registry or kitchen(), type_name, raw=type_name is None, layers=layers)
         self.document = Document(data if isinstance(data, Rope) else Rope(data), options)
         self.session = Session(self.document, self)
-        self.errors, self.told, self.saved = [], [], []
+        self.errors, self.status_message, self.saved = [], [], []
         self.session.jobs.failed.connect(self.errors.append)
-        self.session.told.connect(self.told.append)
+        self.session.status_message.connect(self.status_message.append)
         self.elsewhere, self.hex, self.inspector = QLineEdit(), HexPane(self.session), Inspector(self.session)
         layout = QHBoxLayout(self)
         for widget in (self.elsewhere, self.hex, self.inspector):

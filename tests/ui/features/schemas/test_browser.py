@@ -107,7 +107,7 @@ def test_a_search_goes_to_the_best_name_and_leaves_one_step_of_history(rig):
     assert lines(browser)[0] == "shop.Order.Item"
     rig.press("Alt+Left", "Alt+Left")
     assert lines(browser)[0] == "shop" and not browser.back.isEnabled()
-    assert search(rig, "no such thing").model.rowCount() == 0 and "No type" in rig.told
+    assert search(rig, "no such thing").model.rowCount() == 0 and "No type" in rig.status_message
 
 
 @pytest.mark.parametrize(

@@ -192,7 +192,7 @@ def test_a_javascript_decoder_alone_reads_and_edits_a_real_model(rig):
     rig.open((SHARED / "corpus" / entry["file"]).read_bytes())
     rig.go(entry["path"])
     registry, node = rig.workspace.registry, rig.session.selection
-    for descriptor in (rig.session.document.message_type, node.holder.descriptor):
+    for descriptor in (rig.session.document.message_type, node.containing_message.descriptor):
         assert registry.schema_of(descriptor).source.name == "cntk-proto.js"
     assert node.value == entry["value"]
     rig.enter(entry["new_value"])

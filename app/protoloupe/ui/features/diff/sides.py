@@ -51,11 +51,11 @@ def surroundings(snapshot: Snapshot, side: Side) -> Surroundings:
     parent = node if is_gap else node.parent
     if parent is None:
         return Surroundings("", [("(top level)", summarise(node))], 0, _rows(node, 0, _NEIGHBOURS))
-    extent = None if is_gap else node.extent
-    at = side.position if is_gap else parent.row_at(extent.start) if extent else None
+    span = None if is_gap else node.span
+    at = side.position if is_gap else parent.row_at(span.start) if span else None
     at = len(parent.rows()) if at is None else min(at, len(parent.rows()))
     before = _rows(parent, at - _NEIGHBOURS, at)
-    if not extent:
+    if not span:
         gap = "" if is_gap else printable(node.label), "(not here)"
         return Surroundings(parent.path, [*before, gap, *_rows(parent, at, at + _NEIGHBOURS)], len(before), [])
     rows = [*before, _row(node), *_rows(parent, at + 1, at + _NEIGHBOURS)]

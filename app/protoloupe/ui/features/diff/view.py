@@ -208,7 +208,7 @@ class DiffView(QWidget):
 
 
 def _differences(old: Snapshot, new: Snapshot, with_encoding: bool) -> Iterator[Difference]:
-    names = [each.lens.message_type.full_name if each.lens.message_type else "no type" for each in (old, new)]
+    names = [each.decoding.message_type.full_name if each.decoding.message_type else "no type" for each in (old, new)]
     if names[_OLD] != names[_NEW]:
         raise SchemaError(f"one is read as {names[_OLD]} and the other as {names[_NEW]}: give both the same type")
     return (each for each in compare(old.root, new.root) if with_encoding or each.mark is not Mark.ENCODING)

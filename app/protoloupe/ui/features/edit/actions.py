@@ -78,9 +78,9 @@ def delete(workspace: Workspace, session: Session) -> None:
 
 def _heir(node: Node) -> str:
     """The path, once the node is deleted, of its next neighbour; else of the one before, else of its parent."""
-    parent, extent = node.parent, node.extent
-    assert parent and extent
-    at, rows = parent.row_at(extent.start), parent.rows()
+    parent, span = node.parent, node.span
+    assert parent and span
+    at, rows = parent.row_at(span.start), parent.rows()
     if at is None or len(rows) == 1:
         return (parent.parent if isinstance(parent, FieldList) and parent.parent else parent).path
     if isinstance(parent, ListNode) and not node.entry and at + 1 < len(rows):
@@ -115,12 +115,14 @@ def _repair(workspace: Workspace, session: Session) -> None:
 
 
 def _is_element(node: Node) -> bool:
-    is_listed = isinstance(node.parent, ListNode) or bool(node.holder and (not node.field or node.field.is_repeated))
+    is_listed = isinstance(node.parent, ListNode) or bool(
+        node.containing_message and (not node.field or node.field.is_repeated)
+    )
     return is_listed and node.outline is not None and not isinstance(node, DamageNode)
 
 
 def _is_recognised(node: Node) -> bool:
-    return node.snapshot.lens.verdict.is_recognised
+    return node.snapshot.decoding.verdict.is_recognised
 
 
 def field_action(
@@ -169,7 +171,7 @@ ACTIONS: Final = (
         lambda node: node.entry and node.outline,
     ),
     field_action("insert", 4, "&Add Field or Element…", choose_addition, ("Insert", "Ctrl+I"), lambda node: True),
-    field_action("delete", 4, "&Delete", delete, ("Del", "Ctrl+Backspace"), lambda node: node.parent and node.extent),
+    field_action("delete", 4, "&Delete", delete, ("Del", "Ctrl+Backspace"), lambda node: node.parent and node.span),
     field_action("duplicate", 4, "Dupl&icate", _duplicate, ("Ctrl+D",), _is_element),
     field_action(
         "up", 4, "&Move Up", lambda workspace, session: _move(workspace, session, -1), ("Alt+Up",), _is_element

@@ -127,7 +127,7 @@ def _copy_document(workspace: Workspace, session: Session) -> None:
 
 
 def _has_value(node: Node) -> bool:
-    return node.extent is not None and not isinstance(node, DamageNode)
+    return node.span is not None and not isinstance(node, DamageNode)
 
 
 def _is_message(node: Node) -> bool:

@@ -13,7 +13,7 @@ from protoloupe.storage.rope import EMPTY
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
-from protoloupe.tree.overrides import MESSAGE, Reading
+from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.reading.pickers import choose_any_type
 from protoloupe.ui.features.tree.row_editor import row_text
@@ -100,12 +100,12 @@ class _Adder:
             self._change(lambda document: document.add(node))
 
     def _add_numbered(self, message: MessageNode, number: int, type_name: str) -> None:
-        shape, path = (*message.own_shape, number), f"{message.path}.{number}".removeprefix(".")
+        shape, path = (*message.own_number_path, number), f"{message.path}.{number}".removeprefix(".")
         is_first = number not in message.tags_by_number
 
         def work(document: Document) -> str:
             payload = document.node(f"{path}[+]:{type_name}", creating=True).payload if type_name in SCALARS else EMPTY
-            reading = document.options.readings.get(shape, Reading())
+            reading = document.options.readings.get(shape, FieldOverride())
             if is_first and reading.type != type_name:
                 document.set_reading(shape, replace(reading, type=type_name))
             document.set_payload(f"{path}[+]:{type_name}", payload)

@@ -236,7 +236,9 @@ class FindPane(QWidget):
                 raise EditError("the document has changed since the preview, so nothing was replaced")
             return replace_all(document, rows)
 
-        session.edit("Replacing", work, lambda count: session.told.emit(f"Replaced {counted(count, 'value')}"))
+        session.edit(
+            "Replacing", work, lambda count: session.status_message.emit(f"Replaced {counted(count, 'value')}")
+        )
 
 
 def _is_ticked(ticks: dict[tuple[str, str], bool], row: Replacement) -> bool | None:

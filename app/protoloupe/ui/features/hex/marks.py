@@ -45,12 +45,12 @@ def parts_of(occurrence: Occurrence) -> list[Part]:
 def marks_in(node: Node, key: tuple[int, ...], start: int, end: int) -> Marks:
     """For a selected node, in a range of the buffer with this key."""
     marks = Marks()
-    if (extent := node.extent) and extent.buffer.key == key:
+    if (span := node.span) and span.buffer.key == key:
         marks.parts = [part for _, each in _within(_own_occurrences(node), start, end) for part in parts_of(each)]
     inner: Span = (0, 0)
     level: Node | None = node if not marks.parts and node.content else node.parent
     while level and child_buffer(level).key == key and not inner[0] <= start < end <= inner[1]:
-        if (occurrences := _occurrences_in(level, node)) and (covered := level.content or level.extent):
+        if (occurrences := _occurrences_in(level, node)) and (covered := level.content or level.span):
             marks.stripes += [
                 (each.start, each.end)
                 for position, each in _within(occurrences, start, end)
@@ -79,10 +79,10 @@ def damage_in(owner: Node, start: int, end: int) -> list[Span]:
     return found
 
 
-def _may_hold_damage(holder: MessageNode, occurrence: Occurrence) -> bool:
+def _may_hold_damage(containing_message: MessageNode, occurrence: Occurrence) -> bool:
     if occurrence.wire_type not in (codec.LENGTH_DELIMITED, codec.START_GROUP):
         return False
-    declared = holder.declared(occurrence.number)
+    declared = containing_message.declared(occurrence.number)
     is_run = declared and occurrence.tag == declared.packed_tag
     return not is_run or occurrence.content.size <= 1 << 16  # a long run is not indexed just for passing over it
 

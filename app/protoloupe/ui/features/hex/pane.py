@@ -11,14 +11,14 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox, QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from protoloupe.containers import registry
-from protoloupe.containers.protocols import Named
+from protoloupe.containers.protocols import TextNotation
 from protoloupe.document.document import Document
 from protoloupe.editing.editor import Event
 from protoloupe.errors import ProtoloupeError
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.navigation import buffer_owner, child_buffer, nearest_present, node_at
 from protoloupe.tree.nodes import Node
-from protoloupe.tree.overrides import MESSAGE, Reading
+from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.tree.scalar_text import parse_value, printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
@@ -92,9 +92,9 @@ class HexPane(QWidget):
     @property
     def chosen(self) -> Span:
         """The selected bytes; failing that, those of the selected field."""
-        extent = self._session.selection.extent
-        if extent and extent.buffer.key == child_buffer(self._owner).key:
-            return self.view.selection or (extent.start, extent.end)
+        span = self._session.selection.span
+        if span and span.buffer.key == child_buffer(self._owner).key:
+            return self.view.selection or (span.start, span.end)
         return self.view.selection or (0, self.view.data.size)
 
     def copy(self, spelling: str = "hex") -> None:
@@ -102,7 +102,7 @@ class HexPane(QWidget):
 
         def put(text: str) -> None:
             QApplication.clipboard().setText(text)
-            self._session.told.emit(f"Copied {counted(data.size, 'byte')} as {spelling}")
+            self._session.status_message.emit(f"Copied {counted(data.size, 'byte')} as {spelling}")
 
         self._session.read("copied bytes", "Copying", lambda: spell(data, spelling), put)
 
@@ -135,7 +135,7 @@ class HexPane(QWidget):
             add(f"Copy as {spelling}", partial(self.copy, spelling))
         add("Paste over", self.paste)
         menu.addSeparator()
-        can_slice = self._owner.parent is None or self._owner.holder is not None
+        can_slice = self._owner.parent is None or self._owner.containing_message is not None
         add("Read selection as a message", self.read_selection, can_slice and self.view.selection is not None)
         add("Read from here", self.read_from_here, can_slice)
         if self.view.outside:
@@ -163,12 +163,12 @@ class HexPane(QWidget):
 
     def _read_slice(self, layer: str | None) -> None:
         owner = self._owner
-        around = child_buffer(owner).layers[len(owner.extent.buffer.layers) if owner.parent and owner.extent else 0 :]
+        around = child_buffer(owner).layers[len(owner.span.buffer.layers) if owner.parent and owner.span else 0 :]
         layers = (*around, layer) if layer else around
 
         def reread(document: Document) -> None:
             if owner.parent:
-                given = document.options.readings.get(owner.shape, Reading())
+                given = document.options.readings.get(owner.shape, FieldOverride())
                 document.set_reading(owner.shape, replace(given, type=MESSAGE, layers=layers))
             else:
                 document.reread(replace(document.options, layers=layers))
@@ -210,7 +210,7 @@ class HexPane(QWidget):
 
     def _reveal_selection(self) -> None:
         node = nearest_present(self._session.selection)
-        if region := node.content if node is self._owner else node.extent:
+        if region := node.content if node is self._owner else node.span:
             self.view.reveal(region.start, region.end)
 
     def _show(self, owner: Node) -> None:
@@ -289,7 +289,7 @@ def _field_around(owner: Node, start: int, end: int) -> Node | None:
 
 
 def _is_unpacked(node: Node) -> bool:
-    return bool(node.extent and node.extent.buffer.key != child_buffer(node).key)
+    return bool(node.span and node.span.buffer.key != child_buffer(node).key)
 
 
 def _origin(owner: Node) -> str:
@@ -297,7 +297,7 @@ def _origin(owner: Node) -> str:
     if not layers:
         return ""
     where = printable(owner.path) or "the file"
-    if any(isinstance(each, Named) and each.name == layers[-1] for each in registry.CONTAINERS):
+    if any(isinstance(each, TextNotation) and each.name == layers[-1] for each in registry.CONTAINERS):
         return f"The binary form of {where}, which is {printable(', '.join(layers))}"
     return f"Unpacked bytes of {where} ({printable(', '.join(layers))})"
 

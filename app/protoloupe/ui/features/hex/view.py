@@ -16,7 +16,7 @@ from protoloupe.ui.features.hex.grid import Column, Grid
 from protoloupe.ui.features.hex.marks import Marks, Span
 from protoloupe.ui.features.hex.painting import Frame
 from protoloupe.ui.widgets import theme
-from protoloupe.ui.widgets.commit_filter import Leaving
+from protoloupe.ui.widgets.commit_filter import CommitOnFocusOut
 
 _MAX_SCROLL_STEPS: Final = 1 << 30  # QScrollBar is 32-bit; past this, a step is several rows
 _Key: Final = Qt.Key
@@ -56,7 +56,7 @@ class HexView(QAbstractScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalScrollBar().valueChanged.connect(self._follow_scroll_bar)
-        Leaving(self, self._finish_byte)
+        CommitOnFocusOut(self, self._finish_byte)
 
     @property
     def visible(self) -> Span:

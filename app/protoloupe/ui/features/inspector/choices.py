@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QHBoxLayout, QRadioButton, QVBoxLayout, QWidget
 
 from protoloupe.tree.nodes import Node
-from protoloupe.tree.overrides import Reading
+from protoloupe.tree.overrides import FieldOverride
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.labels import Line, heading
 from protoloupe.ui.features.inspector.readings import Choice, given_reading, subject_of
@@ -23,7 +23,7 @@ class Choices(QWidget):
         self.rows: list[tuple[QRadioButton, Line]] = []
         self.other = button("Read as…", ask_for_another)
         self.other.setToolTip("Choose any type, or containers such as base64, gzip")
-        self.reset = button("Reset", partial(self._choose, Reading()))
+        self.reset = button("Reset", partial(self._choose, FieldOverride()))
         self.reset.setToolTip("Go back to the schema's type, or to the guess")
         self._session = session
         self._node: Node | None = None
@@ -69,6 +69,6 @@ class Choices(QWidget):
         self._grid.addWidget(value, len(self.rows), 1)
         self.rows.append(row)
 
-    def _choose(self, reading: Reading) -> None:
+    def _choose(self, reading: FieldOverride) -> None:
         if self._node:
             change_reading(self._session, self._node, type=reading.type, layers=reading.layers)

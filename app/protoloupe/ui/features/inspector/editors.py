@@ -29,7 +29,7 @@ from protoloupe.ui.features.inspector.facts import Editable
 from protoloupe.ui.features.inspector.readings import check_name, given_reading
 from protoloupe.ui.features.inspector.spelling import FORMS, Spelling
 from protoloupe.ui.widgets import theme
-from protoloupe.ui.widgets.commit_filter import Leaving
+from protoloupe.ui.widgets.commit_filter import CommitOnFocusOut
 from protoloupe.wire import guess
 
 Edit = Callable[[Document], object]
@@ -57,7 +57,7 @@ class ValueEditor(QWidget):
         self.rows.addWidget(control)
         self.setFocusProxy(control)
         control.setAccessibleName(name)
-        Leaving(control, self.left.emit)
+        CommitOnFocusOut(control, self.left.emit)
         control.installEventFilter(self)
 
     def text(self) -> str:

@@ -137,7 +137,7 @@ class Entry(QWidget):
 
         def refuse(error: ProtoloupeError) -> None:
             draft = self._drafts[node.path, editor] = _Draft(text, form, sentence(error))
-            session.told.emit(f"Not applied to {printable(node.path)}: {printable(str(error))}")
+            session.status_message.emit(f"Not applied to {printable(node.path)}: {printable(str(error))}")
             if is_shown():
                 self.problem.say(draft.problem)
                 self.hint.say("")

@@ -93,10 +93,12 @@ def _history(node: Node, baseline: Baseline) -> tuple[bool, Node | None]:
 
 def _namesake(node: Node, baseline: Baseline) -> Node | None:
     """A singular field that was removed and then set again is still the same field."""
-    if node.place.is_single or not node.field or not node.holder:
+    if node.place.is_single or not node.field or not node.containing_message:
         return None
-    holder = baseline.original(node.holder) if node.holder.parent else baseline.snapshot.root
-    found = holder.get(node.field.name) if isinstance(holder, MessageNode) else None
+    containing_message = (
+        baseline.original(node.containing_message) if node.containing_message.parent else baseline.snapshot.root
+    )
+    found = containing_message.get(node.field.name) if isinstance(containing_message, MessageNode) else None
     return found if found and found.is_present else None
 
 
@@ -179,7 +181,7 @@ def _presence(node: Node) -> str:
 
 
 def _comment(node: Node) -> str:
-    registry = node.snapshot.lens.registry
+    registry = node.snapshot.decoding.registry
     field = node.parent.field if node.entry and node.parent else node.field
     comments = [registry.comment(field.descriptor)] if field else []
     if isinstance(node, ScalarNode) and node.enum_type:

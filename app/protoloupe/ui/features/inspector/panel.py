@@ -105,7 +105,7 @@ class Inspector(QScrollArea):
         self._value_caption.setVisible(facts.key is not None)
         self.value.present(node, facts.editable)
         self._value_row.setVisible(facts.editable is not None)
-        can_be_named = bool(node.holder and not node.field)
+        can_be_named = bool(node.containing_message and not node.field)
         self.name.present(node, _text("name", given_reading(node.snapshot, node).name) if can_be_named else None)
         self._name_row.setVisible(can_be_named)
         self.cause.say(sentence(node.cause) if isinstance(node, DamageNode) else "")
@@ -133,7 +133,7 @@ class Inspector(QScrollArea):
         has_files = bool(facts.editable and (facts.editable.kind == "bytes" or not facts.editable.is_whole))
         shown = {
             self.add: isinstance(node, ListNode) or (isinstance(node, MessageNode) and not node.is_present),
-            self.remove: isinstance(node, DamageNode) and node.snapshot.lens.verdict.is_recognised,
+            self.remove: isinstance(node, DamageNode) and node.snapshot.decoding.verdict.is_recognised,
             self.load: has_files,
             self.save: has_files and node.is_present,
         }

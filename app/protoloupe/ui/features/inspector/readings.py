@@ -13,7 +13,7 @@ from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import OccurrenceList, PackedNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
-from protoloupe.tree.overrides import MESSAGE, PACKED, Reading
+from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import format_value, printable
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.summary import format_size, summarise
@@ -47,7 +47,7 @@ _MAX_SUMMARISED: Final = 64 << 10
 
 
 class Choice(NamedTuple):
-    reading: Reading
+    reading: FieldOverride
     title: str
     value: str
     is_current: bool
@@ -60,11 +60,13 @@ def subject_of(node: Node) -> Node | None:
     elif isinstance(node.parent, PackedNode):
         node = node.parent
     is_open = not node.field or node.field.scalar in (SCALARS["bytes"], SCALARS["string"])
-    return node if is_open and node.holder and node.occurrence and not isinstance(node, DamageNode) else None
+    return (
+        node if is_open and node.containing_message and node.occurrence and not isinstance(node, DamageNode) else None
+    )
 
 
-def given_reading(snapshot: Snapshot, node: Node) -> Reading:
-    return snapshot.lens.readings.get(node.shape, Reading())
+def given_reading(snapshot: Snapshot, node: Node) -> FieldOverride:
+    return snapshot.decoding.readings.get(node.shape, FieldOverride())
 
 
 def choices_for(selected: Node) -> list[Choice]:
@@ -73,7 +75,7 @@ def choices_for(selected: Node) -> list[Choice]:
         return []
     payload, wire_type = node.occurrence.content.data, node.occurrence.wire_type
     sample = payload.read(0, guess.SAMPLE_SIZE)
-    readings = [Reading(name) for name in _TITLES if _is_offered(node, Reading(name), sample, payload.size)]
+    readings = [FieldOverride(name) for name in _TITLES if _is_offered(node, FieldOverride(name), sample, payload.size)]
     if wire_type == codec.LENGTH_DELIMITED and (layered := _layered(node, payload)):
         readings.append(layered)
     current = _current(node)
@@ -86,10 +88,10 @@ def check_name(node: Node, name: str) -> None:
     """A name becomes a step in paths and a field in an exported .proto file."""
     if name and not (name.isascii() and name.isidentifier()):
         raise EditError("a name has letters, digits and _ only, and does not start with a digit")
-    layout = node.holder.layout if node.holder else None
+    layout = node.containing_message.layout if node.containing_message else None
     taken = [
         shape[-1]
-        for shape, each in node.snapshot.lens.readings.items()
+        for shape, each in node.snapshot.decoding.readings.items()
         if each.name == name and shape[:-1] == node.shape[:-1]
     ]
     if layout and (declared := layout.named(name)):
@@ -98,7 +100,7 @@ def check_name(node: Node, name: str) -> None:
         raise EditError(f"the name {name} is taken by field {others[0]}")
 
 
-def _is_offered(node: Node, reading: Reading, sample: bytes, size: int) -> bool:
+def _is_offered(node: Node, reading: FieldOverride, sample: bytes, size: int) -> bool:
     if reading.wire_type != node.wire_type:
         return False
     if node.field and node.field.scalar:
@@ -121,8 +123,8 @@ def _is_offered(node: Node, reading: Reading, sample: bytes, size: int) -> bool:
     return is_run and (has_negative or reading.scalar.name != "int64")
 
 
-def _layered(node: Node, payload: Rope) -> Reading | None:
-    context = node.snapshot.lens.context(None)
+def _layered(node: Node, payload: Rope) -> FieldOverride | None:
+    context = node.snapshot.decoding.context(None)
     try:
         layers = detect_field_layers(payload, context)
         is_small = payload.size <= _MAX_SUMMARISED
@@ -130,22 +132,22 @@ def _layered(node: Node, payload: Rope) -> Reading | None:
     except ProtoloupeError:
         return None
     descriptor = found.message_type if found else None
-    return Reading(descriptor.full_name if descriptor else MESSAGE, layers) if layers else None
+    return FieldOverride(descriptor.full_name if descriptor else MESSAGE, layers) if layers else None
 
 
-def _current(node: Node) -> Reading:
+def _current(node: Node) -> FieldOverride:
     if isinstance(node, ScalarNode | PackedNode):
-        return Reading(PACKED * isinstance(node, PackedNode) + node.scalar.name, node.layers)
+        return FieldOverride(PACKED * isinstance(node, PackedNode) + node.scalar.name, node.layers)
     descriptor = getattr(node, "descriptor", None)
-    return Reading(descriptor.full_name if descriptor else MESSAGE, node.layers)
+    return FieldOverride(descriptor.full_name if descriptor else MESSAGE, node.layers)
 
 
-def _title(reading: Reading) -> str:
+def _title(reading: FieldOverride) -> str:
     name = _TITLES.get(reading.type) or reading.type.rpartition(".")[2]
     return printable(f"{name} in {', '.join(reading.layers)}") if reading.layers else name
 
 
-def _value(node: Node, reading: Reading, payload: Rope, sample: bytes) -> str:
+def _value(node: Node, reading: FieldOverride, payload: Rope, sample: bytes) -> str:
     assert node.occurrence
     if reading.scalar and reading.type.startswith(PACKED) and not reading.layers:
         width = codec.FIXED_WIDTHS.get(reading.scalar.wire_type)

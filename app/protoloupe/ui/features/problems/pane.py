@@ -46,11 +46,11 @@ class ProblemsPane(Listing):
             self.selectRow(row)
             self._go_to(row)
         else:
-            self._session.told.emit(self.when_empty)
+            self._session.status_message.emit(self.when_empty)
 
     def _go_to(self, row: int) -> None:
         self._session.select(self.problems[row].path, lambda error: None)
-        self._session.told.emit(sentence(self.problems[row].message))
+        self._session.status_message.emit(sentence(self.problems[row].message))
 
     def _on_changed(self) -> None:
         if self._job:

@@ -42,7 +42,7 @@ class Notices(QObject):
     def _tell_type(self) -> None:
         document = self._session.document
         notation, candidates = document.identity.unread_notation, document.identity.candidates[:2]
-        verdict, text = self._session.snapshot.lens.verdict, ""
+        verdict, text = self._session.snapshot.decoding.verdict, ""
         if notation:
             form = "text format" if notation == "text" else "JSON"
             cause = printable(document.identity.why_unread)
@@ -71,7 +71,7 @@ class Notices(QObject):
         self._show("doubt", doubt and sentence(doubt), [choose], is_warning=False)
 
     def _tell_unrecognised(self) -> None:
-        verdict, text = self._session.snapshot.lens.verdict, ""
+        verdict, text = self._session.snapshot.decoding.verdict, ""
         if not verdict.is_recognised and not self._session.document.identity.unread_notation:
             text = f"The data was not recognised: {printable(verdict.cause)}."
             text += "" if verdict.allows_edits else " It cannot be edited until you choose a container."
@@ -90,7 +90,7 @@ class Notices(QObject):
                 )
 
     def _tell_damage(self) -> None:
-        is_recognised = self._session.snapshot.lens.verdict.is_recognised
+        is_recognised = self._session.snapshot.decoding.verdict.is_recognised
         damage = [problem for problem in self._problems.problems if problem.is_damage and is_recognised]
         text = f"The data is damaged: {damage[0].message}." if damage else ""
         more = f" Problems lists {len(damage) - 1:,} more." if len(damage) > 1 else ""

@@ -8,11 +8,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from protoloupe.containers import registry
-from protoloupe.containers.protocols import Framing, Named
+from protoloupe.containers.protocols import Framing, TextNotation
 from protoloupe.containers.stack import open_stack, split_layers
 from protoloupe.errors import FormatError
 from protoloupe.tree.nodes import Node, ScalarNode
-from protoloupe.tree.overrides import MESSAGE, PACKED, Reading
+from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import format_value
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
@@ -94,7 +94,13 @@ def typed_layers(query: str) -> tuple[str, ...]:
 
 def container_kind(name: str) -> str:
     container = registry.find(name)[0]
-    return "a stream of records" if isinstance(container, Framing) else "text" if isinstance(container, Named) else ""
+    return (
+        "a stream of records"
+        if isinstance(container, Framing)
+        else "text"
+        if isinstance(container, TextNotation)
+        else ""
+    )
 
 
 def choose_container(workspace: Workspace, session: Session) -> None:
@@ -107,7 +113,7 @@ def choose_container(workspace: Workspace, session: Session) -> None:
         """What lies inside another member is detected afresh."""
 
         def work(document: Document) -> None:
-            inner = open_stack(document.to_rope(), outer, session.snapshot.lens.context(None)).content
+            inner = open_stack(document.to_rope(), outer, session.snapshot.decoding.context(None)).content
             found = replace(document.options, layers=None).identify(inner, outer[-1])
             layers = (*outer, *found.stack.layers, *filter(None, [found.unread_notation]))
             document.reread(replace(document.options, layers=layers))
@@ -133,11 +139,11 @@ def choose_container(workspace: Workspace, session: Session) -> None:
 def takes_reading(node: Node) -> bool:
     is_open_to_choice = not node.field or node.field.scalar in (SCALARS["bytes"], SCALARS["string"])
     is_element = bool(node.occurrence and node.occurrence.is_packed_element)
-    return bool(node.holder and node.number and node.is_present) and is_open_to_choice and not is_element
+    return bool(node.containing_message and node.number and node.is_present) and is_open_to_choice and not is_element
 
 
 def change_reading(session: Session, node: Node, **changes: Any) -> None:
-    reading = replace(session.snapshot.lens.readings.get(node.shape, Reading()), **changes)
+    reading = replace(session.snapshot.decoding.readings.get(node.shape, FieldOverride()), **changes)
     session.edit("Reading", lambda document: document.set_reading(node.shape, reading))
     session.hold_input()
 
@@ -164,16 +170,20 @@ def choose_reading(workspace: Workspace, session: Session) -> None:
     if wire_type == codec.LENGTH_DELIMITED:
         choices.insert(0, choice(MESSAGE, "fields by number"))
         choices += [choice(PACKED + name) for name, scalar in SCALARS.items() if scalar.is_packable]
-        choices += type_choices(session.snapshot.lens.registry, lambda name: change_reading(session, node, type=name))
+        choices += type_choices(
+            session.snapshot.decoding.registry, lambda name: change_reading(session, node, type=name)
+        )
     Chooser(workspace.window, f"Read field {node.label} as", choices, typed)
 
 
 def name_field(workspace: Workspace, session: Session) -> None:
     node = session.selection
-    assert node.holder
-    readings = session.snapshot.lens.readings.items()
+    assert node.containing_message
+    readings = session.snapshot.decoding.readings.items()
     taken = {each.name for shape, each in readings if shape[:-1] == node.shape[:-1] and shape != node.shape}
-    taken |= {field.name for field in node.holder.layout.declared} if node.holder.layout else set()
+    taken |= (
+        {field.name for field in node.containing_message.layout.declared} if node.containing_message.layout else set()
+    )
 
     def typed(name: str) -> list[Choice]:
         if name and (not (name.isascii() and name.isidentifier()) or name in taken):

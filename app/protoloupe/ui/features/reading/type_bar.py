@@ -73,7 +73,7 @@ class Header(QWidget):
 
     def _refresh(self) -> None:
         snapshot, options = self._session.snapshot, self._session.document.options
-        message_type, stack = snapshot.lens.message_type, snapshot.stack
+        message_type, stack = snapshot.decoding.message_type, snapshot.stack
         self.type_box.say(message_type.full_name if message_type else "No schema" if options.raw else "Unknown")
         self.type_mark.setText("detected" if message_type and not options.type_name else "")
         candidates = self._session.document.identity.candidates

@@ -75,7 +75,7 @@ def _show_definition(workspace: Workspace) -> None:
     if node and (found := definition_of(node)):
         field = found.field
         owner: Any = field or found.type  # the stubs do not give a field its file
-        if schema := node.snapshot.lens.registry.schema_of(owner):
+        if schema := node.snapshot.decoding.registry.schema_of(owner):
             address = Address(schema, "definition", found.type.full_name, field.full_name if field else "")
             if field and field.is_extension:  # it stands outside the message that it extends
                 address = address._replace(kind="file", name=owner.file.name)

@@ -90,7 +90,7 @@ class SizesPane(FollowingPane):
             elif is_array:
                 self.array_opened.emit(node)
 
-        self.work_out("Zooming in", find, enter)
+        self.run_latest("Zooming in", find, enter)
 
     def zoom_out(self) -> None:
         if len(self._zooms) > 1:
@@ -119,7 +119,7 @@ class SizesPane(FollowingPane):
         if self._back.hasFocus() and len(self._zooms) == 1:
             self.setFocus()
         self._back.setEnabled(len(self._zooms) > 1)
-        self.work_out("Measuring", work, lambda found: self._show(zoom, *found))
+        self.run_latest("Measuring", work, lambda found: self._show(zoom, *found))
 
     def fail(self, error: object) -> None:
         if len(self._zooms) > 1:
@@ -165,4 +165,4 @@ class SizesPane(FollowingPane):
             self.session.select(part.path)
         elif part.kind == "field" and self._zoom_shown:
             top = self._measured[self._zoom_shown.scope][0]
-            self.work_out("Going there", lambda: locate(top, part), self.session.select)
+            self.run_latest("Going there", lambda: locate(top, part), self.session.select)

@@ -69,7 +69,7 @@ class TablePane(FollowingPane):
         if path is None:
             self.show_list_at(self.session.selection)
             return
-        is_read_alike = table and table.node.snapshot.lens is root.snapshot.lens
+        is_read_alike = table and table.node.snapshot.decoding is root.snapshot.decoding
         self._open(lambda: paths.resolve(root, path), table.top if table and is_read_alike else None)
 
     def fail(self, error: object) -> None:
@@ -92,16 +92,18 @@ class TablePane(FollowingPane):
         def done(count: int) -> None:
             self.sheet.go_to(min(row, self.model.rows - 1), column)
             self.sheet.setFocus()
-            self.session.told.emit(f"Deleted row {row:,}" if count == 1 else f"Deleted {count:,} rows")
+            self.session.status_message.emit(f"Deleted row {row:,}" if count == 1 else f"Deleted {count:,} rows")
 
         self.session.edit("Deleting rows", delete, done, self.warn)
 
     def export(self, target: Path, form: str) -> None:
         if table := self.model.table:
-            told = f"Exported {counted(table.count, 'row')} to {printable(target.name)}"
+            status_message = f"Exported {counted(table.count, 'row')} to {printable(target.name)}"
             session = self.session
             session.jobs.start(
-                "Exporting", lambda: write_file(target, EXPORTERS[form](table)), lambda _: session.told.emit(told)
+                "Exporting",
+                lambda: write_file(target, EXPORTERS[form](table)),
+                lambda _: session.status_message.emit(status_message),
             )
 
     def _open(self, find: Callable[[], Node | None], top: Column | None) -> None:
@@ -116,7 +118,7 @@ class TablePane(FollowingPane):
             rows = {index: table.row(index) for index in range(first, min(stop, table.count))}
             return table, None if top else table.sample_columns(), rows
 
-        self.work_out(_OPENING, work, lambda found: self._show(*found))
+        self.run_latest(_OPENING, work, lambda found: self._show(*found))
 
     def _show(self, table: Table | None, columns: list[Column] | None, rows: dict[int, Row]) -> None:
         self._is_following = True
@@ -150,7 +152,7 @@ class TablePane(FollowingPane):
 
     def _read_late_rows(self, indexes: list[int]) -> None:
         if table := self.model.table:
-            self.work_out(
+            self.run_latest(
                 "Reading rows",
                 lambda: {index: table.row(index) for index in indexes},
                 lambda rows: self.model.add_rows(table, rows),
@@ -182,11 +184,11 @@ class TablePane(FollowingPane):
                 return node.elements[0]
             return node if node.is_present else table.elements[row]
 
-        self.work_out("Going there", find, self.session.select)
+        self.run_latest("Going there", find, self.session.select)
 
     def _follow(self, node: Node) -> None:
         if table := self.model.table:
-            self.work_out("Finding the row", lambda: table.position_of(node), self._move_to)
+            self.run_latest("Finding the row", lambda: table.position_of(node), self._move_to)
         elif self.isVisible() and self.path is None:
             self.show_list_at(node)
 

@@ -106,7 +106,7 @@ class TensorPane(FollowingPane):
             node = paths.resolve(root, path)
             return open_tensor(node, choice) if formats.array_at(node) else None
 
-        self.work_out("Reading the array", read, self._show)
+        self.run_latest("Reading the array", read, self._show)
 
     def fail(self, error: object) -> None:
         if self._choice == Choice():
@@ -118,9 +118,11 @@ class TensorPane(FollowingPane):
 
     def export(self, target: Path) -> None:
         if tensor := self.tensor:
-            told, session = f"Exported {printable(target.name)} as {tensor.element.plain.name}", self.session
+            status_message, session = f"Exported {printable(target.name)} as {tensor.element.plain.name}", self.session
             session.jobs.start(
-                "Exporting", lambda: write_file(target, to_npy(tensor)), lambda _: session.told.emit(told)
+                "Exporting",
+                lambda: write_file(target, to_npy(tensor)),
+                lambda _: session.status_message.emit(status_message),
             )
 
     def import_from(self, source: Path) -> None:
@@ -128,7 +130,7 @@ class TensorPane(FollowingPane):
         session.edit(
             "Importing",
             lambda document: from_npy(document, open_tensor(document.node(path), choice), open_file(source).data),
-            lambda changed: session.told.emit(f"Imported: {counted(changed, 'element')} changed"),
+            lambda changed: session.status_message.emit(f"Imported: {counted(changed, 'element')} changed"),
         )
 
     def _follow(self, node: Node) -> None:
@@ -148,7 +150,7 @@ class TensorPane(FollowingPane):
                 self._reveal(node)
 
         if self.isVisible() and node.path != earlier:  # an edit selects the same path anew
-            self.work_out("Looking for an array", is_other, go)
+            self.run_latest("Looking for an array", is_other, go)
 
     def _reveal(self, node: Node) -> None:
         def go_to(position: int | None) -> None:
@@ -157,7 +159,7 @@ class TensorPane(FollowingPane):
                 self.sheet.go_to(*divmod(position - self.model.plane.start, self.model.plane.columns))
 
         if tensor := self.tensor:
-            self.work_out("Finding the cell", lambda: tensor.position_of(node), go_to)
+            self.run_latest("Finding the cell", lambda: tensor.position_of(node), go_to)
 
     def _show(self, tensor: Tensor | None) -> None:
         is_same = bool(tensor and self.tensor and _identity(tensor) == _identity(self.tensor))
@@ -190,11 +192,11 @@ class TensorPane(FollowingPane):
             self.sheet.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0") * digits + 14)
             self.sheet.go_to(0, 0)
             self._reveal(self.session.selection)
-        self.work_out(_STATISTICS, lambda: statistics(tensor), lambda found: self._show_statistics(tensor, found))
+        self.run_latest(_STATISTICS, lambda: statistics(tensor), lambda found: self._show_statistics(tensor, found))
 
     def _show_statistics(self, tensor: Tensor, found: Statistics) -> None:
         self.figures.show_texts(describe(tensor, found))
-        self.work_out(_STATISTICS, lambda: histogram(tensor, found), self.histogram.show_counts)
+        self.run_latest(_STATISTICS, lambda: histogram(tensor, found), self.histogram.show_counts)
 
     def _show_plane(self) -> None:
         tensor = self.tensor
@@ -206,7 +208,9 @@ class TensorPane(FollowingPane):
         if tensor and plane.size:
             columns = max(math.isqrt(plane.size), plane.columns) if plane.is_folded else plane.columns
             self._picture_columns = columns
-            self.work_out(_DRAWING, lambda: picture(tensor, plane.start, plane.size, columns), self.heat_map.show_image)
+            self.run_latest(
+                _DRAWING, lambda: picture(tensor, plane.start, plane.size, columns), self.heat_map.show_image
+            )
 
     def _show_place(self) -> None:
         current, tensor = self.sheet.currentIndex(), self.tensor

@@ -27,7 +27,7 @@ _NEAR: Final = 64  # how far from its old position a field is looked for
 
 
 @dataclass(frozen=True)
-class Outlook:
+class RowOptions:
     """Which rows a node has."""
 
     wire_order: bool = False
@@ -51,14 +51,14 @@ class Outlook:
 def absent_chain(node: Node) -> tuple[Node, ...]:
     """The node and its parents as far as they have no bytes, outermost first."""
     chain = []
-    while node.parent and node.extent is None:
+    while node.parent and node.span is None:
         chain.append(node)
         node = node.parent
     return tuple(reversed(chain))
 
 
 class Branch:
-    def __init__(self, node: Node, outlook: Outlook, parent: Branch | None, row: int, nodes: Sequence[Node]) -> None:
+    def __init__(self, node: Node, outlook: RowOptions, parent: Branch | None, row: int, nodes: Sequence[Node]) -> None:
         self.node = node
         self.outlook = outlook
         self.parent = parent
@@ -77,7 +77,7 @@ class Branch:
         self._made: dict[int, Node] = {}
 
     @staticmethod
-    def of(node: Node, outlook: Outlook, parent: Branch | None = None, row: int = 0) -> Branch:
+    def of(node: Node, outlook: RowOptions, parent: Branch | None = None, row: int = 0) -> Branch:
         """Indexes the node."""
         branch = Branch(node, outlook, parent, row, outlook.rows_of(node))
         if branch.count and isinstance(node, ListNode):
@@ -85,7 +85,7 @@ class Branch:
         return branch
 
     @staticmethod
-    def waiting(node: Node, outlook: Outlook, parent: Branch | None, row: int, text: str) -> Branch:
+    def waiting(node: Node, outlook: RowOptions, parent: Branch | None, row: int, text: str) -> Branch:
         branch = Branch(node, outlook, parent, row, ())
         branch.count, branch.placeholder = 1, text
         return branch
@@ -141,7 +141,7 @@ class Branch:
                         pending.append(child)
 
 
-def positions_of(target: Node, outlook: Outlook) -> list[int] | None:
+def positions_of(target: Node, outlook: RowOptions) -> list[int] | None:
     """Among the children of each node from the root down to the target. None if it is absent and has no row."""
     positions = trail(target, outlook.wire_order)
     node: Node = target.snapshot.root

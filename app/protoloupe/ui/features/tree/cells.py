@@ -60,7 +60,7 @@ def outline(branch: Branch, row: int) -> Cells:
         span = branch.span_at(row)
         return Cells((f"[{span[0]}..{span[-1]}]", "", "", "", ""), has_rows=True)
     node = branch.node_at(row)
-    is_absent, size = node.extent is None, node.size
+    is_absent, size = node.span is None, node.size
     is_element = isinstance(branch.node, ListNode)
     label = node.label
     if not is_element and isinstance(node.parent, ListNode) and label.startswith("["):

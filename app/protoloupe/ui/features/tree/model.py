@@ -15,7 +15,7 @@ from protoloupe import progress
 from protoloupe.errors import ProtoloupeError
 from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.tree.branches import Branch, Outlook, take_over
+from protoloupe.ui.features.tree.branches import Branch, RowOptions, take_over
 from protoloupe.ui.features.tree.cells import COLUMNS, FIELD, NUMBER, UNREAD, Cells, describe, outline
 from protoloupe.ui.widgets.controls import plain_tip
 
@@ -43,7 +43,7 @@ class TreeModel(QAbstractItemModel):
         self._frame_end: float | None = None
         self._unread: list[tuple[Branch, int]] = []
         self._jobs: set[Job] = set()
-        self._adopt(Branch.waiting(session.snapshot.root, Outlook(), None, 0, READING))
+        self._adopt(Branch.waiting(session.snapshot.root, RowOptions(), None, 0, READING))
 
     def show_branches(self, root: Branch) -> None:
         self.beginResetModel()

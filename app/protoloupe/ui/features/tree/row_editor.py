@@ -133,7 +133,7 @@ class RowEditor(QLineEdit):
             self._is_committing = False
             self._explain(sentence(error), is_error=True)
             if is_leaving or not self.is_active:
-                self._session.told.emit(f"Not changed: {sentence(error)}")
+                self._session.status_message.emit(f"Not changed: {sentence(error)}")
                 self.cancel()
 
         self._is_committing = self.is_refused = True

@@ -18,7 +18,7 @@ from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.tree.branches import (
     Branch,
-    Outlook,
+    RowOptions,
     absent_chain,
     carry_over,
     open_first_levels,
@@ -46,7 +46,7 @@ class Tree(QTreeView):
     needs_more_room = Signal()  # the user asked to edit a value that does not fit in a row
     needs_adding = Signal()  # the user activated an absent field that has no value to type
 
-    def __init__(self, session: Session, outlook: Outlook, parent: QWidget | None = None) -> None:
+    def __init__(self, session: Session, outlook: RowOptions, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.session = session
         self.outlook = outlook
@@ -99,7 +99,7 @@ class Tree(QTreeView):
         """Hold input until the work under way ends, and go on unless it was cancelled or failed."""
         hold_input(self, lambda: self.is_busy, lambda: self.is_settled and not self.session.is_closed and then())
 
-    def set_outlook(self, outlook: Outlook) -> None:
+    def set_outlook(self, outlook: RowOptions) -> None:
         self.outlook = outlook
         self._rebuild()
 
@@ -394,7 +394,7 @@ def _is_typing(event: QKeyEvent) -> bool:
 
 
 def _starts_by_adding(node: Node) -> bool:
-    return node.extent is None and (isinstance(node, ListNode) or (isinstance(node, MessageNode) and node.is_any))
+    return node.span is None and (isinstance(node, ListNode) or (isinstance(node, MessageNode) and node.is_any))
 
 
 def _branches_along(root: Branch, positions: list[int]) -> list[Branch]:
