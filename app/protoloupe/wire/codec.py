@@ -75,8 +75,17 @@ def decode_zigzag(value: int) -> int:
     return value >> 1 ^ -(value & 1)
 
 
+def make_tag(number: int, wire_type: int) -> int:
+    return number << 3 | wire_type
+
+
+def decode_tag(tag: int) -> tuple[int, int]:
+    """The field number and the wire type."""
+    return tag >> 3, tag & 7
+
+
 def encode_tag(number: int, wire_type: int) -> bytes:
-    return encode_varint(number << 3 | wire_type)
+    return encode_varint(make_tag(number, wire_type))
 
 
 def encode_envelope(number: int, wire_type: int, payload_size: int) -> tuple[bytes, bytes]:
