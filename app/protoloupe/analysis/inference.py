@@ -23,7 +23,7 @@ from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import FIELDS
 from protoloupe.schema import standard_imports
-from protoloupe.schema.fields import Field, layout_of
+from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
@@ -218,21 +218,23 @@ class _Writer:
 
     def _message_copy(self, original: Descriptor) -> list[str]:
         fields = [each for each in layout_of(original).declared if not each.descriptor.is_extension]
-        lines = [f"  {self._field_copy(each)}" for each in fields if not each.rivals]
+        lines = [f"  {self._field_copy(each)}" for each in fields if not each.oneof_siblings]
         for oneof in original.oneofs:
-            if members := [each for each in fields if each.rivals and each.descriptor.containing_oneof == oneof]:
+            if members := [
+                each for each in fields if each.oneof_siblings and each.descriptor.containing_oneof == oneof
+            ]:
                 lines += [f"  oneof {oneof.name} {{", *(f"    {self._field_copy(each)}" for each in members), "  }"]
         return lines
 
-    def _field_copy(self, original: Field) -> str:
-        def type_of(each: Field) -> str:
+    def _field_copy(self, original: FieldInfo) -> str:
+        def type_of(each: FieldInfo) -> str:
             named = each.message_type or each.enum_type
             return self._reference(named) if named else each.type_name
 
         if original.is_map and original.message_type:
             key, value = map(type_of, layout_of(original.message_type).declared)
             return f"map<{key}, {value}> {original.name} = {original.number};"
-        label = "repeated " if original.is_repeated else "" if original.rivals else "optional "
+        label = "repeated " if original.is_repeated else "" if original.oneof_siblings else "optional "
         options = " [packed = true]" if original.is_packed else ""
         if original.wire_type == codec.START_GROUP:
             self._has_groups, options = True, _AS_GROUP

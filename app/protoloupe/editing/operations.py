@@ -47,8 +47,8 @@ def write(node: Node, payload: Rope, wire_type: int | None = None) -> list[Patch
     patches = [Patch(content, content.start, content.end, payload, mends=True)]
     if isinstance(node, MessageNode):
         patches += [_drop(part) for part in node.parts[:-1]]
-    if node.status is Status.EFFECTIVE and not node.place.is_single and (rivals := _drop_rivals(node)):
-        patches += rivals
+    if node.status is Status.EFFECTIVE and not node.place.is_single and (oneof_siblings := _drop_rivals(node)):
+        patches += oneof_siblings
         if (
             isinstance(node, MessageNode) and node.containing_message
         ):  # with no rival between them, cleared parts would merge
@@ -235,8 +235,10 @@ def _drop_rivals(node: Node) -> list[Patch]:
     containing_message = node.containing_message
     if not containing_message or not node.field or node.status is not Status.EFFECTIVE:
         return []
-    rivals = [containing_message.declared(number) for number in node.field.rivals]
-    return [patch for rival in rivals if rival for patch in _drop_all(containing_message, rival.number, rival.tags)]
+    oneof_siblings = [containing_message.declared(number) for number in node.field.oneof_siblings]
+    return [
+        patch for rival in oneof_siblings if rival for patch in _drop_all(containing_message, rival.number, rival.tags)
+    ]
 
 
 def duplicate(node: Node) -> tuple[list[Patch], str]:

@@ -15,7 +15,7 @@ ANY_TYPE: Final = "google.protobuf.Any"
 _UTF8_VERIFY: Final = 2
 
 
-class Field:
+class FieldInfo:
     def __init__(self, descriptor: FieldDescriptor) -> None:
         declared: Any = descriptor  # the stubs lack the newer attributes
         self.descriptor = descriptor
@@ -35,7 +35,9 @@ class Field:
         is_closed = declared.enum_type and declared.enum_type.is_closed
         self.closed_values = frozenset(declared.enum_type.values_by_number) if is_closed else None
         oneof = declared.containing_oneof
-        self.rivals = tuple(member.number for member in oneof.fields if member.number != self.number) if oneof else ()
+        self.oneof_siblings = (
+            tuple(member.number for member in oneof.fields if member.number != self.number) if oneof else ()
+        )
         is_group = declared.type == FieldDescriptor.TYPE_GROUP
         unscalar_wire_type = codec.START_GROUP if is_group else codec.LENGTH_DELIMITED
         self.wire_type: int = self.scalar.wire_type if self.scalar else unscalar_wire_type
@@ -62,19 +64,19 @@ class Field:
         return named.name if named else ""
 
 
-class Layout:
+class MessageLayout:
     """The fields of one message type, and the extensions that its pool knows."""
 
     def __init__(self, descriptor: Descriptor) -> None:
         self.descriptor = descriptor
         extensions = descriptor.file.pool.FindAllExtensions(descriptor) if descriptor.extension_ranges else []
         self.is_message_set = bool(descriptor.extension_ranges and descriptor.GetOptions().message_set_wire_format)
-        self.declared = [Field(field) for field in (*descriptor.fields, *extensions)]
+        self.declared = [FieldInfo(field) for field in (*descriptor.fields, *extensions)]
         self.by_number = {field.number: field for field in self.declared}
         self.required = [field for field in self.declared if field.is_required]
         self._by_name = {field.name: field for field in self.declared}
 
-    def named(self, name: str) -> Field | None:
+    def named(self, name: str) -> FieldInfo | None:
         """By its .proto name; failing that, by a spelling that can only mean one field."""
         if name in self._by_name:
             return self._by_name[name]
@@ -90,5 +92,5 @@ def _loosely(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def layout_of(descriptor: Descriptor) -> Layout:
-    return Layout(descriptor)
+def layout_of(descriptor: Descriptor) -> MessageLayout:
+    return MessageLayout(descriptor)

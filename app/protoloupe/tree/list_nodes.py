@@ -15,7 +15,7 @@ from protoloupe.index.occurrence_table import OccurrenceTable, position_at
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import NON_RECORD_TAG, RECORD_TAG, WINDOW, FrameScanner, packed_scanner
 from protoloupe.lazy import Lazy, cached, joined
-from protoloupe.schema.fields import Field, layout_of
+from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.tree.nodes import DamageNode, Node, Place, ScalarNode, Status
 from protoloupe.tree.scalar_text import format_key
 from protoloupe.wire import codec
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _INT32: Final = SCALARS["int32"]
 
 
-def is_known_value(field: Field, occurrence: Occurrence) -> bool:
+def is_known_value(field: FieldInfo, occurrence: Occurrence) -> bool:
     """A value that a closed enum lacks makes the occurrence an unknown field."""
     if field.closed_values is None or occurrence.content.size > codec.MAX_VARINT_WIDTH:
         return True
@@ -165,9 +165,9 @@ class OccurrenceList(FieldList):
 class RepeatedNode(FieldList):
     """Packed and unpacked occurrences are read as one list."""
 
-    field: Field
+    field: FieldInfo
 
-    def __init__(self, place: Place, field: Field) -> None:
+    def __init__(self, place: Place, field: FieldInfo) -> None:
         super().__init__(place, field.tags)
         self.element_type_name = field.type_name
         self.type_name = field.type_name if field.is_map else f"{field.type_name}[]"
@@ -216,7 +216,7 @@ class RepeatedNode(FieldList):
 class MapNode(RepeatedNode):
     """Each element is an entry's value, which knows its key. A later entry replaces an earlier one with its key."""
 
-    def __init__(self, place: Place, field: Field) -> None:
+    def __init__(self, place: Place, field: FieldInfo) -> None:
         super().__init__(place, field)
         assert field.message_type
         self.key_field, self.value_field = layout_of(field.message_type).declared

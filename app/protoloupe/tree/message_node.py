@@ -16,7 +16,7 @@ from protoloupe.index.occurrence_table import OccurrenceTable, position_at
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import FIELDS, Tags
 from protoloupe.lazy import Lazy, cached, joined
-from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
+from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
 from protoloupe.storage.rope import EMPTY, Rope
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, RepeatedNode, is_known_value
 from protoloupe.tree.nodes import DamageNode, Node, Place, Status
@@ -84,7 +84,7 @@ class MessageNode(Node):
                     found[tag >> 3] = (*known, tag)
         return found
 
-    def declared(self, number: int) -> Field | None:
+    def declared(self, number: int) -> FieldInfo | None:
         return self.layout.by_number.get(number) if self.layout else None
 
     def occurrences(self, number: int, tags: Tags | None = None) -> Sequence[Occurrence]:
@@ -92,7 +92,7 @@ class MessageNode(Node):
         present = tuple([tag for tag in self.tags_by_number.get(number, ()) if tags is None or tag in tags])
         return joined([body.select(present) for body in self.bodies]) if present else ()
 
-    def child(self, field: Field) -> Node:
+    def child(self, field: FieldInfo) -> Node:
         """The effective value of a declared field: a list where it is repeated, and an absent node if it has none."""
         rows = self.rows_of(field.number)
         if field.is_repeated:
@@ -112,11 +112,11 @@ class MessageNode(Node):
         children = [self.child(field) for field in self.layout.declared] if self.layout else []
         return [child for child in children if not child.is_present]
 
-    def place_for(self, field: Field) -> Place:
+    def place_for(self, field: FieldInfo) -> Place:
         step, path_parent = self._path_to(field)
         return Place(self.snapshot, self, step, field.name, self, field.number, field, path_parent=path_parent)
 
-    def _path_to(self, field: Field) -> tuple[str, Node | None]:
+    def _path_to(self, field: FieldInfo) -> tuple[str, Node | None]:
         """A path goes from an Any straight to the fields of what it holds, and they win over the Any's own names."""
         if self.containing_message and self.containing_message.is_any and self.place.step in ("value", "2"):
             return field.name, self.containing_message
@@ -179,17 +179,17 @@ class MessageNode(Node):
 
         return Lazy(len(shown), row)
 
-    def _strays(self, field: Field) -> Sequence[Occurrence]:
+    def _strays(self, field: FieldInfo) -> Sequence[Occurrence]:
         tags = tuple(tag for tag in self.tags_by_number.get(field.number, ()) if tag not in field.tags)
         return self.occurrences(field.number, tags)
 
-    def _shown(self, field: Field) -> Sequence[Occurrence]:
+    def _shown(self, field: FieldInfo) -> Sequence[Occurrence]:
         """The occurrences of a singular field that have a row: all but the earlier parts of a merged message."""
         every, live = self.occurrences(field.number), self.live(field)
         merged = {part.start for part in live[:-1]}
         return [each for each in every if each.start not in merged] if merged else every
 
-    def _last_known(self, field: Field) -> Occurrence | None:
+    def _last_known(self, field: FieldInfo) -> Occurrence | None:
         return next(
             (each for each in self.occurrences(field.number, field.tags)[::-1] if is_known_value(field, each)), None
         )
@@ -198,11 +198,13 @@ class MessageNode(Node):
     def _live_by_number(self) -> dict[int, Sequence[Occurrence]]:
         return {}
 
-    def live(self, field: Field) -> Sequence[Occurrence]:
+    def live(self, field: FieldInfo) -> Sequence[Occurrence]:
         """The occurrences that make a singular field's value."""
         if field.number not in self._live_by_number:
-            rivals = (self.declared(number) for number in field.rivals if number in self.tags_by_number)
-            cleared = max((last.start for rival in rivals if rival and (last := self._last_known(rival))), default=-1)
+            oneof_siblings = (self.declared(number) for number in field.oneof_siblings if number in self.tags_by_number)
+            cleared = max(
+                (last.start for rival in oneof_siblings if rival and (last := self._last_known(rival))), default=-1
+            )
             live: Sequence[Occurrence] = ()
             if (last := self._last_known(field)) and last.start > cleared:
                 live = (last,)
@@ -285,7 +287,7 @@ class MessageNode(Node):
         shown_at = self.live(field)[-1].start if self._is_live(field, start) else start
         return position_at(self._shown(field), shown_at)
 
-    def _is_live(self, field: Field, start: int) -> bool:
+    def _is_live(self, field: FieldInfo, start: int) -> bool:
         live = self.live(field)
         position = position_at(live, start)
         return position >= 0 and live[position].start == start

@@ -21,7 +21,7 @@ from protoloupe.wire.scalars import ScalarType, Value
 if TYPE_CHECKING:
     from google.protobuf.descriptor import EnumDescriptor
 
-    from protoloupe.schema.fields import Field
+    from protoloupe.schema.fields import FieldInfo
     from protoloupe.tree.message_node import MessageNode
     from protoloupe.tree.overrides import NumberPath
     from protoloupe.tree.snapshot import Snapshot
@@ -43,7 +43,7 @@ class Place:
     label: str = ""
     containing_message: MessageNode | None = None  # the message of which it is a field or an element
     number: int = 0
-    field: Field | None = None
+    field: FieldInfo | None = None
     status: Status = Status.EFFECTIVE
     is_single: bool = False  # it names one occurrence or element, not the field as a whole
     path_parent: Node | None = None  # where the path does not go through the parent

@@ -18,7 +18,7 @@ from protoloupe.analysis.diff.differences import Difference, Mark, Move, Side, c
 from protoloupe.analysis.diff.fingerprints import exact
 from protoloupe.errors import FormatError
 from protoloupe.index.scanners import NON_RECORD_TAG, WINDOW
-from protoloupe.schema.fields import Field
+from protoloupe.schema.fields import FieldInfo
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
@@ -90,7 +90,7 @@ class _Comparison:
             field, count = old.declared(number), self._count
             is_read = ours is not None and theirs is not None
             is_equal = ours is not None and theirs is not None and ours.get(number) == theirs.get(number)
-            if is_equal and not (field and field.rivals):
+            if is_equal and not (field and field.oneof_siblings):
                 continue
             if field:
                 yield self._declared(old.child(field), new.child(new.declared(number) or field), field)
@@ -108,7 +108,7 @@ class _Comparison:
             yield _encoding(old, new, "fields in another order")
         yield self._damage(old, old.damage, new, new.damage)
 
-    def _declared(self, old: Node, new: Node, field: Field) -> Walk[Difference]:
+    def _declared(self, old: Node, new: Node, field: FieldInfo) -> Walk[Difference]:
         if isinstance(old, MapNode) and isinstance(new, MapNode):
             yield self._maps(old, new)
         elif isinstance(old, RepeatedNode) and isinstance(new, RepeatedNode):
@@ -295,7 +295,7 @@ def _is_same_scalar(old: Node, new: Node) -> bool:
     return isinstance(old, ScalarNode | DamageNode) and old.payload.equals(new.payload)
 
 
-def _is_default(node: Node, field: Field) -> bool:
+def _is_default(node: Node, field: FieldInfo) -> bool:
     if not field.scalar or not field.scalar.is_packable:
         return not (node.occurrence and node.occurrence.content.size)
     return exact(field.scalar, node.payload.read()) == exact(field.scalar, field.scalar.encode(field.default))
@@ -329,7 +329,7 @@ def _shared_numbers(message: MessageNode, other: MessageNode) -> list[int]:
     return [number for number in message.tags_by_number if number in other.tags_by_number]
 
 
-def _sizes(message: MessageNode, field: Field) -> list[tuple[int, int] | None]:
+def _sizes(message: MessageNode, field: FieldInfo) -> list[tuple[int, int] | None]:
     return [body.tally[tag] for body in message.bodies for tag in field.tags if tag in body.tally]
 
 

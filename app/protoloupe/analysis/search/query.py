@@ -14,7 +14,7 @@ from protoloupe.analysis.search.prefilter import Needle, Prefilter, varint_start
 from protoloupe.errors import EditError, FormatError
 from protoloupe.index.regions import Region
 from protoloupe.schema import catalogue
-from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
+from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
 from protoloupe.tree.nodes import ScalarNode
 from protoloupe.tree.scalar_text import is_integer, parse_value, quoted
 from protoloupe.wire import codec
@@ -143,7 +143,7 @@ class Matcher:
             for wire_type in codec.WIRE_TYPE_NAMES:
                 yield from varint_starts(int(self._word) << 3 | wire_type)
 
-    def _needles_of(self, field: Field) -> Iterator[bytes]:
+    def _needles_of(self, field: FieldInfo) -> Iterator[bytes]:
         if field.descriptor.full_name == f"{ANY_TYPE}.type_url":
             yield b"/"  # what an Any holds is known only once its URL is read
         if self.fits_field(field.number, field.name):
@@ -160,7 +160,7 @@ class Matcher:
             tag, *padded = varint_starts(field.tag)
             yield from [*padded, *(tag + value for value in values)] if padded else [tag]
 
-    def _fields_within(self, top: Descriptor) -> Iterator[Field]:
+    def _fields_within(self, top: Descriptor) -> Iterator[FieldInfo]:
         seen, pending = {top}, [top]
         while pending:
             containing_message = pending.pop()

@@ -20,7 +20,7 @@ from protoloupe.index.kernel_walk import WalkAction, WalkTable
 from protoloupe.index.regions import Occurrence
 from protoloupe.index.scanners import RECORD_TAG
 from protoloupe.schema import catalogue
-from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
+from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, Place
@@ -53,7 +53,7 @@ class _Sum:
     """One field at one path."""
 
     tags: tuple[int, ...]
-    declared: Field | None
+    declared: FieldInfo | None
     name: str
     type_name: str
     shape: NumberPath

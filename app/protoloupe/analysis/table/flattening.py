@@ -16,7 +16,7 @@ from google.protobuf.message import DecodeError, Message
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Cell, Column, Row, kind_of, value_text
 from protoloupe.schema import catalogue
-from protoloupe.schema.fields import ANY_TYPE, Field, layout_of
+from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
@@ -119,7 +119,7 @@ def _add_defaults(row: Row, column: Column, descriptor: Descriptor | None) -> No
 
 
 @functools.lru_cache(maxsize=1024)
-def _defaults(descriptor: Descriptor) -> list[tuple[Field, Cell]]:
+def _defaults(descriptor: Descriptor) -> list[tuple[FieldInfo, Cell]]:
     return [
         (field, _cell(field.default, field.scalar, field)._replace(is_default=True))
         for field in layout_of(descriptor).declared
@@ -127,7 +127,7 @@ def _defaults(descriptor: Descriptor) -> list[tuple[Field, Cell]]:
     ]
 
 
-def _cell(value: Any, scalar: ScalarType, field: Field) -> Cell:
+def _cell(value: Any, scalar: ScalarType, field: FieldInfo) -> Cell:
     return Cell(value_text(value, scalar, field.enum_type), kind_of(scalar, field.enum_type))
 
 
@@ -140,13 +140,13 @@ def _from_runtime(descriptor: Descriptor, data: bytes, top: Column, limits: Limi
     row: Row = {}
     pending: list[tuple[Message, Any, Column]] = [(parsed, descriptor, top)]
 
-    def add(value: Any, field: Field, column: Column) -> None:
+    def add(value: Any, field: FieldInfo, column: Column) -> None:
         if field.scalar:
             row[column] = Cell(text_of(value, field.scalar, field), kind_of(field.scalar, field.enum_type))
         else:
             pending.append((value, field.message_type, column))
 
-    def text_of(value: Any, scalar: ScalarType, field: Field) -> str:
+    def text_of(value: Any, scalar: ScalarType, field: FieldInfo) -> str:
         if not scalar.is_packable:
             is_bad_text = isinstance(value, bytes) and scalar.name == "string"
             is_long = not is_bad_text and len(scalar.encode(value)) > limits.value_size

@@ -75,7 +75,7 @@ class _Adder:
                 for field in node.layout.declared:
                     child = node.child(field)
                     if field.is_repeated or not child.is_present:
-                        rival = next((n for n in field.rivals if n in node.tags_by_number), None)
+                        rival = next((n for n in field.oneof_siblings if n in node.tags_by_number), None)
                         replaced = node.declared(rival) if rival else None
                         detail = f"{child.type_name}   {where}" + (f", replaces {replaced.name}" if replaced else "")
                         title = f"{field.name}[+]" if field.is_repeated and child.is_present else field.name

@@ -153,7 +153,7 @@ def _state(node: Node) -> str:
         words.append("Overridden by a later field, so programs do not see this value.")
     elif node.status is Status.UNKNOWN:
         words.append("Unknown to the schema, and kept as it is.")
-    if node.field and node.field.rivals and (oneof := node.field.descriptor.containing_oneof):
+    if node.field and node.field.oneof_siblings and (oneof := node.field.descriptor.containing_oneof):
         words.append(f"One of {oneof.name}: setting it removes the others.")
     if node.field and node.field.is_required:
         words.append("Required.")
