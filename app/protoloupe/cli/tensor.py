@@ -6,7 +6,7 @@ from typing import Final
 
 from protoloupe.analysis.tensors.npy import from_npy, to_npy
 from protoloupe.analysis.tensors.statistics import describe, histogram, statistics
-from protoloupe.analysis.tensors.tensor import Choice, Tensor, format_shape, open_tensor, parse_shape
+from protoloupe.analysis.tensors.tensor import Tensor, TensorOverride, format_shape, open_tensor, parse_shape
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.errors import FileError
 from protoloupe.storage.files import open_file
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     if (arguments.from_npy is not None) != outputs.has_target(arguments):
         raise FileError("--from-npy needs -o or --in-place, and nothing else takes them; to export, use --to-npy")
     outputs.refuse_input_as_output(arguments.file, arguments.to_npy)
-    choice = Choice(arguments.dtype, None if arguments.shape is None else parse_shape(arguments.shape))
+    choice = TensorOverride(arguments.dtype, None if arguments.shape is None else parse_shape(arguments.shape))
     document = inputs.open_document(arguments)
     tensor = open_tensor(inputs.find_node(document, arguments.path), choice)
     if arguments.from_npy is not None:

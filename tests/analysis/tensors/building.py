@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from google.protobuf import message_factory
 
-from protoloupe.analysis.tensors.tensor import Choice, open_tensor
+from protoloupe.analysis.tensors.tensor import TensorOverride, open_tensor
 from protoloupe.document.document import Document, Options
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
@@ -33,7 +33,7 @@ def tensorflow_shape(*sizes):
 
 
 def tensor_at(document, path="", type_name=None, shape=None):
-    return open_tensor(document.node(path), Choice(type_name, shape))
+    return open_tensor(document.node(path), TensorOverride(type_name, shape))
 
 
 def array_of(tensor):

@@ -1,4 +1,4 @@
-"""Making one side of a difference say what the other says, as one ordinary edit."""
+"""Apply a difference: edit one side so that it matches the other."""
 
 from __future__ import annotations
 
@@ -8,25 +8,37 @@ from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import EMPTY
 from protoloupe.tree import paths
-from protoloupe.tree.list_nodes import FieldList
+from protoloupe.tree.list_nodes import FieldList, ListNode
 from protoloupe.tree.nodes import DamageNode, Node
 
 
 def copy_across(editor: Editor, target: Side, source_root: Node, source: Side) -> None:
-    """The editor must still hold the snapshot that was compared."""
-    with editor.transaction("Copy across"):
-        if source.text is None:
+    """Apply any difference to the target, as one undo step. The editor must still hold the snapshot that was compared.
+
+    A moved element is only moved: a change to its values is a difference of its own.
+    """
+    with editor.transaction("Move element" if target.move else "Copy across"):
+        if target.move:
+            path, start, before = target.move
+            _copy(editor, editor.node(target.path), Side(path, position=before))
+            longer = editor.node(path)
+            assert isinstance(longer, ListNode)
+            editor.delete(longer.elements[start + 1 if before <= start else start])
+        elif source.text is None:
             editor.delete(target.path)
-            return
-        value, node = paths.resolve(source_root, source.path), editor.node(target.path, creating=True)
-        if isinstance(value, DamageNode) or isinstance(node, DamageNode):
-            raise EditError("damaged bytes cannot be copied across, only removed")
-        if target.position is not None:
-            editor.run(target.path, Insert(target.position, value.payload, value.wire_type))
-        elif isinstance(node, FieldList) and isinstance(value, FieldList):
-            ranges = [(body, span) for body in value.containing_message.bodies for span in body.ranges(value.tags)]
-            editor.run(
-                target.path, CopyList(sum((body.region.buffer.data.slice(*span) for body, span in ranges), EMPTY))
-            )
         else:
-            editor.run(target.path, CopyValue(value.payload, value.wire_type))
+            _copy(editor, paths.resolve(source_root, source.path), target)
+
+
+def _copy(editor: Editor, value: Node, target: Side) -> None:
+    node = editor.node(target.path, creating=True)
+    if isinstance(value, DamageNode) or isinstance(node, DamageNode):
+        raise EditError("damaged bytes cannot be copied across, only removed")
+    if target.position is not None:
+        editor.run(target.path, Insert(target.position, value.payload, value.wire_type))
+    elif isinstance(node, FieldList) and isinstance(value, FieldList):
+        bodies = value.containing_message.bodies
+        fields = [body.region.buffer.data.slice(*span) for body in bodies for span in body.ranges(value.tags)]
+        editor.run(target.path, CopyList(sum(fields, EMPTY)))
+    else:
+        editor.run(target.path, CopyValue(value.payload, value.wire_type))

@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.analysis.sizes.measuring import measure
-from protoloupe.analysis.sizes.parts import Part, Route
+from protoloupe.analysis.sizes.parts import Route, SizePart
 from protoloupe.errors import PathError
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Occurrence
@@ -35,15 +35,15 @@ class _Found(NamedTuple):
     inside: Node  # where a route goes on: for a map's value, the entry
 
 
-def largest_elements(top: Node, part: Part, limit: int) -> Part:
+def largest_elements(top: Node, part: SizePart, limit: int) -> SizePart:
     """One of the parts that `measure(top)` gave, cut into its largest occurrences and the rest."""
     found, is_exact = _search(top, part.route, limit)
-    result = Part(part.name, part.path, part.size, part.count, part.type_name, route=part.route)
+    result = SizePart(part.name, part.path, part.size, part.count, part.type_name, route=part.route)
     paths = [each.node.path for each in found]
     stem = _shared_steps([*paths, part.path + "["])
     for (size, node, _), path in zip(found, paths, strict=True):
         caption = nearest_name(node) or summarise(node)
-        result.children.append(Part(path[stem:], path, size, 1, node.type_name, "element", caption=caption))
+        result.children.append(SizePart(path[stem:], path, size, 1, node.type_name, "element", caption=caption))
     others = part.count - len(found)
     result.add_rest(f"({others:,} more)" if others > 0 else "(unpacking)", max(result.unexplained, 0))
     result.size -= result.unexplained
@@ -52,7 +52,7 @@ def largest_elements(top: Node, part: Part, limit: int) -> Part:
     return result
 
 
-def itemise_bulk(top: Node, whole: Part, limit: int) -> None:
+def itemise_bulk(top: Node, whole: SizePart, limit: int) -> None:
     """Give the few plain fields that make up most of `measure(top)` their largest occurrences as children."""
     for part in list(whole.descendants()):
         if not part.children and 1 < part.count <= FEW_ENOUGH_TO_LIST and part.size > _BULKY_SHARE * whole.size:
@@ -62,20 +62,20 @@ def itemise_bulk(top: Node, whole: Part, limit: int) -> None:
                 part.children = listed.children
 
 
-def locate(top: Node, part: Part) -> Node:
+def locate(top: Node, part: SizePart) -> Node:
     """The row that best stands for a part: its largest occurrence, or the list of which that is an element."""
     found, _ = _search(top, part.route, 1)
     node = found[0].node if found else top
     return node.parent if part.route and found and isinstance(node.parent, ListNode) else node
 
 
-def breakdown(node: Node, limit: int) -> Part:
+def breakdown(node: Node, limit: int) -> SizePart:
     """A message or a stream by field; a repeated field by element."""
     if not isinstance(node, FieldList):
         return measure(node)
     if not node.is_present:
         raise PathError(f"{node.path} is empty")
-    whole = Part(node.label, node.path, node.size, len(node.occurrences), node.type_name, route=(node.tags,))
+    whole = SizePart(node.label, node.path, node.size, len(node.occurrences), node.type_name, route=(node.tags,))
     return largest_elements(node.containing_message, whole, limit)
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
-from protoloupe.analysis.sizes.parts import Part
+from protoloupe.analysis.sizes.parts import SizePart
 from protoloupe.errors import PathError
 from protoloupe.index.kernel_walk import WalkAction, WalkTable
 from protoloupe.index.regions import Occurrence
@@ -68,7 +68,7 @@ class _Sum:
     is_partial: bool = False  # some occurrences were not broken down
 
 
-def measure(node: Node) -> Part:
+def measure(node: Node) -> SizePart:
     """The parts of a message or a stream. Those of the root add up to the whole document."""
     if not isinstance(node, MessageNode | StreamNode):
         raise PathError(f"{node.path} is not a message or a stream, so it has no fields to measure")
@@ -85,7 +85,7 @@ class _Measurer:
         self._looks = 0  # since the plan was last reconsidered
         self._growth = 0  # through unpacking
 
-    def measure(self) -> Part:
+    def measure(self) -> SizePart:
         top, is_root = self._top, self._top.parent is None
         whole = _Sum((), None, top.label, top.type_name, top.shape, count=1)
         whole.size = self._snapshot.buffer.data.size if is_root else top.size
@@ -223,8 +223,8 @@ class _Measurer:
         return total
 
 
-def _to_parts(whole: _Sum, path: str, outer_name: str) -> Part:
-    top = Part(whole.name, path, whole.size, 1, whole.type_name, "element")
+def _to_parts(whole: _Sum, path: str, outer_name: str) -> SizePart:
+    top = SizePart(whole.name, path, whole.size, 1, whole.type_name, "element")
     pending = [(whole, top)]
     while pending:
         total, part = pending.pop()
@@ -232,7 +232,9 @@ def _to_parts(whole: _Sum, path: str, outer_name: str) -> Part:
         for inner in {inner: None for level in levels for inner in level.sums.values() if inner.count}:
             inner_path = part.path + inner.name if inner.name == "[]" or not part.path else f"{part.path}.{inner.name}"
             route = (*part.route, inner.tags)
-            part.children.append(Part(inner.name, inner_path, inner.size, inner.count, inner.type_name, route=route))
+            part.children.append(
+                SizePart(inner.name, inner_path, inner.size, inner.count, inner.type_name, route=route)
+            )
             pending.append((inner, part.children[-1]))
         part.add_rest("(damage)", total.damage, "damage")
         if part.children or part is top:

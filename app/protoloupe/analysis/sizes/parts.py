@@ -11,7 +11,7 @@ Route = tuple[tuple[int, ...], ...]  # for each level from the measured node dow
 
 
 @dataclass(eq=False)
-class Part:
+class SizePart:
     name: str
     path: str  # a field's has no indexes, since it stands for every element; an element's resolves
     size: int
@@ -19,11 +19,11 @@ class Part:
     type_name: str = ""
     kind: Kind = "field"
     route: Route = ()
-    children: list[Part] = field(default_factory=list)  # largest first
+    children: list[SizePart] = field(default_factory=list)  # largest first
     caption: str = ""  # of an element: its own name, or a summary
     note: str = ""
 
-    def descendants(self, max_depth: int | None = None) -> Iterator[Part]:
+    def descendants(self, max_depth: int | None = None) -> Iterator[SizePart]:
         """Each before its own children."""
         pending = [(child, 1) for child in reversed(self.children)]
         while pending:
@@ -34,7 +34,7 @@ class Part:
 
     def add_rest(self, name: str, size: int, kind: Kind = "overhead") -> None:
         if size:
-            self.children.append(Part(name, f"{self.path} {name}".lstrip(), size, kind=kind))
+            self.children.append(SizePart(name, f"{self.path} {name}".lstrip(), size, kind=kind))
 
     @property
     def has_fields(self) -> bool:

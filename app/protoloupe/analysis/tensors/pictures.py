@@ -16,19 +16,19 @@ from protoloupe.analysis.tensors.stores import CHUNK
 from protoloupe.analysis.tensors.tensor import Tensor
 
 
-class Picture(NamedTuple):
+class PlaneImage(NamedTuple):
     """A block with a NaN has NaN in both. One past the last element has a low above its high."""
 
     lows: Array
     highs: Array
 
-    def shrunk(self, height: int, width: int) -> Picture:
+    def shrunk(self, height: int, width: int) -> PlaneImage:
         """To at most this size."""
         lows, highs = self
         for axis, size in enumerate((height, width)):
             starts = _block_starts(lows.shape[axis], size)
             lows, highs = np.minimum.reduceat(lows, starts, axis), np.maximum.reduceat(highs, starts, axis)
-        return Picture(lows, highs)
+        return PlaneImage(lows, highs)
 
     @property
     def is_filled(self) -> Array:
@@ -51,7 +51,7 @@ class Picture(NamedTuple):
         return finite
 
 
-def picture(tensor: Tensor, start: int, count: int, columns: int, side: int = 512) -> Picture:
+def picture(tensor: Tensor, start: int, count: int, columns: int, side: int = 512) -> PlaneImage:
     """So many elements as rows of `columns`, in at most `side` blocks each way."""
     rows = -(-count // columns)
     tops, lefts = _block_starts(rows, side).tolist(), _block_starts(columns, side)
@@ -72,7 +72,7 @@ def picture(tensor: Tensor, start: int, count: int, columns: int, side: int = 51
                         low[:width] = np.minimum(low[:width], part.min(axis=0))
                         high[:width] = np.maximum(high[:width], part.max(axis=0))
         lows[line], highs[line] = np.minimum.reduceat(low, lefts), np.maximum.reduceat(high, lefts)
-    return Picture(lows, highs)
+    return PlaneImage(lows, highs)
 
 
 def _block_starts(length: int, most: int) -> Array:

@@ -31,7 +31,7 @@ CHUNK: Final = 1 << 18  # numbers at a time: they stay in the processor's cache
 Fetch = Callable[[int, int], Array]  # the numbers from one position to another
 
 
-class Spelling:
+class NumberCodec:
     """Between the payloads of one scalar type and an array. With no type, each byte is a number."""
 
     def __init__(self, scalar: ScalarType | None) -> None:
@@ -69,30 +69,30 @@ class Spelling:
 
 
 class _Run:
-    def __init__(self, spelling: Spelling, region: Region, count: int) -> None:
-        self.spelling, self.region, self.count = spelling, region, count
+    def __init__(self, number_codec: NumberCodec, region: Region, count: int) -> None:
+        self.number_codec, self.region, self.count = number_codec, region, count
 
     def read(self, start: int, stop: int) -> Iterator[Array]:
         """As they lie in a bytes field or a packed list of fixed-width numbers."""
-        width, base = self.spelling.dtype.itemsize, self.region.start
+        width, base = self.number_codec.dtype.itemsize, self.region.start
         yield np.frombuffer(
-            self.region.buffer.data.read(base + start * width, base + stop * width), self.spelling.dtype
+            self.region.buffer.data.read(base + start * width, base + stop * width), self.number_codec.dtype
         )
 
     def rewrite(self, fetch: Fetch) -> Iterator[Patch]:
-        yield Patch(self.region, self.region.start, self.region.end, self.spelling.packed(self.count, fetch))
+        yield Patch(self.region, self.region.start, self.region.end, self.number_codec.packed(self.count, fetch))
 
 
 class _IndexedRun(_Run):
     """Packed varints, where `tags` is empty."""
 
-    def __init__(self, spelling: Spelling, body: OccurrenceTable, tags: Tags, first: int, count: int) -> None:
-        super().__init__(spelling, body.region, count)
+    def __init__(self, number_codec: NumberCodec, body: OccurrenceTable, tags: Tags, first: int, count: int) -> None:
+        super().__init__(number_codec, body.region, count)
         self._index, self._tags, self._first = body.index, tags, first
 
     def read(self, start: int, stop: int) -> Iterator[Array]:
         for _, data, starts, ends in self._spans(start, stop):
-            yield self.spelling.decode(data, starts, ends)
+            yield self.number_codec.decode(data, starts, ends)
 
     def _spans(self, start: int, stop: int) -> Iterator[tuple[int, Array, Array, Array]]:
         """For each block: an offset, the bytes from there on, and where in them each payload starts and ends."""
@@ -115,7 +115,7 @@ class _UnpackedRun(_IndexedRun):
         done = 0
         for offset, data, starts, ends in self._spans(0, self.count):
             progress.report("Writing", done, self.count)
-            payloads, widths = self.spelling.encode(fetch(done, done + len(starts)))
+            payloads, widths = self.number_codec.encode(fetch(done, done + len(starts)))
             done += len(starts)
             gaps = starts - np.concatenate(([0], ends[:-1]))
             is_old, is_new = (_alternating(gaps, each) for each in (ends - starts, widths))
@@ -130,8 +130,8 @@ class Store:
         self.node = node
         scalar = None if as_bytes else list_scalar(node)
         self.is_bytes = scalar is None
-        self.spelling = Spelling(scalar)
-        self.dtype = self.spelling.dtype
+        self.number_codec = NumberCodec(scalar)
+        self.dtype = self.number_codec.dtype
         self._runs = list(self._find_runs())
         self._before = list(accumulate((run.count for run in self._runs), initial=0))
         self.count = self._before[-1]
@@ -156,7 +156,7 @@ class Store:
     def _find_runs(self) -> Iterator[_Run]:
         node = self.node
         if self.is_bytes:
-            yield from [_Run(self.spelling, node.content, node.content.size)] if node.content else ()
+            yield from [_Run(self.number_codec, node.content, node.content.size)] if node.content else ()
         elif isinstance(node, PackedNode):
             yield self._packed_run(node.body)
         elif isinstance(node, FieldList) and node.is_present:
@@ -168,14 +168,14 @@ class Store:
                     yield self._packed_run(segment)
                     continue
                 for at, first, last in _overlaps(before, taken, taken + len(segment)):
-                    yield _UnpackedRun(self.spelling, bodies[at], tags, first, last - first)
+                    yield _UnpackedRun(self.number_codec, bodies[at], tags, first, last - first)
                 taken += len(segment)
 
     def _packed_run(self, body: OccurrenceTable) -> _Run:
         count = body.index.counts_before(())[-1]
-        if self.spelling.is_varint:
-            return _IndexedRun(self.spelling, body, (), 0, count)
-        return _Run(self.spelling, body.region, count)
+        if self.number_codec.is_varint:
+            return _IndexedRun(self.number_codec, body, (), 0, count)
+        return _Run(self.number_codec, body.region, count)
 
 
 def _overlaps(before: Sequence[int], start: int, stop: int) -> Iterator[tuple[int, int, int]]:

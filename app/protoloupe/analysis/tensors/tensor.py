@@ -30,7 +30,7 @@ from protoloupe.tree.summary import counted
 Dims = tuple[int, ...]
 
 
-class Choice(NamedTuple):
+class TensorOverride(NamedTuple):
     """What the user asked for, in place of what the file says."""
 
     type_name: str | None = None
@@ -97,9 +97,9 @@ def format_shape(shape: Dims) -> str:
     return f"[{', '.join(map(str, shape))}]"
 
 
-def open_tensor(chosen: Node, choice: Choice | None = None) -> Tensor:
+def open_tensor(chosen: Node, choice: TensorOverride | None = None) -> Tensor:
     """The array that `formats.array_at` finds for a node. Raises PathError if there is none."""
-    choice = choice or Choice()
+    choice = choice or TensorOverride()
     node = formats.array_at(chosen)
     if node is None:
         raise PathError(f"{chosen.path or 'the top level'} is not a tensor, a list of numbers or a bytes field")
@@ -112,7 +112,7 @@ def open_tensor(chosen: Node, choice: Choice | None = None) -> Tensor:
     )
 
 
-def _open_described(message: MessageNode, described: TensorFormat, chosen: Node, choice: Choice) -> Tensor:
+def _open_described(message: MessageNode, described: TensorFormat, chosen: Node, choice: TensorOverride) -> Tensor:
     name = printable(next(map(str, formats.values(message, described.name)), "")[:200]) or nearest_name(message)
     fields = [field for route in described.data for field in formats.follow(message, route)]
     filled = [field for field in fields if (field.is_present if isinstance(field, ListNode) else field.payload.size)]
@@ -148,7 +148,7 @@ def _open_described(message: MessageNode, described: TensorFormat, chosen: Node,
     note = "is column-major, so its dimensions are shown in reverse" if described.column_major and shape[1:] else ""
     if choice.type_name and choice.shape is None and store and coding.units_for(math.prod(shape)) != store.count:
         return _fitted(message, name, store, coding, None)
-    may_repeat = described.repeats_last and choice == Choice() and not (store and store.is_bytes)
+    may_repeat = described.repeats_last and choice == TensorOverride() and not (store and store.is_bytes)
     return _fitted(message, name, store, coding, shape, may_repeat, choice.shape is not None, note)
 
 

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.ui.features.table import model as model_module
-from tests.analysis.test_table import examples, review
+from tests.analysis.table.test_table import examples, review
 from tests.ui.window_rig import three
 
 REVIEWS = [review(b"fine", 3), review(b"brokn", 1), review(b"spam", 5), review(b"good", 4)]

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSizePolicy, QSplitter, QV
 from shiboken6 import isValid
 
 from protoloupe.analysis.diff import Difference, Mark, compare, copy_across
-from protoloupe.analysis.diff.moving import move_across
 from protoloupe.document.document import Document
 from protoloupe.editing.history import Transaction
 from protoloupe.errors import EditError, SchemaError
@@ -185,10 +184,7 @@ class DiffView(QWidget):
         def work(document: Document) -> Transaction | None:
             if document.snapshot is not snapshots[target]:
                 raise EditError("the document has changed since it was compared, so nothing was copied")
-            if sides[target].move:
-                move_across(document, sides[target])
-            else:
-                copy_across(document, sides[target], snapshots[1 - target].root, sides[1 - target])
+            copy_across(document, sides[target], snapshots[1 - target].root, sides[1 - target])
             return None if document.snapshot is snapshots[target] else document.history.done[-1]
 
         def remember(made: Transaction | None) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QItemSelectionModel, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from protoloupe.analysis.sizes.parts import Part
+from protoloupe.analysis.sizes.parts import SizePart
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import format_size
 from protoloupe.ui.widgets.controls import plain_tip
@@ -19,7 +19,7 @@ _LEVELS_OPENED: Final = 5
 
 
 class PartItem(QTreeWidgetItem):
-    def __init__(self, part: Part, whole: int) -> None:
+    def __init__(self, part: SizePart, whole: int) -> None:
         name = printable(f"{part.caption}  {part.name}".strip())
         count = f"{part.count:,}" if part.kind == "field" else ""
         share = f"{part.size / whole:.1%}" if 1000 * part.size >= whole > 0 else "<0.1%"
@@ -45,7 +45,7 @@ class Listing(QTreeWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._whole: Part | None = None
+        self._whole: SizePart | None = None
         self._is_filling = False
         self.setAccessibleName("Sizes")
         self.setHeaderLabels(["Field", "Size", "Share", "Count"])
@@ -64,10 +64,10 @@ class Listing(QTreeWidget):
         self.itemSelectionChanged.connect(self._on_selection_changed)
 
     @property
-    def selected_part(self) -> Part | None:
+    def selected_part(self) -> SizePart | None:
         return next((item.part for item in self.selectedItems() if isinstance(item, PartItem)), None)
 
-    def show_part(self, whole: Part, current_path: str | None) -> None:
+    def show_part(self, whole: SizePart, current_path: str | None) -> None:
         """Opens the chain of parts that make up most of it. No row counts as chosen by the user."""
         self._is_filling = True
         self.clear()
@@ -86,7 +86,7 @@ class Listing(QTreeWidget):
             self.setCurrentItem(first, 0, QItemSelectionModel.SelectionFlag.NoUpdate)
         self._is_filling = False
 
-    def item_for(self, part: Part) -> PartItem | None:
+    def item_for(self, part: SizePart) -> PartItem | None:
         """Opens the rows above it."""
         parents = {child: each for each in self._whole.descendants() for child in each.children} if self._whole else {}
         chain = [part]

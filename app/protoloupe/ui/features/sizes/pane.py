@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QSplitter
 
 from protoloupe.analysis.sizes.largest import FEW_ENOUGH_TO_LIST, itemise_bulk, largest_elements, locate
 from protoloupe.analysis.sizes.measuring import measure
-from protoloupe.analysis.sizes.parts import Part
+from protoloupe.analysis.sizes.parts import SizePart
 from protoloupe.analysis.tensors.formats import holds_bytes, list_scalar
 from protoloupe.errors import PathError
 from protoloupe.tree import paths
@@ -41,10 +41,10 @@ class SizesPane(FollowingPane):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.listing, self.treemap, self.mode = Listing(), Treemap(), QComboBox()
-        self.shown: Part | None = None
+        self.shown: SizePart | None = None
         self._zooms = [_Zoom()]
         self._zoom_shown: _Zoom | None = None  # the last of them, once it is measured
-        self._measured: dict[str, tuple[Node, Part]] = {}  # by scope
+        self._measured: dict[str, tuple[Node, SizePart]] = {}  # by scope
         self._back = button("Back", self.zoom_out)
         self._back.setToolTip("Zoom out (Backspace)")
         self._left: str | None = None  # the path of the part that was last zoomed out of
@@ -69,7 +69,7 @@ class SizesPane(FollowingPane):
         self.treemap.opened.connect(self.zoom_in)
         self.refresh()
 
-    def zoom_in(self, part: Part) -> None:
+    def zoom_in(self, part: SizePart) -> None:
         """A value has nothing inside; where it is an array, ask for that to be shown."""
         if self._zoom_shown is None or part.kind not in ("field", "element"):
             return
@@ -102,7 +102,7 @@ class SizesPane(FollowingPane):
         zoom, root = self._zooms[-1], self.session.snapshot.root
         known = self._measured.get(zoom.scope)
 
-        def work() -> tuple[Node, Part, Part, Part]:
+        def work() -> tuple[Node, SizePart, SizePart, SizePart]:
             top = paths.resolve(root, zoom.scope)
             if known and known[0].snapshot is root.snapshot:
                 whole = known[1]
@@ -132,7 +132,7 @@ class SizesPane(FollowingPane):
             self._zooms.append(zoom)
             self.refresh()
 
-    def _show(self, zoom: _Zoom, top: Node, whole: Part, part: Part, shown: Part) -> None:
+    def _show(self, zoom: _Zoom, top: Node, whole: SizePart, part: SizePart, shown: SizePart) -> None:
         scopes = {each.scope for each in self._zooms}
         self._measured = {scope: kept for scope, kept in self._measured.items() if scope in scopes}
         self._measured[zoom.scope] = top, whole
@@ -153,12 +153,12 @@ class SizesPane(FollowingPane):
         self._zooms[-1] = self._zooms[-1]._replace(by_element=bool(index))
         self.refresh()
 
-    def _on_tile_chosen(self, part: Part) -> None:
+    def _on_tile_chosen(self, part: SizePart) -> None:
         if item := self.listing.item_for(part):
             self.listing.setCurrentItem(item)
             self.listing.setFocus()
 
-    def _on_part_chosen(self, part: Part) -> None:
+    def _on_part_chosen(self, part: SizePart) -> None:
         self.treemap.mark(part)
         if part.kind == "element":
             self.drop("Going there")

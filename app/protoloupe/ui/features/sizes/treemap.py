@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from protoloupe.analysis.sizes.parts import Part
+from protoloupe.analysis.sizes.parts import SizePart
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import format_size
 from protoloupe.ui.widgets import theme
@@ -21,7 +21,7 @@ _MIN_AREA: Final = 4
 
 
 class Tile(NamedTuple):
-    part: Part
+    part: SizePart
     area: QRectF
     hue: int
     depth: int
@@ -62,19 +62,19 @@ class Treemap(QWidget):
         self.setAccessibleName("Treemap of the sizes in the table")
         self.setMinimumSize(160, 80)
         self.tiles: list[Tile] = []
-        self._whole: Part | None = None
-        self._marked: Part | None = None
+        self._whole: SizePart | None = None
+        self._marked: SizePart | None = None
 
-    def show_part(self, whole: Part | None) -> None:
+    def show_part(self, whole: SizePart | None) -> None:
         self._whole, self._marked = whole, None
         self._lay_out()
         self.update()
 
-    def mark(self, part: Part | None) -> None:
+    def mark(self, part: SizePart | None) -> None:
         self._marked = part
         self.update()
 
-    def part_at(self, point: QPointF) -> Part | None:
+    def part_at(self, point: QPointF) -> SizePart | None:
         return next((tile.part for tile in reversed(self.tiles) if tile.area.contains(point)), None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

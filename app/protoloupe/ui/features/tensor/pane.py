@@ -16,7 +16,7 @@ from protoloupe.analysis.tensors.npy import from_npy, to_npy
 from protoloupe.analysis.tensors.pictures import picture
 from protoloupe.analysis.tensors.planes import Plane, Planes, index_of
 from protoloupe.analysis.tensors.statistics import Statistics, describe, histogram, statistics
-from protoloupe.analysis.tensors.tensor import Choice, Tensor, format_shape, open_tensor, parse_shape
+from protoloupe.analysis.tensors.tensor import Tensor, TensorOverride, format_shape, open_tensor, parse_shape
 from protoloupe.errors import FormatError
 from protoloupe.storage.files import open_file
 from protoloupe.storage.saving import write_file
@@ -49,7 +49,7 @@ class TensorPane(FollowingPane):
         self.figures, self.histogram, self.heat_map = Figures(), Histogram(), HeatMap()
         self._place = plain_label(dim=True)
         self._buttons = [button("Export…", self.export_requested.emit), button("Import…", self.import_requested.emit)]
-        self._path, self._choice = session.selection.path, Choice()
+        self._path, self._choice = session.selection.path, TensorOverride()
         self._followed = self._path
         self._picture_columns = 1
         self._lay_out()
@@ -96,7 +96,7 @@ class TensorPane(FollowingPane):
         self.setFocusProxy(self.sheet)
 
     def show_array_at(self, node: Node) -> None:
-        self._path, self._choice = node.path, Choice()
+        self._path, self._choice = node.path, TensorOverride()
         self.refresh()
 
     def refresh(self) -> None:
@@ -109,10 +109,10 @@ class TensorPane(FollowingPane):
         self.run_latest("Reading the array", read, self._show)
 
     def fail(self, error: object) -> None:
-        if self._choice == Choice():
+        if self._choice == TensorOverride():
             self._show(None)
         else:
-            self._choice = Choice()
+            self._choice = TensorOverride()
             self.refresh()
         self.warn(error)
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from protoloupe.analysis.tensors.elements import Array
-from protoloupe.analysis.tensors.pictures import Picture
+from protoloupe.analysis.tensors.pictures import PlaneImage
 from protoloupe.ui.widgets import theme
 
 _LARGEST_DRAWN = 1e30  # Qt's coordinates overflow not far above
@@ -74,7 +74,7 @@ class HeatMap(_Plot):
 
     def __init__(self) -> None:
         super().__init__("Heat map of the slice, with NaN and inf in red; a click goes to the cell")
-        self._picture: Picture | None = None
+        self._picture: PlaneImage | None = None
         self.image = pg.ImageItem(axisOrder="row-major")
         self.not_finite = pg.ImageItem(axisOrder="row-major")
         self.plot.addItem(self.image)
@@ -93,7 +93,7 @@ class HeatMap(_Plot):
         super().recolour()
         self.not_finite.setLookupTable(np.array([(0, 0, 0, 0), theme.colours().damage.getRgb()], np.uint8))
 
-    def show_image(self, picture: Picture | None) -> None:
+    def show_image(self, picture: PlaneImage | None) -> None:
         self._picture = picture
         self.plot.setVisible(picture is not None)
         if picture is None:

@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from protoloupe.analysis.diff import Mark, compare, copy_across
-from protoloupe.analysis.diff.moving import move_across
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.wire import codec
 from tests import kitchen
@@ -35,10 +34,7 @@ def real(old, new):
 
 
 def copy(target, ours, source, theirs):
-    if ours.move:
-        move_across(target, ours)
-    else:
-        copy_across(target, ours, source.root, theirs)
+    copy_across(target, ours, source.root, theirs)
 
 
 @st.composite
@@ -328,7 +324,7 @@ def test_a_record_is_moved_in_a_text_file():
         for ids in ("1234", "2341")
     )
     [found] = real(old, new)
-    move_across(old, found.old)
+    copy_across(old, found.old, new.root, found.new)
     assert not real(document(saved(old), "kitchen.Three", ["text"]), new)
 
 
