@@ -17,7 +17,7 @@ from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.sources import MemorySource
 from protoloupe.ui.features.edit.changes_pane import reverter
-from protoloupe.ui.features.inspector.facts import facts_of
+from protoloupe.ui.features.inspector.details import facts_of
 from tests import kitchen
 from tests.analysis.tensors.building import tensor_at
 from tests.safety.files import EDITS, encoded, family, only_unsaved, opened, parsed, rewrite, three

@@ -11,7 +11,7 @@ def test_f6_lands_on_the_value_and_tab_follows_the_screen(qtbot, tmp_path):
         rig.go(path)
         rig.press("F6")
         assert QApplication.focusWidget() is inspector.value.editor.control
-    for control in (inspector.load, inspector.save, inspector.choices.other, inspector.declared):
+    for control in (inspector.load, inspector.save, inspector.interpretations.other, inspector.declared):
         rig.press("Tab")
         assert QApplication.focusWidget() is control
 

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QApplication, QLabel
 
 from protoloupe.schema.registry import Registry
-from protoloupe.ui.features.inspector import preview
+from protoloupe.ui.features.inspector import image_preview
 from protoloupe.wire import codec
 from tests.ui.features.inspector.rig import Rig
 from tests.ui.features.inspector.test_editing import parsed, three, type_into
@@ -15,11 +15,13 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 def readings(rig):
-    return {option.text(): value.text() for option, value in rig.inspector.choices.rows if option.isVisible()}
+    return {option.text(): value.text() for option, value in rig.inspector.interpretations.rows if option.isVisible()}
 
 
 def choose(rig, title):
-    option = next(option for option, _ in rig.inspector.choices.rows if option.text() == title and option.isVisible())
+    option = next(
+        option for option, _ in rig.inspector.interpretations.rows if option.text() == title and option.isVisible()
+    )
     rig.qtbot.keyClick(option, Qt.Key.Key_Space)
     rig.settle()
 
@@ -49,7 +51,7 @@ def test_a_field_is_named_and_edited_in_the_chosen_reading(qtbot):
     assert (inspector.title.text(), inspector.signature.text()) == ("delta", "sint64 = 1")
     type_into(rig, inspector.value, "-4")
     assert rig.data.hex() == "08071001"
-    qtbot.mouseClick(inspector.choices.reset, LEFT)
+    qtbot.mouseClick(inspector.interpretations.reset, LEFT)
     rig.settle()
     assert (inspector.title.text(), inspector.value.editor.text()) == ("delta", "7")
     for name, cause in [("delta", "taken by field 1"), ("2 x", "letters")]:
@@ -113,7 +115,7 @@ def test_an_image_is_previewed_within_limits(qtbot, monkeypatch):
     picture = rig.select("blob").image.picture
     assert picture.caption == "PNG image, 3,000 × 30"
     assert picture.image.width() == 1024 and picture.image.pixelColor(5, 5) == QColor("red")
-    monkeypatch.setattr(preview, "MAX_PIXELS", 99_999)
+    monkeypatch.setattr(image_preview, "MAX_PIXELS", 99_999)
     picture = rig.select("child.blob").image.picture
     assert picture.image.isNull() and "too large" in picture.caption
     assert not rig.select("child").image.isVisible()

@@ -1,10 +1,10 @@
-"""What to mark among the bytes on screen. The work follows the visible range, never the size of a level."""
+"""Finds the byte ranges to highlight. The cost depends on the visible range, never on the size of a message."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from protoloupe import progress
 from protoloupe.index.occurrence_table import position_at
@@ -17,8 +17,12 @@ from protoloupe.wire import codec
 
 Span = tuple[int, int]
 
+_MAX_CHECKED_RUN: Final = 64 << 10  # a longer packed run is not indexed just for scrolling over it
 
-class Part(NamedTuple):
+
+class FieldPart(NamedTuple):
+    """The byte range of a field's tag, length or payload."""
+
     role: Literal["tag", "length", "payload"]
     start: int
     end: int
@@ -26,24 +30,26 @@ class Part(NamedTuple):
 
 @dataclass
 class Marks:
-    parts: list[Part] = field(default_factory=list)  # of the selected field
+    """The byte ranges that the hex view highlights for the selected field."""
+
+    parts: list[FieldPart] = field(default_factory=list)  # of the selected field
     stripes: list[Span] = field(default_factory=list)  # every second one of its neighbours
 
 
-def parts_of(occurrence: Occurrence) -> list[Part]:
-    """A frame's header and checksum count as its length; a group's end is a tag."""
+def parts_of(occurrence: Occurrence) -> list[FieldPart]:
+    """Split a field into tag, length and payload. A frame's header and checksum count as its length."""
     length_start = occurrence.length_start
     parts = [
-        Part("tag", occurrence.start, length_start),
-        Part("length", length_start, occurrence.payload_start),
-        Part("payload", occurrence.payload_start, occurrence.payload_end),
-        Part("length" if occurrence.framing else "tag", occurrence.payload_end, occurrence.end),
+        FieldPart("tag", occurrence.start, length_start),
+        FieldPart("length", length_start, occurrence.payload_start),
+        FieldPart("payload", occurrence.payload_start, occurrence.payload_end),
+        FieldPart("length" if occurrence.framing else "tag", occurrence.payload_end, occurrence.end),
     ]
     return [part for part in parts if part.start < part.end]
 
 
 def marks_in(node: Node, key: tuple[int, ...], start: int, end: int) -> Marks:
-    """For a selected node, in a range of the buffer with this key."""
+    """The highlights for a selected node, within a range of the buffer with this key."""
     marks = Marks()
     if (span := node.span) and span.buffer.key == key:
         marks.parts = [part for _, each in _within(_own_occurrences(node), start, end) for part in parts_of(each)]
@@ -54,7 +60,7 @@ def marks_in(node: Node, key: tuple[int, ...], start: int, end: int) -> Marks:
             marks.stripes += [
                 (each.start, each.end)
                 for position, each in _within(occurrences, start, end)
-                if position & 1 and not (each.start < inner[1] and inner[0] < each.end)
+                if position % 2 and not (each.start < inner[1] and inner[0] < each.end)
             ]
             inner = covered.start, covered.end
         level = level.parent
@@ -62,7 +68,7 @@ def marks_in(node: Node, key: tuple[int, ...], start: int, end: int) -> Marks:
 
 
 def damage_in(owner: Node, start: int, end: int) -> list[Span]:
-    """At any depth, in a range of the buffer in which the children of `owner` lie."""
+    """The damaged ranges at any depth, within a range of the buffer that holds the children of `owner`."""
     key, found, pending = child_buffer(owner).key, [], [owner]
     while pending:
         progress.report("Reading")
@@ -84,7 +90,7 @@ def _may_hold_damage(containing_message: MessageNode, occurrence: Occurrence) ->
         return False
     declared = containing_message.declared(occurrence.number)
     is_run = declared and occurrence.tag == declared.packed_tag
-    return not is_run or occurrence.content.size <= 1 << 16  # a long run is not indexed just for passing over it
+    return not is_run or occurrence.content.size <= _MAX_CHECKED_RUN
 
 
 def _own_occurrences(node: Node) -> Sequence[Occurrence]:

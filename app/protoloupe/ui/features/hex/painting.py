@@ -1,4 +1,4 @@
-"""Draws one frame, a row of text at a time. Every mark has a shape as well as a colour."""
+"""Paints the hex view, a row of text at a time. Every highlight has a shape as well as a colour."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from typing import Final
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from protoloupe.ui.features.hex.grid import MARGIN, Column, Grid
+from protoloupe.ui.features.hex.geometry import MARGIN, ByteColumn, HexGeometry
 from protoloupe.ui.features.hex.marks import Marks, Span
 from protoloupe.ui.widgets import theme
 
 _CHARACTERS: Final = "".join(chr(code) if 0x20 <= code < 0x7F else "·" for code in range(256))
 
 
-class Frame:
-    def __init__(self, painter: QPainter, grid: Grid, start: int) -> None:
+class HexPainter:
+    """Paints the layers of one repaint of the hex view: highlights, damage, selection, text and cursor."""
+
+    def __init__(self, painter: QPainter, grid: HexGeometry, start: int) -> None:
         painter.setRenderHint(QPainter.RenderHint.NonCosmeticBrushPatterns)  # else hatching at 200% is a mere tint
         self._painter = painter
         self._grid = grid
@@ -30,7 +32,7 @@ class Frame:
             self._outline((start, end), QPen(self._colours.dim, 0), getattr(self._colours, role))
 
     def damage(self, spans: Sequence[Span]) -> None:
-        """Where data is merely cut off there are no bytes to hatch, so the place after the last one is."""
+        """Hatch damaged ranges. Truncated data has no bytes to hatch, so the cell after its end is hatched."""
         spans = [(start, max(end, start + 1)) for start, end in spans]
         self._fill(spans, QBrush(_faded(self._colours.damage, 85), Qt.BrushStyle.BDiagPattern))
         for span in spans:
@@ -62,11 +64,11 @@ class Frame:
                 for row in self._grid.rectangles(start - self._start, end - self._start, column):
                     self._painter.drawLine(QLineF(row.left() + 2, row.bottom() - 2, row.right() - 2, row.bottom() - 2))
 
-    def veil(self, spans: Sequence[Span]) -> None:
+    def fade(self, spans: Sequence[Span]) -> None:
         """Fade the bytes that lie outside the message."""
         self._fill(spans, QBrush(_faded(self._colours.base, 140)))
 
-    def cursor(self, offset: int, active: Column) -> None:
+    def cursor(self, offset: int, active: ByteColumn) -> None:
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
         for column in self._columns:
             self._painter.setPen(QPen(self._colours.accent, 2 if column == active else 0))

@@ -22,7 +22,7 @@ from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.tree.scalar_text import parse_value, printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.hex.copying import SPELLINGS, spell
+from protoloupe.ui.features.hex.copy_formats import COPY_FORMATS, format_bytes
 from protoloupe.ui.features.hex.marks import Marks, Span, damage_in, marks_in
 from protoloupe.ui.features.hex.view import HexView
 from protoloupe.ui.features.reading.pickers import change_reading, takes_reading
@@ -34,6 +34,8 @@ _PAUSE_MS: Final = 40  # damage at every depth is looked for only once scrolling
 
 
 class HexPane(QWidget):
+    """The pane that shows the document's bytes: a hex view kept in step with the selection, and a status line."""
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
@@ -97,14 +99,14 @@ class HexPane(QWidget):
             return self.view.selection or (span.start, span.end)
         return self.view.selection or (0, self.view.data.size)
 
-    def copy(self, spelling: str = "hex") -> None:
+    def copy(self, format_name: str = "hex") -> None:
         data = self.view.data.slice(*self.chosen)
 
         def put(text: str) -> None:
             QApplication.clipboard().setText(text)
-            self._session.status_message.emit(f"Copied {counted(data.size, 'byte')} as {spelling}")
+            self._session.status_message.emit(f"Copied {counted(data.size, 'byte')} as {format_name}")
 
-        self._session.read("copied bytes", "Copying", lambda: spell(data, spelling), put)
+        self._session.read("copied bytes", "Copying", lambda: format_bytes(data, format_name), put)
 
     def paste(self) -> None:
         """Type the clipboard over the bytes: as hex digits, or in the column of characters as text."""
@@ -131,8 +133,8 @@ class HexPane(QWidget):
             action.triggered.connect(lambda: run())
             action.setEnabled(is_enabled and self.view.data.size > 0)
 
-        for spelling in SPELLINGS:
-            add(f"Copy as {spelling}", partial(self.copy, spelling))
+        for format_name in COPY_FORMATS:
+            add(f"Copy as {format_name}", partial(self.copy, format_name))
         add("Paste over", self.paste)
         menu.addSeparator()
         can_slice = self._owner.parent is None or self._owner.containing_message is not None
@@ -146,7 +148,7 @@ class HexPane(QWidget):
         self.menu().popup(self.view.viewport().mapToGlobal(point))
 
     def _read_range(self, start: int, end: int | None) -> None:
-        """Inside a field it becomes that field's reading, so that edits still mend the lengths around it."""
+        """Decode a byte range as a message. Inside a field it becomes an override, so edits still fix lengths."""
         from protoloupe.containers.headers.slice import slice_layer
 
         owner, size = self._owner, self.view.data.size
@@ -176,7 +178,7 @@ class HexPane(QWidget):
         self._session.edit("Reading", reread, lambda _: self.view.move_cursor(self.view.offset))
 
     def _follow_change(self, event: Event) -> None:
-        """The new selection may have to wait for an index; the bytes need not."""
+        """Show the new bytes at once; the new selection may have to wait for an index."""
         if event.kind == "reopened":
             self._selected_path = None
         if self._owner.parent is None or event.kind == "reopened":
@@ -240,7 +242,7 @@ class HexPane(QWidget):
             view.damage = ()
             show(Marks())
         elif node.snapshot is self._owner.snapshot:
-            session.read("hex marks", "Indexing", lambda: marks_in(node, key, start, end), show, _unmarked)
+            session.read("hex marks", "Indexing", lambda: marks_in(node, key, start, end), show, _ignore_error)
             self._pause.start()
 
     def _find_damage(self) -> None:
@@ -251,7 +253,7 @@ class HexPane(QWidget):
                 self.view.damage = damage
                 self.view.viewport().update()
 
-        self._session.read("hex damage", "Indexing", lambda: damage_in(owner, start, end), show, _unmarked)
+        self._session.read("hex damage", "Indexing", lambda: damage_in(owner, start, end), show, _ignore_error)
 
     def _show_position(self) -> None:
         if selection := self.view.selection:
@@ -277,7 +279,7 @@ class HexPane(QWidget):
 
 
 def _field_around(owner: Node, start: int, end: int) -> Node | None:
-    """The deepest whose payload holds the range. In damaged data a field may be an accident of a foreign header."""
+    """The deepest field whose payload holds the range. None in damaged data, where a field may be an accident."""
     node = node_at(owner, start)
     while node.parent and node is not owner and not getattr(owner, "damage", ()):
         place = node.occurrence
@@ -302,5 +304,5 @@ def _origin(owner: Node) -> str:
     return f"Unpacked bytes of {where} ({printable(', '.join(layers))})"
 
 
-def _unmarked(error: ProtoloupeError) -> None:
-    """Bytes that cannot be read say so themselves when they are painted."""
+def _ignore_error(error: ProtoloupeError) -> None:
+    """Ignore the error: the view reports unreadable bytes when it paints them."""

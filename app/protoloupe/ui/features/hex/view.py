@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QWidget
 
 from protoloupe.errors import ProtoloupeError
 from protoloupe.storage.rope import EMPTY, Rope
-from protoloupe.ui.features.hex.grid import Column, Grid
+from protoloupe.ui.features.hex.geometry import ByteColumn, HexGeometry
 from protoloupe.ui.features.hex.marks import Marks, Span
-from protoloupe.ui.features.hex.painting import Frame
+from protoloupe.ui.features.hex.painting import HexPainter
 from protoloupe.ui.widgets import theme
 from protoloupe.ui.widgets.commit_filter import CommitOnFocusOut
 
@@ -26,6 +26,8 @@ _OWN_SHORTCUTS: Final = (_Standard.Copy, _Standard.Cut, _Standard.Paste, _Standa
 
 
 class HexView(QAbstractScrollArea):
+    """A hex editor widget over a rope of any size. It reports typing by a signal, for its owner to apply."""
+
     scrolled = Signal()  # other bytes are on screen
     cursor_moved = Signal()
     picked = Signal()  # the user put the cursor on a byte, and selects no range
@@ -49,7 +51,7 @@ class HexView(QAbstractScrollArea):
         self._wheel_rest = 0.0
         self._font = theme.monospace()
         self._font.setStyleHint(QFont.StyleHint.Monospace, QFont.StyleStrategy.PreferNoShaping)
-        self.grid = Grid(self._font, 0, 0, 0)
+        self.grid = HexGeometry(self._font, 0, 0, 0)
         self.setAccessibleName("Bytes")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -106,16 +108,16 @@ class HexView(QAbstractScrollArea):
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, str(error))
                 return
             painter.setFont(self._font)
-            frame = Frame(painter, self.grid, start)
-            frame.marks(self.marks)
-            frame.damage(self.damage)
+            layers = HexPainter(painter, self.grid, start)
+            layers.marks(self.marks)
+            layers.damage(self.damage)
             if self.selection:
-                frame.selection(self.selection)
-            frame.text(data, (self.offset, self._half_typed) if self._half_typed else None)
-            frame.edited(self.edited)
-            frame.veil(self.outside)
+                layers.selection(self.selection)
+            layers.text(data, (self.offset, self._half_typed) if self._half_typed else None)
+            layers.edited(self.edited)
+            layers.fade(self.outside)
             if self.hasFocus() and data:
-                frame.cursor(self.offset, self._column)
+                layers.cursor(self.offset, self._column)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
@@ -169,7 +171,7 @@ class HexView(QAbstractScrollArea):
             event.ignore()
 
     @property
-    def _column(self) -> Column:
+    def _column(self) -> ByteColumn:
         return self.grid.text if self.is_in_text else self.grid.hex
 
     def _target_of(self, event: QKeyEvent) -> int | None:
@@ -227,7 +229,7 @@ class HexView(QAbstractScrollArea):
 
     def _lay_out(self) -> None:
         start = self.visible[0]
-        self.grid = Grid(self._font, self.viewport().width(), self.viewport().height(), self.data.size)
+        self.grid = HexGeometry(self._font, self.viewport().width(), self.viewport().height(), self.data.size)
         self._rows_per_step = self._last_top_row // _MAX_SCROLL_STEPS + 1
         self._top_row = -1
         self._scroll_to(start // self.grid.row_length)

@@ -1,1 +1,1 @@
-"""The field editor: the selected field's value, and all that is known about it."""
+"""The field editor: the panel that describes the selected node and edits its value."""

@@ -25,9 +25,9 @@ from protoloupe.document.document import Document
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.nodes import Node, ScalarNode
-from protoloupe.ui.features.inspector.facts import Editable
-from protoloupe.ui.features.inspector.readings import check_name, given_reading
-from protoloupe.ui.features.inspector.spelling import FORMS, Spelling
+from protoloupe.ui.features.inspector.details import Editable
+from protoloupe.ui.features.inspector.editor_format import FORMS, EditorFormat
+from protoloupe.ui.features.inspector.interpretations import check_name, override_of
 from protoloupe.ui.widgets import theme
 from protoloupe.ui.widgets.commit_filter import CommitOnFocusOut
 from protoloupe.wire import guess
@@ -40,6 +40,8 @@ _MEASURED_LETTERS: Final = 3000
 
 
 class ValueEditor(QWidget):
+    """The base class of value editors: it wraps one input control and turns its text into an edit."""
+
     typed = Signal()
     entered = Signal()  # the user asks for the value, even if it is the one shown
     left = Signal()
@@ -75,7 +77,7 @@ class ValueEditor(QWidget):
         return ""
 
     def resume(self, text: str, form: str) -> None:
-        """Go on with what was typed earlier."""
+        """Restore text that was typed earlier but not applied."""
         self.set_text(text)
 
     def present(self, node: Node, editable: Editable) -> None:
@@ -91,7 +93,7 @@ class ValueEditor(QWidget):
         self.set_text(self._shown)
 
     def edit(self, node: Node) -> Edit:
-        """Raises EditError for what is wrong whatever the document holds."""
+        """The edit that applies the text. Raises EditError if the text is invalid in any document."""
         text = self.text()
         return lambda document: document.set(node, text)
 
@@ -111,7 +113,7 @@ class ValueEditor(QWidget):
 
 
 class LineEditor(ValueEditor):
-    """Numbers stay text up to the wire, so all 64 bits are exact."""
+    """A one-line editor. Numbers stay text until they are encoded, so all 64 bits are exact."""
 
     control: QLineEdit
 
@@ -129,6 +131,8 @@ class LineEditor(ValueEditor):
 
 
 class TimeEditor(LineEditor):
+    """An editor for a Timestamp or a Duration in ISO form."""
+
     def edit(self, node: Node) -> Edit:
         if not self.text().strip().lstrip("-")[:1].isdigit():
             raise EditError(f"this is not a {node.type_name} in ISO form. {self.hint}")
@@ -136,23 +140,25 @@ class TimeEditor(LineEditor):
 
 
 class KeyEditor(LineEditor):
+    """An editor for the key of a map entry."""
+
     def __init__(self) -> None:
         super().__init__("Key")
-        self._spelling = Spelling("Text")
+        self._editor_format = EditorFormat("Text")
 
     def present(self, node: Node, editable: Editable) -> None:
-        has_escapes = b"\n" in editable.content or Spelling.of(editable.content, "Text").has_escapes
-        self._spelling = Spelling("Text", has_escapes=has_escapes)
-        self.hint = self._spelling.hint
-        self.show_text(self._spelling.write(editable.content).replace("\n", "\\n"))
+        has_escapes = b"\n" in editable.content or EditorFormat.of(editable.content, "Text").has_escapes
+        self._editor_format = EditorFormat("Text", has_escapes=has_escapes)
+        self.hint = self._editor_format.hint
+        self.show_text(self._editor_format.write(editable.content).replace("\n", "\\n"))
 
     def edit(self, node: Node) -> Edit:
-        key = self._spelling.read(self.text()).decode("utf-8", "surrogateescape")
+        key = self._editor_format.read(self.text()).decode("utf-8", "surrogateescape")
         return lambda document: document.rename_key(node, key)
 
 
 class NameEditor(LineEditor):
-    """The user's name for a field that has no schema."""
+    """An editor for the name that the user gives to a field with no schema."""
 
     def __init__(self) -> None:
         super().__init__("Name")
@@ -162,11 +168,13 @@ class NameEditor(LineEditor):
         name = self.text().strip()
         check_name(node, name)
         return lambda document: document.set_reading(
-            node.shape, replace(given_reading(document.snapshot, node), name=name)
+            node.shape, replace(override_of(document.snapshot, node), name=name)
         )
 
 
 class EnumEditor(ValueEditor):
+    """A drop-down list of an enum's values, which also accepts a typed name or number."""
+
     control: QComboBox
 
     def __init__(self) -> None:
@@ -205,6 +213,8 @@ class EnumEditor(ValueEditor):
 
 
 class BoolEditor(ValueEditor):
+    """A check box for a bool, applied as soon as it is clicked."""
+
     control: QCheckBox
     keys = ""
 
@@ -221,12 +231,14 @@ class BoolEditor(ValueEditor):
 
 
 class TextEditor(ValueEditor):
+    """A multi-line editor for a string, which grows with its text."""
+
     control: QPlainTextEdit
     keys = "Enter applies, Shift+Enter starts a line, Esc cancels."
 
     def __init__(self) -> None:
         super().__init__(QPlainTextEdit(tabChangesFocus=True), "Value")
-        self.spelling = Spelling("Text")
+        self.editor_format = EditorFormat("Text")
         self._editable = Editable("string", b"")
         self.control.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -235,7 +247,7 @@ class TextEditor(ValueEditor):
         self._fit_height()
 
     def present(self, node: Node, editable: Editable) -> None:
-        self._spell(editable, "Text")
+        self._show_as(editable, "Text")
 
     def text(self) -> str:
         """`toPlainText` would turn a no-break space into a space."""
@@ -245,22 +257,22 @@ class TextEditor(ValueEditor):
         self.control.setPlainText(text)
 
     def edit(self, node: Node) -> Edit:
-        data = self.spelling.read(self.text())
+        data = self.editor_format.read(self.text())
         if isinstance(node, ScalarNode) and node.scalar.name == "string":
             return lambda document: document.set(node, data.decode("utf-8", "surrogateescape"))
         return lambda document: document.set_payload(node, Rope(data))
 
-    def _spell(self, editable: Editable, form: str) -> None:
-        self._editable, self.spelling = editable, Spelling.of(editable.content, form)
-        self.hint = editable.hint or self.spelling.hint
+    def _show_as(self, editable: Editable, form: str) -> None:
+        self._editable, self.editor_format = editable, EditorFormat.of(editable.content, form)
+        self.hint = editable.hint or self.editor_format.hint
         self.control.setReadOnly(not editable.is_whole)
-        self.show_text(self.spelling.write(editable.content))
+        self.show_text(self.editor_format.write(editable.content))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_height()
 
     def _fit_height(self) -> None:
-        """Measured apart, since the control lays out only the lines that it has already shown."""
+        """Fit the height to the text. A copy is measured, as the control lays out only lines that it has shown."""
         margin = self.control.document().documentMargin() + self.control.frameWidth()
         sample = QTextDocument(self.text()[:_MEASURED_LETTERS])
         sample.setDefaultFont(self.control.font())
@@ -272,6 +284,8 @@ class TextEditor(ValueEditor):
 
 
 class BytesEditor(TextEditor):
+    """An editor for bytes, with tabs to show them as hex, text or base64."""
+
     def __init__(self) -> None:
         super().__init__()
         self._path: str | None = None
@@ -289,32 +303,32 @@ class BytesEditor(TextEditor):
         self.setTabOrder(self.forms, self.control)
 
     def present(self, node: Node, editable: Editable) -> None:
-        form = self.spelling.form
+        form = self.editor_format.form
         if node.path != self._path:
             is_text = editable.content and guess.is_text(editable.content, node.payload.size)
             self._path, form = node.path, "Text" if is_text else "Hex"
-        self._spell(editable, form)
+        self._show_as(editable, form)
         self.forms.setCurrentIndex(FORMS.index(form))
 
     @property
     def form(self) -> str:
-        return self.spelling.form
+        return self.editor_format.form
 
     def resume(self, text: str, form: str) -> None:
-        self._spell(self._editable, form)
+        self._show_as(self._editable, form)
         self.forms.setCurrentIndex(FORMS.index(form))
         self.set_text(text)
 
     def _change_form(self, position: int) -> None:
         """What is typed is carried over. If it cannot be read, the form stays, and the panel says why."""
-        if FORMS[position] == self.spelling.form:
+        if FORMS[position] == self.editor_format.form:
             return
         self.left.emit()
         try:
-            content = self.spelling.read(self.text())
+            content = self.editor_format.read(self.text())
         except EditError:
             pass
         else:
-            self._spell(self._editable._replace(content=content), FORMS[position])
+            self._show_as(self._editable._replace(content=content), FORMS[position])
             self.typed.emit()
-        self.forms.setCurrentIndex(FORMS.index(self.spelling.form))
+        self.forms.setCurrentIndex(FORMS.index(self.editor_format.form))

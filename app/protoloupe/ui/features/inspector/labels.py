@@ -16,7 +16,7 @@ _LONG_WORD: Final = re.compile(r"\S{28}(?=\S{4})")
 
 
 class _Label(QLabel):
-    """`colour` names one of the theme's."""
+    """A plain-text label in one of the theme's colours, given by name."""
 
     def __init__(self, colour: str = "text") -> None:
         super().__init__()
@@ -37,8 +37,8 @@ class _Label(QLabel):
             self.setPalette(palette)
 
 
-class Paragraph(_Label):
-    """It wraps, and takes no room while it is empty."""
+class WrappingLabel(_Label):
+    """A word-wrapping label that hides while it is empty."""
 
     def __init__(self, colour: str = "text") -> None:
         super().__init__(colour)
@@ -48,13 +48,13 @@ class Paragraph(_Label):
         self.setWordWrap(True)
         self.hide()
 
-    def say(self, text: str) -> None:
+    def set_text(self, text: str) -> None:
         self.setText(_LONG_WORD.sub("\\g<0>\u200b", text))
         self.setVisible(bool(text))
 
 
-class Line(_Label):
-    """One line, cut short where it must be. The tooltip has all of it."""
+class ElidedLabel(_Label):
+    """A one-line label that elides its text to fit. The tooltip has the whole text."""
 
     def __init__(self, colour: str = "text", *, is_bold: bool = False) -> None:
         super().__init__(colour)
@@ -63,7 +63,7 @@ class Line(_Label):
             font.setBold(True)
             self.setFont(font)
 
-    def say(self, text: str) -> None:
+    def set_text(self, text: str) -> None:
         self.setText(text)
         self.setToolTip(plain_tip(text))
 
@@ -76,7 +76,9 @@ class Line(_Label):
             painter.drawText(self.contentsRect(), self.alignment(), text)
 
 
-class Link(QAbstractButton):
+class LinkButton(QAbstractButton):
+    """A button drawn as a hyperlink, which hides while it has no text."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -84,7 +86,7 @@ class Link(QAbstractButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
-    def say(self, text: str) -> None:
+    def set_text(self, text: str) -> None:
         self.setText(text)
         self.setVisible(bool(text))
 
@@ -101,8 +103,8 @@ class Link(QAbstractButton):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
-def heading(text: str) -> Line:
-    line = Line("dim", is_bold=True)
+def heading(text: str) -> ElidedLabel:
+    line = ElidedLabel("dim", is_bold=True)
     line.setText(text)
     line.setContentsMargins(0, 6, 0, 0)
     return line

@@ -1,4 +1,4 @@
-"""Lays out the field editor, and fills it from the facts of the selected node."""
+"""The field editor's panel: its layout, and filling it from the details of the selected node."""
 
 from __future__ import annotations
 
@@ -16,28 +16,30 @@ from protoloupe.tree.nodes import DamageNode
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.actions import LOAD_BYTES, SAVE_BYTES
-from protoloupe.ui.features.inspector.choices import Choices
-from protoloupe.ui.features.inspector.entry import Entry
-from protoloupe.ui.features.inspector.facts import Editable, EditorKind, Facts, facts_of
-from protoloupe.ui.features.inspector.labels import Line, Link, Paragraph, heading
-from protoloupe.ui.features.inspector.preview import ImagePreview
-from protoloupe.ui.features.inspector.readings import given_reading
-from protoloupe.ui.features.inspector.wire import WireBreakdown
+from protoloupe.ui.features.inspector.details import Editable, EditorKind, NodeDetails, details_of
+from protoloupe.ui.features.inspector.image_preview import ImagePreview
+from protoloupe.ui.features.inspector.interpretation_list import InterpretationList
+from protoloupe.ui.features.inspector.interpretations import override_of
+from protoloupe.ui.features.inspector.labels import ElidedLabel, LinkButton, WrappingLabel, heading
+from protoloupe.ui.features.inspector.value_input import ValueInput
+from protoloupe.ui.features.inspector.wire_breakdown import WireBreakdown
 from protoloupe.ui.features.schemas.actions import SHOW_DEFINITION, definition_of
 from protoloupe.ui.widgets.controls import button, plain_label, sentence
 
 
 class Inspector(QScrollArea):
+    """The field editor: a panel with the selected node's value, state, documentation and wire encoding."""
+
     action_requested = Signal(str)  # the id of one of the window's actions
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
-        self.facts: Facts | None = None
-        self.title, self.signature = Line(is_bold=True), Line("dim")
-        self.key, self.value, self.name = Entry(session), Entry(session), Entry(session)
-        self.cause, self.note = Paragraph("damage"), Paragraph("edited")
-        self.state, self.comment, self.was = Paragraph("dim"), Paragraph(), Line("edited")
+        self.details: NodeDetails | None = None
+        self.title, self.signature = ElidedLabel(is_bold=True), ElidedLabel("dim")
+        self.key, self.value, self.name = ValueInput(session), ValueInput(session), ValueInput(session)
+        self.cause, self.note = WrappingLabel("damage"), WrappingLabel("edited")
+        self.state, self.comment, self.was = WrappingLabel("dim"), WrappingLabel(), ElidedLabel("edited")
         self.revert = button("Revert", self._revert)
         self.add = button("Add", self._add)
         self.remove = button("Remove", self._remove)
@@ -46,9 +48,9 @@ class Inspector(QScrollArea):
         self.load.setToolTip("Replace the value with the contents of a file")
         self.save.setToolTip("Write the value to a file")
         self.image = ImagePreview(session)
-        self.choices = Choices(session, partial(self.action_requested.emit, "schema.reading"))
+        self.interpretations = InterpretationList(session, partial(self.action_requested.emit, "schema.reading"))
         self.wire = WireBreakdown()
-        self.declared = Link()
+        self.declared = LinkButton()
         self.declared.clicked.connect(lambda: self.action_requested.emit(SHOW_DEFINITION))
         self._value_caption = _caption("Value")
         self._key_row = _row(_caption("Key"), self.key, stretched=self.key)
@@ -73,7 +75,7 @@ class Inspector(QScrollArea):
             _row(self.title, self.signature, stretched=self.signature),
             *(self._key_row, self._value_row, self.cause, self.state, self.note, self._was_row),
             *(self.image, self._buttons),
-            *(self.comment, self._name_row, self.choices, self._wire_heading, self.wire, self.declared),
+            *(self.comment, self._name_row, self.interpretations, self._wire_heading, self.wire, self.declared),
         ):
             self._rows.addWidget(widget)
         self._rows.addStretch()
@@ -88,49 +90,49 @@ class Inspector(QScrollArea):
 
     def _refresh(self) -> None:
         node, baseline = self._session.selection, self._session.document.baseline
-        self._session.read("facts", "Indexing", lambda: facts_of(node, baseline), self._present, self._fail)
+        self._session.read("details", "Indexing", lambda: details_of(node, baseline), self._present, self._fail)
 
     def _fail(self, error: ProtoloupeError) -> None:
         node = self._session.selection
-        self._present(Facts(node, printable(node.label), "", None, None, "", "", [], [], False, None, ""))
-        self.cause.say(sentence(error))
+        self._present(NodeDetails(node, printable(node.label)))
+        self.cause.set_text(sentence(error))
 
-    def _present(self, facts: Facts) -> None:
-        node, self.facts, rows_before = facts.node, facts, len(self.choices.rows)
+    def _present(self, details: NodeDetails) -> None:
+        node, self.details, rows_before = details.node, details, len(self.interpretations.rows)
         is_damage = isinstance(node, DamageNode)
-        self.title.say(facts.title)
-        self.signature.say(facts.signature)
-        self.key.present(node, None if facts.key is None else _text("key", facts.key))
-        self._key_row.setVisible(facts.key is not None)
-        self._value_caption.setVisible(facts.key is not None)
-        self.value.present(node, facts.editable)
-        self._value_row.setVisible(facts.editable is not None)
+        self.title.set_text(details.title)
+        self.signature.set_text(details.signature)
+        self.key.present(node, None if details.key is None else _text("key", details.key))
+        self._key_row.setVisible(details.key is not None)
+        self._value_caption.setVisible(details.key is not None)
+        self.value.present(node, details.editable)
+        self._value_row.setVisible(details.editable is not None)
         can_be_named = bool(node.containing_message and not node.field)
-        self.name.present(node, _text("name", given_reading(node.snapshot, node).name) if can_be_named else None)
+        self.name.present(node, _text("name", override_of(node.snapshot, node).name) if can_be_named else None)
         self._name_row.setVisible(can_be_named)
-        self.cause.say(sentence(node.cause) if isinstance(node, DamageNode) else "")
-        self.state.say(facts.state)
-        self.note.say(sentence(node.note))
-        self.comment.say(facts.comment)
-        self.was.say(facts.was)
-        self.revert.setText("Revert" if facts.original else "Remove")
-        self._was_row.setVisible(facts.is_edited)
+        self.cause.set_text(sentence(node.cause) if isinstance(node, DamageNode) else "")
+        self.state.set_text(details.state)
+        self.note.set_text(sentence(node.note))
+        self.comment.set_text(details.comment)
+        self.was.set_text(details.was)
+        self.revert.setText("Revert" if details.original else "Remove")
+        self._was_row.setVisible(bool(details.was))
         self.image.present(node)
-        self._show_buttons(facts)
-        self.choices.present(node, facts.choices)
-        self.wire.present(facts.wire)
+        self._show_buttons(details)
+        self.interpretations.present(node, details.interpretations)
+        self.wire.present(details.wire)
         for widget in (self._wire_heading, self.wire):
-            widget.setVisible(bool(facts.wire))
+            widget.setVisible(bool(details.wire))
         place = None if is_damage else definition_of(node)
-        self.declared.say(f"{'Declared in' if node.field else 'Definition of'} {place.type.name}" if place else "")
-        if len(self.choices.rows) != rows_before:
+        self.declared.set_text(f"{'Declared in' if node.field else 'Definition of'} {place.type.name}" if place else "")
+        if len(self.interpretations.rows) != rows_before:
             self._order_tabs()
         first = self.value.editor.control if self.value.editor else self.remove if is_damage else None
         self.setFocusProxy(first)  # type: ignore[arg-type]
 
-    def _show_buttons(self, facts: Facts) -> None:
-        node = facts.node
-        has_files = bool(facts.editable and (facts.editable.kind == "bytes" or not facts.editable.is_whole))
+    def _show_buttons(self, details: NodeDetails) -> None:
+        node = details.node
+        has_files = bool(details.editable and (details.editable.kind == "bytes" or not details.editable.is_whole))
         shown = {
             self.add: isinstance(node, ListNode) or (isinstance(node, MessageNode) and not node.is_present),
             self.remove: isinstance(node, DamageNode) and node.snapshot.decoding.verdict.is_recognised,
@@ -145,7 +147,7 @@ class Inspector(QScrollArea):
         self._buttons.setVisible(any(shown.values()))
 
     def _order_tabs(self) -> None:
-        """Editors are made on first use, so Qt's own order, that of making, is not the one on screen."""
+        """Make Tab follow the layout. Qt's default is creation order, and editors are created on first use."""
         controls = [each for each in _widgets_in(self._rows) if each.focusPolicy() & Qt.FocusPolicy.TabFocus]
         for first, second in pairwise([self, *controls]):
             if first is not self or not self.focusProxy():
@@ -160,8 +162,8 @@ class Inspector(QScrollArea):
         self._session.edit("Removing", lambda document: document.delete(node))
 
     def _revert(self) -> None:
-        assert self.facts
-        node, original = self.facts.node, self.facts.original
+        assert self.details
+        node, original = self.details.node, self.details.original
         if original:
             self._session.edit("Reverting", lambda document: document.set_payload(node, original.payload))
         else:
@@ -192,7 +194,7 @@ def _caption(text: str) -> QWidget:
 
 
 def _widgets_in(layout: QLayout) -> Iterator[QWidget]:
-    """In the order in which they stand."""
+    """Every widget under a layout, in layout order."""
     pending: list[QLayout | QWidget] = [layout]
     while pending:
         each = pending.pop()

@@ -1,4 +1,4 @@
-"""Where each byte stands on screen: a column of offsets, one of hex digits and one of characters."""
+"""The hex view's geometry: a column of offsets, one of hex digits and one of characters."""
 
 from __future__ import annotations
 
@@ -13,13 +13,18 @@ MARGIN: Final = 8
 _ROW_LENGTHS: Final = (32, 24, 16, 8, 4)
 
 
-class Column(NamedTuple):
+class ByteColumn(NamedTuple):
+    """The horizontal position of the hex digits or of the characters, in pixels."""
+
     left: float
     cell: float  # the width of one byte
 
 
-class Grid:
-    """Offsets here count from the first byte on screen, so that Qt sees only small numbers."""
+class HexGeometry:
+    """The mapping between byte offsets and pixels.
+
+    Offsets count from the first byte on screen, so that Qt sees only small numbers.
+    """
 
     def __init__(self, font: QFont, width: int, height: int, size: int) -> None:
         metrics = QFontMetricsF(font)
@@ -31,16 +36,16 @@ class Grid:
         self.row_length = next((length for length in _ROW_LENGTHS if 4 * length <= room), _ROW_LENGTHS[-1])
         self.whole_rows = max(height // self.row_height, 1)
         self.capacity = (self.whole_rows + 1) * self.row_length
-        self.hex = Column(MARGIN + (self.digits + 1.5) * self.advance, 3 * self.advance)
-        self.text = Column(self.hex.left + self.row_length * self.hex.cell + 1.5 * self.advance, self.advance)
+        self.hex = ByteColumn(MARGIN + (self.digits + 1.5) * self.advance, 3 * self.advance)
+        self.text = ByteColumn(self.hex.left + self.row_length * self.hex.cell + 1.5 * self.advance, self.advance)
 
-    def hit(self, point: QPointF, column: Column) -> int:
+    def hit(self, point: QPointF, column: ByteColumn) -> int:
         """The nearest byte of a column, which may lie above or below the screen."""
         across = min(max(int((point.x() - column.left) // column.cell), 0), self.row_length - 1)
         return int(point.y() // self.row_height) * self.row_length + across
 
-    def rectangles(self, start: int, end: int, column: Column) -> Iterator[QRectF]:
-        """One for each row that the range has on screen."""
+    def rectangles(self, start: int, end: int, column: ByteColumn) -> Iterator[QRectF]:
+        """A rectangle for each row that a byte range has on screen."""
         at, end = max(start, 0), min(end, self.capacity)
         while at < end:
             row, across = divmod(at, self.row_length)
@@ -50,8 +55,8 @@ class Grid:
             yield QRectF(left, row * self.row_height, right - left, self.row_height)
             at += count
 
-    def outlines(self, start: int, end: int, column: Column) -> list[QPolygonF]:
-        """Around a range. An edge that lies off the screen is not drawn on it."""
+    def outlines(self, start: int, end: int, column: ByteColumn) -> list[QPolygonF]:
+        """The polygons around a byte range. An edge that lies off the screen is not drawn on it."""
         rows = list(self.rectangles(start, end, column))
         if not rows:
             return []

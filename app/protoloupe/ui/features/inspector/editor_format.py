@@ -1,4 +1,4 @@
-"""Text and bytes as an editor holds them. Reading the editor's text back gives exactly the value that was shown.
+"""Lossless conversion between a string or bytes value and the text in its editor.
 
 Qt's editors alter or hide some characters, so text that has any is shown with escapes. Text whose lines all end in
 CRLF is shown as plain lines, and gets its CRLF back.
@@ -17,24 +17,26 @@ from protoloupe.wire.scalars import SCALARS
 
 FORMS: Final = ("Hex", "Text", "Base64")
 
-_SWALLOWED: Final = re.compile("[\ufdd0\ufdd1\ufeff\ufffc\ufffe\uffff]")
+_DROPPED_BY_QT: Final = re.compile("[\ufdd0\ufdd1\ufeff\ufffc\ufffe\uffff]")
 _ESCAPE: Final = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.?)", re.DOTALL)
 _SHORT_ESCAPES: Final = {"\\": "\\", "n": "\n", "r": "\r", "t": "\t"}
 
 
-class Spelling(NamedTuple):
+class EditorFormat(NamedTuple):
+    """How an editor shows a value: as hex, base64 or text, and for text its line ends and escaping."""
+
     form: str
     line_end: str = "\n"
     has_escapes: bool = False
 
     @staticmethod
-    def of(data: bytes, form: str) -> Spelling:
+    def of(data: bytes, form: str) -> EditorFormat:
         if form != "Text":
-            return Spelling(form)
+            return EditorFormat(form)
         text = data.decode("utf-8", "surrogateescape")
         line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
         lines = text.replace(line_end, "\n")
-        return Spelling(form, line_end, _escaped(lines) != lines)
+        return EditorFormat(form, line_end, _escaped(lines) != lines)
 
     @property
     def hint(self) -> str:
@@ -64,7 +66,7 @@ class Spelling(NamedTuple):
 
 
 def _escaped(lines: str) -> str:
-    return _SWALLOWED.sub(lambda match: f"\\u{ord(match[0]):04x}", printable_lines(lines))
+    return _DROPPED_BY_QT.sub(lambda match: f"\\u{ord(match[0]):04x}", printable_lines(lines))
 
 
 def _unescaped(match: re.Match[str]) -> str:

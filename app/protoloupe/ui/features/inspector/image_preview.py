@@ -1,4 +1,4 @@
-"""A picture of bytes that are an image. Only plain raster formats are decoded, and only up to a limit."""
+"""A preview of a bytes field that holds an image. Only plain raster formats are decoded, up to a limit."""
 
 from __future__ import annotations
 
@@ -25,14 +25,16 @@ _SIGNATURE: Final = re.compile(
 )
 
 
-class Picture(NamedTuple):
+class DecodedImage(NamedTuple):
+    """A decoded image and its caption. Where decoding failed, the image is null and the caption says why."""
+
     image: QImage
     caption: str
 
 
-def decode(payload: Rope, kind: str) -> Picture:
+def decode(payload: Rope, kind: str) -> DecodedImage:
     if payload.size > MAX_BYTES:
-        return Picture(QImage(), f"{kind} image, past the preview's limit of {format_size(MAX_BYTES)}")
+        return DecodedImage(QImage(), f"{kind} image, past the preview's limit of {format_size(MAX_BYTES)}")
     device = QBuffer()
     device.setData(payload.read())
     reader = QImageReader(device, QByteArray(kind.lower().encode()))
@@ -40,17 +42,19 @@ def decode(payload: Rope, kind: str) -> Picture:
     size = reader.size()
     caption = f"{kind} image, {size.width():,} × {size.height():,}"
     if size.width() * size.height() > MAX_PIXELS:
-        return Picture(QImage(), f"{caption}: too large to preview")
+        return DecodedImage(QImage(), f"{caption}: too large to preview")
     if size.width() > _KEPT_SIZE.width() or size.height() > _KEPT_SIZE.height():
         reader.setScaledSize(size.scaled(_KEPT_SIZE, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1)))
     image = QImage() if size.isEmpty() else reader.read()
-    return Picture(image, f"{kind} image that cannot be decoded" if image.isNull() else caption)
+    return DecodedImage(image, f"{kind} image that cannot be decoded" if image.isNull() else caption)
 
 
 class ImagePreview(QWidget):
+    """A widget that shows the selected bytes field as an image, and hides if it is not one."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.picture = Picture(QImage(), "")
+        self.picture = DecodedImage(QImage(), "")
         self._session = session
         self._wanted: tuple[Rope, str] | None = None
         self._job: Job | None = None
@@ -63,16 +67,16 @@ class ImagePreview(QWidget):
         self._wanted = (node.payload, str(match.lastgroup)) if match else None
         self.setVisible(bool(match))
         if match:
-            self.picture = Picture(QImage(), "")
+            self.picture = DecodedImage(QImage(), "")
             self.update()
             self._decode_wanted()
 
     def _decode_wanted(self) -> None:
-        """One at a time, since a decoder cannot be interrupted."""
+        """Decode the latest image, one at a time, since a decoder cannot be interrupted."""
         if self._job or not (wanted := self._wanted):
             return
 
-        def show(picture: Picture) -> None:
+        def show(picture: DecodedImage) -> None:
             self._job = None
             if wanted is not self._wanted:
                 self._decode_wanted()
@@ -83,7 +87,7 @@ class ImagePreview(QWidget):
             self.update()
 
         def give_up(cause: object = "") -> None:
-            show(Picture(QImage(), str(cause)))
+            show(DecodedImage(QImage(), str(cause)))
 
         self._job = self._session.jobs.start("Decoding the image", lambda: decode(*wanted), show, give_up, give_up)
 

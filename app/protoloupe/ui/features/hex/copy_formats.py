@@ -1,4 +1,4 @@
-"""Bytes as text for the clipboard."""
+"""The text formats in which bytes can be copied to the clipboard."""
 
 import base64
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def _c_array(data: bytes) -> str:
     return f"unsigned char data[{len(data)}] = {{\n{body}}};"
 
 
-SPELLINGS: Final[dict[str, Callable[[bytes], str]]] = {
+COPY_FORMATS: Final[dict[str, Callable[[bytes], str]]] = {
     "hex": lambda data: data.hex(" "),
     "base64": lambda data: base64.b64encode(data).decode(),
     "C array": _c_array,
@@ -26,10 +26,10 @@ SPELLINGS: Final[dict[str, Callable[[bytes], str]]] = {
 }
 
 
-def spell(data: Rope, spelling: str) -> str:
+def format_bytes(data: Rope, format_name: str) -> str:
     if data.size > MAX_COPIED:
         raise LimitError(
             f"{format_size(data.size)} is past the limit of {format_size(MAX_COPIED)} for copying as text:"
             " save the bytes to a file"
         )
-    return SPELLINGS[spelling](data.read())
+    return COPY_FORMATS[format_name](data.read())

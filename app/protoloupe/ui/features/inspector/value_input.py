@@ -1,4 +1,4 @@
-"""A place to type a value: the editor that fits, with a line under it for a hint or for what is wrong.
+"""The field editor's input for one value: it picks the editor, applies what is typed, and shows errors.
 
 What is typed is applied on Enter, and whenever the user moves on. A bad value is never applied and never dropped:
 it is there again, with its explanation, when the user comes back to the field.
@@ -17,9 +17,9 @@ from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector import editors
+from protoloupe.ui.features.inspector.details import Editable, EditorKind
 from protoloupe.ui.features.inspector.editors import Edit, ValueEditor
-from protoloupe.ui.features.inspector.facts import Editable, EditorKind
-from protoloupe.ui.features.inspector.labels import Paragraph
+from protoloupe.ui.features.inspector.labels import WrappingLabel
 from protoloupe.ui.widgets.controls import sentence
 
 _EDITORS: Final[dict[EditorKind, Callable[[], ValueEditor]]] = {
@@ -40,14 +40,16 @@ class _Draft(NamedTuple):
     problem: str
 
 
-class Entry(QWidget):
+class ValueInput(QWidget):
+    """A widget that holds the editor for a value's kind, over a line for a hint or an error."""
+
     editor_made = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.editor: ValueEditor | None = None
-        self.hint = Paragraph(colour="dim")
-        self.problem = Paragraph(colour="damage")
+        self.hint = WrappingLabel(colour="dim")
+        self.problem = WrappingLabel(colour="damage")
         self.problem.setAccessibleName("Why the value is not applied")
         self._session = session
         self._node: Node | None = None
@@ -72,14 +74,14 @@ class Entry(QWidget):
         self._is_presenting = True
         previous, self.editor, self._node, self._sent = self.editor, editor, node, None
         had_focus = bool(previous and previous.hasFocus())
-        self.problem.say("")
+        self.problem.set_text("")
         if editor and editable:
             editor.present(node, editable)
             if draft := self._drafts.get((node.path, editor)):
                 editor.resume(draft.text, draft.form)
                 self._sent = draft.text
-                self.problem.say(draft.problem)
-            self.hint.say("" if draft else editor.hint)
+                self.problem.set_text(draft.problem)
+            self.hint.set_text("" if draft else editor.hint)
             self.setFocusProxy(editor)
             editor.show()
             if had_focus:
@@ -108,8 +110,8 @@ class Entry(QWidget):
         if self.editor and self._node and not self._is_presenting:
             self._sent = None
             self._drafts.pop((self._node.path, self.editor), None)
-            self.problem.say("")
-            self.hint.say(self.editor.hint or (self.editor.keys if self.editor.is_dirty else ""))
+            self.problem.set_text("")
+            self.hint.set_text(self.editor.hint or (self.editor.keys if self.editor.is_dirty else ""))
 
     def _on_entered(self) -> None:
         if self.editor and self._node and (self._is_unsent() or not (self.editor.is_dirty or self._node.is_present)):
@@ -125,7 +127,7 @@ class Entry(QWidget):
             self._on_typed()
 
     def _apply(self, is_deferred: bool = False) -> None:
-        """While the session announces a selection, an edit waits until every pane has heard of it."""
+        """Send what is typed as an edit. A deferred one waits until every pane has seen the new selection."""
         session, editor, node = self._session, self.editor, self._node
         assert editor and node
         text, form = editor.text(), editor.form
@@ -139,8 +141,8 @@ class Entry(QWidget):
             draft = self._drafts[node.path, editor] = _Draft(text, form, sentence(error))
             session.status_message.emit(f"Not applied to {printable(node.path)}: {printable(str(error))}")
             if is_shown():
-                self.problem.say(draft.problem)
-                self.hint.say("")
+                self.problem.set_text(draft.problem)
+                self.hint.set_text("")
 
         def accept(path: object) -> None:
             if session.snapshot is node.snapshot and is_shown():  # another spelling of the value that it has

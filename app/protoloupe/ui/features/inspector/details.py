@@ -1,7 +1,8 @@
-"""All that the field editor says about a node. It is worked out from a snapshot, on any thread, in bounded time."""
+"""The details that the field editor shows about a node, computed from a snapshot on any thread in bounded time."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final, Literal, NamedTuple
 
 from protoloupe.document.saved_state import Baseline
@@ -12,7 +13,7 @@ from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
 from protoloupe.tree.scalar_text import format_value, printable, printable_lines
 from protoloupe.tree.summary import DURATION, TIMESTAMP, counted, format_size, iso_form, summarise
 from protoloupe.ui.features.hex.marks import parts_of
-from protoloupe.ui.features.inspector.readings import Choice, choices_for
+from protoloupe.ui.features.inspector.interpretations import Interpretation, interpretations_for
 from protoloupe.wire import codec
 
 MAX_EDITED_TEXT: Final = 64 << 10
@@ -27,6 +28,8 @@ EditorKind = Literal["line", "enum", "bool", "string", "bytes", "time", "key", "
 
 
 class Editable(NamedTuple):
+    """A value prepared for editing: the kind of editor that it needs, and that editor's content."""
+
     kind: EditorKind
     content: bytes  # a string's or a bytes field's own; for the others, the value as it is typed
     is_whole: bool = True
@@ -34,35 +37,38 @@ class Editable(NamedTuple):
 
 
 class WirePart(NamedTuple):
+    """One row of the wire breakdown: a field's tag, length or payload."""
+
     role: str  # the name of its colour
     title: str
     digits: str
     meaning: str
 
 
-class Facts(NamedTuple):
+class NodeDetails(NamedTuple):
+    """Everything that the field editor displays for one node."""
+
     node: Node
     title: str
-    signature: str
-    editable: Editable | None
-    key: str | None  # of a map's entry
-    state: str
-    comment: str
-    wire: list[WirePart]
-    choices: list[Choice]
-    is_edited: bool
-    original: Node | None
-    was: str
+    signature: str = ""
+    editable: Editable | None = None
+    key: str | None = None  # of a map's entry
+    state: str = ""
+    comment: str = ""
+    wire: Sequence[WirePart] = ()
+    interpretations: Sequence[Interpretation] = ()
+    was: str = ""  # empty unless the node was edited since the last save
+    original: Node | None = None
 
 
-def facts_of(node: Node, baseline: Baseline) -> Facts:
+def details_of(node: Node, baseline: Baseline) -> NodeDetails:
     is_edited, original = _history(node, baseline)
     was = ""
     if is_edited:
         was = f"Was {summarise(original) or 'empty'}" if original else "Added since the last save"
     key = node.place.key if node.entry and node.entry.is_present else None
     key_type = node.parent.key_type if isinstance(node.parent, MapNode) else None
-    return Facts(
+    return NodeDetails(
         node,
         _title(node),
         _signature(node),
@@ -71,10 +77,9 @@ def facts_of(node: Node, baseline: Baseline) -> Facts:
         _state(node),
         printable_lines(_comment(node)),
         _wire(node),
-        choices_for(node),
-        is_edited,
-        original,
+        interpretations_for(node),
         was,
+        original,
     )
 
 
@@ -84,21 +89,19 @@ def _history(node: Node, baseline: Baseline) -> tuple[bool, Node | None]:
         return False, None
     if node.is_present and not baseline.is_edited(node):
         return False, None
-    original = baseline.original(node) or _namesake(node, baseline)
+    original = baseline.original(node) or _saved_by_name(node, baseline)
     if not original:
         return node.is_present, None
     is_comparable = node.is_present and node.payload.size <= _MAX_COMPARED
     return not (is_comparable and original.payload.equals(node.payload)), original
 
 
-def _namesake(node: Node, baseline: Baseline) -> Node | None:
-    """A singular field that was removed and then set again is still the same field."""
+def _saved_by_name(node: Node, baseline: Baseline) -> Node | None:
+    """The saved field of the same name: a singular field that was removed and set again is still the same."""
     if node.place.is_single or not node.field or not node.containing_message:
         return None
-    containing_message = (
-        baseline.original(node.containing_message) if node.containing_message.parent else baseline.snapshot.root
-    )
-    found = containing_message.get(node.field.name) if isinstance(containing_message, MessageNode) else None
+    saved = baseline.original(node.containing_message) if node.containing_message.parent else baseline.snapshot.root
+    found = saved.get(node.field.name) if isinstance(saved, MessageNode) else None
     return found if found and found.is_present else None
 
 
@@ -113,7 +116,8 @@ def _signature(node: Node) -> str:
     if node.parent is None or isinstance(node, DamageNode):
         return format_size(node.size)
     number = node.parent.number if node.entry else node.number
-    return node.type_name + "?" * node.is_guess + (f" = {number}" if number else "")
+    type_name = f"{node.type_name}?" if node.is_guess else node.type_name
+    return f"{type_name} = {number}" if number else type_name
 
 
 def _editable(node: Node) -> Editable | None:
@@ -191,7 +195,7 @@ def _comment(node: Node) -> str:
     elif not any(comments) and (descriptor := getattr(node, "descriptor", None)):
         comments = [registry.comment(descriptor).strip().partition("\n\n")[0]]
     texts = (_reflowed(comment[: 2 * _MAX_COMMENT]) for comment in comments if comment)
-    return "\n\n".join(text[:_MAX_COMMENT] + "…" * (len(text) > _MAX_COMMENT) for text in texts)
+    return "\n\n".join(f"{text[:_MAX_COMMENT]}…" if len(text) > _MAX_COMMENT else text for text in texts)
 
 
 def _reflowed(comment: str) -> str:

@@ -1,4 +1,4 @@
-"""The readings that fit a field's bytes, each with its value, to choose from."""
+"""The field editor's list of interpretations of a field's bytes, with Read As and Reset."""
 
 from __future__ import annotations
 
@@ -10,27 +10,29 @@ from PySide6.QtWidgets import QButtonGroup, QGridLayout, QHBoxLayout, QRadioButt
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.overrides import FieldOverride
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.inspector.labels import Line, heading
-from protoloupe.ui.features.inspector.readings import Choice, given_reading, subject_of
+from protoloupe.ui.features.inspector.interpretations import Interpretation, overridable_field, override_of
+from protoloupe.ui.features.inspector.labels import ElidedLabel, heading
 from protoloupe.ui.features.reading.pickers import change_reading, takes_reading
 from protoloupe.ui.widgets.controls import button, literal
 from protoloupe.wire import codec
 
 
-class Choices(QWidget):
+class InterpretationList(QWidget):
+    """A radio button for each way to interpret the selected field's bytes, beside the value that it gives."""
+
     def __init__(self, session: Session, ask_for_another: Callable[[], object]) -> None:
         super().__init__()
-        self.rows: list[tuple[QRadioButton, Line]] = []
+        self.rows: list[tuple[QRadioButton, ElidedLabel]] = []
         self.other = button("Read as…", ask_for_another)
         self.other.setToolTip("Choose any type, or containers such as base64, gzip")
         self.reset = button("Reset", partial(self._choose, FieldOverride()))
         self.reset.setToolTip("Go back to the schema's type, or to the guess")
         self._session = session
         self._node: Node | None = None
-        self._choices: Sequence[Choice] = ()
+        self._interpretations: Sequence[Interpretation] = ()
         self._heading = heading("Readings")
         self._group = QButtonGroup(self)
-        self._group.idClicked.connect(lambda position: self._choose(self._choices[position].reading))
+        self._group.idClicked.connect(lambda position: self._choose(self._interpretations[position].reading))
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(2)
         self._grid.setColumnStretch(1, 1)
@@ -44,26 +46,27 @@ class Choices(QWidget):
         layout.addLayout(self._grid)
         layout.addLayout(buttons)
 
-    def present(self, selected: Node, choices: Sequence[Choice]) -> None:
-        self._node, self._choices = subject_of(selected), choices if len(choices) > 1 else ()
-        self.setVisible(bool(choices) and selected.wire_type != codec.START_GROUP)
-        self._heading.setVisible(bool(self._choices))
-        while len(self.rows) < len(self._choices):
+    def present(self, selected: Node, interpretations: Sequence[Interpretation]) -> None:
+        self._node = overridable_field(selected)
+        self._interpretations = interpretations if len(interpretations) > 1 else ()
+        self.setVisible(bool(interpretations) and selected.wire_type != codec.START_GROUP)
+        self._heading.setVisible(bool(self._interpretations))
+        while len(self.rows) < len(self._interpretations):
             self._add_row()
         for position, (option, value) in enumerate(self.rows):
             for widget in (option, value):
-                widget.setVisible(position < len(self._choices))
-        for (option, value), choice in zip(self.rows, self._choices, strict=False):
+                widget.setVisible(position < len(self._interpretations))
+        for (option, value), choice in zip(self.rows, self._interpretations, strict=False):
             option.setText(literal(choice.title[:28]))
             option.setAccessibleDescription(choice.value)
             option.setChecked(choice.is_current)
-            value.say(choice.value)
+            value.set_text(choice.value)
         self.other.setVisible(takes_reading(selected))
-        given = given_reading(selected.snapshot, selected)
+        given = override_of(selected.snapshot, selected)
         self.reset.setVisible(bool(given.type or given.layers))
 
     def _add_row(self) -> None:
-        row = option, value = QRadioButton(), Line("dim")
+        row = option, value = QRadioButton(), ElidedLabel("dim")
         self._group.addButton(option, len(self.rows))
         self._grid.addWidget(option, len(self.rows), 0)
         self._grid.addWidget(value, len(self.rows), 1)

@@ -9,13 +9,15 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from protoloupe.ui.features.inspector.facts import WirePart
+from protoloupe.ui.features.inspector.details import WirePart
 from protoloupe.ui.widgets import theme
 
 _GAP: Final = 8
 
 
 class WireBreakdown(QWidget):
+    """A widget that lists a field's tag, length and payload as hex digits, each with its meaning."""
+
     def __init__(self) -> None:
         super().__init__()
         self.parts: Sequence[WirePart] = ()

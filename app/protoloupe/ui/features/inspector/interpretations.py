@@ -1,4 +1,4 @@
-"""The other ways in which a field's bytes can be read, each with the value that it gives. Only a sample is read."""
+"""The ways to interpret a field's bytes, each with the value that it gives. Only a sample is read."""
 
 from __future__ import annotations
 
@@ -46,31 +46,35 @@ _NUMBERS_SHOWN: Final = 8
 _MAX_SUMMARISED: Final = 64 << 10
 
 
-class Choice(NamedTuple):
+class Interpretation(NamedTuple):
+    """One way to interpret a field's bytes, with its title and a preview of the value."""
+
     reading: FieldOverride
     title: str
     value: str
     is_current: bool
 
 
-def subject_of(node: Node) -> Node | None:
-    """The field whose reading can be chosen while this node is selected. A schema leaves only bytes and text open."""
+def overridable_field(node: Node) -> Node | None:
+    """The field whose type the user may override while this node is selected.
+
+    Of the fields that a schema declares, only bytes and strings can be overridden.
+    """
     if isinstance(node, OccurrenceList) and node.occurrences:
         node = node.elements[0]
     elif isinstance(node.parent, PackedNode):
         node = node.parent
     is_open = not node.field or node.field.scalar in (SCALARS["bytes"], SCALARS["string"])
-    return (
-        node if is_open and node.containing_message and node.occurrence and not isinstance(node, DamageNode) else None
-    )
+    is_field = node.containing_message and node.occurrence and not isinstance(node, DamageNode)
+    return node if is_open and is_field else None
 
 
-def given_reading(snapshot: Snapshot, node: Node) -> FieldOverride:
+def override_of(snapshot: Snapshot, node: Node) -> FieldOverride:
     return snapshot.decoding.readings.get(node.shape, FieldOverride())
 
 
-def choices_for(selected: Node) -> list[Choice]:
-    node = subject_of(selected)
+def interpretations_for(selected: Node) -> list[Interpretation]:
+    node = overridable_field(selected)
     if not node or not node.occurrence or node.occurrence.missing:
         return []
     payload, wire_type = node.occurrence.content.data, node.occurrence.wire_type
@@ -81,11 +85,13 @@ def choices_for(selected: Node) -> list[Choice]:
     current = _current(node)
     if current not in readings:
         readings.append(current)
-    return [Choice(each, _title(each), _value(node, each, payload, sample), each == current) for each in readings]
+    return [
+        Interpretation(each, _title(each), _value(node, each, payload, sample), each == current) for each in readings
+    ]
 
 
 def check_name(node: Node, name: str) -> None:
-    """A name becomes a step in paths and a field in an exported .proto file."""
+    """Raise EditError unless the name is valid and unused: it goes into paths and exported .proto files."""
     if name and not (name.isascii() and name.isidentifier()):
         raise EditError("a name has letters, digits and _ only, and does not start with a digit")
     layout = node.containing_message.layout if node.containing_message else None
@@ -137,7 +143,8 @@ def _layered(node: Node, payload: Rope) -> FieldOverride | None:
 
 def _current(node: Node) -> FieldOverride:
     if isinstance(node, ScalarNode | PackedNode):
-        return FieldOverride(PACKED * isinstance(node, PackedNode) + node.scalar.name, node.layers)
+        prefix = PACKED if isinstance(node, PackedNode) else ""
+        return FieldOverride(prefix + node.scalar.name, node.layers)
     descriptor = getattr(node, "descriptor", None)
     return FieldOverride(descriptor.full_name if descriptor else MESSAGE, node.layers)
 
