@@ -15,7 +15,8 @@ install_packages "the bundle" $(missing_libraries) $(command -v objdump >/dev/nu
 
 work=$root/build/bundle
 new_environment "$work/venv"
-rm -rf "$root"/build/lib.* "$root/app/protoloupe/wire/kernel.c" # setuptools would ship what an earlier build left
+rm -rf "$root"/build/lib.* # setuptools would ship what an earlier build left
+find "$root/app" -name '*.c' -delete
 pip_install "$work/venv" "$root" --group "$root/pyproject.toml:bundle"
 "$work/venv/bin/python" -I -m PyInstaller --noconfirm --clean --log-level WARN \
     --workpath "$work" --distpath "$root/dist" "$root/packaging/protoloupe.spec"

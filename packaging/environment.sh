@@ -22,10 +22,19 @@ is_prepared() { [[ $(cat "$venv/stamp${1:-}" 2>/dev/null) == "$(fingerprint)" ]]
 
 fingerprint() {
     echo "$root"
-    cat "$root"/{pyproject.toml,app/protoloupe/wire/kernel.{py,pxd}} "$pins" | cksum
-    (cd "$root/app/protoloupe/wire" && echo kernel.*.so)
+    { cat "$root/pyproject.toml" "$pins" && kernel_sources; } | cksum
+    find "$root/app" -name '*.so' | LC_ALL=C sort
     missing_compiler "$venv/bin/python" 2>/dev/null || echo "no Python"
     missing_libraries
+}
+
+# Prints all that Cython reads. A kernel is a module with a .pxd file of the same name.
+kernel_sources() {
+    local types
+    find "$root/app" -name '*.pxd' | LC_ALL=C sort | while IFS= read -r types; do
+        cat "$types"
+        if [[ -f ${types%.pxd}.py ]]; then cat "${types%.pxd}.py"; fi
+    done
 }
 
 # shellcheck disable=SC2046 # the lists of packages are meant to be split
@@ -43,7 +52,8 @@ set_up() {
     install_packages "the fast kernel" $(missing_compiler "$venv/bin/python") || true
 
     say "installing into $venv (the first time takes a minute or two)"
-    rm -f "$venv"/stamp* "$root"/app/protoloupe/wire/kernel.{c,*.so} # a stale build would hide the source
+    rm -f "$venv"/stamp*
+    find "$root/app" \( -name '*.c' -o -name '*.so' \) -delete # a stale build would hide the source
     pip_install "$venv" --editable "$root" ${1:+--group "$root/pyproject.toml:$1"}
     fingerprint | tee "$venv/stamp" >"$venv/stamp${1:-}"
 }

@@ -1,6 +1,7 @@
 """The compiled kernel and its plain source agree with each other, and with a decoder written apart from both."""
 
 import importlib.util
+import re
 from array import array
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def _walked(build, data, actions):
             break
         slot, wire_type = build.find_slot(plan, key), key & 7
         plan[slot] = key
-        plan[slot + 1] = actions[(key >> 3) % len(actions)] if wire_type == 2 else 6 if wire_type == 3 else 0
+        plan[slot + 1] = actions[(key >> 3) % len(actions)] if wire_type == 2 else build.FIRST_STATE if wire_type == 3 else 0
     return at, plan
 
 
@@ -83,3 +84,23 @@ def test_utf8_is_judged_as_python_judges_it(text):
     field = codec.encode_field(1, codec.LENGTH_DELIMITED, text)
     is_valid = text.decode("utf-8", "ignore").encode() == text
     assert (_walked(kernel, field, [kernel.CHECK_UTF8])[0] == len(field)) == is_valid
+
+
+def test_both_builds_have_the_same_constants():
+    for name in vars(kernel):
+        if name.isupper() and name != "COMPILED":
+            assert getattr(kernel, name) == getattr(plain, name), name
+    shared = vars(plain).keys() & vars(codec).keys()
+    assert "LENGTH_DELIMITED" in shared
+    assert all(getattr(plain, name) == getattr(codec, name) for name in shared if name.isupper())
+
+
+def test_the_inline_primitives_are_the_plain_ones_with_types():
+    def statements(name):
+        text = Path(codec.__file__).with_name(name).read_text()
+        text = re.sub(r'(?s:""".*?""")|#.*', "", text)
+        text = re.sub(r"(?m)^(?:def|cdef inline i64) (\w+).*", r"\1", text)
+        text = re.sub(r"(?m)^ *(?:cdef|ctypedef) .*|^ +(?=[A-Z])", "", text)
+        return [line.rstrip() for line in text.splitlines() if line.strip()]
+
+    assert statements("primitives_inline.pxd") == statements("primitives.py")

@@ -1,7 +1,8 @@
 # cython: language_level=3, annotation_typing=False, boundscheck=True, wraparound=False, initializedcheck=False
 # cython: show_performance_hints=False
-"""The hot loops. Cython compiles this file with the types in `kernel.pxd`; uncompiled, it gives the same results.
+"""The scanning kernel: the hot loops that count, table and check fields.
 
+Cython compiles this file with the types in `kernel.pxd`; uncompiled, it gives the same results.
 Every function works on one window of bytes in memory and stops at the first thing that it cannot take whole.
 Saying what that thing is falls to slower code. Nothing here allocates, and no value outgrows 63 bits.
 """
@@ -16,91 +17,48 @@ except ImportError:
 
 COMPILED = bool(cython.compiled)
 
-ROW = 4  # a table row is a tag, then the offsets of the field's start, its payload and its end
-RECORD_TAG = 10  # records of a stream and elements of a packed list are tabled as occurrences of field 1
+if not cython.compiled:  # compiled, these are C constants and inline functions, from kernel.pxd
+    from protoloupe.wire.primitives import (
+        CONTINUES,
+        END_GROUP,
+        FIXED32,
+        FIXED64,
+        LENGTH_DELIMITED,
+        MAX_VARINT_WIDTH,
+        START_GROUP,
+        TYPE_BITS,
+        TYPE_MASK,
+        WIDTH_BITS,
+        WIDTH_MASK,
+        field_end,
+        payload_end,
+        read_head,
+        varint_end,
+        varint_value,
+    )
 
-# What a walk does with a payload. From FIRST_STATE up, it is a message to be walked in that state.
-# CHECK_ENUM looks each value up in the plan as a tag, in the state that the slot has in place of required bits.
-SKIP, CHECK_UTF8, CHECK_VARINTS, CHECK_FIXED32, CHECK_FIXED64, STOP, CHECK_ENUM, FIRST_STATE = range(8)
-SLOT = 6  # a slot of a plan is a key, an action, a required bit, the message's required bits, a count and a size
+    # A table has a row for each field: its tag, then the offsets of its start, its payload and its end.
+    ROW_TAG, ROW_START, ROW_PAYLOAD, ROW_END, ROW = range(5)
+    TALLY_TAG, TALLY_COUNT, TALLY_SIZE, TALLY = range(4)
+    RECORD_TAG = 10  # records of a stream are tabled as occurrences of field 1
 
+    # What a walk does with a payload. From FIRST_STATE up, it is a message to be walked in that state.
+    # CHECK_ENUM looks each value up in the plan as a tag, in the state that the slot has in place of required bits.
+    SKIP, CHECK_UTF8, CHECK_VARINTS, CHECK_FIXED32, CHECK_FIXED64, STOP, CHECK_ENUM, FIRST_STATE = range(8)
 
-def _varint_end(data: bytes, at: int, end: int, width: int) -> int:
-    """The offset after a varint of at most `width` bytes, or -1."""
-    if end > at + width:
-        end = at + width
-    while at < end:
-        if data[at] < 128:
-            return at + 1
-        at += 1
-    return -1
+    # A plan has a slot for each key, which is `state << STATE_SHIFT | tag`. The field clears SLOT_BIT in its message,
+    # and the message in the field must have cleared all of SLOT_REQUIRED.
+    SLOT_KEY, SLOT_ACTION, SLOT_BIT, SLOT_REQUIRED, SLOT_COUNT, SLOT_SIZE, SLOT = range(7)
+    STATE_SHIFT = 32
 
-
-def _varint_value(data: bytes, at: int, end: int) -> int:
-    """Values of 2**56 and above all come out as 2**56, which is too large for any tag or length."""
-    value = 0
-    shift = 0
-    while at < end:
-        bits = data[at] & 127
-        if shift < 56:
-            value |= bits << shift
-        elif bits:
-            return 0x100000000000000
-        shift += 7
-        at += 1
-    return value
-
-
-def _tag(data: bytes, at: int, end: int) -> int:
-    """A valid tag and its width, as `tag << 3 | width`; or -1."""
-    tag = data[at]
-    after = at + 1
-    if tag >= 128:
-        after = _varint_end(data, at, end, 5)
-        if after < 0:
-            return -1
-        tag = _varint_value(data, at, after)
-    if tag < 8 or tag >> 32 or tag & 7 > 5:
-        return -1
-    return tag << 3 | after - at
+    # A walk's stack has a level for each open message, with what to take up again after it.
+    LEVEL_END, LEVEL_STATE, LEVEL_MISSING, LEVEL_RESUME, LEVEL = range(5)
 
 
-def _payload_end(data: bytes, at: int, end: int, wire_type: int) -> int:
-    """From just after a tag to the end of its payload, which may lie past `end`; or -1. A group's tags have none."""
-    if wire_type == 2:
-        if at < end and data[at] < 128:
-            return at + 1 + data[at]
-        after = _varint_end(data, at, end, 10)
-        return -1 if after < 0 else after + _varint_value(data, at, after)
-    if wire_type == 0:
-        return _varint_end(data, at, end, 10)
-    if wire_type == 5:
-        return at + 4
-    return at + 8 if wire_type == 1 else at
-
-
-def _group_end(data: bytes, at: int, end: int, tag: int) -> int:
-    """From just after a start tag to the end of its group, or -1.
-
-    Groups inside it are only counted: their numbers are matched when they are scanned themselves.
-    """
-    depth = 1
-    while 0 <= at < end:
-        head = _tag(data, at, end)
-        if head < 0:
-            break
-        wire_type = head >> 3 & 7
-        at = _payload_end(data, at + (head & 7), end, wire_type)
-        depth += (wire_type == 3) - (wire_type == 4)
-        if depth == 0:
-            return at if head >> 3 == tag + 1 else -1
-    return -1
-
-
-def _field_end(data: bytes, at: int, end: int, tag: int) -> int:
-    if tag & 7 == 3:
-        return _group_end(data, at, end, tag)
-    return -1 if tag & 7 == 4 else _payload_end(data, at, end, tag & 7)
+def _payload_start(data: bytes, at: int, end: int, head: int) -> int:
+    """From the start of a sound field to its payload."""
+    at += head & WIDTH_MASK
+    return varint_end(data, at, end, MAX_VARINT_WIDTH) if head >> WIDTH_BITS & TYPE_MASK == LENGTH_DELIMITED else at
 
 
 def leave_groups(data: bytes, at: int, depth: int) -> tuple[int, int]:
@@ -111,12 +69,12 @@ def leave_groups(data: bytes, at: int, depth: int) -> tuple[int, int]:
     end = len(data)
     with cython.nogil:
         while at < end:
-            head = _tag(data, at, end)
-            wire_type = head >> 3 & 7
-            after = -1 if head < 0 else _payload_end(data, at + (head & 7), end, wire_type)
+            head = read_head(data, at, end)
+            wire_type = head >> WIDTH_BITS & TYPE_MASK
+            after = -1 if head < 0 else payload_end(data, at + (head & WIDTH_MASK), end, wire_type)
             if after < 0:
                 break
-            depth += (wire_type == 3) - (wire_type == 4)
+            depth += (wire_type == START_GROUP) - (wire_type == END_GROUP)
             if depth == 0:
                 break
             at = after
@@ -127,8 +85,8 @@ def skip_fields(data: bytes, at: int, end: int) -> int:
     """The offset of the first field that is broken or does not end by `end`."""
     with cython.nogil:
         while at < end:
-            head = _tag(data, at, end)
-            after = -1 if head < 0 else _field_end(data, at + (head & 7), end, head >> 3)
+            head = read_head(data, at, end)
+            after = field_end(data, at, end, head)
             if after < 0 or after > end:
                 break
             at = after
@@ -146,29 +104,30 @@ def tally_fields(data: bytes, stop: int, limit: int, tally: MutableSequence[int]
     at = used = slot = 0
     with cython.nogil:
         while at < stop:
-            head = _tag(data, at, end)
-            tag = head >> 3
-            after = -1 if head < 0 else _field_end(data, at + (head & 7), end, tag)
+            head = read_head(data, at, end)
+            tag = head >> WIDTH_BITS
+            after = field_end(data, at, end, head)
             if after < 0 or after > limit:
                 break
-            if used == 0 or tally[slot] != tag:
+            if used == 0 or tally[slot + TALLY_TAG] != tag:
                 slot = 0
-                while slot < used and tally[slot] != tag:
-                    slot += 3
+                while slot < used and tally[slot + TALLY_TAG] != tag:
+                    slot += TALLY
                 if slot == room:
                     break
                 if slot == used:
-                    tally[slot] = tag
-                    tally[slot + 1] = tally[slot + 2] = 0
-                    used += 3
+                    tally[slot + TALLY_TAG] = tag
+                    tally[slot + TALLY_COUNT] = tally[slot + TALLY_SIZE] = 0
+                    used += TALLY
             count = 1
-            if tag < 128 and (tag & 7 == 5 or tag & 7 == 1):  # a run of fixed-width fields needs only its tags read
-                stride = 5 if tag & 7 == 5 else 9
+            # A run of fixed-width fields needs only its tags read.
+            if tag < CONTINUES and (tag & TYPE_MASK == FIXED32 or tag & TYPE_MASK == FIXED64):
+                stride = 1 + (4 if tag & TYPE_MASK == FIXED32 else 8)
                 while after < stop and after + stride <= limit and data[after] == tag:
                     after += stride
                     count += 1
-            tally[slot + 1] += count
-            tally[slot + 2] += after - at
+            tally[slot + TALLY_COUNT] += count
+            tally[slot + TALLY_SIZE] += after - at
             at = after
     return at, used
 
@@ -180,20 +139,19 @@ def table_fields(data: bytes, stop: int, wanted: int, table: MutableSequence[int
     at = used = 0
     with cython.nogil:
         while at < stop and used < room:
-            head = _tag(data, at, end)
-            tag = head >> 3
-            payload = at + (head & 7)
-            after = -1 if head < 0 else _field_end(data, payload, end, tag)
+            head = read_head(data, at, end)
+            tag = head >> WIDTH_BITS
+            after = field_end(data, at, end, head)
             if after < 0:
                 break
-            if wanted == 0 or tag >> 3 == wanted:
-                table[used] = tag
-                table[used + 1] = at
-                table[used + 2] = _varint_end(data, payload, end, 10) if tag & 7 == 2 else payload
-                table[used + 3] = after
-                used += 4
+            if wanted == 0 or tag >> TYPE_BITS == wanted:
+                table[used + ROW_TAG] = tag
+                table[used + ROW_START] = at
+                table[used + ROW_PAYLOAD] = _payload_start(data, at, end, head)
+                table[used + ROW_END] = after
+                used += ROW
             at = after
-    return used // 4
+    return used // ROW
 
 
 def scan_frames(
@@ -210,7 +168,7 @@ def scan_frames(
     with cython.nogil:
         while at < stop and at + size <= end and data[at] <= flag_limit:
             if size == 0:
-                after = _payload_end(data, at, end, 2)
+                after = payload_end(data, at, end, LENGTH_DELIMITED)
             else:
                 length = 0
                 for byte in range(length_size):
@@ -222,11 +180,11 @@ def scan_frames(
                 after = at + size + length + trailer_size
             if after < 0 or after > limit:
                 break
-            if count * 4 < room:
-                table[count * 4] = 10
-                table[count * 4 + 1] = at
-                table[count * 4 + 2] = at + size if size else _varint_end(data, at, end, 10)
-                table[count * 4 + 3] = after
+            if count * ROW < room:
+                table[count * ROW + ROW_TAG] = RECORD_TAG
+                table[count * ROW + ROW_START] = at
+                table[count * ROW + ROW_PAYLOAD] = at + size if size else varint_end(data, at, end, MAX_VARINT_WIDTH)
+                table[count * ROW + ROW_END] = after
             count += 1
             at = after
     return at, count
@@ -237,7 +195,7 @@ def table_varints(data: bytes, table: MutableSequence[int]) -> int:
     count = 0
     with cython.nogil:
         for at in range(len(data)):
-            if data[at] < 128:
+            if data[at] < CONTINUES:
                 table[count] = at + 1
                 count += 1
     return count
@@ -247,16 +205,16 @@ def count_varints(data: bytes) -> int:
     count = 0
     with cython.nogil:
         for at in range(len(data)):
-            count += data[at] < 128
+            count += data[at] < CONTINUES
     return count
 
 
 def skip_varints(data: bytes, at: int, end: int) -> int:
     """The offset of the first varint that is too long or does not end by `end`."""
     start = at
-    while at < end and at - start < 10:
+    while at < end and at - start < MAX_VARINT_WIDTH:
         at += 1
-        if data[at - 1] < 128:
+        if data[at - 1] < CONTINUES:
             start = at
     return start
 
@@ -265,7 +223,7 @@ def _is_utf8(data: bytes, at: int, end: int) -> bool:
     while at < end:
         lead = data[at]
         at += 1
-        if lead < 128:
+        if lead < 0x80:
             continue
         more = 1 if lead < 0xE0 else 2 if lead < 0xF0 else 3
         if lead < 0xC2 or lead > 0xF4 or at + more > end:
@@ -284,40 +242,58 @@ def _is_utf8(data: bytes, at: int, end: int) -> bool:
 
 
 def _is_sound(data: bytes, at: int, end: int, action: int) -> bool:
-    if action == 1:
+    if action == CHECK_UTF8:
         return _is_utf8(data, at, end)
-    if action == 2:
+    if action == CHECK_VARINTS:
         return skip_varints(data, at, end) == end
-    return action != 5 and (end - at) & (3 if action == 3 else 7) == 0
+    return action != STOP and (end - at) & (3 if action == CHECK_FIXED32 else 7) == 0
 
 
 def find_slot(plan: MutableSequence[int], key: int) -> int:
     """Where a key is, or would go, in a plan: a hash table of 2**n slots that is never full."""
-    mask = len(plan) // 6 - 1
+    mask = len(plan) // SLOT - 1
     return _find_slot(plan, mask, key)
 
 
 def _find_slot(plan: MutableSequence[int], mask: int, key: int) -> int:
-    index = ((key >> 32) * 37 + (key >> 3)) & mask
-    while plan[index * 6] != key and plan[index * 6] != 0:
+    index = ((key >> STATE_SHIFT) * 37 + (key >> TYPE_BITS)) & mask
+    while plan[index * SLOT + SLOT_KEY] != key and plan[index * SLOT + SLOT_KEY] != 0:
         index = (index + 1) & mask
-    return index * 6
+    return index * SLOT
 
 
 def _check_enum(data: bytes, at: int, end: int, state: int, plan: MutableSequence[int], mask: int) -> int:
     """Check the low 32 bits of each varint in a range. Returns what `_walk_field` does."""
     while at < end:
-        after = _varint_end(data, at, end, 10)
+        after = varint_end(data, at, end, MAX_VARINT_WIDTH)
         if after < 0:
             return -1
-        value = _varint_value(data, at, min(after, at + 5))
-        key = state << 32 | value - (value >> 32 << 32)
+        value = varint_value(data, at, min(after, at + 5))
+        key = state << STATE_SHIFT | value - (value >> 32 << 32)
         slot = _find_slot(plan, mask, key)
-        if plan[slot] == 0:
+        if plan[slot + SLOT_KEY] == 0:
             return -key
-        if plan[slot + 1]:
+        if plan[slot + SLOT_ACTION] != SKIP:
             return -1
         at = after
+    return end
+
+
+def _check_payload(data: bytes, at: int, end: int, plan: MutableSequence[int], mask: int, slot: int) -> int:
+    """Make the check that a slot asks for. Returns what `_walk_field` does."""
+    action = plan[slot + SLOT_ACTION]
+    if action == CHECK_ENUM:
+        return _check_enum(data, at, end, plan[slot + SLOT_REQUIRED], plan, mask)
+    return end if _is_sound(data, at, end, action) else -1
+
+
+def _content_end(data: bytes, payload: int, after: int, head: int) -> int:
+    """Where the fields inside a field end; or -1 for a group whose end tag is padded otherwise than its start."""
+    if head >> WIDTH_BITS & TYPE_MASK != START_GROUP:
+        return after
+    end = after - (head & WIDTH_MASK)
+    if end < payload or read_head(data, end, after) != head + (END_GROUP - START_GROUP << WIDTH_BITS):
+        return -1
     return end
 
 
@@ -333,56 +309,47 @@ def _walk_field(
     while True:
         if is_record:
             is_record = False
-            head = tag = 10
+            head = RECORD_TAG << WIDTH_BITS
             payload = at
             after = end
         else:
-            head = _tag(data, at, end)
-            tag = head >> 3
-            payload = at + (head & 7)
-            after = -1 if head < 0 else _field_end(data, payload, end, tag)
+            head = read_head(data, at, end)
+            after = field_end(data, at, end, head)
             if after < 0 or after > end:
                 return -1
-            if tag & 7 == 2:
-                payload = _varint_end(data, payload, end, 10)
-        slot = _find_slot(plan, mask, state << 32 | tag)
-        if plan[slot] == 0:
-            return -(state << 32 | tag)
-        plan[slot + 4] += weight
-        plan[slot + 5] += weight * (after - at)
-        missing &= ~plan[slot + 2]
-        action = plan[slot + 1]
-        at = after
-        if action >= 7:
-            if depth == room:
+            payload = _payload_start(data, at, end, head)
+        key = state << STATE_SHIFT | head >> WIDTH_BITS
+        slot = _find_slot(plan, mask, key)
+        if plan[slot + SLOT_KEY] == 0:
+            return -key
+        plan[slot + SLOT_COUNT] += weight
+        plan[slot + SLOT_SIZE] += weight * (after - at)
+        missing &= ~plan[slot + SLOT_BIT]
+        action = plan[slot + SLOT_ACTION]
+        if action == SKIP:
+            at = after
+        elif action < FIRST_STATE:
+            at = _check_payload(data, payload, after, plan, mask, slot)
+            if at < 0:
+                return at
+        else:
+            content_end = _content_end(data, payload, after, head)
+            if depth == room or content_end < 0:
                 return -1
-            stack[depth] = end
-            stack[depth + 1] = state
-            stack[depth + 2] = missing
-            stack[depth + 3] = after
-            depth += 4
-            at = payload
-            end = after
-            state = action
-            missing = plan[slot + 3]
-            if tag & 7 == 3:
-                end -= head & 7
-                if end < at or _tag(data, end, after) != head + 8:  # the end tag is padded differently
-                    return -1
-        elif action == 6:
-            reached = _check_enum(data, payload, after, plan[slot + 3], plan, mask)
-            if reached < 0:
-                return reached
-        elif action and not _is_sound(data, payload, after, action):
-            return -1
+            stack[depth + LEVEL_END] = end
+            stack[depth + LEVEL_STATE] = state
+            stack[depth + LEVEL_MISSING] = missing
+            stack[depth + LEVEL_RESUME] = after
+            depth += LEVEL
+            at, end, state, missing = payload, content_end, action, plan[slot + SLOT_REQUIRED]
         while depth and at == end:
             if missing:
                 return -1
-            depth -= 4
-            end = stack[depth]
-            state = stack[depth + 1]
-            missing = stack[depth + 2]
-            at = stack[depth + 3]
+            depth -= LEVEL
+            end = stack[depth + LEVEL_END]
+            state = stack[depth + LEVEL_STATE]
+            missing = stack[depth + LEVEL_MISSING]
+            at = stack[depth + LEVEL_RESUME]
         if depth == 0:
             return at
 
@@ -395,8 +362,8 @@ def walk_fields(
     Stops at the first field that is unsound, too deep or not whole, or that holds a (state, tag) key that the plan
     lacks. Returns that field's offset, and the key or 0. Nothing of that field has been counted.
     """
-    mask = len(plan) // 6 - 1
-    room = 4 * max_depth
+    mask = len(plan) // SLOT - 1
+    room = LEVEL * max_depth
     stack = array("q", bytes(8 * room + 8))
     after = 0
     with cython.nogil:
@@ -415,15 +382,15 @@ def walk_records(
 ) -> tuple[int, int]:  # fmt: skip
     """Like `walk_fields`, for the payloads of a table of frames, each as a field with RECORD_TAG. Returns a row."""
     size = len(data)
-    rows = len(table) // 4
-    mask = len(plan) // 6 - 1
-    room = 4 * max_depth
+    rows = len(table) // ROW
+    mask = len(plan) // SLOT - 1
+    room = LEVEL * max_depth
     stack = array("q", bytes(8 * room + 8))
     after = 0
     with cython.nogil:
-        while row < rows and table[row * 4 + 3] <= size:
-            at = table[row * 4 + 2]
-            end = table[row * 4 + 3] - trailer_size
+        while row < rows and table[row * ROW + ROW_END] <= size:
+            at = table[row * ROW + ROW_PAYLOAD]
+            end = table[row * ROW + ROW_END] - trailer_size
             after = _walk_field(data, at, end, True, state, plan, mask, stack, room, 1)
             if after < 0:
                 _walk_field(data, at, end, True, state, plan, mask, stack, room, -1)
