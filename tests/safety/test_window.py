@@ -15,11 +15,11 @@ from protoloupe.document.document import Document
 from protoloupe.document.journal import restore, writer
 from protoloupe.storage.journal import journal_folder
 from protoloupe.storage.rope import Rope
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.files import file_watcher, open
 from protoloupe.ui.features.recovery.journals import guard_of
 from protoloupe.ui.features.recovery.offer import recovery_of
 from protoloupe.ui.shell.excepthook import Faults
-from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.details_dialog import DetailsDialog
 from tests.safety.faults import failing
 from tests.safety.files import encoded, family, only_unsaved, parsed, replace, rewrite, three, treated_as
@@ -175,7 +175,7 @@ def test_edits_of_a_file_that_moved_can_be_listed_and_pointed_at_it(rig, monkeyp
         with details_answered(False) as shown:
             press(rig, "Show Edits")
             rig.until(lambda: shown)
-        monkeypatch.setattr(controls, "choose_file", lambda *arguments: moved)
+        monkeypatch.setattr(file_dialogs, "choose_file", lambda *arguments: moved)
         press(rig, "Locate File…")
     assert shown == ["set id = 2"] and rig.session.document.file.path == moved and parsed(rig.session.document).id == 2
 
@@ -258,7 +258,7 @@ def test_save_as_keeps_both_versions_and_watches_the_new_file(rig, monkeypatch):
     path = open_family(rig, id="2")
     rewrite(path, encoded(three(id=7)))
     rig.until(lambda: rig.bar(OUTSIDE))
-    monkeypatch.setattr(controls, "choose_target", lambda *arguments: path.with_name("mine"))
+    monkeypatch.setattr(file_dialogs, "choose_target", lambda *arguments: path.with_name("mine"))
     press(rig, "Save As…")
     assert path.read_bytes() == encoded(three(id=7)) and not rig.bar(OUTSIDE)
     assert path.with_name("mine").read_bytes() == encoded(family("ann", "bob", "cy", id=2))

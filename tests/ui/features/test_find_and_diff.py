@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QApplication
 
 from protoloupe.analysis.search import regexes
 from protoloupe.document.document import Options
-from protoloupe.ui.core import streamed_table
+from protoloupe.ui.core import file_dialogs, streamed_table
 from protoloupe.ui.features.diff.opening import compare_files
 from protoloupe.ui.features.find import pane as pane_module
 from protoloupe.ui.features.find.box import find_box
-from protoloupe.ui.widgets import controls
 from tests.kitchen import oracle_type, saved
 from tests.ui.window_rig import Stall, WindowRig, three
 
@@ -116,7 +115,7 @@ def test_a_change_since_the_save_is_copied_back_and_undone(qtbot, qtmodeltester,
 def test_another_file_is_read_as_the_same_type_and_closes_the_comparison(qtbot, workspace, tmp_path, monkeypatch):
     old, other = workspace.session, tmp_path / "new.bin"
     other.write_bytes(MESSAGE.SerializeToString() + b"\x70\x01")
-    monkeypatch.setattr(controls, "choose_file", lambda *arguments: other)
+    monkeypatch.setattr(file_dialogs, "choose_file", lambda *arguments: other)
     workspace.run_action("diff.files")
     qtbot.waitUntil(lambda: workspace.tabs.count() == 3)
     diff = workspace.tabs.currentWidget()

@@ -15,9 +15,11 @@ from protoloupe.cli import window as window_command
 from protoloupe.cli.main import main
 from protoloupe.ui import app
 from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.features.files.open import open_paths
 from protoloupe.ui.launch import single_instance_client
 from protoloupe.ui.launch.single_instance_client import Request, address, hand_over
 from protoloupe.ui.launch.single_instance_server import Reception
+from protoloupe.ui.shell.document_tab import DocumentTab
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these tests look at the socket as a file")
 
@@ -36,7 +38,7 @@ def private_sockets(monkeypatch):
 def workspace(qtbot):
     window = QWidget()
     qtbot.addWidget(window)
-    workspace = Workspace(window)
+    workspace = Workspace(window, DocumentTab, open_paths)
     yield workspace
     for session in workspace.sessions:
         session.close()

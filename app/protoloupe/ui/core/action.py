@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from PySide6.QtGui import QKeySequence
 
 if TYPE_CHECKING:
+    from protoloupe.tree.nodes import Node
     from protoloupe.ui.core.session import Session
     from protoloupe.ui.core.workspace import Workspace
 
@@ -28,8 +29,20 @@ def on_session(run: Callable[[Workspace, Session], object]) -> Callable[[Workspa
     return lambda workspace: workspace.session and run(workspace, workspace.session)
 
 
+def selection_is(test: Callable[[Node], object]) -> Callable[[Workspace], bool]:
+    """Never a range of a list, nor text that no type can read."""
+
+    def is_enabled(workspace: Workspace) -> bool:
+        tab = workspace.tab
+        if not tab or tab.tree.is_on_range or tab.session.document.identity.unread_notation:
+            return False
+        return bool(test(tab.session.selection))
+
+    return is_enabled
+
+
 class Action(NamedTuple):
-    """`is_enabled` and `is_checked` are asked often, so they never index anything."""
+    """A command of the menus and the palette. `is_enabled` and `is_checked` run often, so they must be quick."""
 
     id: str  # such as "file.open"
     menu: str  # one of MENUS, or a submenu as in "View/Theme"

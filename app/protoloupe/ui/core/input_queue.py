@@ -17,11 +17,12 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWindow
 from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
+from protoloupe.ui.widgets.controls import MODIFIER_KEYS
+
 Input = QKeyEvent | QMouseEvent
 
 CANCEL_KEY: Final = "Ctrl+."
 CANCELS_WORK: Final = "cancelsWork"  # a property of the button whose clicks are never held
-MODIFIER_KEYS: Final = (Qt.Key.Key_Control, Qt.Key.Key_Shift, Qt.Key.Key_Alt, Qt.Key.Key_AltGr, Qt.Key.Key_Meta)
 _POLL_MS: Final = 4
 _ACTIVATION_SECONDS: Final = 0.2  # for a dialog that just opened to become active, so that its shortcuts work
 _PRESSES: Final = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)

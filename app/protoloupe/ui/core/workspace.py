@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from typing import TypeVar
+from typing import Final
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QWidget
@@ -17,19 +17,20 @@ from protoloupe.document.file_preferences import remember_choices
 from protoloupe.editing.editor import Event
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.settings import Settings
+from protoloupe.ui.core.document_view import DocumentView
 from protoloupe.ui.core.input_queue import input_queue
 from protoloupe.ui.core.jobs import Job, Jobs
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.files import open
-from protoloupe.ui.shell.document_tab import DocumentTab
 from protoloupe.ui.widgets.controls import literal, plain_tip, sentence
 from protoloupe.ui.widgets.notice_bar import Bar, Bars, Buttons
 from protoloupe.ui.widgets.tabs import Tabs
 
-W = TypeVar("W", bound=QWidget)
+_MAX_RECENT: Final = 12
 
 
 class Workspace(QObject):
+    """The open documents, and the window's services for features. The shell says how to make a tab and open a file."""
+
     session_opened = Signal(object)
     session_closed = Signal(object)  # the user closed it, and saved or gave up its edits
     current_changed = Signal(object)  # a Session, or None
@@ -39,8 +40,15 @@ class Workspace(QObject):
     action_requested = Signal(str)
     status_message = Signal(str)
 
-    def __init__(self, window: QWidget, registry: Registry | None = None) -> None:
+    def __init__(
+        self,
+        window: QWidget,
+        make_tab: Callable[[Session, Workspace], DocumentView],
+        opener: Callable[[Workspace, Sequence[Path], Options], object],
+        registry: Registry | None = None,
+    ) -> None:
         super().__init__(window)
+        self._make_tab, self._opener = make_tab, opener
         self.window = window
         self.registry = registry or Registry()
         self.settings = Settings()
@@ -51,12 +59,11 @@ class Workspace(QObject):
         self.tabs.setMovable(True)
         self.tabs.setElideMode(Qt.TextElideMode.ElideMiddle)
         self.tabs.currentChanged.connect(self._on_current_changed)
-        self._tabs: dict[Session, DocumentTab] = {}
+        self._tabs: dict[Session, DocumentView] = {}
 
     @property
-    def tab(self) -> DocumentTab | None:
-        current = self.tabs.currentWidget()
-        return current if isinstance(current, DocumentTab) else None
+    def tab(self) -> DocumentView | None:
+        return self.tab_in(self.tabs.currentWidget())
 
     @property
     def session(self) -> Session | None:
@@ -82,12 +89,19 @@ class Workspace(QObject):
         if count := input_queue().discard():
             self.show_bar("input", f"Cancelled, along with the keys and clicks that waited for it ({count:,}).")
 
-    def tab_of(self, session: Session) -> DocumentTab:
+    def tab_of(self, session: Session) -> DocumentView:
         return self._tabs[session]
+
+    def tab_in(self, widget: QWidget | None) -> DocumentView | None:
+        """None for a tab that is not a document's."""
+        return next((tab for tab in self._tabs.values() if tab.widget is widget), None)
+
+    def recent_files(self) -> list[Path]:
+        return [Path(name) for name in self.settings.get("recent", []) if isinstance(name, str)]
 
     def open_paths(self, paths: Sequence[Path], options: Options | None = None) -> None:
         """Open each in a tab, as a job where that is slow. A file that is open already comes to the front."""
-        open.open_paths(self, paths, options or self.options)
+        self._opener(self, paths, options or self.options)
 
     def open_document(self, document: Document, *, activates: bool = True) -> Session:
         if not document.file and "." not in document.name:  # as in Pasted 2
@@ -95,14 +109,14 @@ class Workspace(QObject):
             numbered = (f"{document.name} {number}" for number in count(2))
             document.name = next(name for name in chain([document.name], numbered) if name not in taken)
         session = Session(document, self)
-        tab = self._tabs[session] = DocumentTab(session, self)
+        tab = self._tabs[session] = self._make_tab(session, self)
         session.status_message.connect(self.status_message)
         session.jobs.failed.connect(lambda error: self.show_error(error, session))
-        session.changed.connect(lambda event: self._on_changed(tab, event))
+        session.changed.connect(lambda event: self._on_changed(session, event))
         session.selected.connect(lambda node: self.state_changed.emit())
-        self.tabs.add_closable(tab, "")
+        self.tabs.add_closable(tab.widget, "")
         self._label_tabs()
-        open.note_recent(self, document)
+        self._note_recent(session)
         self.session_opened.emit(session)
         if activates:
             self.activate(session)
@@ -118,22 +132,22 @@ class Workspace(QObject):
         widget.setFocus()
 
     def activate(self, session: Session) -> None:
-        self.tabs.setCurrentWidget(self._tabs[session])
+        self.tabs.setCurrentWidget(self._tabs[session].widget)
         self._tabs[session].setFocus()
 
     def remove_tab(self, widget: QWidget) -> None:
         """Without asking about unsaved edits."""
         if self.tabs.indexOf(widget) < 0:  # it was asked for twice while a save ran
             return
-        if isinstance(widget, DocumentTab):
-            if widget is self.tab and (popup := QApplication.activePopupWidget()):
+        if tab := self.tab_in(widget):
+            if tab is self.tab and (popup := QApplication.activePopupWidget()):
                 popup.close()  # its choices are about this document
-            widget.remember_layout()
-            widget.tree.editor.cancel()
-            widget.session.close()
-            self.session_closed.emit(widget.session)
-            del self._tabs[widget.session]
-            widget.session.deleteLater()
+            tab.remember_layout()
+            tab.cancel_typing()
+            tab.session.close()
+            self.session_closed.emit(tab.session)
+            del self._tabs[tab.session]
+            tab.session.deleteLater()
         was_current = widget is self.tabs.currentWidget()
         widget.close()
         self.tabs.removeTab(self.tabs.indexOf(widget))
@@ -146,20 +160,10 @@ class Workspace(QObject):
         self.jobs.close()
         input_queue().discard()
         if self.tab:
-            self.remove_tab(self.tab)  # first, so that its layout is the one remembered
+            self.remove_tab(self.tab.widget)  # first, so that its layout is the one remembered
         self.tabs.hide()
         while widget := self.tabs.widget(0):
             self.remove_tab(widget)
-
-    def show_pane(self, key: str, title: str, factory: Callable[[Session], W]) -> W:
-        """A closable tab beside Bytes in the current document, made once for each key."""
-        assert self.tab
-        return self.tab.show_pane(key, title, factory)
-
-    def top_row_widget(self, key: str, factory: Callable[[Session], W]) -> W:
-        """A control at the right of the current document's top row, made once for each key."""
-        assert self.tab
-        return self.tab.top_row_widget(key, factory)
 
     def show_bar(
         self,
@@ -203,17 +207,22 @@ class Workspace(QObject):
     def _bars(self, session: Session | None) -> Bars:
         return self._tabs[session].bars if session in self._tabs else self.bars
 
-    def _on_changed(self, tab: DocumentTab, event: Event) -> None:
+    def _on_changed(self, session: Session, event: Event) -> None:
         if event.kind in ("saved", "reread", "reopened"):
-            remember_choices(tab.session.document)
+            remember_choices(session.document)
         if event.kind == "saved":
-            open.note_recent(self, tab.session.document)
+            self._note_recent(session)
         self._label_tabs()
+
+    def _note_recent(self, session: Session) -> None:
+        file, recent = session.document.file, self.recent_files()
+        if file and file.identity and recent[:1] != [file.path]:
+            self.settings.set("recent", [str(path) for path in dict.fromkeys([file.path, *recent])][:_MAX_RECENT])
 
     def _label_tabs(self) -> None:
         paths = [each.document.file.path for each in self._tabs if each.document.file]
         for session, tab in self._tabs.items():
-            document, index = session.document, self.tabs.indexOf(tab)
+            document, index = session.document, self.tabs.indexOf(tab.widget)
             title = _distinct_name(document.file.path, paths) if document.file else document.name
             self.tabs.setTabText(index, literal(title) + (" *" if document.is_modified else ""))
             self.tabs.setTabToolTip(index, plain_tip(str(document.file.path)) if document.file else "")

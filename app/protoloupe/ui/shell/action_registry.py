@@ -9,7 +9,8 @@ from protoloupe.ui.features.edit import clipboard
 from protoloupe.ui.features.files import actions as files
 from protoloupe.ui.features.find.actions import ACTIONS as FIND
 from protoloupe.ui.features.inspector.actions import ACTIONS as INSPECTOR
-from protoloupe.ui.features.recovery.actions import ACTIONS as SAFETY
+from protoloupe.ui.features.reading.actions import ACTIONS as READING
+from protoloupe.ui.features.recovery.actions import ACTIONS as RECOVERY
 from protoloupe.ui.features.schemas.actions import ACTIONS as SCHEMAS
 from protoloupe.ui.features.sizes.actions import ACTIONS as SIZES
 from protoloupe.ui.features.table.actions import ACTIONS as TABLE
@@ -18,10 +19,11 @@ from protoloupe.ui.shell import app_actions, view_actions
 
 ACTIONS: Final[tuple[Action, ...]] = (
     *files.ACTIONS,
-    *SAFETY,
+    *RECOVERY,
     *editing.ACTIONS,
     *clipboard.ACTIONS,
     *view_actions.ACTIONS,
+    *READING,
     *app_actions.ACTIONS,
     *INSPECTOR,
     *SCHEMAS,

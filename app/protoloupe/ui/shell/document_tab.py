@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Final, TypeVar, cast
+from typing import TYPE_CHECKING, Final, cast
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import (
     QApplication,
+    QLineEdit,
     QPlainTextEdit,
     QSplitter,
     QStackedWidget,
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from protoloupe.ui.core.document_view import W
 from protoloupe.ui.core.input_queue import hold_input
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.edit.changes_pane import ChangesPane
@@ -39,8 +41,6 @@ from protoloupe.ui.widgets.tabs import Tabs
 if TYPE_CHECKING:
     from protoloupe.ui.core.workspace import Workspace
     from protoloupe.ui.features.inspector.panel import Inspector
-
-W = TypeVar("W", bound=QWidget)
 
 _MAX_TEXT_SHOWN: Final = 200_000
 _FIRST_LAYOUT: Final = {"across": [930, 350], "down": [450, 210]}
@@ -95,6 +95,26 @@ class DocumentTab(QWidget):
         self._side.addWidget(made)
         return made
 
+    @property
+    def widget(self) -> QWidget:
+        return self
+
+    @property
+    def is_typing(self) -> bool:
+        """Whether a row or the field editor holds text that is not applied yet."""
+        focus = self.focusWidget()
+        if self.tree.editor.is_active or not (focus and self._side.isAncestorOf(focus)):
+            return self.tree.editor.is_active
+        if isinstance(focus, QPlainTextEdit):
+            return focus.document().isModified()
+        return isinstance(focus, QLineEdit) and focus.isModified()
+
+    def cancel_typing(self) -> None:
+        self.tree.editor.cancel()
+
+    def point_at_byte(self, path: str, offset: int) -> None:
+        self.hex.point_at(path, offset)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._side.count():  # the tree's first frame does not wait for the field editor
             QTimer.singleShot(0, self, lambda: self.inspector)
@@ -123,6 +143,7 @@ class DocumentTab(QWidget):
         return self.tree.editor.commit()
 
     def show_pane(self, key: str, title: str, factory: Callable[[Session], W]) -> W:
+        """A closable tab beside Bytes, made once for each key."""
         if key not in self._extras:
             self._extras[key] = factory(self.session)
             self.panes.add_closable(self._extras[key], literal(title))
@@ -137,6 +158,7 @@ class DocumentTab(QWidget):
         self._splitters["down"].setSizes([above + below - wanted, wanted])
 
     def top_row_widget(self, key: str, factory: Callable[[Session], W]) -> W:
+        """A control at the right of the top row, made once for each key."""
         if key not in self._extras:
             self._extras[key] = factory(self.session)
             self.header.row.addWidget(self._extras[key])
@@ -223,6 +245,11 @@ class DocumentTab(QWidget):
         self._top.setCurrentWidget(shown)
         self._side.setVisible(shown is self.tree)
         self.setFocusProxy(shown)
+
+
+def full_tab(workspace: Workspace, session: Session) -> DocumentTab:
+    """A session's tab with all its parts, which only the shell sees."""
+    return cast(DocumentTab, workspace.tab_of(session))
 
 
 def _focus_in(pane: QWidget) -> bool:

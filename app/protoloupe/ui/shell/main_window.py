@@ -16,6 +16,7 @@ from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import open, save
 from protoloupe.ui.features.recovery.journals import guard_of
 from protoloupe.ui.features.schemas import load_sources
+from protoloupe.ui.shell.document_tab import DocumentTab
 from protoloupe.ui.shell.menus import Menus
 from protoloupe.ui.shell.status_bar import Status
 from protoloupe.ui.shell.welcome import Welcome
@@ -28,7 +29,7 @@ _ROOM_FOR_FRAME: Final = QSize(2, 32)
 class MainWindow(QMainWindow):
     def __init__(self, registry: Registry | None = None) -> None:
         super().__init__()
-        workspace = self.workspace = Workspace(self, registry)
+        workspace = self.workspace = Workspace(self, DocumentTab, open.open_paths, registry)
         guard_of(workspace)
         MnemonicFilter(self)
         self.welcome = Welcome(workspace)

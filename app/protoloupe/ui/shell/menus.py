@@ -15,6 +15,7 @@ from protoloupe.ui.core.action import MENUS, Action
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.shell.action_registry import ACTIONS
+from protoloupe.ui.shell.document_tab import full_tab
 
 
 def keys_of(action: Action) -> list[QKeySequence]:
@@ -90,9 +91,9 @@ class Menus(QObject):
                 submenus[name].addAction(self.actions[action.id])
 
     def _equip_tree(self, session: Session) -> None:
-        tree = self._workspace.tab_of(session).tree
+        tree = full_tab(self._workspace, session).tree
         tree.addActions([self.actions[action.id] for action in ACTIONS if action.needs_tree_focus])
         tree.customContextMenuRequested.connect(partial(self._pop_up, session))
 
     def _pop_up(self, session: Session, point: QPoint) -> None:
-        self.context_menu().popup(self._workspace.tab_of(session).tree.viewport().mapToGlobal(point))
+        self.context_menu().popup(full_tab(self._workspace, session).tree.viewport().mapToGlobal(point))

@@ -12,6 +12,7 @@ from protoloupe.tree.summary import format_size
 from protoloupe.ui.core.input_queue import CANCELS_WORK
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.shell.document_tab import full_tab
 from protoloupe.ui.widgets.controls import plain_label, tool_button
 
 _LINE_MS: Final = 8000
@@ -53,18 +54,18 @@ class Status(QStatusBar):
     def _watch(self, session: Session) -> None:
         session.jobs.changed.connect(self._on_jobs_changed)
         session.changed.connect(self.line.clear)
-        self._workspace.tab_of(session).problems.checked.connect(self._show_facts)
+        full_tab(self._workspace, session).problems.checked.connect(self._show_facts)
 
     def _tell(self, text: str) -> None:
         self.line.setText(printable(text))
         self._line_timer.start()
 
     def _show_facts(self) -> None:
-        tab = self._workspace.tab
-        if not tab:
+        session = self._workspace.session
+        if not session:
             self.facts.clear()
             return
-        node = tab.session.selection
+        tab, node = full_tab(self._workspace, session), session.selection
         span = node.span
         place = f"{span.start:#x}–{span.end - 1:#x} ({format_size(node.size)})" if span and span.size else ""
         path = self.fontMetrics().elidedText(printable(node.path), Qt.TextElideMode.ElideLeft, self.width() // 3)

@@ -1,4 +1,4 @@
-"""The View and Go menus, and how the bytes are read."""
+"""The View and Go menus."""
 
 from __future__ import annotations
 
@@ -7,9 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.ui.core.action import Action, always, on_session
-from protoloupe.ui.features.edit.actions import selection_is
-from protoloupe.ui.features.reading import pickers
-from protoloupe.ui.shell.document_tab import DocumentTab, stored_outlook
+from protoloupe.ui.shell.document_tab import DocumentTab, full_tab, stored_outlook
 from protoloupe.ui.widgets.app_style import apply_theme
 
 if TYPE_CHECKING:
@@ -20,17 +18,18 @@ if TYPE_CHECKING:
 
 
 def _on_tab(run: Callable[[DocumentTab], object]) -> Callable[[Workspace], object]:
-    return lambda workspace: workspace.tab and run(workspace.tab)
+    return on_session(lambda workspace, session: run(full_tab(workspace, session)))
 
 
 def _outlook_switch(key: str, title: str, keys: str, part: Callable[[RowOptions], bool]) -> Action:
     def is_on(workspace: Workspace) -> bool:
-        return part(workspace.tab.tree.outlook if workspace.tab else stored_outlook(workspace))
+        session = workspace.session
+        return part(full_tab(workspace, session).tree.outlook if session else stored_outlook(workspace))
 
     def switch(workspace: Workspace) -> None:
         workspace.settings.set(key, not is_on(workspace))
         for session in workspace.sessions:
-            workspace.tab_of(session).tree.set_outlook(stored_outlook(workspace))
+            full_tab(workspace, session).tree.set_outlook(stored_outlook(workspace))
 
     return Action(f"view.{key}", "View", 10, title, switch, (keys,), always, is_on)
 
@@ -103,27 +102,5 @@ ACTIONS: Final = (
     Action("go.tab", "Go", 90, "Next &Tab", partial(_switch_tab, 1), ("Ctrl+Tab", "Ctrl+PgDown"), _has_tabs),
     Action(
         "go.tab_back", "Go", 90, "Previous Ta&b", partial(_switch_tab, -1), ("Ctrl+Shift+Tab", "Ctrl+PgUp"), _has_tabs
-    ),
-    Action("schema.type", "Schema", 0, "Choose &Type…", on_session(pickers.choose_type), ("Ctrl+T",)),
-    Action("schema.container", "Schema", 0, "Choose &Container…", on_session(pickers.choose_container), ("Ctrl+K",)),
-    Action(
-        "schema.reading",
-        "Schema",
-        1,
-        "Read Field &As…",
-        on_session(pickers.choose_reading),
-        ("Ctrl+Shift+T",),
-        selection_is(pickers.takes_reading),
-        in_context_menu=True,
-    ),
-    Action(
-        "schema.name",
-        "Schema",
-        1,
-        "&Name Field…",
-        on_session(pickers.name_field),
-        ("Ctrl+Shift+N",),
-        selection_is(lambda node: pickers.takes_reading(node) and not node.field),
-        in_context_menu=True,
     ),
 )

@@ -73,7 +73,7 @@ class Welcome(QWidget):
         workspace = self._workspace
         recent = [
             (path.name, str(path.parent), partial(workspace.open_paths, [path]))
-            for path in open.recent_files(workspace)[:6]
+            for path in workspace.recent_files()[:6]
         ]
         samples = [(name, about, partial(open.open_sample, workspace, name)) for name, about in open.SAMPLES.items()]
         row = QHBoxLayout()

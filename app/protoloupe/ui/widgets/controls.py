@@ -4,28 +4,16 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Final
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import (
-    QApplication,
-    QFileDialog,
-    QLabel,
-    QLineEdit,
-    QListView,
-    QMessageBox,
-    QPushButton,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QLabel, QMessageBox, QPushButton, QToolButton, QWidget
 from shiboken6 import isValid
 
 from protoloupe.tree.scalar_text import printable, printable_lines
 
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
+MODIFIER_KEYS: Final = (Qt.Key.Key_Control, Qt.Key.Key_Shift, Qt.Key.Key_Alt, Qt.Key.Key_AltGr, Qt.Key.Key_Meta)
 
 
 def plain_label(text: str = "", parent: QWidget | None = None, *, dim: bool = False, wrap: bool = False) -> QLabel:
@@ -101,50 +89,3 @@ def _message_box(parent: QWidget, icon: QMessageBox.Icon, headline: str, detail:
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(f"{headline}\n\n{detail}".strip())
     return box
-
-
-def choose_files(workspace: Workspace, title: str, filters: str = "") -> list[Path]:
-    QTimer.singleShot(0, _let_typed_names_count)
-    names, _ = QFileDialog.getOpenFileNames(workspace.window, title, _folder(workspace), filters)
-    return [_remembered(workspace, name) for name in names]
-
-
-def choose_file(workspace: Workspace, title: str, filters: str = "") -> Path | None:
-    QTimer.singleShot(0, _let_typed_names_count)
-    name, _ = QFileDialog.getOpenFileName(workspace.window, title, _folder(workspace), filters)
-    return _remembered(workspace, name) if name else None
-
-
-def choose_folder(workspace: Workspace, title: str) -> Path | None:
-    name = QFileDialog.getExistingDirectory(workspace.window, title, _folder(workspace))
-    return _remembered(workspace, name) if name else None
-
-
-def choose_target(workspace: Workspace, title: str, suggestion: str | Path, filters: str = "") -> Path | None:
-    """A file to write. A suggestion that is only a name goes in the last folder used."""
-    name, _ = QFileDialog.getSaveFileName(workspace.window, title, str(Path(_folder(workspace), suggestion)), filters)
-    return _remembered(workspace, name) if name else None
-
-
-def _let_typed_names_count() -> None:
-    """Qt's own dialog selects each folder of a path as it is typed, and Enter then takes those in place of the file."""
-    dialog = QApplication.activeModalWidget()
-    if not isinstance(dialog, QFileDialog):
-        return
-    name = dialog.findChild(QLineEdit, "fileNameEdit")
-
-    def forget_selection() -> None:
-        if name and name.isModified() and (files := dialog.findChild(QListView, "listView")):
-            files.selectionModel().reset()
-
-    if name:  # the system's dialog has none
-        name.textChanged.connect(forget_selection)
-
-
-def _folder(workspace: Workspace) -> str:
-    return str(workspace.settings.get("folder", ""))
-
-
-def _remembered(workspace: Workspace, name: str) -> Path:
-    workspace.settings.set("folder", str(Path(name).parent))
-    return Path(name)

@@ -10,9 +10,9 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
 from protoloupe.schema.registry import Registry
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.schemas import is_schema_source, loading, sources_of
 from protoloupe.ui.features.schemas.manager import SourcesDialog
-from protoloupe.ui.widgets import controls
 from tests.support import SHARED, corpus, needs_shared, oracle_class
 from tests.ui.window_rig import Stall, WindowRig
 
@@ -159,8 +159,8 @@ def test_both_exports_are_what_protoc_makes_and_replace_nothing(rig, proto, monk
     def messages(path):
         return [list(file.message_type) for file in descriptor_pb2.FileDescriptorSet.FromString(path.read_bytes()).file]
 
-    monkeypatch.setattr(controls, "choose_folder", lambda *_: proto.parent)
-    monkeypatch.setattr(controls, "choose_target", lambda *_: rig.folder / "ours.desc")
+    monkeypatch.setattr(file_dialogs, "choose_folder", lambda *_: proto.parent)
+    monkeypatch.setattr(file_dialogs, "choose_target", lambda *_: rig.folder / "ours.desc")
     drop(rig, proto)
     rig.open(DATA, "shop.Order")
     rig.run("schema.export_files")
@@ -173,7 +173,7 @@ def test_both_exports_are_what_protoc_makes_and_replace_nothing(rig, proto, monk
 
 def test_an_inferred_schema_has_the_users_names_and_reads_the_file(rig, monkeypatch):
     (folder := rig.folder / "out").mkdir()
-    monkeypatch.setattr(controls, "choose_target", lambda *_: folder / "inferred.proto")
+    monkeypatch.setattr(file_dialogs, "choose_target", lambda *_: folder / "inferred.proto")
     rig.open(DATA)
     rig.go("2")
     rig.tab.inspector.name.setFocus()

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action, always
-from protoloupe.ui.widgets import controls
 
 if TYPE_CHECKING:
     from protoloupe.ui.core.workspace import Workspace
@@ -15,8 +15,8 @@ def _compare_files(workspace: Workspace) -> None:
     """The current document is the old one, where there is one."""
     from protoloupe.ui.features.diff.opening import compare_files
 
-    old = workspace.session or controls.choose_file(workspace, "Choose the old file")
-    if old and (new := controls.choose_file(workspace, "Choose the file to compare with")):
+    old = workspace.session or file_dialogs.choose_file(workspace, "Choose the old file")
+    if old and (new := file_dialogs.choose_file(workspace, "Choose the file to compare with")):
         compare_files(workspace, old, new)
 
 

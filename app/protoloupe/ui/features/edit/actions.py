@@ -14,9 +14,9 @@ from protoloupe.tree.list_nodes import FieldList, ListNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.summary import counted
-from protoloupe.ui.core.action import Action, Keys, on_session
+from protoloupe.ui.core.action import Action, Keys, on_session, selection_is
 from protoloupe.ui.features.edit.insert import choose_addition, nearest_message
-from protoloupe.ui.features.tree.row_editor import row_text
+from protoloupe.ui.features.tree import row_text
 from protoloupe.ui.widgets.controls import sentence
 
 if TYPE_CHECKING:
@@ -26,18 +26,6 @@ if TYPE_CHECKING:
 Key = QKeySequence.StandardKey
 
 
-def selection_is(test: Callable[[Node], object]) -> Callable[[Workspace], bool]:
-    """Never a range of a list, nor text that no type can read."""
-
-    def is_enabled(workspace: Workspace) -> bool:
-        tab = workspace.tab
-        if not tab or tab.tree.is_on_range or tab.session.document.identity.unread_notation:
-            return False
-        return bool(test(tab.session.selection))
-
-    return is_enabled
-
-
 def change(workspace: Workspace, session: Session, label: str, work: Callable[[Document], str]) -> None:
     """Make an edit and select the path that it gives."""
     session.edit(label, work, lambda path: session.select(path, lambda error: None))
@@ -45,7 +33,7 @@ def change(workspace: Workspace, session: Session, label: str, work: Callable[[D
 
 
 def _step(workspace: Workspace, session: Session, verb: str, work: Callable[[Document], Transaction | None]) -> None:
-    workspace.tab_of(session).tree.editor.cancel()
+    workspace.tab_of(session).cancel_typing()
     session.edit(verb, work, lambda step: workspace.tell(f"{verb}: {step.label}" if step else ""))
     workspace.tab_of(session).hold_input()
 

@@ -19,7 +19,6 @@ from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.action import Action, always, on_session
 from protoloupe.ui.core.input_queue import hold_input
 from protoloupe.ui.features.edit import actions
-from protoloupe.ui.features.files.actions import paste_document
 
 if TYPE_CHECKING:
     from protoloupe.ui.core.session import Session
@@ -68,7 +67,7 @@ def _paste(workspace: Workspace) -> None:
     """A field goes in the selection, text replaces a simple value, and otherwise it opens as a document."""
     session, content = workspace.session, QGuiApplication.clipboard().mimeData()
     if not session or not content or content.hasUrls():
-        paste_document(workspace)
+        workspace.run_action("file.paste")
         return
     node, text = session.selection, content.text()
     if content.hasFormat(clipboard.MIME_TYPE):
@@ -77,7 +76,7 @@ def _paste(workspace: Workspace) -> None:
     elif isinstance(node, ScalarNode) and text:
         actions.change(workspace, session, "Pasting", lambda document: document.set(node, text))
     else:
-        paste_document(workspace)
+        workspace.run_action("file.paste")
 
 
 def _put_text(workspace: Workspace, text: str, line: str) -> None:

@@ -15,8 +15,8 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.reading.pickers import choose_any_type
-from protoloupe.ui.features.tree.row_editor import row_text
+from protoloupe.ui.features.reading import choose_any_type
+from protoloupe.ui.features.tree import row_text
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Final
 
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action, always, on_session
 from protoloupe.ui.features.files import open, save
-from protoloupe.ui.features.reading.pickers import choose_any_type
+from protoloupe.ui.features.reading import choose_any_type
 from protoloupe.ui.features.schemas import is_schema_source
-from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 
 if TYPE_CHECKING:
@@ -28,14 +28,14 @@ def _new(workspace: Workspace) -> None:
 
 
 def _open(workspace: Workspace) -> None:
-    paths = controls.choose_files(workspace, "Open")
+    paths = file_dialogs.choose_files(workspace, "Open")
     if protos := [path for path in paths if path.suffix.lower() == ".proto" and is_schema_source(path)]:
         workspace.schemas_dropped.emit(protos)
     workspace.open_paths([path for path in paths if path not in protos])
 
 
 def _open_recent(workspace: Workspace) -> None:
-    recent = open.recent_files(workspace)
+    recent = workspace.recent_files()
     choices = [Choice(path.name, str(path.parent), partial(workspace.open_paths, [path])) for path in recent]
     forget = Choice("Clear this list", "", partial(workspace.settings.set, "recent", []))
     Chooser(workspace.window, "Open a recent file", [*choices, forget])
@@ -47,7 +47,7 @@ def _open_sample(workspace: Workspace) -> None:
     Chooser(workspace.window, "Open a sample", choices)
 
 
-def paste_document(workspace: Workspace) -> None:
+def _paste_document(workspace: Workspace) -> None:
     pasted = QGuiApplication.clipboard().mimeData()
     if files := [Path(url.toLocalFile()) for url in (pasted.urls() if pasted else ()) if url.isLocalFile()]:
         open.open_dropped(workspace, files)
@@ -74,7 +74,7 @@ ACTIONS: Final = (
         lambda workspace: bool(workspace.settings.get("recent", [])),
     ),
     Action("file.sample", "File", 10, "Open Sa&mple…", _open_sample, (), always),
-    Action("file.paste", "File", 10, "&Paste as New Document", paste_document, ("Ctrl+Shift+V",), always),
+    Action("file.paste", "File", 10, "&Paste as New Document", _paste_document, ("Ctrl+Shift+V",), always),
     Action("file.save", "File", 20, "&Save", on_session(save.save), (Key.Save,)),
     Action("file.save_as", "File", 20, "Save &As…", on_session(save.save_as), ("Ctrl+Shift+S", Key.SaveAs)),
     Action("file.export", "File", 20, "&Export…", on_session(_export), ("Ctrl+Shift+E",)),

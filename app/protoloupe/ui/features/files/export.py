@@ -18,6 +18,7 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets import controls
 
@@ -86,7 +87,7 @@ class ExportDialog(QDialog):
         node, form = self._nodes[self.scope.currentIndex()], list(_FORMS)[self.form.currentIndex()]
         suffix = ".jsonl" if form == "json" and isinstance(node, StreamNode) else _FORMS[form][1]
         suffix += "".join(_SUFFIXES.get(layer, "") for layer in reversed(layers))
-        path = controls.choose_target(workspace, "Export", Path(session.document.name).stem + suffix)
+        path = file_dialogs.choose_target(workspace, "Export", Path(session.document.name).stem + suffix)
         if path:
             self.accept()
             export(workspace, session, node, form, layers, path)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import QApplication
 
 from protoloupe.document.document import Document
 from protoloupe.editing.editor import Event
@@ -69,14 +69,7 @@ class OutsideChanges(QObject):
     def _is_typing(self) -> bool:
         """What is half typed, in a row, the field editor or a dialog, was meant for the version on screen."""
         tab = self._workspace.tab_of(self._session)
-        if tab.tree.editor.is_active or (tab is self._workspace.tab and QApplication.activeModalWidget()):
-            return True
-        focus = tab.focusWidget()
-        if not focus or not tab.inspector.isAncestorOf(focus):
-            return False
-        if isinstance(focus, QPlainTextEdit):
-            return focus.document().isModified()
-        return isinstance(focus, QLineEdit) and focus.isModified()
+        return tab.is_typing or bool(tab is self._workspace.tab and QApplication.activeModalWidget())
 
     def _offer(self, failure: ProtoloupeError | None = None) -> None:
         workspace, session = self._workspace, self._session

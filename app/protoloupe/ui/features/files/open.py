@@ -15,9 +15,9 @@ from protoloupe.document.file_preferences import recall_choices
 from protoloupe.errors import FormatError, LimitError, ProtoloupeError
 from protoloupe.storage.files import read_stream
 from protoloupe.storage.rope import Rope
+from protoloupe.ui.features.files.loading_tab import Wait
 from protoloupe.ui.features.schemas import is_schema_source
 from protoloupe.ui.widgets.controls import sentence
-from protoloupe.ui.widgets.loading_tab import Wait
 
 if TYPE_CHECKING:
     from protoloupe.ui.core.session import Session
@@ -29,7 +29,6 @@ SAMPLES: Final = {
     "response.b64": "A gRPC response with no schema",
     "cut-off.onnx": "A download that stopped early",
 }
-_MAX_RECENT: Final = 12
 _PASTED: Final = "Pasted"
 
 
@@ -133,14 +132,3 @@ def open_dropped(workspace: Workspace, paths: Sequence[Path]) -> None:
     if schemas:
         workspace.schemas_dropped.emit(schemas)
     workspace.open_paths([path for path in paths if path not in schemas])
-
-
-def recent_files(workspace: Workspace) -> list[Path]:
-    return [Path(name) for name in workspace.settings.get("recent", []) if isinstance(name, str)]
-
-
-def note_recent(workspace: Workspace, document: Document) -> None:
-    recent = recent_files(workspace)
-    if document.file and document.file.identity and recent[:1] != [document.file.path]:
-        ordered = dict.fromkeys([document.file.path, *recent])
-        workspace.settings.set("recent", [str(path) for path in ordered][:_MAX_RECENT])

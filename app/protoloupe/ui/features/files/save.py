@@ -13,8 +13,8 @@ from protoloupe.document.document import Document
 from protoloupe.errors import FileChangedError, ProtoloupeError
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.shell.document_tab import DocumentTab
 from protoloupe.ui.widgets import controls
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def _choose_and_write(workspace: Workspace, session: Session, then: Then) -> Non
 
     document = session.document
     name = document.name if "." in document.name else document.name + (".txt" if document.layers else ".binpb")
-    path = controls.choose_target(workspace, "Save As", document.file.path if document.file else name)
+    path = file_dialogs.choose_target(workspace, "Save As", document.file.path if document.file else name)
     if path and not offer_conversion(workspace, session, path):
         _write(workspace, session, path, True, then)
 
@@ -119,8 +119,8 @@ def when_saved(workspace: Workspace, session: Session, then: Callable[[], object
 
 
 def close_tab(workspace: Workspace, widget: QWidget | None) -> None:
-    if isinstance(widget, DocumentTab):
-        when_saved(workspace, widget.session, lambda: workspace.remove_tab(widget))
+    if tab := workspace.tab_in(widget):
+        when_saved(workspace, tab.session, lambda: workspace.remove_tab(tab.widget))
     elif widget:
         workspace.remove_tab(widget)
 

@@ -63,4 +63,5 @@ class FindBox(QLineEdit):
 
 def find_box(workspace: Workspace) -> FindBox:
     """That of the current document."""
-    return workspace.top_row_widget("find", lambda session: FindBox(session, workspace))
+    assert workspace.tab
+    return workspace.tab.top_row_widget("find", lambda session: FindBox(session, workspace))

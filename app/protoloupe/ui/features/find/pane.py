@@ -21,7 +21,7 @@ from protoloupe.ui.core.streamed_table import Column, ResultsView
 from protoloupe.ui.widgets import controls, theme
 
 if TYPE_CHECKING:
-    from protoloupe.ui.shell.document_tab import DocumentTab
+    from protoloupe.ui.core.document_view import DocumentView
 
 _MODES: Final = {
     Mode.VALUE: "Any value",
@@ -44,7 +44,7 @@ class _Request(NamedTuple):
 
 
 class FindPane(QWidget):
-    def __init__(self, tab: DocumentTab, box: QLineEdit) -> None:
+    def __init__(self, tab: DocumentView, box: QLineEdit) -> None:
         super().__init__()
         session = tab.session
         self._tab, self._session, self._box = tab, session, box
@@ -192,7 +192,7 @@ class FindPane(QWidget):
     def _visit(self, row: Replacement) -> None:
         self._visited = row.path
         if row.offset:
-            self._tab.hex.point_at(row.path, row.offset)
+            self._tab.point_at_byte(row.path, row.offset)
         else:
             self._session.select(row.path)
         self._show_state()

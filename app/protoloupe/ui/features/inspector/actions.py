@@ -11,8 +11,8 @@ from protoloupe.storage.saving import write_file
 from protoloupe.tree.list_nodes import FieldList
 from protoloupe.tree.nodes import DamageNode, Node
 from protoloupe.tree.summary import format_size
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action
-from protoloupe.ui.widgets import controls
 from protoloupe.wire import codec
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def _can_save(workspace: Workspace) -> bool:
 
 def _load(workspace: Workspace) -> None:
     session = workspace.session
-    if session and (path := controls.choose_file(workspace, "Load the value from a file")):
+    if session and (path := file_dialogs.choose_file(workspace, "Load the value from a file")):
         node = session.selection
 
         def load(document: Document) -> None:
@@ -49,7 +49,7 @@ def _load(workspace: Workspace) -> None:
 
 def _save(workspace: Workspace) -> None:
     session = workspace.session
-    if session and (path := controls.choose_target(workspace, "Save the value to a file", "value.bin")):
+    if session and (path := file_dialogs.choose_target(workspace, "Save the value to a file", "value.bin")):
         payload = session.selection.payload
         session.jobs.start(
             "Saving the value",

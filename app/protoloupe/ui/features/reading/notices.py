@@ -12,7 +12,7 @@ from protoloupe.notation.notes import TextNote
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.problems.pane import ProblemsPane
+from protoloupe.ui.features.problems import ProblemsPane
 from protoloupe.ui.features.reading.pickers import reread, use_type
 from protoloupe.ui.widgets.controls import sentence
 from protoloupe.ui.widgets.notice_bar import Bars, Buttons

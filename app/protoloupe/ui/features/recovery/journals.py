@@ -11,7 +11,7 @@ from protoloupe.document.document import Document
 from protoloupe.document.journal.writer import Journal
 from protoloupe.storage.journal import JournalFile
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.files.external_changes import OutsideChanges
+from protoloupe.ui.features.files import OutsideChanges
 from protoloupe.ui.widgets.controls import sentence
 
 if TYPE_CHECKING:

@@ -20,6 +20,7 @@ from protoloupe.editing.rebase import Conflict
 from protoloupe.errors import FileChangedError, ProtoloupeError
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.features.recovery.journals import guard_of
 from protoloupe.ui.widgets import controls
@@ -123,7 +124,7 @@ class Recovery(QObject):
         self._workspace.show_bar(_bar_of(unsaved), controls.sentence(text), buttons, is_warning=True, stays=True)
 
     def _locate(self, unsaved: Unsaved) -> None:
-        if path := controls.choose_file(self._workspace, f"Locate {printable(unsaved.record.name)}"):
+        if path := file_dialogs.choose_file(self._workspace, f"Locate {printable(unsaved.record.name)}"):
             self._reapply(unsaved, path)
 
     def _reapply(self, unsaved: Unsaved, path: Path) -> None:
@@ -154,7 +155,7 @@ class Recovery(QObject):
         for twin in twins:
             tab = workspace.tab_of(twin)
             if tab.commit_typing() and not twin.is_editing and not twin.document.is_modified:
-                workspace.remove_tab(tab)
+                workspace.remove_tab(tab.widget)
         workspace.tell(f"Recovered {document.name}. It is not saved yet.")
 
     def _discard(self, chosen: list[Unsaved]) -> None:

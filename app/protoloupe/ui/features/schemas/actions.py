@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from protoloupe.tree.nodes import Node
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action, always
 from protoloupe.ui.features.schemas.sources import MANAGE_SOURCES, load_sources
-from protoloupe.ui.widgets import controls
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor, FieldDescriptor
@@ -44,14 +44,14 @@ def exported_type(workspace: Workspace) -> str | None:
 
 
 def load_files(workspace: Workspace) -> None:
-    if paths := controls.choose_files(
+    if paths := file_dialogs.choose_files(
         workspace, "Load .proto files, descriptor sets, generated code or a program", _FILTERS
     ):
         load_sources(workspace, paths)
 
 
 def load_folder(workspace: Workspace) -> None:
-    if folder := controls.choose_folder(workspace, "Load a folder of .proto files"):
+    if folder := file_dialogs.choose_folder(workspace, "Load a folder of .proto files"):
         load_sources(workspace, [folder])
 
 

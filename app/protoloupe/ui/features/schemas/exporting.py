@@ -12,9 +12,9 @@ from protoloupe.schema.emit.export import Export
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.schemas.actions import exported_type
 from protoloupe.ui.features.schemas.sources import load_sources
-from protoloupe.ui.widgets import controls
 
 if TYPE_CHECKING:
     from protoloupe.ui.core.workspace import Workspace
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def export_files(workspace: Workspace) -> None:
     registry, type_name = workspace.registry, exported_type(workspace)
-    if not (chosen := controls.choose_folder(workspace, f"Export {_subject(type_name)} to a folder")):
+    if not (chosen := file_dialogs.choose_folder(workspace, f"Export {_subject(type_name)} to a folder")):
         return
 
     def write() -> str:
@@ -35,7 +35,7 @@ def export_files(workspace: Workspace) -> None:
 def export_descriptor_set(workspace: Workspace) -> None:
     registry, type_name = workspace.registry, exported_type(workspace)
     title, filters = f"Export {_subject(type_name)}", "Descriptor sets (*.desc *.protoset *.binpb);;All files (*)"
-    if path := controls.choose_target(workspace, title, f"{_stem(type_name)}.desc", filters):
+    if path := file_dialogs.choose_target(workspace, title, f"{_stem(type_name)}.desc", filters):
         workspace.jobs.start(
             "Exporting the schema",
             lambda: write_file(path, [Export(registry, type_name).descriptor_set(with_comments=True)]),
@@ -47,7 +47,9 @@ def export_inferred(workspace: Workspace) -> None:
     session = workspace.session
     assert session
     suggestion = f"{Path(session.document.name).stem.removesuffix('.proto')}_inferred.proto"
-    if not (path := controls.choose_target(workspace, "Export an inferred schema", suggestion, "Schemas (*.proto)")):
+    if not (
+        path := file_dialogs.choose_target(workspace, "Export an inferred schema", suggestion, "Schemas (*.proto)")
+    ):
         return
 
     def offer(_: object) -> None:

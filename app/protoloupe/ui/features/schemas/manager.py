@@ -21,9 +21,9 @@ from PySide6.QtWidgets import (
 
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
+from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.schemas.actions import load_files, load_folder
 from protoloupe.ui.features.schemas.sources import sources_of
-from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.controls import button, plain_label, plain_tip
 from protoloupe.ui.widgets.row_delegate import RoomyRows
 
@@ -151,7 +151,7 @@ class SourcesDialog(QDialog):
         self._sources.arrange(_without(self._sources.paths, self.sources.row), self._sources.import_roots)
 
     def _add_root(self) -> None:
-        if folder := controls.choose_folder(self._workspace, "Add an import root"):
+        if folder := file_dialogs.choose_folder(self._workspace, "Add an import root"):
             self._sources.arrange(self._sources.paths, [*self._sources.import_roots, folder])
 
     def _remove_root(self) -> None:

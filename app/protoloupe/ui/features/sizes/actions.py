@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
-from protoloupe.ui.core.action import Action
-from protoloupe.ui.features.tensor.actions import show_tensor
+from protoloupe.ui.core.action import Action, on_session
+from protoloupe.ui.features.tensor import show_tensor
 
 if TYPE_CHECKING:
     from protoloupe.ui.core.session import Session
     from protoloupe.ui.core.workspace import Workspace
 
 
-def show_sizes(workspace: Workspace) -> None:
+def show_sizes(workspace: Workspace, session: Session) -> None:
     from protoloupe.ui.features.sizes.pane import SizesPane
 
     def make(session: Session) -> SizesPane:
@@ -20,7 +20,9 @@ def show_sizes(workspace: Workspace) -> None:
         made.array_opened.connect(lambda node: show_tensor(workspace, node))
         return made
 
-    workspace.show_pane("sizes", "Sizes", make).setFocus()
+    workspace.tab_of(session).show_pane("sizes", "Sizes", make).setFocus()
 
 
-ACTIONS: Final = (Action("tools.sizes", "Tools", 1, "Show &Sizes", show_sizes, ("Ctrl+4",), in_context_menu=True),)
+ACTIONS: Final = (
+    Action("tools.sizes", "Tools", 1, "Show &Sizes", on_session(show_sizes), ("Ctrl+4",), in_context_menu=True),
+)

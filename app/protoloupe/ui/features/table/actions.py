@@ -5,15 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
-from protoloupe.ui.core.action import Action
-from protoloupe.ui.widgets.controls import choose_target
+from protoloupe.ui.core.action import Action, on_session
+from protoloupe.ui.core.file_dialogs import choose_target
 
 if TYPE_CHECKING:
     from protoloupe.ui.core.session import Session
     from protoloupe.ui.core.workspace import Workspace
 
 
-def show_table(workspace: Workspace) -> None:
+def show_table(workspace: Workspace, session: Session) -> None:
     from protoloupe.analysis.table.export import form_for
     from protoloupe.ui.features.table.pane import TablePane
 
@@ -28,9 +28,11 @@ def show_table(workspace: Workspace) -> None:
         made.export_requested.connect(export)
         return made
 
-    pane = workspace.show_pane("table", "Table", make)
+    pane = workspace.tab_of(session).show_pane("table", "Table", make)
     pane.show_list_at(pane.session.selection)
     pane.setFocus()
 
 
-ACTIONS: Final = (Action("tools.table", "Tools", 1, "View as &Table", show_table, ("Ctrl+6",), in_context_menu=True),)
+ACTIONS: Final = (
+    Action("tools.table", "Tools", 1, "View as &Table", on_session(show_table), ("Ctrl+6",), in_context_menu=True),
+)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
 from protoloupe.ui.core.action import Action
-from protoloupe.ui.widgets.controls import choose_file, choose_target
+from protoloupe.ui.core.file_dialogs import choose_file, choose_target
 
 if TYPE_CHECKING:
     from protoloupe.tree.nodes import Node
@@ -21,14 +21,14 @@ def show_tensor(workspace: Workspace, node: Node | None = None) -> None:
     session = workspace.session
 
     def loaded(module: object) -> None:
-        if workspace.session is session:
-            _show(workspace, node)
+        if session and workspace.session is session:
+            _show(workspace, session, node)
 
     job = workspace.jobs.attempt("Loading the array view", lambda: progress.slow_import("pyqtgraph"), loaded)
     workspace.jobs.hold_input_for(job)
 
 
-def _show(workspace: Workspace, node: Node | None) -> None:
+def _show(workspace: Workspace, session: Session, node: Node | None) -> None:
     from protoloupe.ui.features.tensor.pane import TensorPane
 
     def make(session: Session) -> TensorPane:
@@ -46,9 +46,9 @@ def _show(workspace: Workspace, node: Node | None) -> None:
         made.import_requested.connect(import_)
         return made
 
-    pane = workspace.show_pane("tensor", "Array", make)
-    pane.show_array_at(node or pane.session.selection)
-    (pane if pane.sheet.isVisible() else workspace.tab_of(pane.session)).setFocus()
+    pane = workspace.tab_of(session).show_pane("tensor", "Array", make)
+    pane.show_array_at(node or session.selection)
+    (pane if pane.sheet.isVisible() else workspace.tab_of(session)).setFocus()
 
 
 ACTIONS: Final = (

@@ -1,0 +1,31 @@
+"""The actions that choose how a document or a field is read."""
+
+from typing import Final
+
+from protoloupe.ui.core.action import Action, on_session, selection_is
+from protoloupe.ui.features.reading import pickers
+
+ACTIONS: Final = (
+    Action("schema.type", "Schema", 0, "Choose &Type…", on_session(pickers.choose_type), ("Ctrl+T",)),
+    Action("schema.container", "Schema", 0, "Choose &Container…", on_session(pickers.choose_container), ("Ctrl+K",)),
+    Action(
+        "schema.reading",
+        "Schema",
+        1,
+        "Read Field &As…",
+        on_session(pickers.choose_reading),
+        ("Ctrl+Shift+T",),
+        selection_is(pickers.takes_reading),
+        in_context_menu=True,
+    ),
+    Action(
+        "schema.name",
+        "Schema",
+        1,
+        "&Name Field…",
+        on_session(pickers.name_field),
+        ("Ctrl+Shift+N",),
+        selection_is(lambda node: pickers.takes_reading(node) and not node.field),
+        in_context_menu=True,
+    ),
+)
