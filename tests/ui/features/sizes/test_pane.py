@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton, QTreeWidgetItemIterator
 
-from protoloupe.ui.features.sizes.listing import NAME
+from protoloupe.ui.features.sizes.size_table import NAME
 from protoloupe.ui.features.sizes.treemap import squarify
 from tests.analysis.tensors.building import encoded
 from tests.ui.window_rig import Stall, three
@@ -20,7 +20,7 @@ MODEL = encoded("onnx.ModelProto", ir_version=8, graph={"initializer": WEIGHTS})
 
 
 def rows(pane):
-    items = QTreeWidgetItemIterator(pane.listing)
+    items = QTreeWidgetItemIterator(pane.table)
     return [each.value().part.path for each in items]
 
 
@@ -64,14 +64,14 @@ def test_zooming_by_keyboard(rig, open_view):
     assert rows(pane)[0] == "graph.initializer[1].raw_data"
     rig.press("Backspace", "Backspace")
     assert pane.heading.text().startswith("Whole document")
-    assert pane.listing.selected_part.path == "graph.initializer"
+    assert pane.table.selected_part.path == "graph.initializer"
 
 
 def test_the_treemap_selects_and_zooms(rig, open_view):
     rig.open(three(id=1, child={"display_name": "x" * 90}, blob=bytes(100)), "kitchen.Three")
     pane = open_view("Ctrl+4")
     rig.click(pane.treemap, centre_of(pane, "child.display_name"))
-    assert rig.selected == pane.listing.selected_part.path == "child.display_name"
+    assert rig.selected == pane.table.selected_part.path == "child.display_name"
     child = next(tile.area for tile in pane.treemap.tiles if tile.part.path == "child")
     QTest.mouseDClick(pane.treemap, Qt.MouseButton.LeftButton, pos=child.adjusted(5, 5, 0, 0).topLeft().toPoint())
     rig.settle()
@@ -82,7 +82,7 @@ def test_sorting(rig, open_view):
     rig.open(three(id=1, display_name="x" * 2000, blob=bytes(900)), "kitchen.Three")
     pane = open_view("Ctrl+4")
     assert rows(pane) == ["display_name", "blob", "id"]
-    pane.listing.sortByColumn(NAME, Qt.SortOrder.AscendingOrder)
+    pane.table.sortByColumn(NAME, Qt.SortOrder.AscendingOrder)
     assert rows(pane) == ["blob", "display_name", "id"]
 
 

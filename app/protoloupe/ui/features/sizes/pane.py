@@ -21,7 +21,7 @@ from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import format_size
 from protoloupe.ui.core.job_pane import FollowingPane
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.sizes.listing import Listing
+from protoloupe.ui.features.sizes.size_table import SizeTable
 from protoloupe.ui.features.sizes.treemap import Treemap
 from protoloupe.ui.widgets.controls import button, plain_label
 
@@ -30,17 +30,21 @@ _BULK_LISTED: Final = 50
 
 
 class _Zoom(NamedTuple):
+    """One level of the zoom history."""
+
     scope: str = ""  # the path of the message that is measured
     field: str | None = None  # the path of one of its parts
     by_element: bool = False
 
 
 class SizesPane(FollowingPane):
+    """The pane that breaks a document's size down by field, as a table and a treemap that zoom together."""
+
     array_opened = Signal(object)  # a Node
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.listing, self.treemap, self.mode = Listing(), Treemap(), QComboBox()
+        self.table, self.treemap, self.mode = SizeTable(), Treemap(), QComboBox()
         self.shown: SizePart | None = None
         self._zooms = [_Zoom()]
         self._zoom_shown: _Zoom | None = None  # the last of them, once it is measured
@@ -55,22 +59,22 @@ class SizesPane(FollowingPane):
         self.top_row.addWidget(plain_label("Double-click or Enter zooms in", dim=True))
         self.top_row.addWidget(self.mode)
         body = QSplitter(childrenCollapsible=False)
-        body.addWidget(self.listing)
+        body.addWidget(self.table)
         body.addWidget(self.treemap)
         body.setSizes([1100, 900])
         self.column.addWidget(body, 1)
-        self.setFocusProxy(self.listing)
+        self.setFocusProxy(self.table)
         within = Qt.ShortcutContext.WidgetWithChildrenShortcut
         QShortcut(QKeySequence("Backspace"), self, self.zoom_out, context=within)
         self.mode.activated.connect(self._on_mode_chosen)
-        self.listing.chosen.connect(self._on_part_chosen)
-        self.listing.itemActivated.connect(lambda item: self.zoom_in(item.part))
+        self.table.chosen.connect(self._on_part_chosen)
+        self.table.itemActivated.connect(lambda item: self.zoom_in(item.part))
         self.treemap.chosen.connect(self._on_tile_chosen)
         self.treemap.opened.connect(self.zoom_in)
         self.refresh()
 
     def zoom_in(self, part: SizePart) -> None:
-        """A value has nothing inside; where it is an array, ask for that to be shown."""
+        """Show what is inside a part. For an array of numbers or bytes, emit `array_opened` instead."""
         if self._zoom_shown is None or part.kind not in ("field", "element"):
             return
         scope, root = self._zoom_shown.scope, self.session.snapshot.root
@@ -144,9 +148,9 @@ class SizesPane(FollowingPane):
         self.mode.setCurrentIndex(zoom.by_element)
         self.mode.setVisible(part.count > 1 and part.has_fields)
         self.treemap.show_part(shown)
-        selected = self.listing.selected_part
-        self.listing.show_part(shown, self._left or (selected.path if selected else None))
-        self.treemap.mark(self.listing.selected_part)
+        selected = self.table.selected_part
+        self.table.show_part(shown, self._left or (selected.path if selected else None))
+        self.treemap.mark(self.table.selected_part)
         self._left = None
 
     def _on_mode_chosen(self, index: int) -> None:
@@ -154,9 +158,9 @@ class SizesPane(FollowingPane):
         self.refresh()
 
     def _on_tile_chosen(self, part: SizePart) -> None:
-        if item := self.listing.item_for(part):
-            self.listing.setCurrentItem(item)
-            self.listing.setFocus()
+        if item := self.table.item_for(part):
+            self.table.setCurrentItem(item)
+            self.table.setFocus()
 
     def _on_part_chosen(self, part: SizePart) -> None:
         self.treemap.mark(part)

@@ -1,4 +1,4 @@
-"""Parts as nested tiles whose areas are their sizes, laid out to be as square as may be (Bruls, Huizing, van Wijk)."""
+"""A squarified treemap (Bruls, Huizing, van Wijk): nested tiles whose areas are the parts' sizes."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ _MIN_AREA: Final = 4
 
 
 class Tile(NamedTuple):
+    """One rectangle of the treemap, and the part that it stands for."""
+
     part: SizePart
     area: QRectF
     hue: int
@@ -54,6 +56,8 @@ def squarify(sizes: Sequence[int], area: QRectF) -> Iterator[QRectF]:
 
 
 class Treemap(QWidget):
+    """A widget that draws a part's contents as nested tiles, and reports clicks on them."""
+
     chosen = Signal(object)  # a Part
     opened = Signal(object)
 
@@ -116,7 +120,7 @@ class Treemap(QWidget):
         painter.drawRects([tile.area.adjusted(1, 1, -1, -1) for tile in self.tiles if tile.part is self._marked])
 
     def _label(self, painter: QPainter, tile: Tile) -> None:
-        """A name may be shortened. A size is whole or absent, since a part of it would mislead."""
+        """Draw a tile's name and size. A name may be elided; a size is whole or left out."""
         metrics, area = self.fontMetrics(), tile.area
         room = int(area.width()) - 2 * _INSET - 2
         if room < 4 * metrics.averageCharWidth() or area.height() < metrics.height() + 2:

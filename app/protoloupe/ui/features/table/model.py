@@ -1,4 +1,4 @@
-"""A table's rows for the sheet. Rows are read as they come into sight, and never for longer than part of a frame."""
+"""The Qt model of the table pane."""
 
 from __future__ import annotations
 
@@ -24,6 +24,11 @@ _ABSENT: Final = Look()
 
 
 class TableModel(SheetModel):
+    """A Qt model of a repeated field's elements as rows.
+
+    Rows are read as they scroll into view, for at most part of a frame. The rest are left to a job.
+    """
+
     late_rows = Signal(object)  # indexes that were too slow to read here; give them to `add_rows`
     columns_added = Signal(int)  # from this one on
 
@@ -40,16 +45,14 @@ class TableModel(SheetModel):
         self._after_frame.timeout.connect(self._catch_up)
 
     def show_table(self, table: Table | None, columns: list[Column] | None, rows: dict[int, Row]) -> None:
-        """With no columns, the present ones stay."""
+        """Show a table, with some rows already read. If `columns` is None, the present ones stay."""
         self.table, self._rows, self._late = table, {}, {}
         if columns is not None:
             self.resize(0, 0)
             self.shown, self._unseen = [], set(columns)
-        for index, row in rows.items():
-            self._keep(index, row)
-        self._add_columns()
+        self.add_rows(table, rows)
 
-    def add_rows(self, table: Table, rows: dict[int, Row]) -> None:
+    def add_rows(self, table: Table | None, rows: dict[int, Row]) -> None:
         if table is self.table:
             for index, row in rows.items():
                 self._keep(index, row)
@@ -114,7 +117,7 @@ class TableModel(SheetModel):
             self.late_rows.emit(late)
 
     def _add_columns(self) -> None:
-        """New ones go at the end, so that nothing moves under the user's eyes."""
+        """Append the columns that new rows brought, so that the visible ones do not move."""
         first = len(self.shown)
         self.shown += in_order(self._unseen.difference(self.shown))[: ON_SCREEN.cells - first]
         self._unseen.clear()

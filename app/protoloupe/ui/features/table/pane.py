@@ -32,6 +32,8 @@ _MAX_COLUMN_WIDTH: Final = 260
 
 
 class TablePane(FollowingPane):
+    """The pane that shows and edits a repeated field or a stream as a spreadsheet."""
+
     export_requested = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -73,7 +75,7 @@ class TablePane(FollowingPane):
         self._open(lambda: paths.resolve(root, path), table.top if table and is_read_alike else None)
 
     def fail(self, error: object) -> None:
-        """The list is gone, or cannot be read. An undo may bring it back."""
+        """Show that the list is gone or unreadable. Its path is kept, since an undo may bring it back."""
         self._show(None, [], {})
         self.warn(error)
 
@@ -107,7 +109,7 @@ class TablePane(FollowingPane):
             )
 
     def _open(self, find: Callable[[], Node | None], top: Column | None) -> None:
-        """The rows in sight are read beforehand, so that they do not blink."""
+        """Load the list in a job, with the visible rows, so that they do not blink."""
         first = max(self.sheet.rowAt(0), 0) if top else 0
         stop = first + self.sheet.height() // self.sheet.verticalHeader().defaultSectionSize()
 

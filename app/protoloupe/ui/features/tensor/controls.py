@@ -1,4 +1,4 @@
-"""The tensor pane's small controls: the choice of a slice, and the figures."""
+"""The tensor pane's small widgets: the slice chooser and the statistics."""
 
 from __future__ import annotations
 
@@ -9,10 +9,13 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QSpinBox, QWidge
 
 from protoloupe.ui.widgets.controls import plain_label
 
-_FIGURES = (("minimum", "maximum", "mean"), ("zeros", "NaN", "inf"))
+_TITLES = ({"minimum": "Min", "maximum": "Max", "mean": "Mean"}, {"zeros": "Zeros", "NaN": "NaN", "inf": "Inf"})
+_MAX_SPIN_BOX = 2**31 - 1
 
 
 class SliceChooser(QWidget):
+    """A spin box for each dimension that the grid does not show, to choose the 2-D slice."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -31,7 +34,7 @@ class SliceChooser(QWidget):
             box.setValue(min(index, box.maximum()))
 
     def offer(self, selectors: Sequence[tuple[str, int]]) -> None:
-        """The same selectors again keep their values."""
+        """Show a spin box for each label and size. If they are the ones shown, the values stay."""
         if selectors == self._selectors:
             return
         for box in self.boxes:
@@ -39,7 +42,7 @@ class SliceChooser(QWidget):
             box.deleteLater()
         self._selectors, self.boxes = selectors, []
         for label, count in selectors:
-            box = QSpinBox(maximum=min(count, 1 << 31) - 1, prefix=f"{label}: ", suffix=f" / {count - 1}")
+            box = QSpinBox(maximum=min(count - 1, _MAX_SPIN_BOX), prefix=f"{label}: ", suffix=f" / {count - 1}")
             box.setAccessibleName(label)
             box.setToolTip(f"{label}: from 0 to {count - 1:,}")
             box.valueChanged.connect(self.changed)
@@ -47,19 +50,20 @@ class SliceChooser(QWidget):
             self.boxes.append(box)
 
 
-class Figures(QWidget):
+class StatisticsLabels(QWidget):
+    """Labels for a tensor's minimum, maximum and mean, and its counts of zeros, NaN and inf."""
+
     def __init__(self) -> None:
         super().__init__()
         self.values: dict[str, QLabel] = {}
         grid = QGridLayout(self)
         grid.setContentsMargins(4, 0, 0, 2)
         grid.setVerticalSpacing(1)
-        for column, names in enumerate(_FIGURES):
-            for row, name in enumerate(names):
+        for column, titles in enumerate(_TITLES):
+            for row, (name, title) in enumerate(titles.items()):
                 value = self.values[name] = plain_label()
                 value.setAccessibleName(name)
                 value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-                title = name[:3].capitalize() if name.endswith("imum") else name[0].upper() + name[1:]
                 grid.addWidget(plain_label(title, dim=True), row, 2 * column)
                 grid.addWidget(value, row, 2 * column + 1)
             grid.setColumnStretch(2 * column + 1, 1)

@@ -1,4 +1,4 @@
-"""The array pane. While it is in sight it moves on to any other tensor or list of numbers that is selected."""
+"""The tensor pane. While it is visible it follows the selection to any other tensor or list of numbers."""
 
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.job_pane import FollowingPane
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.tensor.controls import Figures, SliceChooser
-from protoloupe.ui.features.tensor.model import GridModel
+from protoloupe.ui.features.tensor.controls import SliceChooser, StatisticsLabels
+from protoloupe.ui.features.tensor.model import TensorModel
 from protoloupe.ui.features.tensor.plots import HeatMap, Histogram
 from protoloupe.ui.widgets.controls import button, plain_label, sentence
 from protoloupe.ui.widgets.grid import Sheet
@@ -37,16 +37,18 @@ _DRAWING: Final = "Drawing the heat map"
 
 
 class TensorPane(FollowingPane):
+    """The pane that shows and edits a tensor: a grid of elements, a heat map, statistics and a histogram."""
+
     export_requested = Signal()
     import_requested = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tensor: Tensor | None = None
-        self.model = GridModel()
+        self.model = TensorModel()
         self.sheet = Sheet(self.model, "Elements")
         self.types, self.shape, self.slices = QComboBox(), QLineEdit(), SliceChooser()
-        self.figures, self.histogram, self.heat_map = Figures(), Histogram(), HeatMap()
+        self.figures, self.histogram, self.heat_map = StatisticsLabels(), Histogram(), HeatMap()
         self._place = plain_label(dim=True)
         self._buttons = [button("Export…", self.export_requested.emit), button("Import…", self.import_requested.emit)]
         self._path, self._choice = session.selection.path, TensorOverride()
@@ -187,9 +189,8 @@ class TensorPane(FollowingPane):
             self.shape.setText(format_shape(self._choice.shape or tensor.shape)[1:-1])
         self.say(sentence(tensor.problem or (tensor.note and f"this tensor {tensor.note}")), bool(tensor.problem))
         if not is_same:
-            digits = {1: 5, 2: 8}.get(tensor.element.dtype.itemsize, 22 if tensor.element.bits > 32 else 13)
-            digits = min(digits, 11) if tensor.element.is_integer else max(digits, 9)
-            self.sheet.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0") * digits + 14)
+            width = self.fontMetrics().horizontalAdvance("0") * _digits_per_cell(tensor)
+            self.sheet.horizontalHeader().setDefaultSectionSize(width + 14)
             self.sheet.go_to(0, 0)
             self._reveal(self.session.selection)
         self.run_latest(_STATISTICS, lambda: statistics(tensor), lambda found: self._show_statistics(tensor, found))
@@ -248,6 +249,11 @@ class TensorPane(FollowingPane):
             )
 
 
+def _digits_per_cell(tensor: Tensor) -> int:
+    digits = {1: 5, 2: 8}.get(tensor.element.dtype.itemsize, 22 if tensor.element.bits > 32 else 13)
+    return min(digits, 11) if tensor.element.is_integer else max(digits, 9)
+
+
 def _identity(tensor: Tensor) -> tuple[object, ...]:
-    """What an edit of its elements leaves alone."""
+    """What identifies a tensor across edits of its elements."""
     return tensor.node.path, tensor.shape, tensor.element

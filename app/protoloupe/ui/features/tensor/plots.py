@@ -19,6 +19,8 @@ _BLOCK_PIXELS = 2  # a line of one pixel is easy to miss
 
 
 class _Plot(QWidget):
+    """A non-interactive pyqtgraph plot in the theme's colours."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.view = pg.PlotWidget(enableMenu=False)
@@ -49,6 +51,8 @@ class _Plot(QWidget):
 
 
 class Histogram(_Plot):
+    """A bar chart of the distribution of a tensor's values."""
+
     def __init__(self) -> None:
         super().__init__("Histogram of the whole tensor")
         self.bars = pg.BarGraphItem(x0=[0], x1=[1], height=[0], pen=pg.mkPen(None))
@@ -70,6 +74,8 @@ class Histogram(_Plot):
 
 
 class HeatMap(_Plot):
+    """An image of one slice of a tensor with a colour scale. It reports clicks."""
+
     clicked = Signal(float, float)  # how far down and how far across, each from 0 to 1
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Parts as a sortable table, whose rows open into their own parts."""
+"""The sizes pane's sortable table, whose rows expand into their own parts."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _LEVELS_OPENED: Final = 5
 
 
 class PartItem(QTreeWidgetItem):
+    """A row of the size table, which sorts by numbers and not by their text."""
+
     def __init__(self, part: SizePart, whole: int) -> None:
         name = printable(f"{part.caption}  {part.name}".strip())
         count = f"{part.count:,}" if part.kind == "field" else ""
@@ -40,7 +42,9 @@ class PartItem(QTreeWidgetItem):
         return bool(self._sort_keys[column] < other._sort_keys[column])
 
 
-class Listing(QTreeWidget):
+class SizeTable(QTreeWidget):
+    """A tree of fields with their sizes, shares and counts. A row's children are made when it is expanded."""
+
     chosen = Signal(object)  # a Part
 
     def __init__(self) -> None:
@@ -68,7 +72,7 @@ class Listing(QTreeWidget):
         return next((item.part for item in self.selectedItems() if isinstance(item, PartItem)), None)
 
     def show_part(self, whole: SizePart, current_path: str | None) -> None:
-        """Opens the chain of parts that make up most of it. No row counts as chosen by the user."""
+        """Show a part's children, with the largest expanded. This does not emit `chosen`."""
         self._is_filling = True
         self.clear()
         self._whole = whole
@@ -87,7 +91,7 @@ class Listing(QTreeWidget):
         self._is_filling = False
 
     def item_for(self, part: SizePart) -> PartItem | None:
-        """Opens the rows above it."""
+        """The row of a part, with the rows above it expanded."""
         parents = {child: each for each in self._whole.descendants() for child in each.children} if self._whole else {}
         chain = [part]
         while chain[-1] in parents:
