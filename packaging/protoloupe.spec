@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
-from protoloupe.schema import library
+from protoloupe.schema import standard_imports
 
 # Commands and parts of the window are imported by name, and .proto files are found beside their packages.
 modules = [*collect_submodules("protoloupe"), "ml_dtypes", "google.api.annotations_pb2", "grpc_tools.grpc_version"]
 site_packages = Path(find_spec("grpc_tools").origin).parents[1]
 data = collect_data_files("protoloupe")
-data += [(path, str(Path(path).parent.relative_to(site_packages))) for path in library.paths().values()]
+data += [(path, str(Path(path).parent.relative_to(site_packages))) for path in standard_imports.paths().values()]
 
 analysis = Analysis(
     [find_spec("protoloupe.__main__").origin],

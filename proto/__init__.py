@@ -1,1 +1,1 @@
-"""Bundled schemas, a folder for each format, and their catalogue."""
+"""The bundled formats, a folder for each, and their index."""

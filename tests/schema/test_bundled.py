@@ -5,28 +5,86 @@ import sys
 import tomllib
 
 import pytest
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 
 from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled, catalogue, rebuild
 from protoloupe.schema.descriptors import definitions
+from protoloupe.schema.format_file import read_format_file
 from protoloupe.schema.registry import Registry
 from tests.schema.trees import write
 from tests.support import PROJECT, SHARED, needs_shared
 
-every_format = pytest.mark.parametrize("format", catalogue.formats(), ids=lambda format: format.name)
+KEYS = 'version = 1\ntitle = "New"\nroots = ["A"]\n'
 
 
-@every_format
-def test_the_descriptor_set_is_current(format):
-    stored = FileDescriptorSet.FromString((catalogue.folder() / format.name / bundled.DESCRIPTOR_SET_NAME).read_bytes())
-    assert stored == rebuild.compile_format(format, catalogue.folder()), "run: python -m protoloupe.schema.rebuild"
+def test_the_descriptor_sets_and_the_index_are_current():
+    stale = [path for path, data in rebuild.build(catalogue.folder()).items() if path.read_bytes() != data]
+    assert not stale, "run: python -m protoloupe.schema.rebuild"
 
 
-def test_rebuilding_refuses_a_format_with_a_missing_import(tmp_path):
-    write(tmp_path, {"new/a.proto": 'import "gone.proto"; message A {}'})
-    with pytest.raises(SchemaError, match="an import is missing"):
-        rebuild.compile_format(catalogue.Format("new", "New", ("A",), (), "", ""), tmp_path)
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [('import "gone.proto"; message A {}', "an import is missing"), ("message B {}", "roots names A, which is not")],
+)
+def test_rebuilding_refuses_a_broken_format(tmp_path, source, cause):
+    write(tmp_path, {"new/a.proto": source})
+    (tmp_path / "new/format.toml").write_text(KEYS)
+    with pytest.raises(SchemaError, match=cause):
+        rebuild.build(tmp_path)
+
+
+def test_the_index_describes_roots_in_tie_order(tmp_path):
+    source = (
+        "syntax = 'proto2'; message A { repeated int32 my_ids = 1; optional group Part = 2 {} extensions 10 to 19; }"
+    )
+    for name, order in (("a", 2), ("b", 1)):
+        write(tmp_path, {f"{name}/a.proto": source})
+        (tmp_path / name / "format.toml").write_text(f"{KEYS}tie_order = {order}")
+    index = json.loads(rebuild.build(tmp_path)[tmp_path / catalogue.INDEX_NAME])
+    assert list(index) == ["b", "a"]
+    assert index["a"]["scopes"] == ["A"]
+    assert catalogue.RootType(**index["a"]["roots"][0]) == (
+        "A", [0x08, 0x0A, 0x13], ["Part", "myIds", "my_ids", "part"], [[10, 20]],
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (KEYS.replace("1", "2"), "version must be 1"),
+        ("version = 1\nroots = []", "title is missing"),
+        (KEYS + "colour = 1", "colour is not a known key"),
+        (KEYS + 'imports = "onnx"', "imports must be a list"),
+        (KEYS + "embedded = { a = 1 }", "embedded.a must be a string"),
+        (KEYS + '[[tensor]]\nmessage = "A"\nshape = [1]', "tensor[0].shape[0] must be a string"),
+        (KEYS + "oops", "Expected '='"),
+    ],
+)
+def test_a_mistake_in_a_format_file_is_named(tmp_path, text, cause):
+    (tmp_path / "format.toml").write_text(text)
+    with pytest.raises(SchemaError, match=re.escape(f"format.toml: {cause}")):
+        read_format_file(tmp_path)
+
+
+def test_every_bundled_type_is_found_through_the_index():
+    registry = Registry()
+    assert [each.full_name for each in registry.all_types() if registry.lookup(each.full_name) is not each] == []
+
+
+@pytest.fixture
+def loaded_formats(monkeypatch):
+    """Starts with no bundled schema built, and tells which are by now."""
+    fresh = bundled.schemas.__wrapped__()
+    del fresh["protobuf"]
+    monkeypatch.setattr(bundled, "schemas", lambda: fresh | {"protobuf": bundled.WELL_KNOWN})
+    return lambda: [name for name, schema in fresh.items() if schema._built]
+
+
+def test_a_lookup_loads_only_the_format_of_that_package(loaded_formats):
+    assert Registry().lookup("nobody.Knows") is None
+    assert Registry().lookup("io.prometheus.client.Metric")
+    assert loaded_formats() == ["prometheus"]
 
 
 def test_every_data_file_is_package_data():
@@ -55,11 +113,12 @@ def test_bundled_schemas_need_no_compiler():
 
 def test_the_catalogue_names_real_bytes_fields():
     registry = Registry()
-    entries = catalogue.tables()["format"]
-    for name in (name for entry in entries for name in (*entry.get("embedded", ()), *entry.get("hex_in_json", ()))):
+    keys = [format.keys for format in catalogue.formats()]
+    for name in (name for each in keys for name in (*each.embedded, *each.hex_in_json, *each.weights)):
         message, _, field = name.rpartition(".")
         assert registry.lookup(message).fields_by_name[field].type == FieldDescriptorProto.TYPE_BYTES
-        assert catalogue.is_hex_in_json(name) or registry.lookup(catalogue.embedded_type_name(name))
+        embedded = catalogue.embedded_type_name(name)
+        assert catalogue.is_hex_in_json(name) or catalogue.holds_weights(name) or registry.lookup(embedded)
     assert catalogue.embedded_type_name("tensorflow.Event.graph_def") == "tensorflow.GraphDef"
     assert catalogue.embedded_type_name("onnx.TensorProto.raw_data") is None
     assert not catalogue.is_hex_in_json("onnx.TensorProto.raw_data")
@@ -96,7 +155,7 @@ def table_rows(file):
 
 
 @needs_shared
-@every_format
+@pytest.mark.parametrize("format", catalogue.formats()[:-1], ids=lambda format: format.name)
 def test_the_schema_holds_exactly_the_facts_of_its_table(format):
     expected, file, owner = [], "", ""
     for line in (SHARED / "formats" / f"{format.name}.tsv").read_text().splitlines()[1:]:
@@ -108,7 +167,7 @@ def test_the_schema_holds_exactly_the_facts_of_its_table(format):
         owner = name if kind in ("message", "enum") else owner
         parent = {"file": "", "message": file, "enum": file}.get(kind, owner)
         expected.append((parent, kind, name, number, "" if "oneof" in options else label, type_name, options))
-    actual = [row for file in bundled.SCHEMAS[format].files for row in table_rows(file)]
+    actual = [row for file in bundled.schemas()[format.name].files for row in table_rows(file)]
     newer = {"FLOAT6E2M3", "FLOAT6E3M2"} - {row[2] for row in expected}
     actual = [row for row in actual if row[2] not in newer]
     assert sorted(actual, key=lambda row: row[:3]) == sorted(expected, key=lambda row: row[:3])

@@ -5,7 +5,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled
-from protoloupe.schema.registry import Registry, Schema
+from protoloupe.schema.registry import Registry
 from tests.schema.trees import write
 
 SHOP = """syntax = "proto3"; package shop; import "google/protobuf/any.proto"; import "google/rpc/status.proto";
@@ -91,8 +91,7 @@ def test_comments(shop):
 
 
 def test_threads_share_one_pool():
-    format = next(each for each in bundled.SCHEMAS if each.name == "coreml")
-    schema = Schema("fresh", None, lambda: bundled._build_format(format))
+    schema = bundled.make_schema("coreml", (), bundled._read_set)
     with ThreadPoolExecutor(4) as threads:
         pools = list(threads.map(lambda _: schema.pool, range(8)))
     assert all(pool is pools[0] for pool in pools)

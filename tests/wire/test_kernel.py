@@ -37,7 +37,9 @@ def _walked(build, data, actions):
             break
         slot, wire_type = build.find_slot(plan, key), key & 7
         plan[slot] = key
-        plan[slot + 1] = actions[(key >> 3) % len(actions)] if wire_type == 2 else build.FIRST_STATE if wire_type == 3 else 0
+        plan[slot + 1] = (
+            actions[(key >> 3) % len(actions)] if wire_type == 2 else build.FIRST_STATE if wire_type == 3 else 0
+        )
     return at, plan
 
 

@@ -1,32 +1,37 @@
 """The schemas that come with Protoloupe, read from precompiled descriptor sets so that no start runs protoc."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from google.protobuf.descriptor_pool import DescriptorPool
 
 from protoloupe.schema import catalogue
-from protoloupe.schema.catalogue import Format
 from protoloupe.schema.descriptors import imports_first
 from protoloupe.schema.model import Contents, Schema
 
 DESCRIPTOR_SET_NAME: Final = "descriptors.binpb"
-WELL_KNOWN_FORMAT: Final = Format(
-    name="protobuf",
-    title="Protocol Buffers descriptors",
-    roots=("google.protobuf.FileDescriptorSet",),
-    file_patterns=("*.desc", "*.protoset", "*.binpb", "*.dsc", "*.fds"),
-    origin="protocolbuffers/protobuf",
-    licence="BSD-3-Clause",
-)
 
 
-def _make_schemas() -> dict[Format, Schema]:
-    made = {each: Schema(each.name, None, functools.partial(_build_format, each)) for each in catalogue.formats()}
-    made[WELL_KNOWN_FORMAT] = Schema(WELL_KNOWN_FORMAT.name, None, _build_well_known)
-    return made
+def make_schema(name: str, imports: Sequence[str], read_set: Callable[[str], bytes]) -> Schema:
+    """A format's schema, to be built on first use. `read_set` gives a format's descriptor set, by its name."""
+
+    def build() -> Contents:
+        own, *borrowed = (FileDescriptorSet.FromString(read_set(each)).file for each in (name, *imports))
+        return _assemble(own, [file for files in borrowed for file in files])
+
+    return WELL_KNOWN if name == WELL_KNOWN.name else Schema(name, None, build)
+
+
+@functools.cache
+def schemas() -> dict[str, Schema]:
+    """By format name, in catalogue order. Every registry shares them, so a type keeps its identity on a reload."""
+    return {each.name: make_schema(each.name, each.imports, _read_set) for each in catalogue.formats()}
+
+
+def _read_set(name: str) -> bytes:
+    return (catalogue.folder() / name / DESCRIPTOR_SET_NAME).read_bytes()
 
 
 @functools.cache
@@ -53,18 +58,7 @@ def _well_known_files() -> dict[str, FileDescriptorProto]:
     return {each.DESCRIPTOR.name: FileDescriptorProto.FromString(each.DESCRIPTOR.serialized_pb) for each in modules}
 
 
-def _build_well_known() -> Contents:
-    return _assemble(list(_well_known_files().values()), ())
-
-
-def _build_format(format: Format) -> Contents:
-    data = (catalogue.folder() / format.name / DESCRIPTOR_SET_NAME).read_bytes()
-    others = (schema for other, schema in SCHEMAS.items() if other.name in format.imports)
-    borrowed = (file for schema in others for file in schema.all_files.values())
-    return _assemble(FileDescriptorSet.FromString(data).file, borrowed)
-
-
-def _assemble(own: Sequence[FileDescriptorProto], borrowed: Iterable[FileDescriptorProto]) -> Contents:
+def _assemble(own: Sequence[FileDescriptorProto], borrowed: Sequence[FileDescriptorProto]) -> Contents:
     known = {file.name: file for file in (*borrowed, *own)}
 
     def find(name: str) -> FileDescriptorProto:
@@ -77,5 +71,4 @@ def _assemble(own: Sequence[FileDescriptorProto], borrowed: Iterable[FileDescrip
     return Contents(pool, tuple(own), {name: find(name) for name in names})
 
 
-# In catalogue order, the well-known types last. Every registry shares them, so a type keeps its identity on a reload.
-SCHEMAS: Final = _make_schemas()
+WELL_KNOWN: Final = Schema("protobuf", None, lambda: _assemble(list(_well_known_files().values()), ()))

@@ -1,70 +1,106 @@
-"""What is known about the bundled formats. All of it is data in `proto/catalogue.toml`; none of it is code."""
+"""The catalogue of formats: an index of them all, and what each one's `format.toml` says about its types and fields.
+
+The index is prebuilt by `rebuild.py`. It tells which formats may fit some data or define some name, so that only
+their descriptors and their `format.toml` are ever read.
+"""
+
+from __future__ import annotations
 
 import functools
 import importlib
-import tomllib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from protoloupe.lazy import cached
+
+if TYPE_CHECKING:
+    from protoloupe.schema.format_file import FormatFile, TensorFormat
+
+INDEX_NAME: Final = "index.json"
 
 
-class Format(NamedTuple):
-    name: str
-    title: str
-    roots: tuple[str, ...]
-    file_patterns: tuple[str, ...]
-    origin: str
-    licence: str
-    imports: tuple[str, ...] = ()
+class RootType(NamedTuple):
+    """A message type that whole files hold, with enough of its top level to rule it out without loading it."""
+
+    full_name: str
+    tags: Sequence[int]
+    field_names: Sequence[str]  # as text format or JSON may spell them
+    extension_ranges: Sequence[Sequence[int]]  # each a start, and an end that is not included
+
+
+@dataclass(eq=False)
+class Format:
+    """A file format's entry in the index."""
+
+    folder: Path
+    file_patterns: Sequence[str]
+    imports: Sequence[str]
+    scopes: Sequence[str]  # its packages, and the top-level names of its files that have none
+    roots: Sequence[RootType]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached
+    def keys(self) -> FormatFile:
+        from protoloupe.schema.format_file import read_format_file  # on first use: the index answers most questions
+
+        return read_format_file(self.folder)
 
 
 def folder() -> Path:
-    """Holds the catalogue, and a folder for each format."""
+    """The folder of the bundled formats and their index."""
     return Path(importlib.import_module("protoloupe.proto").__path__[0])
 
 
 @functools.cache
-def tables() -> dict[str, Any]:
-    """The whole catalogue as parsed TOML. It is shared: do not change it."""
-    return tomllib.loads((folder() / "catalogue.toml").read_text("utf-8"))
-
-
-@functools.cache
 def formats() -> tuple[Format, ...]:
+    """Every format, in the order that breaks ties."""
+    home = folder()
     return tuple(
-        Format(
-            name=entry["name"],
-            title=entry["title"],
-            roots=tuple(entry["roots"]),
-            file_patterns=tuple(entry.get("file_patterns", ())),
-            origin=entry["origin"],
-            licence=entry["licence"],
-            imports=tuple(entry.get("imports", ())),
-        )
-        for entry in tables()["format"]
+        Format(home / name, roots=[RootType(**root) for root in entry.pop("roots")], **entry)
+        for name, entry in json.loads((home / INDEX_NAME).read_bytes()).items()
     )
 
 
-def embedded_type_name(field_full_name: str) -> str | None:
-    """The type of the message that a bytes field holds, if it is known to hold one."""
-    return _embedded_types().get(field_full_name)
+@functools.lru_cache(4096)
+def formats_defining(full_name: str) -> tuple[Format, ...]:
+    """The formats in whose scopes a type or field of this name would lie."""
+    return tuple(each for each in formats() if _is_inside(full_name, each.scopes))
 
 
-def is_hex_in_json(field_full_name: str) -> bool:
+def embedded_type_name(field_name: str) -> str | None:
+    """The type of the message that a bytes field holds, if it is known to hold one. All names here are full names."""
+    for format in formats_defining(field_name):
+        if field_name in format.keys.embedded:
+            return format.keys.embedded[field_name]
+    return None
+
+
+def is_hex_in_json(field_name: str) -> bool:
     """Whether the format's JSON writes this bytes field in hex, against the rule of base64."""
-    return field_full_name in _hex_fields()
+    return any(field_name in each.keys.hex_in_json for each in formats_defining(field_name))
 
 
-def is_enum_number_in_json(field_full_name: str) -> bool:
+def is_enum_number_in_json(field_name: str) -> bool:
     """Whether the format's JSON writes this enum field as a number, against the rule of names."""
-    packages = (package for entry in tables()["format"] for package in entry.get("enum_numbers_in_json", ()))
-    return any(field_full_name.startswith(f"{package}.") for package in packages)
+    return any(_is_inside(field_name, each.keys.enum_numbers_in_json) for each in formats_defining(field_name))
 
 
-@functools.cache
-def _embedded_types() -> dict[str, str]:
-    return {field: held for entry in tables()["format"] for field, held in entry.get("embedded", {}).items()}
+def holds_weights(field_name: str) -> bool:
+    """Whether this bytes field holds a model's weights, whose shape is stated elsewhere."""
+    return any(field_name in each.keys.weights for each in formats_defining(field_name))
 
 
-@functools.cache
-def _hex_fields() -> frozenset[str]:
-    return frozenset(field for entry in tables()["format"] for field in entry.get("hex_in_json", ()))
+def tensor_format(message_name: str) -> TensorFormat | None:
+    """How this message type stores a tensor, if it does."""
+    tensors = (tensor for each in formats_defining(message_name) for tensor in each.keys.tensor)
+    return next((tensor for tensor in tensors if tensor.message == message_name), None)
+
+
+def _is_inside(full_name: str, scopes: Sequence[str]) -> bool:
+    return any(f"{full_name}.".startswith(f"{scope}.") for scope in scopes)

@@ -1,42 +1,80 @@
-"""`python -m protoloupe.schema.rebuild` compiles each format under `proto/` into the descriptor set beside it."""
+"""`python -m protoloupe.schema.rebuild` writes the descriptor set of each format under `proto/`, and their index."""
 
+import json
 import sys
 from pathlib import Path
+from typing import Any
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from protoloupe.errors import SchemaError
-from protoloupe.schema import catalogue
-from protoloupe.schema.bundled import DESCRIPTOR_SET_NAME
+from protoloupe.schema import bundled, catalogue, format_file
+from protoloupe.schema.descriptors import definitions
+from protoloupe.schema.fields import FieldInfo
 from protoloupe.schema.load.compiler import compile_files
 from protoloupe.schema.load.import_search import Discovery
+from protoloupe.schema.model import Schema, message_in
 from protoloupe.schema.standard_imports import is_well_known
 
 
-def compile_format(format: catalogue.Format, folder: Path) -> FileDescriptorSet:
+def build(home: Path) -> dict[Path, bytes]:
+    """The generated files of a folder of formats, and what each should hold."""
+    keys = {path.parent: format_file.read_format_file(path.parent) for path in home.glob(f"*/{format_file.FILE_NAME}")}
+    folders = sorted(keys, key=lambda folder: (keys[folder].tie_order, folder))
+    sets = {each.name: _compile(each, keys[each]) for each in folders if each.name != bundled.WELL_KNOWN.name}
+    lines = []
+    for folder in folders:
+        schema = bundled.make_schema(folder.name, keys[folder].imports, sets.__getitem__)
+        lines.append(f'"{folder.name}": {json.dumps(index_entry(keys[folder], schema))}')
+    index = "{\n" + ",\n".join(lines) + "\n}\n"  # a line for each format keeps diffs small
+    files = {home / name / bundled.DESCRIPTOR_SET_NAME: data for name, data in sets.items()}
+    return files | {home / catalogue.INDEX_NAME: index.encode()}
+
+
+def _compile(folder: Path, keys: format_file.FormatFile) -> bytes:
     """The format's files and what they import, except what the well-known types and its `imports` provide."""
-    others = [folder / name for name in format.imports]
-    draft = compile_files(
-        Discovery(str(folder / format.name), [str(folder / format.name), *map(str, others)]).of_source()
-    )
-    if draft.problems:
-        raise SchemaError(str(draft.problems[0]))
-    if incomplete := draft.files.keys() - draft.checked_names:
-        raise SchemaError(f"{draft.paths[min(incomplete)]}: an import is missing")
-    return FileDescriptorSet(
-        file=[
-            file
-            for name, file in draft.files.items()
-            if not is_well_known(name) and not any(Path(draft.paths[name]).is_relative_to(other) for other in others)
-        ]
-    )
+    others = [folder.parent / name for name in keys.imports]
+    compiled = compile_files(Discovery(str(folder), [str(folder), *map(str, others)]).of_source())
+    if compiled.problems:
+        raise SchemaError(str(compiled.problems[0]))
+    if incomplete := compiled.files.keys() - compiled.checked_names:
+        raise SchemaError(f"{compiled.paths[min(incomplete)]}: an import is missing")
+    own = [
+        file
+        for name, file in compiled.files.items()
+        if not is_well_known(name) and not any(Path(compiled.paths[name]).is_relative_to(other) for other in others)
+    ]
+    return FileDescriptorSet(file=own).SerializeToString()
+
+
+def index_entry(keys: format_file.FormatFile, schema: Schema) -> dict[str, Any]:
+    """The attributes of a `catalogue.Format`, as JSON values."""
+    scopes = {
+        file.package or each.full_name.partition(".")[0]
+        for file in schema.files
+        for each in definitions(file, ("message", "extension"))
+    }
+    roots = [_root_type(schema, name)._asdict() for name in keys.roots]
+    return {"file_patterns": keys.file_patterns, "imports": keys.imports, "scopes": sorted(scopes), "roots": roots}
+
+
+def _root_type(schema: Schema, name: str) -> catalogue.RootType:
+    message = message_in(schema.pool, name)
+    if message is None:
+        raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: roots names {name}, which is not a message type")
+    tags = [tag for field in message.fields for tag in FieldInfo(field).tags]
+    names = {spelling for field in message.fields for spelling in (field.name, field.json_name)}
+    # Text format spells a group by its type's name.
+    names |= {
+        field.message_type.name for field in message.fields if field.message_type and field.type == field.TYPE_GROUP
+    }
+    return catalogue.RootType(name, sorted(tags), sorted(names), message.extension_ranges)
 
 
 def main() -> None:
-    folder = catalogue.folder()
     try:
-        for format in catalogue.formats():
-            (folder / format.name / DESCRIPTOR_SET_NAME).write_bytes(compile_format(format, folder).SerializeToString())
+        for path, data in build(catalogue.folder()).items():
+            path.write_bytes(data)
     except SchemaError as error:
         sys.exit(str(error))
 

@@ -4,19 +4,18 @@ A registry never changes and may be shared between threads; to reload, load anot
 name, the earlier wins.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, EnumValueDescriptor, FieldDescriptor
 
 from protoloupe.errors import SchemaError
-from protoloupe.schema import bundled
-from protoloupe.schema.catalogue import Format
+from protoloupe.schema import bundled, catalogue
 from protoloupe.schema.file_stamps import Stamps, are_current, existing_paths
 from protoloupe.schema.model import Schema, SchemaProblem, message_in
 
-__all__ = ["Registry", "Root", "Schema", "SchemaProblem"]
+__all__ = ["Registry", "Schema", "SchemaProblem"]
 
 _MAX_NAMES_LISTED: Final = 8
 
@@ -25,10 +24,12 @@ class Root(NamedTuple):
     """A bundled type that whole files hold."""
 
     descriptor: Descriptor
-    format: Format
+    format: catalogue.Format
 
 
 class Registry:
+    """An immutable set of schemas, in which message types are looked up by name."""
+
     sources: tuple[Path, ...] = ()  # as they were given to `load`
     import_roots: tuple[Path, ...] = ()
 
@@ -36,7 +37,9 @@ class Registry:
         self, user_schemas: Sequence[Schema] = (), problems: Sequence[SchemaProblem] = (), stamps: Stamps | None = None
     ) -> None:
         self.user_schemas = tuple(user_schemas)
-        self.schemas = (*user_schemas, *bundled.SCHEMAS.values())
+        self.formats = catalogue.formats()
+        self._bundled = bundled.schemas()
+        self.schemas = (*user_schemas, *self._bundled.values())
         self.problems: Sequence[SchemaProblem] = tuple(problems)
         self._stamps = stamps or {}
 
@@ -77,7 +80,8 @@ class Registry:
         """The type of exactly this name, from the same schema as `near` if that has one."""
         if near is not None and (found := message_in(near.file.pool, full_name)):
             return found
-        return next(filter(None, (message_in(schema.pool, full_name) for schema in self._homes(full_name))), None)
+        homes = (*self.user_schemas, *(self._bundled[each.name] for each in catalogue.formats_defining(full_name)))
+        return next(filter(None, (message_in(schema.pool, full_name) for schema in homes)), None)
 
     def user_types(self) -> Sequence[Descriptor]:
         return [message for schema in self.user_schemas for message in schema.messages()]
@@ -85,11 +89,12 @@ class Registry:
     def all_types(self) -> Sequence[Descriptor]:
         return [message for schema in self.schemas for message in schema.messages()]
 
-    def roots(self) -> Sequence[Root]:
+    def roots(self, may_fit: Callable[[catalogue.RootType], bool] = lambda root: True) -> Sequence[Root]:
+        """The bundled types that whole files hold, in the order that breaks ties. Loads only those that may fit."""
         return [
-            Root(schema.pool.FindMessageTypeByName(name), format)
-            for format, schema in bundled.SCHEMAS.items()
-            for name in format.roots
+            Root(self._bundled[format.name].pool.FindMessageTypeByName(root.full_name), format)
+            for format in self.formats
+            for root in filter(may_fit, format.roots)
         ]
 
     def schema_of(self, descriptor: Descriptor | EnumDescriptor) -> Schema | None:
@@ -111,14 +116,6 @@ class Registry:
     def is_stale(self) -> bool:
         """Whether loading the same sources again could give something else."""
         return not are_current(self._stamps)
-
-    def _homes(self, full_name: str) -> Iterator[Schema]:
-        """All schemas, ordered so that a bundled type comes from its own schema, and a root builds no other pool."""
-        yield from self.user_schemas
-        for format, schema in bundled.SCHEMAS.items():
-            if any(root.partition(".")[0] == full_name.partition(".")[0] for root in format.roots):
-                yield schema
-        yield from bundled.SCHEMAS.values()
 
     def _near_misses(self, wanted: str) -> list[str]:
         import difflib  # on first use: only a mistake needs it

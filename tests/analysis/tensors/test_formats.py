@@ -8,9 +8,10 @@ import pytest
 from google.protobuf import json_format, text_format
 
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES
-from protoloupe.analysis.tensors.formats import array_at, tensor_formats
+from protoloupe.analysis.tensors.formats import array_at
 from protoloupe.document.document import Document, Options
 from protoloupe.errors import FormatError, PathError
+from protoloupe.schema import catalogue
 from protoloupe.storage.rope import Rope
 from tests.analysis.tensors.building import (
     ONNX,
@@ -32,6 +33,7 @@ F, N, DIMS = FLOATS.ravel().tolist(), INTEGERS.ravel().tolist(), [2, 3]
 HALF_BITS = FLOATS.astype("f2").view("u2").ravel().tolist()
 SHAPE = tensorflow_shape(2, 3)
 
+TENSORS = {tensor.message: tensor for format in catalogue.formats() for tensor in format.keys.tensor}
 CASES = [
     (ONNX, {"dims": DIMS, "data_type": 1, "float_data": F}, FLOATS),
     (ONNX, {"dims": DIMS, "data_type": 3, "int32_data": N}, INTEGERS.astype("i1")),
@@ -90,10 +92,10 @@ def test_values(type_name, fields, expected):
 
 
 def test_every_format_that_holds_data_has_a_case():
-    assert {case[0] for case in CASES} == {name for name, each in tensor_formats().items() if each.data}
+    assert {case[0] for case in CASES} == {name for name, each in TENSORS.items() if each.data}
 
 
-@pytest.mark.parametrize("described", tensor_formats().values(), ids=lambda each: each.message)
+@pytest.mark.parametrize("described", TENSORS.values(), ids=lambda each: each.message)
 def test_the_catalogue_names_fields_that_exist(described):
     routes = [described.requires, described.name, described.type, described.elsewhere, described.location]
     for route in " ".join([*routes, *described.shape, *described.data, *described.unreadable]).split():

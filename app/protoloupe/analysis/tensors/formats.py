@@ -6,11 +6,8 @@ elements whose `name` is "shape".
 
 from __future__ import annotations
 
-import functools
 from collections import deque
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from protoloupe.schema import catalogue
 from protoloupe.tree.ancestors import row_above
@@ -20,38 +17,17 @@ from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType
 
+if TYPE_CHECKING:
+    from protoloupe.schema.format_file import TensorFormat
+
 MAX_RANK: Final = 64
 _ROWS_SEARCHED: Final = 64
-
-
-@dataclass(frozen=True)
-class TensorFormat:
-    """docs/sizes-tensors-tables.md explains the keys."""
-
-    message: str
-    shape: Sequence[str]
-    data: Sequence[str] = ()
-    requires: str = ""
-    name: str = ""
-    type: str = ""
-    types: Mapping[str, str] = field(default_factory=dict)
-    elsewhere: str = ""
-    location: str = ""
-    unreadable: Mapping[str, str] = field(default_factory=dict)
-    column_major: bool = False
-    packs_bits: bool = False
-    repeats_last: bool = False
-
-
-@functools.cache
-def tensor_formats() -> dict[str, TensorFormat]:
-    return {entry["message"]: TensorFormat(**entry) for entry in catalogue.tables().get("tensor", ())}
 
 
 def format_of(node: Node) -> TensorFormat | None:
     if not isinstance(node, MessageNode) or not node.descriptor:
         return None
-    found = tensor_formats().get(node.descriptor.full_name)
+    found = catalogue.tensor_format(node.descriptor.full_name)
     return found if found and (not found.requires or follow(node, found.requires)) else None
 
 
@@ -104,7 +80,7 @@ def holds_bytes(node: Node) -> bool:
 
 def is_tensor_data(node: Node) -> bool:
     """Whether the node is, or lies in, a field in which a tensor stores its elements."""
-    if node.field and node.field.descriptor.full_name in catalogue.tables()["weights"]["fields"]:
+    if node.field and catalogue.holds_weights(node.field.descriptor.full_name):
         return True
     inside = [node]
     while around := inside[-1].parent:

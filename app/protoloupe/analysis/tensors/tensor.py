@@ -17,9 +17,10 @@ import numpy as np
 from protoloupe import progress
 from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES, Array, Coding, ElementType, element_type
-from protoloupe.analysis.tensors.formats import MAX_RANK, TensorFormat
+from protoloupe.analysis.tensors.formats import MAX_RANK
 from protoloupe.analysis.tensors.stores import CHUNK, Store
 from protoloupe.errors import FormatError, PathError
+from protoloupe.schema.format_file import TensorFormat
 from protoloupe.tree.ancestors import nearest_name, row_above
 from protoloupe.tree.list_nodes import ListNode, PackedNode
 from protoloupe.tree.message_node import MessageNode

@@ -71,7 +71,7 @@ def read(source: Source, findings: Findings) -> None:
 def _drop_well_known(outline: Outline) -> None:
     """Copies of Google's types, with renamed fields, would not work as such. The bundled ones take their place."""
     if any(name.startswith("google.protobuf.") for name in outline.messages):
-        files = bundled.SCHEMAS[bundled.WELL_KNOWN_FORMAT].all_files.values()
+        files = bundled.WELL_KNOWN.all_files.values()
         well_known = {name for file in files for name in defined_types(file)}
         if not outline.messages.keys() <= well_known:
             outline.messages = {name: each for name, each in outline.messages.items() if name not in well_known}

@@ -33,9 +33,9 @@ def load_sources(
     }
     lenders = {source: FallbackSource(draft.files.copy) for source, draft in drafts.items()}
     built_in = [
-        FallbackSource(lambda: bundled.SCHEMAS[bundled.WELL_KNOWN_FORMAT].all_files, ("google.protobuf.",)),
+        FallbackSource(lambda: bundled.WELL_KNOWN.all_files, ("google.protobuf.",)),
         FallbackSource(_library_files, ("google.",)),
-        *(FallbackSource(functools.partial(_own_files, schema)) for schema in bundled.SCHEMAS.values()),
+        *(FallbackSource(functools.partial(_own_files, schema)) for schema in bundled.schemas().values()),
     ]
     schemas: list[Schema] = []
     problems: list[SchemaProblem] = []

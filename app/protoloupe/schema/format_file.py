@@ -1,0 +1,86 @@
+"""A format's `format.toml`, read into typed values. It is data only: nothing in it runs.
+
+To add a key, add an attribute to `FormatFile`, and a NamedTuple if its value is a table. The annotations say how
+each key is read and checked. docs/schemas.md and docs/sizes-tensors-tables.md explain the keys.
+"""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Final, NamedTuple, get_args, get_origin
+
+from protoloupe.errors import SchemaError
+
+FILE_NAME: Final = "format.toml"
+VERSION: Final = 1
+_TOML_TYPES: Final = {str: "a string", int: "an integer", bool: "true or false", list: "a list", dict: "a table"}
+
+
+class TensorFormat(NamedTuple):
+    """A `[[tensor]]` table: where one message type keeps a tensor's shape, element type and data."""
+
+    message: str
+    shape: Sequence[str]
+    data: Sequence[str] = ()
+    requires: str = ""
+    name: str = ""
+    type: str = ""
+    types: Mapping[str, str] = {}
+    elsewhere: str = ""
+    location: str = ""
+    unreadable: Mapping[str, str] = {}
+    column_major: bool = False
+    packs_bits: bool = False
+    repeats_last: bool = False
+
+
+class FormatFile(NamedTuple):
+    """The keys of one `format.toml`."""
+
+    version: int
+    title: str
+    roots: Sequence[str]
+    file_patterns: Sequence[str] = ()
+    tie_order: int = 1000
+    origin: str = ""
+    licence: str = ""
+    imports: Sequence[str] = ()
+    embedded: Mapping[str, str] = {}
+    hex_in_json: Sequence[str] = ()
+    enum_numbers_in_json: Sequence[str] = ()
+    weights: Sequence[str] = ()
+    tensor: Sequence[TensorFormat] = ()
+
+
+def read_format_file(folder: Path) -> FormatFile:
+    """Raises SchemaError, with the file and the key, for a mistake."""
+    path = folder / FILE_NAME
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+        if table.get("version") != VERSION:
+            raise ValueError(f"version must be {VERSION}")
+        keys: FormatFile = _convert(table, FormatFile, "")
+    except (OSError, ValueError) as error:
+        raise SchemaError(f"{path}: {error}") from None
+    return keys
+
+
+def _convert(value: Any, annotation: Any, key: str) -> Any:
+    """A TOML value as the annotated type."""
+    container = get_origin(annotation)
+    expected: type = list if container is Sequence else annotation if annotation in _TOML_TYPES else dict
+    found = type(value)
+    if found is not expected:
+        raise ValueError(f"{key} must be {_TOML_TYPES[expected]}")
+    if container is Sequence:
+        return tuple(_convert(item, get_args(annotation)[0], f"{key}[{at}]") for at, item in enumerate(value))
+    if container is Mapping:
+        return {name: _convert(item, get_args(annotation)[1], f"{key}.{name}") for name, item in value.items()}
+    if expected is not dict:
+        return value
+    prefix, known = f"{key}." if key else "", annotation.__annotations__
+    if unknown := value.keys() - known.keys():
+        raise ValueError(f"{prefix}{min(unknown)} is not a known key")
+    if missing := known.keys() - value.keys() - annotation._field_defaults.keys():
+        raise ValueError(f"{prefix}{min(missing)} is missing")
+    return annotation(**{name: _convert(item, known[name], prefix + name) for name, item in value.items()})
