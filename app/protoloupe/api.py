@@ -18,7 +18,7 @@ from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import Node, ScalarNode, Status
+from protoloupe.tree.nodes import FieldStatus, Node, ScalarNode
 
 _PathLike = str | os.PathLike[str]
 _Paths = _PathLike | Sequence[_PathLike]
@@ -78,7 +78,7 @@ class Document:
             node = next(pending[-1], None)
             if node is None:
                 pending.pop()
-            elif node.status is not Status.OVERRIDDEN and isinstance(node, ScalarNode | MessageNode | ListNode):
+            elif node.status is not FieldStatus.OVERRIDDEN and isinstance(node, ScalarNode | MessageNode | ListNode):
                 yield Field(node.path, node.type_name, node.size, isinstance(node, ScalarNode))
                 pending.append(iter(node.rows()))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from protoloupe.cli import inputs, terminal
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted, iso_form, summarise
 
@@ -54,7 +54,7 @@ def _line(node: Node, is_open: bool) -> str:
     else:
         value = summarise(node)
     kind = " in ".join([node.type_name, *node.layers[::-1]]) + ("?" if node.is_guess else "")
-    marks = [] if node.status is Status.EFFECTIVE else [node.status.value]
+    marks = [] if node.status is FieldStatus.EFFECTIVE else [node.status.value]
     marks += [] if node.is_present or node.entry else ["absent"]
     note = f"  # {printable(node.note)}" if node.note else ""
     return f"{printable(node.label)}{': ' if value else ''}{value}  ({', '.join([printable(kind), *marks])}){note}"

@@ -55,13 +55,13 @@ class Baseline:
 
     def original(self, node: Node) -> Node | None:
         """The same field as it was saved; None if it is new."""
-        outline = node.outline
+        own = node.row_occurrence
         try:
-            if not outline or outline.outer.buffer.key:
+            if not own or own.outer.buffer.key:
                 return self._by_path(node)
-            if outline.is_packed_element or outline.framing:
-                return self._by_neighbours(node, outline)
-            return self._by_tag(node, outline.start)
+            if own.is_packed_element or own.framing:
+                return self._by_neighbours(node, own)
+            return self._by_tag(node, own.start)
         except ProtoloupeError:
             return None
 
@@ -77,7 +77,7 @@ class Baseline:
         found = paths.resolve(self.snapshot.root, path)
         return found if found.span else None
 
-    def _by_neighbours(self, node: Node, outline: Occurrence) -> Node | None:
+    def _by_neighbours(self, node: Node, own: Occurrence) -> Node | None:
         """A record or a packed number has no tag, so it is placed by the nearest elements that kept a saved byte."""
         items = node.parent
         saved = self.original(items) if items else None
@@ -94,7 +94,7 @@ class Baseline:
         def is_copy(position: int) -> bool:
             return any(isinstance(piece.source, CopiedSource) for piece in items.items[position].data.pieces())
 
-        here = items.row_at(outline.start) or 0
+        here = items.row_at(own.start) or 0
         if (position := saved_position(here)) is not None:
             return saved.rows()[position]
         if is_copy(here):

@@ -306,5 +306,5 @@ class SplicesOnly(Command):
 def _appended(node: FieldList, fields: Rope) -> list[Patch]:
     if not node.containing_message.is_present:
         return operations.write(node.containing_message, fields)
-    body = node.containing_message.bodies[-1]
-    return [Patch(body.region, body.sound_end, body.sound_end, fields)]
+    table = node.containing_message.tables[-1]
+    return [Patch(table.region, table.sound_end, table.sound_end, fields)]

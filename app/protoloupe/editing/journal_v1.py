@@ -13,9 +13,10 @@ from typing import Any, Final, NamedTuple
 
 from protoloupe.editing.commands import Command, Overwrite, Repair
 from protoloupe.editing.precondition import neighbours
+from protoloupe.tree.field_path import Subscript
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_key, format_value, printable, quoted
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import SCALARS
@@ -90,7 +91,7 @@ def _checksum(node: Node) -> int:
     elements: list[str] = []
     above = node.parent
     while above and len(elements) < 8:
-        if isinstance(above, MessageNode) and above.place.step.endswith("]") and not above.entry:
+        if isinstance(above, MessageNode) and isinstance(above.field_path.last, Subscript) and not above.entry:
             declared = above.descriptor.fields_by_name if above.descriptor else ()
             named = [above.get(name) for name in _NAMING_FIELDS if name in declared]
             elements.append(" ".join(_summary(each) for each in named if each and each.is_present) or _summary(above))
@@ -140,7 +141,7 @@ def _message(node: MessageNode, depth: int) -> str:
     if node.is_any and isinstance(packed := node.get("value"), MessageNode) and packed.descriptor:
         return f"{packed.descriptor.full_name} {_message(packed, depth - 1) if depth else ''}".strip()
     rows = [node.rows_of(number)[-1] for number in islice(node.tags_by_number, 12)]
-    rows = [row for row in rows if row.status is not Status.OVERRIDDEN]
+    rows = [row for row in rows if row.status is not FieldStatus.OVERRIDDEN]
     scalars = [row for row in rows if isinstance(row, ScalarNode)]
     parts = []
     for row in sorted(scalars, key=lambda row: row.label not in _NAMING_FIELDS)[:4]:

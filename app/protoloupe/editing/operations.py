@@ -21,9 +21,10 @@ from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Layered, Occurrence
 from protoloupe.index.scanners import RECORD_TAG
 from protoloupe.storage.rope import CHUNK_SIZE, EMPTY, Rope
+from protoloupe.tree.field_path import Index, ReadAs
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, PackedNode, RepeatedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import Value
 
@@ -47,7 +48,7 @@ def write(node: Node, payload: Rope, wire_type: int | None = None) -> list[Patch
     patches = [Patch(content, content.start, content.end, payload, mends=True)]
     if isinstance(node, MessageNode):
         patches += [_drop(part) for part in node.parts[:-1]]
-    if node.status is Status.EFFECTIVE and not node.place.is_single and (oneof_siblings := _drop_rivals(node)):
+    if node.status is FieldStatus.EFFECTIVE and not node.place.is_single and (oneof_siblings := _drop_rivals(node)):
         patches += oneof_siblings
         if (
             isinstance(node, MessageNode) and node.containing_message
@@ -96,10 +97,10 @@ def _new_fields(node: Node, payloads: Sequence[Rope], wire_type: int) -> Rope:
 def _new_field_patch(containing_message: MessageNode, number: int, content: Rope) -> Patch:
     if same := containing_message.occurrences(number):
         return _beside(same[-1], content, after=True)
-    body = containing_message.bodies[-1]
-    higher = next((tag for tag in body.tally if tag >> 3 > number), None)
-    at = body.sound_end if higher is None else body.select((higher,))[0].start
-    return Patch(body.region, at, at, content)
+    table = containing_message.tables[-1]
+    higher = next((tag for tag in table.tally if codec.decode_tag(tag)[0] > number), None)
+    at = table.sound_end if higher is None else table.select((higher,))[0].start
+    return Patch(table.region, at, at, content)
 
 
 def _beside(occurrence: Occurrence, content: Rope, after: bool) -> Patch:
@@ -143,13 +144,13 @@ def insert(
 
 def _last_run(items: ListNode) -> OccurrenceTable | None:
     if isinstance(items, PackedNode):
-        return items.body
+        return items.table
     last = items.segments[-1] if isinstance(items, RepeatedNode) else None
     return last if isinstance(last, OccurrenceTable) else None
 
 
 def _new_record(stream: StreamNode, message: Rope) -> Rope:
-    context = stream.snapshot.decoding.context(stream.descriptor, stream.shape)
+    context = stream.snapshot.decoding.context(stream.descriptor, stream.number_path)
     if stream.spelling and (model := _first_line(stream)):
         line = model.repack(wrap_message(message, stream.record_layers[1:], context))
         return stream.framing.new_record(line, context)
@@ -191,7 +192,7 @@ def delete(node: Node) -> list[Patch]:
     if node.place.is_single or not node.containing_message:
         assert node.occurrence
         return [_drop(_with_emptied_run(node.occurrence))]
-    by_name = node.field and not node.place.step[:1].isdigit()
+    by_name = node.field and not node.place.is_by_number
     return _drop_all(
         node.containing_message, node.number, node.field.tags if by_name and node.field else None
     ) + _drop_rivals(node)
@@ -221,19 +222,19 @@ def _drop(occurrence: Occurrence) -> Patch:
 def _drop_all(containing_message: MessageNode, number: int, tags: tuple[int, ...] | None) -> list[Patch]:
     chosen = tuple(tag for tag in containing_message.tags_by_number.get(number, ()) if tags is None or tag in tags)
     patches: list[Patch] = []
-    for body in containing_message.bodies if chosen else ():
-        for start, end in body.ranges(chosen):
-            if patches and patches[-1].region is body.region and patches[-1].end == start:
+    for table in containing_message.tables if chosen else ():
+        for start, end in table.ranges(chosen):
+            if patches and patches[-1].region is table.region and patches[-1].end == start:
                 start = patches.pop().start
-            patches.append(Patch(body.region, start, end))
-        if body.cut and body.cut.tag in chosen:
-            patches.append(_drop(body.cut))
+            patches.append(Patch(table.region, start, end))
+        if table.cut and table.cut.tag in chosen:
+            patches.append(_drop(table.cut))
     return patches
 
 
 def _drop_rivals(node: Node) -> list[Patch]:
     containing_message = node.containing_message
-    if not containing_message or not node.field or node.status is not Status.EFFECTIVE:
+    if not containing_message or not node.field or node.status is not FieldStatus.EFFECTIVE:
         return []
     oneof_siblings = [containing_message.declared(number) for number in node.field.oneof_siblings]
     return [
@@ -243,22 +244,22 @@ def _drop_rivals(node: Node) -> list[Patch]:
 
 def duplicate(node: Node) -> tuple[list[Patch], str]:
     """Put a copy after an element. Also gives the copy's path."""
-    outline, parent = node.outline, node.parent
+    own, parent = node.row_occurrence, node.parent
     if isinstance(parent, MapNode) and node.entry:
         key = parent.unused_key(node.place.key)
         if key is None:
             raise EditError(f"{parent.path} has every key that it can hold")
         copy = parent.lookup(key)
         return write(copy, node.payload.copied()), copy.path
-    if not outline or outline.missing or (node.field and not node.field.is_repeated):
+    if not own or own.missing or (node.field and not node.field.is_repeated):
         raise EditError(f"{node.path or 'the document'} is not a whole element of a list, so it cannot be duplicated")
-    patches = [_beside(outline, _line_end(outline, after=True) + outline.data.copied(), after=True)]
+    patches = [_beside(own, _line_end(own, after=True) + own.data.copied(), after=True)]
     return patches, neighbour_path(node, 1)
 
 
 def move(node: Node, by: int) -> tuple[list[Patch], str]:
     """Swap an element with the one `by` places on. Also gives its new path."""
-    items, this = _siblings(node), node.outline
+    items, this = _siblings(node), node.row_occurrence
     position = items.row_at(this.start) if items and this else None
     if not items or not this or position is None:
         raise EditError(f"{node.path or 'the document'} is not an element of a list, so it cannot be moved")
@@ -289,10 +290,13 @@ def _siblings(node: Node) -> ListNode | None:
 
 
 def neighbour_path(node: Node, by: int) -> str:
-    stem, bracket, rest = node.path.rpartition("[")
-    index = rest.partition("]")[0]
-    is_element = bracket and index.isdigit() and "." not in rest
-    return f"{stem}[{int(index) + by}]" if is_element else node.path
+    """The path of the element `by` places on; the node's own if it is not reached by an index."""
+    path = node.field_path
+    while isinstance(path.last, ReadAs):
+        path = path.parent
+    if isinstance(path.last, Index) and path.last.position >= 0:
+        return str(path.parent / Index.of(path.last.position + by))
+    return node.path
 
 
 def rename_key(node: Node, key: Value) -> tuple[list[Patch], str]:
@@ -311,7 +315,7 @@ def rename_key(node: Node, key: Value) -> tuple[list[Patch], str]:
 def overwrite(top: Node, deepest: Node, start: int, content: Rope) -> list[Patch]:
     """Type over bytes under `top`, where `deepest` holds the first. Checksums and layers around them follow."""
     end = start + content.size
-    region = deepest.outline.outer if deepest is not top and deepest.outline else top.content
+    region = deepest.row_occurrence.outer if deepest is not top and deepest.row_occurrence else top.content
     assert region
     if deepest.content and deepest.content.buffer is region.buffer:
         region = deepest.region if isinstance(deepest, DamageNode) else deepest.content

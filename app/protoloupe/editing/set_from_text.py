@@ -83,7 +83,7 @@ def _is_hex(node: Node) -> bool:
     if isinstance(node, ScalarNode):
         return node.scalar.name == "bytes"
     is_bytes = bool(node.field and node.field.scalar is SCALARS["bytes"]) and not isinstance(node, FieldList)
-    return isinstance(node, DamageNode) or (is_bytes and not node.layers and ":" not in node.place.step)
+    return isinstance(node, DamageNode) or (is_bytes and not node.layers and not node.place.is_reread)
 
 
 def assign(node: Node, text: str) -> list[Patch]:
@@ -173,10 +173,10 @@ def _assign_numbers(node: Node, text: str) -> list[Patch]:
 
 def _split_numbers(node: FieldList, packed: Rope) -> list[bytes]:
     assert node.field
-    body = OccurrenceTable(Region(Buffer(packed), 0, packed.size), packed_scanner(node.field.wire_type))
-    if body.damage:
-        raise FormatError(body.damage.message)
-    return [element.content.read() for element in body.select()]
+    table = OccurrenceTable(Region(Buffer(packed), 0, packed.size), packed_scanner(node.field.wire_type))
+    if table.damage:
+        raise FormatError(table.damage.message)
+    return [element.content.read() for element in table.select()]
 
 
 def _replace_list(node: ListNode, payloads: list[bytes]) -> list[Patch]:

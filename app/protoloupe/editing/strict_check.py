@@ -114,9 +114,9 @@ def _unknown_values(node: Node, enum_type: EnumDescriptor) -> Iterator[tuple[Nod
     if not isinstance(node, PackedNode):
         return
     data, at = node.content.buffer.data, node.content.start
-    while at < node.body.sound_end:
+    while at < node.table.sound_end:
         progress.report("Checking", at, data.size)
-        window = data.read(at, min(at + WINDOW, node.body.sound_end))
+        window = data.read(at, min(at + WINDOW, node.table.sound_end))
         window = window[: kernel.skip_varints(window, 0, len(window))]
         if not window:
             return  # a varint is too long, which is damage

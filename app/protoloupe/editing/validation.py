@@ -21,7 +21,7 @@ from protoloupe.schema.fields import layout_of
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import PackedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.snapshot import TOO_DEEP, Snapshot
 from protoloupe.wire import codec, kernel
 
@@ -94,7 +94,7 @@ def damage_around(node: Node) -> Iterator[Problem]:
         while isinstance(level, MessageNode | StreamNode):
             for damage in level.damage:
                 yield _with_likely_cause(Problem(damage.cause, damage.start, damage.path), node.snapshot)
-            cut = level.body.cut if isinstance(level, StreamNode) else level.bodies[-1].cut if level.bodies else None
+            cut = level.table.cut if isinstance(level, StreamNode) else level.tables[-1].cut if level.tables else None
             if not cut:
                 break
             level = level.rows()[-1] if isinstance(level, StreamNode) else level.node_for(cut)
@@ -198,9 +198,9 @@ class Checker:
 
     def _suspect_records(self, stream: StreamNode) -> Iterator[Occurrence]:
         if not stream.spelling or len(stream.record_layers) > 1:
-            yield from self._plan.walk(stream.body, _STREAM_STATE, self._depth_limit + 1, "Checking")
+            yield from self._plan.walk(stream.table, _STREAM_STATE, self._depth_limit + 1, "Checking")
             return
-        index = stream.body.index
+        index = stream.table.index
         for position, first in enumerate(index.counts_before(())[:-1]):
             progress.report("Checking", position, len(index.blocks))
             rows = self._plan.walk_messages(
@@ -217,8 +217,8 @@ class Checker:
             )
         state = self._state(message.descriptor)
         seen: set[int] = set()
-        for body in message.bodies:
-            for occurrence in self._plan.walk(body, state, max(self._depth_limit - depth, 0), "Checking"):
+        for table in message.tables:
+            for occurrence in self._plan.walk(table, state, max(self._depth_limit - depth, 0), "Checking"):
                 if self._decide(state, occurrence.tag).action != kernel.SKIP or occurrence.missing:
                     child = _suspect(message, occurrence)
                     is_split = isinstance(child, MessageNode) and len(child.parts) > 1
@@ -230,8 +230,8 @@ class Checker:
         yield from self._missing_required(message)
 
     def _missing_required(self, message: MessageNode) -> Iterator[Finding]:
-        layout, is_cut = message.layout, any(body.damage or body.cut for body in message.bodies)
-        if not layout or is_cut or message.status is not Status.EFFECTIVE or not (message.parent or message.size):
+        layout, is_cut = message.layout, any(table.damage or table.cut for table in message.tables)
+        if not layout or is_cut or message.status is not FieldStatus.EFFECTIVE or not (message.parent or message.size):
             return
         missing = [field.name for field in layout.required if not message.child(field).is_present]
         if missing and self._missing_notes[layout.descriptor] < _NOTES_OF_A_KIND:
@@ -265,9 +265,9 @@ def _as_declared(node: Node) -> Node:
 
 def _long_varints(run: PackedNode) -> Iterator[Node]:
     data, at = run.content.buffer.data, run.content.start
-    while run.scalar.wire_type == codec.VARINT and at < run.body.sound_end:
+    while run.scalar.wire_type == codec.VARINT and at < run.table.sound_end:
         progress.report("Checking", at, data.size)
-        window = data.read(at, min(at + WINDOW, run.body.sound_end))
+        window = data.read(at, min(at + WINDOW, run.table.sound_end))
         if reached := kernel.skip_varints(window, 0, len(window)):
             at += reached
         elif (row := run.row_at(at)) is not None:

@@ -16,8 +16,8 @@ from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import NON_RECORD_TAG, RECORD_TAG, WINDOW, FrameScanner, packed_scanner
 from protoloupe.lazy import Lazy, cached, joined
 from protoloupe.schema.fields import FieldInfo, layout_of
-from protoloupe.tree.nodes import DamageNode, Node, Place, ScalarNode, Status
-from protoloupe.tree.scalar_text import format_key
+from protoloupe.tree.field_path import FRAME, WHOLE_LIST, Index, Key, Number, Step, Subscript
+from protoloupe.tree.nodes import FieldStatus, Node, Place, ScalarNode
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS, ScalarType, Value
 
@@ -37,7 +37,7 @@ def is_known_value(field: FieldInfo, occurrence: Occurrence) -> bool:
 
 
 class ListNode(Node):
-    """`items` are all the elements on the wire; `elements` are those that count."""
+    """The base of nodes that hold elements. `items` are all those on the wire; `elements` are those that count."""
 
     element_type_name = ""
 
@@ -50,17 +50,13 @@ class ListNode(Node):
         """The positions, among the items, of the elements that count."""
         return range(len(self.items))
 
-    @cached
-    def damage(self) -> list[DamageNode]:
-        return []
-
     @property
     def elements(self) -> Sequence[Node]:
         return Lazy(len(self.counted), lambda index: self._element(self.counted[index], index))
 
     def new_element(self) -> Node:
         """An absent last element, which setting adds."""
-        return self.snapshot.read(self._place(f"[{len(self.counted)}]"), ())
+        return self.snapshot.read(self._place(Index.of(len(self.counted))), ())
 
     @property
     def may_have_children(self) -> bool:
@@ -83,25 +79,22 @@ class ListNode(Node):
             return self._element(position, index)
         return self._uncounted(position)
 
-    def _place(self, step: str) -> Place:
-        status = Status.UNKNOWN if self.status is Status.UNKNOWN else Status.EFFECTIVE
+    def _place(self, *steps: Step) -> Place:
+        status = FieldStatus.UNKNOWN if self.status is FieldStatus.UNKNOWN else FieldStatus.EFFECTIVE
+        label = "".join(map(str, steps))
         return Place(
-            self.snapshot, self, step, step, self.containing_message, self.number, self.field, status, is_single=True
+            self.snapshot, self, steps, label, self.containing_message, self.number, self.field, status, is_single=True
         )
 
     def _element(self, position: int, index: int) -> Node:
-        return self.snapshot.read(self._place(f"[{index}]"), (self.items[position],))
+        return self.snapshot.read(self._place(Index.of(index)), (self.items[position],))
 
     def _uncounted(self, position: int) -> Node:
         raise NotImplementedError
 
-    def _damage_of(self, bodies: Sequence[OccurrenceTable]) -> list[DamageNode]:
-        damaged = [(body.region, body.damage) for body in bodies if body.damage]
-        return [DamageNode.at_end_of(self, region, fault, at) for at, (region, fault) in enumerate(damaged)]
-
 
 class FieldList(ListNode):
-    """A list that is spread over occurrences in its holder, and so has no content of its own."""
+    """A list that is spread over occurrences in its containing message, and so has no content of its own."""
 
     containing_message: MessageNode
 
@@ -124,7 +117,7 @@ class FieldList(ListNode):
     @property
     def size(self) -> int:
         return sum(
-            body.tally[tag][1] for body in self.containing_message.bodies for tag in self.tags if tag in body.tally
+            table.tally[tag][1] for table in self.containing_message.tables for tag in self.tags if tag in table.tally
         )
 
     @cached
@@ -133,14 +126,14 @@ class FieldList(ListNode):
 
 
 class OccurrenceList(FieldList):
-    """Several occurrences of a number. Since a bare number names the last, the list's own path ends in `[]`."""
+    """The list of a field number's occurrences. Since a bare number names the last, its own path ends in `[]`."""
 
     def __init__(self, containing_message: MessageNode, number: int) -> None:
-        status = Status.UNKNOWN if containing_message.layout else Status.EFFECTIVE
+        status = FieldStatus.UNKNOWN if containing_message.layout else FieldStatus.EFFECTIVE
         place = Place(
             containing_message.snapshot,
             containing_message,
-            f"{number}[]",
+            (Number(number), WHOLE_LIST),
             containing_message.label_for(number),
             containing_message,
             number,
@@ -155,7 +148,9 @@ class OccurrenceList(FieldList):
 
     def new_element(self) -> Node:
         last = self.elements[-1] if self.occurrences else None
-        place = replace(self._place(f"{self.number}[{len(self.occurrences)}]"), path_parent=self.containing_message)
+        place = replace(
+            self._place(Number(self.number), Index.of(len(self.occurrences))), path_parent=self.containing_message
+        )
         return self.snapshot.read_like(place, last)
 
     def _element(self, position: int, index: int) -> Node:
@@ -163,7 +158,7 @@ class OccurrenceList(FieldList):
 
 
 class RepeatedNode(FieldList):
-    """Packed and unpacked occurrences are read as one list."""
+    """A declared repeated field. Packed and unpacked occurrences are read as one list."""
 
     field: FieldInfo
 
@@ -174,7 +169,7 @@ class RepeatedNode(FieldList):
 
     @cached
     def segments(self) -> list[OccurrenceTable | Sequence[Occurrence]]:
-        """In wire order: the body of each packed run, and the stretches of unpacked occurrences between them."""
+        """In wire order: the table of each packed run, and the stretches of unpacked occurrences between them."""
         if self.field.packed_tag not in self.tags:
             return [self.occurrences]
         found: list[OccurrenceTable | Sequence[Occurrence]] = []
@@ -200,8 +195,8 @@ class RepeatedNode(FieldList):
         return [position for position, item in enumerate(self.items) if is_known_value(self.field, item)]
 
     @cached
-    def damage(self) -> list[DamageNode]:
-        return self._damage_of([segment for segment in self.segments if isinstance(segment, OccurrenceTable)])
+    def tables(self) -> list[OccurrenceTable]:
+        return [segment for segment in self.segments if isinstance(segment, OccurrenceTable)]
 
     def _uncounted(self, position: int) -> Node:
         item = self.items[position]
@@ -209,12 +204,14 @@ class RepeatedNode(FieldList):
         if not item.is_packed_element or not isinstance(run, Occurrence):
             return self.containing_message.node_for(item, self)
         run_node = self.containing_message.node_for(run)
-        place = self._place(f"[{run_node.row_at(item.start)}]")
-        return self.snapshot.read(replace(place, label="[?]", status=Status.UNKNOWN, path_parent=run_node), (item,))
+        place = self._place(Index.of(run_node.row_at(item.start) or 0))
+        return self.snapshot.read(
+            replace(place, label="[?]", status=FieldStatus.UNKNOWN, path_parent=run_node), (item,)
+        )
 
 
 class MapNode(RepeatedNode):
-    """Each element is an entry's value, which knows its key. A later entry replaces an earlier one with its key."""
+    """A map field. Each element is an entry's value, which knows its key; a later entry replaces an earlier one."""
 
     def __init__(self, place: Place, field: FieldInfo) -> None:
         super().__init__(place, field)
@@ -226,8 +223,8 @@ class MapNode(RepeatedNode):
     @cached
     def keys(self) -> list[Value | None]:
         """For each item; None where Google's runtime would take the whole entry for an unknown field."""
-        bodies = self.containing_message.bodies if self.tags else []
-        return [key for body in bodies for key in body.derive(self.tags, self.field.descriptor, self._read_key)]
+        tables = self.containing_message.tables if self.tags else []
+        return [key for table in tables for key in table.derive(self.tags, self.field.descriptor, self._read_key)]
 
     @cached
     def positions(self) -> dict[Value, int]:
@@ -240,10 +237,12 @@ class MapNode(RepeatedNode):
     def lookup(self, key: Value) -> Node:
         """The value for a key. If there is no such entry, an absent node that setting adds."""
         position = self.positions.get(key)
-        step = f"[{format_key(key)}]"
+        step = Key.of(key)
         entry = self.snapshot.read_message(self._place(step), () if position is None else (self.items[position],))
         entry.preset = codec.encode_field(1, self.key_field.wire_type, self.key_type.encode(key))
-        place = replace(entry.place_for(self.value_field), parent=self, step=step, label=step, is_single=True, key=key)
+        place = replace(
+            entry.place_for(self.value_field), parent=self, steps=(step,), label=str(step), is_single=True, key=key
+        )
         return self.snapshot.read(place, entry.live(self.value_field))
 
     def unused_key(self, like: Value | None = None) -> Value | None:
@@ -263,7 +262,7 @@ class MapNode(RepeatedNode):
         node = self.containing_message.node_for(self.items[position], self)
         key = self.keys[position]
         node.status, node.label = (
-            (Status.UNKNOWN, "[?]") if key is None else (Status.OVERRIDDEN, f"[{format_key(key)}]")
+            (FieldStatus.UNKNOWN, "[?]") if key is None else (FieldStatus.OVERRIDDEN, str(Key.of(key)))
         )
         return node
 
@@ -274,9 +273,12 @@ class MapNode(RepeatedNode):
                 fields = list(codec.decode_fields(data))
             except FormatError:
                 fields = []
-            if [each.number << 3 | each.wire_type for each in fields] == [self.key_field.tag, self.value_field.tag]:
+            if [codec.make_tag(each.number, each.wire_type) for each in fields] == [
+                self.key_field.tag,
+                self.value_field.tag,
+            ]:
                 return self.key_type.decode(data[fields[0].payload_start : fields[0].payload_end])
-        entry = self.snapshot.read_message(self._place(""), (item,))
+        entry = self.snapshot.read_message(self._place(), (item,))
         tags = {tag for tags in entry.tags_by_number.values() for tag in tags}
         if entry.damage or not tags <= {self.key_field.tag, self.value_field.tag}:
             return None
@@ -287,9 +289,10 @@ class MapNode(RepeatedNode):
 
 
 class PackedNode(ListNode):
-    """One length-delimited payload, read as numbers."""
+    """One packed run: a length-delimited payload, read as numbers."""
 
     content: Region
+    scalar: ScalarType
 
     def __init__(self, place: Place, occurrence: Occurrence, content: Region, scalar: ScalarType) -> None:
         super().__init__(place, occurrence, content)
@@ -298,29 +301,34 @@ class PackedNode(ListNode):
         self.type_name = f"packed {scalar.name}"
 
     @cached
-    def body(self) -> OccurrenceTable:
+    def table(self) -> OccurrenceTable:
         return OccurrenceTable(self.content, packed_scanner(self.scalar.wire_type))
 
     @cached
     def items(self) -> Sequence[Occurrence]:
-        return self.body.select()
+        return self.table.select()
 
     @cached
-    def damage(self) -> list[DamageNode]:
-        return self._damage_of([self.body])
+    def tables(self) -> list[OccurrenceTable]:
+        return [self.table]
+
+    @property
+    def body(self) -> OccurrenceTable:  # ALIAS
+        return self.table
 
     def new_element(self) -> Node:
-        return ScalarNode(self._place(f"[{len(self.items)}]"), None, None, self.scalar)
+        return ScalarNode(self._place(Index.of(len(self.items))), None, None, self.scalar)
 
     def _element(self, position: int, index: int) -> Node:
         # Where a bare number names this run, `[i]` after it would count occurrences.
-        prefix = "" if "[" in self.place.step or not self.place.step[:1].isdigit() else "[-1]"
-        place = replace(self._place(f"[{index}]"), step=f"{prefix}[{index}]")
+        place = self._place(Index.of(index))
+        if self.place.is_by_number and not any(isinstance(step, Subscript) for step in self.place.steps):
+            place.steps = (Index.of(-1), *place.steps)
         return self.snapshot.read_element(place, self.items[position], self.scalar)
 
 
 class StreamNode(ListNode):
-    """Framed records. `record_layers` apply to each."""
+    """A stream of framed records. `record_layers` apply to each."""
 
     content: Region
 
@@ -348,41 +356,45 @@ class StreamNode(ListNode):
 
     def decoded_lines(self, position: int) -> list[bytes | None]:
         """What each line in one block of the index spells; None for a line that needs a closer look."""
-        index = self.body.index
+        index = self.table.index
         if not self.spelling or RECORD_TAG not in index.blocks[position].tally:
             return []
         block = self.content.buffer.data.read(index.bounds[position], index.bounds[position + 1])
         return decode_lines(block, self.spelling)
 
     @cached
-    def body(self) -> OccurrenceTable:
+    def table(self) -> OccurrenceTable:
         return OccurrenceTable(self.content, FrameScanner(self.framing), lambda cut: not self.record_layers)
 
     @cached
     def items(self) -> Sequence[Occurrence]:
-        return self.body.select()
+        return self.table.select()
 
     @cached
     def counted(self) -> Sequence[int]:
-        if NON_RECORD_TAG not in self.body.tally:
+        if NON_RECORD_TAG not in self.table.tally:
             return range(len(self.items))
-        records = self.body.select((RECORD_TAG,))
+        records = self.table.select((RECORD_TAG,))
         return Lazy(len(records), lambda index: position_at(self.items, records[index].start))
 
     @cached
-    def damage(self) -> list[DamageNode]:
-        return self._damage_of([self.body])
+    def tables(self) -> list[OccurrenceTable]:
+        return [self.table]
+
+    @property
+    def body(self) -> OccurrenceTable:  # ALIAS
+        return self.table
 
     def new_element(self) -> Node:
-        return self.snapshot.read_record(self._place(f"[{len(self.counted)}]"), self, None)
+        return self.snapshot.read_record(self._place(Index.of(len(self.counted))), self, None)
 
-    def _place(self, step: str) -> Place:
-        return Place(self.snapshot, self, step, step, is_single=True)
+    def _place(self, *steps: Step) -> Place:
+        return Place(self.snapshot, self, steps, "".join(map(str, steps)), is_single=True)
 
     def _element(self, position: int, index: int) -> Node:
-        return self.snapshot.read_record(self._place(f"[{index}]"), self, self.items[position])
+        return self.snapshot.read_record(self._place(Index.of(index)), self, self.items[position])
 
     def _uncounted(self, position: int) -> Node:
         item = self.items[position]
-        place = replace(self._place(f"!frame[{position}]"), label="trailer")
+        place = replace(self._place(FRAME, Index.of(position)), label="trailer")
         return ScalarNode(place, item, item.content, SCALARS["string"])

@@ -1,4 +1,4 @@
-"""A message's fields, with the meaning that Google's runtime gives them.
+"""The node for a message: its fields, with the meaning that Google's runtime gives them.
 
 The last scalar wins, the parts of a split sub-message merge, and a later member of a oneof clears an earlier one.
 What loses stays visible, marked as overridden, under a path of numbers such as `1[0]`.
@@ -18,8 +18,9 @@ from protoloupe.index.scanners import FIELDS, Tags
 from protoloupe.lazy import Lazy, cached, joined
 from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
 from protoloupe.storage.rope import EMPTY, Rope
+from protoloupe.tree.field_path import Index, Name, Number, Step
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, RepeatedNode, is_known_value
-from protoloupe.tree.nodes import DamageNode, Node, Place, Status
+from protoloupe.tree.nodes import FieldStatus, Node, Place
 from protoloupe.tree.overrides import NumberPath
 from protoloupe.wire import codec, guess
 
@@ -28,9 +29,12 @@ if TYPE_CHECKING:
 
 # More parts than this mean that the type is wrong, and merging them would take gigabytes.
 MAX_MERGED_PARTS: Final = 250_000
+_STEPS_TO_ANY_VALUE: Final = ((Name("value"),), (Number(2),))
 
 
 class MessageNode(Node):
+    """A message or a group, with or without a schema."""
+
     preset = b""  # what a new one starts with: a map entry's key
 
     def __init__(
@@ -43,7 +47,7 @@ class MessageNode(Node):
         self.layout = layout_of(descriptor) if descriptor else None
         is_group = self.wire_type == codec.START_GROUP
         self.type_name = descriptor.name if descriptor else "group" if is_group else "message"
-        self.own_number_path: NumberPath = self.shape
+        self.own_number_path: NumberPath = self.number_path
         self._rows_by_number: dict[int, Sequence[Node]] = {}
 
     @property
@@ -68,7 +72,7 @@ class MessageNode(Node):
         return any(region.size for region in self.regions) or bool(self.occurrence and self.occurrence.missing)
 
     @cached
-    def bodies(self) -> list[OccurrenceTable]:
+    def tables(self) -> list[OccurrenceTable]:
         regions = Lazy(len(self.regions), self.regions.__getitem__)
         if self.is_message_set:
             return [MessageSetTable(region, self._holds_message) for region in regions]
@@ -78,10 +82,11 @@ class MessageNode(Node):
     def tags_by_number(self) -> dict[int, Tags]:
         """The field numbers on the wire, in order of first appearance."""
         found: dict[int, Tags] = {}
-        for body in self.bodies:
-            for tag in body.tally:
-                if tag not in (known := found.get(tag >> 3, ())):
-                    found[tag >> 3] = (*known, tag)
+        for table in self.tables:
+            for tag in table.tally:
+                number, _ = codec.decode_tag(tag)
+                if tag not in (known := found.get(number, ())):
+                    found[number] = (*known, tag)
         return found
 
     def declared(self, number: int) -> FieldInfo | None:
@@ -90,7 +95,7 @@ class MessageNode(Node):
     def occurrences(self, number: int, tags: Tags | None = None) -> Sequence[Occurrence]:
         """Those of a field number, of any wire type unless the tags are given."""
         present = tuple([tag for tag in self.tags_by_number.get(number, ()) if tags is None or tag in tags])
-        return joined([body.select(present) for body in self.bodies]) if present else ()
+        return joined([table.select(present) for table in self.tables]) if present else ()
 
     def child(self, field: FieldInfo) -> Node:
         """The effective value of a declared field: a list where it is repeated, and an absent node if it has none."""
@@ -113,32 +118,31 @@ class MessageNode(Node):
         return [child for child in children if not child.is_present]
 
     def place_for(self, field: FieldInfo) -> Place:
-        step, path_parent = self._path_to(field)
-        return Place(self.snapshot, self, step, field.name, self, field.number, field, path_parent=path_parent)
-
-    def _path_to(self, field: FieldInfo) -> tuple[str, Node | None]:
         """A path goes from an Any straight to the fields of what it holds, and they win over the Any's own names."""
-        if self.containing_message and self.containing_message.is_any and self.place.step in ("value", "2"):
-            return field.name, self.containing_message
-        packed_type = self.snapshot.packed_type(self) if self.is_any else None
-        return str(field.number) if packed_type and field.name in packed_type.fields_by_name else field.name, None
+        step: Step = Name(field.name)
+        path_parent = None
+        if self.containing_message and self.containing_message.is_any and self.place.steps in _STEPS_TO_ANY_VALUE:
+            path_parent = self.containing_message
+        elif self.is_any and (packed := self.snapshot.packed_type(self)) and field.name in packed.fields_by_name:
+            step = Number(field.number)
+        return Place(self.snapshot, self, (step,), field.name, self, field.number, field, path_parent=path_parent)
 
     def occurrence_node(self, number: int, ordinal: int | None, parent: Node | None = None) -> Node:
         """One occurrence by number, whatever it means. With no ordinal it is the last, and stands for the field."""
         occurrence = self.occurrences(number)[-1 if ordinal is None else ordinal]
-        field, status = self.declared(number), Status.EFFECTIVE
+        field, status = self.declared(number), FieldStatus.EFFECTIVE
         if field and occurrence.tag not in field.tags:
             field = None
         if not field or (occurrence.tag == field.tag and not is_known_value(field, occurrence)):
-            status = Status.UNKNOWN if self.layout else Status.EFFECTIVE
+            status = FieldStatus.UNKNOWN if self.layout else FieldStatus.EFFECTIVE
         elif not field.is_repeated and not self._is_live(field, occurrence.start):
-            status = Status.OVERRIDDEN
-        step = str(number) if ordinal is None else f"{number}[{ordinal}]"
+            status = FieldStatus.OVERRIDDEN
+        steps = (Number(number),) if ordinal is None else (Number(number), Index.of(ordinal))
         label = (
             f"[{ordinal}]" if isinstance(parent, OccurrenceList) else field.name if field else self.label_for(number)
         )
         place = Place(
-            self.snapshot, parent or self, step, label, self, number, field, status, ordinal is not None, self
+            self.snapshot, parent or self, steps, label, self, number, field, status, ordinal is not None, self
         )
         return self.snapshot.read(place, (occurrence,))
 
@@ -215,17 +219,12 @@ class MessageNode(Node):
             self._live_by_number[field.number] = live
         return self._live_by_number[field.number]
 
-    @cached
-    def damage(self) -> list[DamageNode]:
-        damaged = [(body.region, body.damage) for body in self.bodies if body.damage]
-        return [DamageNode.at_end_of(self, region, fault, at) for at, (region, fault) in enumerate(damaged)]
-
     def _row_count(self, number: int) -> int:
         """Mostly known without making the rows."""
         field, tags = self.declared(number), self.tags_by_number[number]
         if not field or (field.is_repeated and all(tag in field.tags for tag in tags)):
             return 1
-        is_alone = len(self.bodies) == len(tags) == 1 and self.bodies[0].tally[tags[0]][0] == 1
+        is_alone = len(self.tables) == len(tags) == 1 and self.tables[0].tally[tags[0]][0] == 1
         return 1 if is_alone else len(self.rows_of(number))
 
     @cached
@@ -247,7 +246,7 @@ class MessageNode(Node):
 
     @cached
     def every_occurrence(self) -> Sequence[Occurrence]:
-        return joined([body.select() for body in self.bodies])
+        return joined([table.select() for table in self.tables])
 
     def rows(self, wire_order: bool = False) -> Sequence[Node]:
         if not wire_order:
@@ -260,8 +259,8 @@ class MessageNode(Node):
         node = self.rows_of(occurrence.number)[self._row_among(occurrence.number, occurrence.start)]
         if isinstance(node, ListNode) and (position := node.row_at(occurrence.start)) is not None:
             node = node.rows()[position]
-        outline = node.outline
-        is_whole = outline and outline.start == occurrence.start and node.size == outline.end - outline.start
+        own = node.row_occurrence
+        is_whole = own and own.start == occurrence.start and node.size == own.end - own.start
         return node if is_whole else self.node_for(occurrence)
 
     def row_at(self, offset: int, wire_order: bool = False) -> int | None:

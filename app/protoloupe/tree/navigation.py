@@ -73,10 +73,9 @@ def _anchors(target: Node, span: Region) -> dict[tuple[int, ...], int]:
 def _damage_row(node: Node, target: Node, wire_order: bool) -> int | None:
     """Damage may have no bytes, so no offset leads to it."""
     if isinstance(target, DamageNode) and target.parent and _shows(node, target.parent):
-        damage: list[DamageNode] = getattr(node, "damage", [])
-        for at, each in enumerate(damage):
+        for at, each in enumerate(node.damage):
             if (each.start, each.region.depth) == (target.start, target.region.depth):
-                return len(node.rows(wire_order)) - len(damage) + at
+                return len(node.rows(wire_order)) - len(node.damage) + at
     return None
 
 

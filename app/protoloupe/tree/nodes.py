@@ -1,6 +1,20 @@
-"""The tree: a lazy view of one snapshot's bytes. A node never changes; after an edit, resolve its path again.
+"""The nodes of the tree, which is a lazy view of one snapshot's bytes.
 
-The kinds are `ScalarNode` and `DamageNode` here, `MessageNode` in `messages.py`, and the lists in `lists.py`.
+The bytes are the document, and five types stand between them and a row on screen:
+
+    Buffer           one version of one layer's bytes, with its cached indexes. The file has one, and so has each
+                     field or record that had to be unpacked.
+    Region           a range of a buffer, and what encloses it. A change inside it must be passed on to that enclosure:
+                     a length prefix, a frame's checksum, or a compressed layer.
+    Occurrence       one field, packed element or frame as it lies on the wire. Its payload is a region again.
+    OccurrenceTable  the occurrences in one region, found through a block index and made only when asked for.
+    Node             what occurrences mean under a schema, an override or a guess. A scalar is one occurrence, a split
+                     message several, a repeated field all of one number, and an absent field none.
+
+So a node reads its regions through tables, and their occurrences become its children. The first four know nothing of
+schemas. A node never changes: an edit makes a new snapshot, in which its path is resolved again.
+
+The kinds are `ScalarNode` and `DamageNode` here, `MessageNode` in `message_node.py`, and those of `list_nodes.py`.
 Reading a node's children may index a long level, so it reports progress and can be interrupted.
 """
 
@@ -11,15 +25,17 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.lazy import cached
 from protoloupe.storage.rope import EMPTY, Rope
+from protoloupe.tree.field_path import DAMAGE, FieldPath, Index, Number, ReadAs, Step
 from protoloupe.wire import codec
 from protoloupe.wire.faults import Fault
 from protoloupe.wire.scalars import ScalarType, Value
 
 if TYPE_CHECKING:
-    from google.protobuf.descriptor import EnumDescriptor
+    from google.protobuf.descriptor import Descriptor, EnumDescriptor
 
     from protoloupe.schema.fields import FieldInfo
     from protoloupe.tree.message_node import MessageNode
@@ -27,34 +43,57 @@ if TYPE_CHECKING:
     from protoloupe.tree.snapshot import Snapshot
 
 
-class Status(Enum):
+class FieldStatus(Enum):
+    """Whether a field on the wire counts towards its message's value."""
+
     EFFECTIVE = "effective"
     OVERRIDDEN = "overridden"  # by a later occurrence, oneof member or map key
     UNKNOWN = "unknown"  # to the schema: its number, its wire type or its closed enum's value
 
 
+Status = FieldStatus  # ALIAS
+
+
 @dataclass(slots=True)
 class Place:
-    """Where a node stands in the tree, whichever way its bytes are read."""
+    """A node's position in the tree, whichever way its bytes are decoded."""
 
     snapshot: Snapshot
     parent: Node | None = None
-    step: str = ""  # what it adds to the path
+    steps: tuple[Step, ...] = ()  # what it adds to the path
     label: str = ""
     containing_message: MessageNode | None = None  # the message of which it is a field or an element
     number: int = 0
     field: FieldInfo | None = None
-    status: Status = Status.EFFECTIVE
+    status: FieldStatus = FieldStatus.EFFECTIVE
     is_single: bool = False  # it names one occurrence or element, not the field as a whole
     path_parent: Node | None = None  # where the path does not go through the parent
-    key: Value | None = None  # of a map's value, whose holder is then the entry
+    key: Value | None = None  # of a map's value, whose containing message is then the entry
+
+    @property
+    def is_by_number(self) -> bool:
+        return bool(self.steps) and isinstance(self.steps[0], Number)
+
+    @property
+    def is_reread(self) -> bool:
+        """Whether its path says how to decode it."""
+        return any(isinstance(step, ReadAs) for step in self.steps)
+
+    @property
+    def step(self) -> str:  # ALIAS
+        return str(FieldPath(self.steps))
 
 
 class Node:
+    """One row of the tree: a field, an element, a list, a record or a damaged range."""
+
     type_name = ""  # short, for a column
     is_guess = False
     note = ""  # something that the user should know about this reading
     layers: tuple[str, ...] = ()  # containers between the field's payload and `content`
+    descriptor: Descriptor | None = None  # the type of a message, or of a stream's records
+    scalar: ScalarType | None = None  # the type of a scalar, or of a packed run's elements
+    parts: Sequence[Occurrence] = ()  # of a message: the occurrences that merge into it
 
     def __init__(self, place: Place, occurrence: Occurrence | None, content: Region | None) -> None:
         self.place = place
@@ -71,21 +110,46 @@ class Node:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.path!r}>"
 
-    @cached
-    def path(self) -> str:
-        steps = []
+    @property
+    def field_path(self) -> FieldPath:
+        steps: list[Step] = []
         node: Node | None = self
         while node:
-            step = node.place.step
-            steps.append(step if step[:1] in ("", "[") else "." + step)
+            steps += node.place.steps[::-1]
             node = node.place.path_parent or node.parent
-        return "".join(reversed(steps)).removeprefix(".")
+        return FieldPath(tuple(steps[::-1]))
+
+    @cached
+    def path(self) -> str:
+        """The path as it is printed and stored. It resolves to this node."""
+        return str(self.field_path)
 
     @property
-    def shape(self) -> NumberPath:
+    def number_path(self) -> NumberPath:
         if self.containing_message:
             return (*self.containing_message.own_number_path, self.number)
-        return self.parent.shape if self.parent else ()
+        return self.parent.number_path if self.parent else ()
+
+    shape = number_path  # ALIAS
+
+    @cached
+    def regions(self) -> Sequence[Region]:
+        """Its content: one region, or one for each part of a split message."""
+        return [self.content] if self.content else []
+
+    @cached
+    def tables(self) -> list[OccurrenceTable]:
+        """One for each region that it indexes: a message's parts, a stream, or packed runs."""
+        return []
+
+    @property
+    def bodies(self) -> list[OccurrenceTable]:  # ALIAS
+        return self.tables
+
+    @cached
+    def damage(self) -> list[DamageNode]:
+        damaged = [(table.region, table.damage) for table in self.tables if table.damage]
+        return [DamageNode.at_end_of(self, region, fault, at) for at, (region, fault) in enumerate(damaged)]
 
     @property
     def is_present(self) -> bool:
@@ -104,15 +168,17 @@ class Node:
         return None if self.place.key is None else self.containing_message
 
     @property
-    def outline(self) -> Occurrence | None:
+    def row_occurrence(self) -> Occurrence | None:
         """The occurrence that this row stands for: its own, or for a map's value the entry's."""
         return (self.entry or self).occurrence
+
+    outline = row_occurrence  # ALIAS
 
     @property
     def span(self) -> Region | None:
         """From its first byte to its last, tags and lengths included. Those of a list may have others between."""
-        outline = self.outline
-        return Region(outline.outer.buffer, outline.start, outline.end) if outline else self.content
+        whole = self.row_occurrence
+        return Region(whole.outer.buffer, whole.start, whole.end) if whole else self.content
 
     @property
     def size(self) -> int:
@@ -138,6 +204,10 @@ class Node:
 
 
 class ScalarNode(Node):
+    """A number, bool, enum, string or bytes value."""
+
+    scalar: ScalarType
+
     def __init__(self, place: Place, occurrence: Occurrence | None, content: Region | None, scalar: ScalarType) -> None:
         super().__init__(place, occurrence, content)
         self.scalar = scalar
@@ -164,7 +234,7 @@ class ScalarNode(Node):
 
 
 class DamageNode(Node):
-    """Bytes that do not parse. Where a message is merely cut off between two fields, there are none."""
+    """A range of bytes that do not parse. Where a message is merely cut off between two fields, there are none."""
 
     is_unsupported = False  # the bytes may well be sound, so a repair leaves them
 
@@ -177,9 +247,9 @@ class DamageNode(Node):
 
     @staticmethod
     def at_end_of(parent: Node, region: Region, fault: Fault, ordinal: int) -> DamageNode:
-        step = f"!damage[{ordinal}]" if ordinal else "!damage"
+        steps = (DAMAGE, Index.of(ordinal)) if ordinal else (DAMAGE,)
         label = "damage" if parent.snapshot.decoding.verdict.is_recognised else "rest"
-        place = Place(parent.snapshot, parent, step, label, is_single=True)
+        place = Place(parent.snapshot, parent, steps, label, is_single=True)
         return DamageNode(place, region, fault.offset, region.end, _cause(parent, region, fault))
 
 

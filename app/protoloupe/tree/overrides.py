@@ -1,4 +1,4 @@
-"""How the user chose to read a field, and the lens through which a document's bytes are seen."""
+"""How a document's bytes are decoded, and the user's overrides for single fields."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context
 from protoloupe.detection.verdict import Verdict
+from protoloupe.tree.field_path import FieldPath, ReadAs
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS, ScalarType
 
@@ -19,13 +20,16 @@ if TYPE_CHECKING:
 MESSAGE: Final = "message"
 PACKED: Final = "packed "
 
-# The field numbers from the root to a field. A choice made for one occurrence holds for all of the same shape.
+# The field numbers from the root to a field. A choice made for one occurrence holds for all with the same numbers.
 NumberPath = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class FieldOverride:
-    """`type` is a scalar type's name, "packed " and such a name, "message", a message's full name, or "" to guess."""
+    """The user's choice of type, layers or name for a field.
+
+    `type` is a scalar type's name, "packed " and such a name, "message", a message's full name, or "" to guess.
+    """
 
     type: str = ""
     layers: tuple[str, ...] = ()
@@ -41,10 +45,15 @@ class FieldOverride:
         return SCALARS[self.type].wire_type if self.type in SCALARS and not self.layers else codec.LENGTH_DELIMITED
 
     @property
-    def path_suffix(self) -> str:
+    def steps(self) -> tuple[ReadAs, ...]:
+        """As a path spells it."""
         is_named_message = self.type not in ("", MESSAGE) and not self.scalar
         type_words = [f"({self.type})"] if is_named_message else self.type.split()
-        return "".join(f":{word}" for word in (*self.layers, *type_words))
+        return tuple(map(ReadAs, (*self.layers, *type_words)))
+
+    @property
+    def path_suffix(self) -> str:
+        return str(FieldPath(self.steps))
 
     def fits(self, wire_type: int) -> bool:
         """A number type fits a length-delimited field too, as a packed list."""
@@ -55,17 +64,19 @@ class FieldOverride:
 
 @dataclass(frozen=True)
 class DecodeOptions:
+    """The schemas, root type, overrides and limits with which a snapshot is decoded."""
+
     registry: Registry
     message_type: Descriptor | None = None
     readings: Mapping[NumberPath, FieldOverride] = field(default_factory=dict)
     max_unpacked: int = DEFAULT_MAX_UNPACKED
     verdict: Verdict = field(default_factory=Verdict)
 
-    def context(self, message_type: Descriptor | None, shape: NumberPath = ()) -> Context:
-        """For the containers and notations of a message that lies at this shape."""
+    def context(self, message_type: Descriptor | None, numbers: NumberPath = ()) -> Context:
+        """For the containers and notations of a message that lies at this number path."""
         readings = {
-            inner[len(shape) :]: reading.type if reading.scalar else MESSAGE
+            inner[len(numbers) :]: reading.type if reading.scalar else MESSAGE
             for inner, reading in self.readings.items()
-            if inner[: len(shape)] == shape and len(inner) > len(shape) and reading.type and not reading.layers
+            if inner[: len(numbers)] == numbers and len(inner) > len(numbers) and reading.type and not reading.layers
         }
         return Context(self.registry, message_type, self.max_unpacked, readings=readings)

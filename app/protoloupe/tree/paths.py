@@ -1,71 +1,127 @@
-"""Paths such as `graph.node[0].op_type`, `data["type"]`, `(pkg.ext)`, `[3].name` and `7.1[0].4:string`.
-
-After a name `[i]` counts elements, packed or not; after a number, occurrences. Every node's `path` resolves to it.
-"""
+"""Following a path through the tree: to one node with `resolve`, or to many with `expand`."""
 
 from __future__ import annotations
 
-import json
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Final
 
 from protoloupe.containers import registry
 from protoloupe.detection.identify import detect_field_layers
 from protoloupe.errors import EditError, FormatError, LimitError, PathError
 from protoloupe.index.occurrence_table import position_at
+from protoloupe.tree.field_path import (
+    APPEND,
+    DAMAGE,
+    FRAME,
+    WHOLE_LIST,
+    FieldPath,
+    Index,
+    Name,
+    Number,
+    ReadAs,
+    Selector,
+    Slice,
+    SpecialRow,
+    Step,
+    Subscript,
+    names_many,
+    unquoted,
+    unreadable,
+)
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, Place
+from protoloupe.tree.nodes import DamageNode, Node, Place, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import is_integer, parse_value, quoted
 from protoloupe.tree.snapshot import TOO_DEEP
+from protoloupe.tree.summary import counted
+from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import SCALARS
 
-_TOKEN: Final = re.compile(
-    r"""\s*(?:
-        (?P<dot>\.)
-      | (?P<name>[\w!]+|\([\w.\s]+\))
-      | \[\s*(?P<index>"(?:[^"\\]|\\.)*"|'[^']*'|[^\]"']*?)\s*\]
-      | :\s*(?P<word>\w+|\([\w.]+\))
-    )\s*""",
-    re.VERBOSE,
-)
+
+class _NotFoundError(PathError):
+    """A path names an element, key or undeclared field that this message or list does not have."""
 
 
 @dataclass
-class _Step:
-    name: str = ""
-    indexes: list[str] = field(default_factory=list)
+class _Segment:
+    """A step to a field, with the subscripts and decodings that follow it."""
+
+    head: Name | Number | SpecialRow | None = None
+    subscripts: list[Subscript] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
 
 
-def resolve(root: Node, path: str, *, creating: bool = False) -> Node:
+def resolve(root: Node, path: str | FieldPath, *, creating: bool = False) -> Node:
     """The node at a path, absent where a declared field is not set.
 
     With `creating`, the path may also name what setting it would add: `[+]`, a new map key or a new field number.
     """
     node = root
-    for step in _parse(path):
-        indexes = step.indexes
-        if step.name.startswith("!"):
-            node, indexes = _special_row(node, step), []
-        elif step.name:
-            message = _as_message(node, step.name)
-            if number := _number_of(message, step.name):
-                node, indexes = _by_number(message, number, step, creating), indexes[1:]
+    for segment in _segments(FieldPath.parse(path)):
+        head, subscripts, words = segment.head, segment.subscripts, segment.words
+        if isinstance(head, SpecialRow):
+            node, subscripts = _special_row(node, head, subscripts), []
+        elif head:
+            message = _as_message(node, head)
+            if number := _number_of(message, head):
+                node, subscripts = _by_number(message, number, segment, creating), subscripts[1:]
             else:
-                node = _by_name(message, step.name)
-        is_read_first = bool(step.words and indexes) and not isinstance(node, ListNode)
-        if is_read_first or (step.words and isinstance(node, PackedNode)):
-            node, step.words = reread(node, _reading(node, step.words)), []
-        for index in indexes:
-            node = _element(node, index, creating)
-        if step.words:
-            node = reread(node, _reading(node, step.words))
+                node = _by_name(message, str(head))
+        if words and (isinstance(node, PackedNode) or (subscripts and not isinstance(node, ListNode))):
+            node, words = reread(node, _override(node, words)), []
+        for subscript in subscripts:
+            node = _element(node, subscript, creating)
+        if words:
+            node = reread(node, _override(node, words))
     return node
+
+
+def expand(root: Node, path: str | FieldPath) -> Iterator[Node]:
+    """Each node that a path with wildcards, slices or selectors names, in order and only as it is asked for.
+
+    Declared fields that are not set come as absent nodes. An element that lacks an index, a key or an undeclared
+    field gives nothing.
+    """
+    return flatten(_expand(root, FieldPath.parse(path).steps))
+
+
+def _expand(node: Node, steps: tuple[Step, ...], *, is_one_of_many: bool = False) -> Walk[Node]:
+    at = next((at for at, step in enumerate(steps) if names_many(step)), len(steps))
+    stem, rest = FieldPath(steps[:at]), steps[at:]
+    try:
+        found = resolve(node, stem / WHOLE_LIST if rest and isinstance(stem.last, Number) else stem)
+    except _NotFoundError:
+        if is_one_of_many:
+            return
+        raise
+    if not rest:
+        yield found
+        return
+    step = rest[0]
+    if not isinstance(found, ListNode):
+        raise PathError(f"{_name(found)} is not a list, so it takes no {step}")
+    elements = found.elements
+    for position in range(len(elements))[step.bounds if isinstance(step, Slice) else slice(None)]:
+        element = elements[position]
+        if not isinstance(step, Selector) or _is_selected(element, step):
+            yield _expand(element, rest[1:], is_one_of_many=True)
+
+
+def _is_selected(element: Node, selector: Selector) -> bool:
+    node = next(flatten(_expand(element, selector.field.steps, is_one_of_many=True)), None)
+    if node is None or (node.is_guess and not isinstance(node, ScalarNode)):
+        return False
+    if not isinstance(node, ScalarNode):
+        raise PathError(f"{_name(node)} holds {node.type_name}, so {selector} cannot compare it with a value")
+    try:
+        wanted = parse_value(unquoted(selector.literal), node.scalar, node.enum_type)
+    except (ValueError, EditError) as error:
+        if node.is_guess:
+            return False
+        raise PathError(f"{selector} does not fit {_name(node)}: {error}") from None
+    return node.value == node.scalar.decode(node.scalar.encode(wanted))  # rounded as a float field would be
 
 
 def reread(node: Node, reading: FieldOverride) -> Node:
@@ -78,43 +134,37 @@ def reread(node: Node, reading: FieldOverride) -> Node:
         raise PathError(f"{_name(node)} is stored as {stored}, so it cannot be read as {reading.path_suffix[1:]}")
     if reading == FieldOverride(MESSAGE) and isinstance(node, MessageNode) and not node.is_guess:
         return node
-    place = replace(node.place, step=node.place.step + reading.path_suffix)
+    place = replace(node.place, steps=node.place.steps + reading.steps)
     return node.snapshot.read_as(place, (occurrence,) if occurrence else (), reading)
 
 
 def by_numbers(node: Node) -> str:
     """A path to the same bytes that needs no schema, and so outlives a change of type."""
-    steps = []
+    steps: list[Step] = []  # from the node upwards
     current: Node | None = node
     while current:
-        containing_message, occurrence = current.containing_message, current.occurrence
-        if containing_message and occurrence and not occurrence.is_packed_element:
-            every = containing_message.occurrences(current.number)
-            ordinal = f"[{position_at(every, occurrence.start)}]" if len(every) > 1 else ""
-            steps.append(f"{current.number}{ordinal}")
+        message, occurrence = current.containing_message, current.occurrence
+        if message and occurrence and not occurrence.is_packed_element:
+            every = message.occurrences(current.number)
+            if len(every) > 1:
+                steps.append(Index.of(position_at(every, occurrence.start)))
+        steps += [Number(current.number)] if message else current.place.steps[::-1]
+        current = message or current.parent
+    return str(FieldPath(tuple(steps[::-1])))
+
+
+def _segments(path: FieldPath) -> list[_Segment]:
+    segments = [_Segment()]
+    for at, step in enumerate(path.steps):
+        if isinstance(step, Selector) and step.literal.endswith(('"', "'")):  # unquoted, it may be a map's key
+            raise unreadable(str(path), len(str(FieldPath(path.steps[:at]))))
+        if isinstance(step, Subscript):
+            segments[-1].subscripts.append(step)
+        elif isinstance(step, ReadAs):
+            segments[-1].words.append(step.word)
         else:
-            steps.append(str(current.number) if containing_message else current.place.step)
-        current = containing_message or current.parent
-    return ".".join(filter(None, reversed(steps))).replace(".[", "[")
-
-
-def _parse(path: str) -> list[_Step]:
-    steps, at, expects_name = [_Step()], 0, True
-    text = path.strip()
-    while at < len(text):
-        token = _TOKEN.match(text, at)
-        if not token or (token["name"] and not expects_name) or (at and expects_name and token["dot"]):
-            raise PathError(f"cannot read the path {quoted(text)} at character {at + 1}")
-        if token["name"]:
-            steps.append(_Step("".join(token["name"].split())))
-        elif token["word"]:
-            steps[-1].words.append(token["word"])
-        elif not token["dot"]:
-            steps[-1].indexes.append(token["index"])
-        at, expects_name = token.end(), bool(token["dot"])
-    if expects_name and len(text) > 1:
-        raise PathError(f"the path {quoted(text)} ends with a dot")
-    return steps
+            segments.append(_Segment(step))
+    return segments
 
 
 def _name(node: Node) -> str:
@@ -122,7 +172,7 @@ def _name(node: Node) -> str:
     return path if len(path) <= 200 else "..." + path[-200:]
 
 
-def _as_message(node: Node, wanted: str) -> MessageNode:
+def _as_message(node: Node, wanted: Name | Number) -> MessageNode:
     """Going into a field that is not shown as a message reads it as one, through any layers that it has."""
     if isinstance(node, MessageNode):
         return node
@@ -132,7 +182,7 @@ def _as_message(node: Node, wanted: str) -> MessageNode:
         raise PathError(f"{_name(node)} {'cannot be read' if node.is_unsupported else 'is damaged'}: {node.cause}")
     if isinstance(node, ListNode) and not (isinstance(node, PackedNode) and node.is_guess):
         raise PathError(f"{_name(node)} is a list: choose an element, as in {node.path}[0].{wanted}")
-    if node.wire_type == codec.LENGTH_DELIMITED and (wanted.isdecimal() or not node.field):
+    if node.wire_type == codec.LENGTH_DELIMITED and (isinstance(wanted, Number) or not node.field):
         payload, layers = node.payload, node.layers
         is_message = guess.is_message(payload.read(0, guess.SAMPLE_SIZE), payload.size)
         if (
@@ -144,15 +194,16 @@ def _as_message(node: Node, wanted: str) -> MessageNode:
     raise PathError(f"{_name(node)} holds {node.type_name}, not a message, so it has no field {wanted}")
 
 
-def _number_of(message: MessageNode, name: str) -> int | None:
-    if name.isascii() and name.isdecimal():
-        if len(name) > 9 or not 0 < int(name) <= codec.MAX_FIELD_NUMBER:
-            raise PathError(f"{name} is not a field number: they run from 1 to {codec.MAX_FIELD_NUMBER}")
-        return int(name)
-    readings = message.snapshot.decoding.readings.items()
-    return next(
-        (shape[-1] for shape, given in readings if given.name == name and shape[:-1] == message.own_number_path), None
-    )
+def _number_of(message: MessageNode, step: Name | Number) -> int | None:
+    """Also for a name that the user gave to a field with no schema."""
+    if isinstance(step, Number):
+        if not 0 < step.number <= codec.MAX_FIELD_NUMBER:
+            raise PathError(f"{step} is not a field number: they run from 1 to {codec.MAX_FIELD_NUMBER}")
+        return step.number
+    for numbers, override in message.snapshot.decoding.readings.items():
+        if override.name == step.name and numbers[:-1] == message.own_number_path:
+            return numbers[-1]
+    return None
 
 
 def _by_name(message: MessageNode, name: str) -> Node:
@@ -171,77 +222,77 @@ def _by_name(message: MessageNode, name: str) -> Node:
     raise PathError(f"{message.layout.descriptor.full_name} has no field {name}{hint}")
 
 
-def _by_number(message: MessageNode, number: int, step: _Step, creating: bool) -> Node:
+def _by_number(message: MessageNode, number: int, segment: _Segment, creating: bool) -> Node:
     if message.is_message_set and number == 1 and not message.occurrences(number):  # its items, as they are stored
         message = MessageNode(message.place, message.parts, message.regions, None)
     count = len(message.occurrences(number))
-    index = step.indexes[0] if step.indexes else None
+    index = segment.subscripts[0] if segment.subscripts else None
     declared = message.declared(number)
-    if index == "":
+    if index == WHOLE_LIST:
         return OccurrenceList(message, number)
-    if index == "+" or (index is None and not count):
+    if index == APPEND or (index is None and not count):
         if declared and (declared.is_repeated or not count):
             node = message.child(declared)
-            return _element(node, "+", creating) if isinstance(node, ListNode) and creating else node
-        if not creating and (index or not step.words):
-            raise PathError(
-                "[+] adds a field, so only set takes it" if index else f"{_name(message)} has no field {number}"
-            )
+            return _element(node, APPEND, creating) if isinstance(node, ListNode) and creating else node
+        if not creating and index:
+            raise PathError("[+] adds a field, so only set takes it")
+        if not creating and not segment.words:
+            raise _NotFoundError(f"{_name(message)} has no field {number}")
         if count:
             return OccurrenceList(message, number).new_element()
-        return message.snapshot.read(Place(message.snapshot, message, str(number), str(number), message, number), ())
-    where = f"{message.path}.{number}".removeprefix(".")
+        return message.snapshot.read(
+            Place(message.snapshot, message, (Number(number),), str(number), message, number), ()
+        )
+    where = str(message.field_path / Number(number))
     return message.occurrence_node(number, None if index is None else _position(index, count, where, "occurrence"))
 
 
-def _element(node: Node, index: str, creating: bool) -> Node:
+def _element(node: Node, index: Subscript, creating: bool) -> Node:
     if isinstance(node, MapNode):
         return _map_value(node, index, creating)
     if not isinstance(node, ListNode):
-        raise PathError(f"{_name(node)} is not a list, so it takes no [{index}]")
-    if index == "+":
+        raise PathError(f"{_name(node)} is not a list, so it takes no {index}")
+    if index == APPEND:
         if not creating:
             raise PathError("[+] adds an element, so only set takes it")
         return node.new_element()
-    return node.elements[_position(index, len(node.counted), _name(node), "element")] if index else node
+    return node.elements[_position(index, len(node.counted), _name(node), "element")] if index != WHOLE_LIST else node
 
 
-def _map_value(node: MapNode, index: str, creating: bool) -> Node:
-    if index == "+":
+def _map_value(node: MapNode, index: Subscript, creating: bool) -> Node:
+    if index == APPEND:
         raise PathError(f"{_name(node)} is a map: name the new key, as in {node.path}[KEY]")
     try:
-        text = json.loads(index, strict=False) if index[:1] == '"' else index.strip("'")
+        text = unquoted(index.text)
         if node.key_field.checks_utf8 and creating:
             text.encode()
         value = node.lookup(parse_value(text, node.key_type))
     except UnicodeEncodeError:
-        raise PathError(f"{index} is not a key of {_name(node)}: it is not UTF-8") from None
+        raise PathError(f"{index.text} is not a key of {_name(node)}: it is not UTF-8") from None
     except (ValueError, EditError) as error:
-        raise PathError(f"{index} is not a key of {_name(node)}: {error}") from None
-    if not creating and not value.outline:
-        raise PathError(f"{_name(node)} has no key {index}")
+        raise PathError(f"{index.text} is not a key of {_name(node)}: {error}") from None
+    if not creating and not value.row_occurrence:
+        raise _NotFoundError(f"{_name(node)} has no key {index.text}")
     return value
 
 
-def _position(index: str, count: int, where: str, noun: str) -> int:
-    if not is_integer(index):
-        raise PathError(f"{where} takes a number between the brackets, not {quoted(index)}")
-    position = int(index, 16 if "x" in index.lower() else 10)
+def _position(index: Subscript, count: int, where: str, noun: str) -> int:
+    if not is_integer(index.text):
+        raise PathError(f"{where} takes a number between the brackets, not {quoted(index.text)}")
+    position = int(index.text, 16 if "x" in index.text.lower() else 10)
     if not -count <= position < count:
-        raise PathError(f"index {position} is out of range: {where} has {count:,} {noun}{'' if count == 1 else 's'}")
+        raise _NotFoundError(f"index {position} is out of range: {where} has {counted(count, noun)}")
     return position % count
 
 
-def _special_row(node: Node, step: _Step) -> Node:
-    """`!damage[i]` is a damaged range, and `!frame[i]` any frame of a stream, a trailer too."""
-    rows: object = {"!damage": getattr(node, "damage", ()), "!frame": node.rows()}.get(step.name)
-    if not isinstance(rows, Sequence) or not rows:
-        raise PathError(f"{_name(node)} has no {step.name[1:]}")
-    found: Node = rows[_position(step.indexes[0] if step.indexes else "0", len(rows), _name(node), "such row")]
-    return found
+def _special_row(node: Node, step: SpecialRow, subscripts: Sequence[Subscript]) -> Node:
+    rows = node.damage if step == DAMAGE else node.rows() if step == FRAME else ()
+    if not rows:
+        raise PathError(f"{_name(node)} has no {step.kind}")
+    return rows[_position(subscripts[0], len(rows), _name(node), "such row") if subscripts else 0]
 
 
-def _reading(node: Node, words: list[str]) -> FieldOverride:
+def _override(node: Node, words: list[str]) -> FieldOverride:
     *layers, last = [word if word[0] == "(" else word.lower() for word in words]
     if last[0] == "(":
         type_name = node.snapshot.decoding.registry.find_message(last[1:-1]).full_name

@@ -1,7 +1,4 @@
-"""One version of a document, seen through one lens. It never changes, so any thread may read it.
-
-It also decides what kind of node a field's bytes become: by the user's reading, else by the schema, else by a guess.
-"""
+"""Snapshots, and how a field's bytes become a node: by the user's override, else by the schema, else by a guess."""
 
 from __future__ import annotations
 
@@ -36,6 +33,8 @@ _NO_READING: Final = FieldOverride()
 
 
 class Snapshot:
+    """One version of a document, with the options that decode it. It never changes, so any thread may read it."""
+
     def __init__(self, buffer: Buffer, stack: Stack, decoding: DecodeOptions) -> None:
         self.buffer = buffer
         self.stack = stack  # as it was opened; `buffer` has the edited bytes
@@ -186,7 +185,7 @@ class Snapshot:
             descriptor = self.decoding.registry.lookup(details.type_name, near=descriptor) or descriptor
 
         def unpack() -> Stack:
-            context = self.decoding.context(descriptor, stream.shape)
+            context = self.decoding.context(descriptor, stream.number_path)
             stack = Stack(frame.content.data)
             if spelling := stream.spelling:
                 line = open_line(stack.data, spelling, replace(context, stream=stream.payload))
@@ -227,7 +226,7 @@ class Snapshot:
 
 
 def _packed_type_name(any_node: MessageNode) -> str:
-    urls = any_node.occurrences(1, (1 << 3 | codec.LENGTH_DELIMITED,))
+    urls = any_node.occurrences(1, (codec.make_tag(1, codec.LENGTH_DELIMITED),))
     return urls[-1].content.read(4096).decode("utf-8", "replace").rpartition("/")[2] if urls else ""
 
 
