@@ -25,10 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     unread = document.identity.unread_notation
     layers = [*document.layers, *([unread] if unread else [])]
     type_name = document.message_type.full_name if document.message_type else None
-    by_name: dict[str, Candidate] = {}  # the user's schema may define a bundled type again
-    for each in document.identity.candidates:
-        by_name.setdefault(each.descriptor.full_name, each)
-    candidates = [each for each in by_name.values() if each.matched][:_MAX_CANDIDATES]
+    candidates = [each for each in document.identity.candidates if each.matched][:_MAX_CANDIDATES]
     if arguments.json:
         listed = [{"type": each.descriptor.full_name, "score": each.score} for each in candidates]
         terminal.write_lines([json.dumps({"layers": layers, "type": type_name, "candidates": listed})])

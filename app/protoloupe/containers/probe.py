@@ -12,6 +12,8 @@ _MAX_WINDOWS: Final = 8
 
 
 class Soundness(IntEnum):
+    """How far some bytes parse as a message, from worst to best."""
+
     NONE = 0  # not even the first field
     BROKEN = 1
     CUT_OFF = 2
@@ -30,7 +32,7 @@ def examine(data: Rope) -> Soundness:
         if reached == len(window):
             continue
         fault = faults.explain(data.read(offset, offset + faults.HEADER_SIZE), offset, data.size - offset)
-        if fault.tag & 7 == codec.START_GROUP:
+        if codec.decode_tag(fault.tag)[1] == codec.START_GROUP:
             if (inside := faults.first_fault(window[reached:])) and not inside.is_cut_off:
                 return Soundness.BROKEN if offset else Soundness.NONE
             return Soundness.WHOLE if len(window) == _WINDOW and reached < _WINDOW // 2 else Soundness.BROKEN

@@ -4,20 +4,23 @@ A `Wrapper` holds one payload and adds nothing to a path. A `Framing` cuts its b
 start with `[i]`. Layers stack, and apply to one bytes or string field as they do to a file. A layer with no edit
 beneath it is never written again, so its original bytes are saved.
 
-To add one, write a file with one class and list it in `registry.py`.
+To add one, subclass `Wrapper` or `Framing`, write its two abstract methods, and list its traits in `registry.py`.
 """
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
+
+from protoloupe.containers.traits import SIGNATURE_SIZE
+from protoloupe.storage.rope import Rope
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
     from protoloupe.schema.registry import Registry
-    from protoloupe.storage.rope import Rope
     from protoloupe.wire.faults import Fault
 
 DEFAULT_MAX_UNPACKED: Final = 4 << 30
@@ -25,6 +28,8 @@ DEFAULT_MAX_UNPACKED: Final = 4 << 30
 
 @dataclass(frozen=True)
 class Context:
+    """The schemas, limits and options with which a layer is opened or written."""
+
     registry: Registry
     message_type: Descriptor | None = None  # of the innermost message, or of each record
     max_unpacked: int = DEFAULT_MAX_UNPACKED
@@ -32,11 +37,13 @@ class Context:
     # For fields with no schema, by their path of numbers: a scalar type's name, "message" or "packed <scalar type>".
     readings: Mapping[tuple[int, ...], str] = field(default_factory=dict)
     type_fit: Callable[[Rope], float] | None = None  # from 0 to 1: how well the user's types fit the start of some data
-    stream: Rope | None = None  # around a record, whose neighbours show habits that it does not show itself
+    stream: Rope | None = None  # around a record, whose neighbours show a style that it does not show itself
 
 
 @dataclass(frozen=True)
 class Problem:
+    """Damage or a note about the data, to show to the user."""
+
     message: str
     offset: int | None = None
     path: str = ""
@@ -45,8 +52,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class Unwrapped:
+    """An opened layer: its content, and how to write an edited content back."""
+
     data: Rope
-    repack: Callable[[Rope], Rope]  # from edited data to the outer bytes, in the original's habits
+    repack: Callable[[Rope], Rope]  # from edited data to the outer bytes, in the original's style
     problems: Sequence[Problem] = ()
     note: str = ""  # for the user: "URL-safe, no padding", "schema id 42"
     within: tuple[int, int] | None = None  # set where `data` is just this range of the outer bytes
@@ -64,31 +73,40 @@ class Unwrapped:
         )
 
 
-@runtime_checkable
-class Wrapper(Protocol):
-    name: str
+class Container:
+    """A reversible layer around a message or a stream. The registry sets its name and signatures."""
+
+    name = ""
+    signatures: tuple[bytes, ...] = ()
 
     def score(self, data: Rope) -> float:
         """How well the bytes fit, from 0 (not at all) to 1 (surely). Reads a bounded sample."""
+        return float(data.read(0, SIGNATURE_SIZE).startswith(self.signatures))
 
+
+class Wrapper(Container, ABC):
+    """A container that holds one payload."""
+
+    @abstractmethod
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         """Give what can be read, with problems for the rest. Raises FormatError or LimitError if nothing can."""
 
+    @abstractmethod
     def wrap(self, data: Rope, context: Context) -> Rope:
         """Write a new layer around the data."""
 
 
-@runtime_checkable
-class Spelling(Wrapper, Protocol):
-    """A wrapper that spells bytes as text, which fits on a line."""
+class Spelling(Wrapper):
+    """A wrapper that encodes bytes as text, which fits on a line."""
 
     def decode_line(self, line: bytes) -> bytes | None:
-        """Quickly, for a line in the most usual notation. None leaves it to `unwrap`."""
+        """A shortcut: the bytes of one line in its most usual form. None leaves it to `unwrap`."""
+        return None
 
 
 @runtime_checkable
 class TextNotation(Protocol):
-    """Any layer that spells fields by their names: text format, JSON or JSON Lines."""
+    """A container that spells fields by their names: text format, JSON or JSON Lines."""
 
     name: str
 
@@ -99,6 +117,8 @@ class TextNotation(Protocol):
 
 
 class Frame(NamedTuple):
+    """Where one record of a stream lies, with its header and trailer."""
+
     payload_start: int
     payload_end: int
     end: int
@@ -108,7 +128,7 @@ class Frame(NamedTuple):
 
 
 class LengthHeader(NamedTuple):
-    """A header that the kernel can read, for streams of millions of records."""
+    """The layout of a record header that the kernel can read, for streams of millions of records."""
 
     size: int  # of the whole header; 0 for a lone varint
     length_offset: int = 0
@@ -118,22 +138,35 @@ class LengthHeader(NamedTuple):
     flag_limit: int = 0xFF  # a frame whose first byte is above this is left to `read_frame`
 
 
-@runtime_checkable
-class Framing(Protocol):
-    name: str
-    header: LengthHeader | None
+class Framing(Container, ABC):
+    """A container that cuts its bytes into records."""
 
-    def score(self, data: Rope) -> float:
-        """How well the bytes fit, from 0 (not at all) to 1 (surely). Reads a bounded sample."""
+    header: LengthHeader | None = None
+    record_type: str | None = None  # the full name of every record's type, where the framing is one format's own
 
+    @abstractmethod
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
         """The frame at `start` of a stream that stops at `end`. All offsets count from the start of `data`."""
 
+    @abstractmethod
+    def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
+        """The bytes that go before and after a payload, in the style of the old ones where there are any."""
+
+    def score(self, data: Rope) -> float:
+        """By default, how well the first records read as messages."""
+        from protoloupe.containers.framings.frames import score_by_records
+
+        return score_by_records(self, data)
+
+    def recode(self, data: Rope) -> Unwrapped | None:
+        """The bytes in which frames are found, where they are not the outer ones, as for text in UTF-16."""
+        return None
+
     def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
         """What is wrong with a frame that could be read, such as its checksum."""
-
-    def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
-        """The bytes that go before and after a payload, in the habits of the old ones where there are any."""
+        return None
 
     def new_record(self, message: Rope, context: Context) -> Rope:
         """A whole new frame that holds the message."""
+        head, tail = self.envelope(message, None, None)
+        return Rope(head) + message + Rope(tail)

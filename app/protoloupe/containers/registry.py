@@ -1,56 +1,94 @@
-"""Every container, by name."""
+"""Every container with its traits. The rest of the program asks for traits, and lists no names."""
 
-from typing import Final
+from __future__ import annotations
 
-from protoloupe.containers.compression.gzip import Gzip
-from protoloupe.containers.compression.zlib import Zlib
-from protoloupe.containers.compression.zstd import Zstd
-from protoloupe.containers.encodings.base64 import Base64
-from protoloupe.containers.encodings.decimal import Decimal
-from protoloupe.containers.encodings.hex import Hex
-from protoloupe.containers.encodings.text_json import JsonLayer, TextLayer
-from protoloupe.containers.framings.delimited import Delimited
-from protoloupe.containers.framings.grpc import Grpc
-from protoloupe.containers.framings.jsonl import JsonLines
-from protoloupe.containers.framings.lines import Lines
-from protoloupe.containers.framings.osm import Osm
-from protoloupe.containers.framings.tfrecord import TFRecord
-from protoloupe.containers.framings.u32 import U32
-from protoloupe.containers.headers.confluent import Confluent
-from protoloupe.containers.headers.slice import Slice
-from protoloupe.containers.protocols import Framing, Wrapper
-from protoloupe.containers.zip import Zip
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Final
+
+from protoloupe.containers.traits import ContainerKind as Kind
+from protoloupe.containers.traits import ContainerTraits as Traits
 from protoloupe.errors import FormatError
 
-SPELLINGS: Final = (Hex(), Decimal(), Base64())
-RECORD_LAYERS: Final = (Gzip(), Zlib(), Zstd(), Confluent())  # that are detected around each record of a stream
+if TYPE_CHECKING:
+    from protoloupe.containers.protocols import Framing, Wrapper
+    from protoloupe.notation import NotationName
+    from protoloupe.storage.rope import Rope
 
-CONTAINERS: Final[tuple[Wrapper | Framing, ...]] = (
-    Gzip(),
-    Zlib(),
-    Zstd(),
-    Zip(),
-    TFRecord(),
-    Osm(),
-    Grpc(),
-    U32("u32be", "big"),
-    U32("u32le", "little"),
-    Delimited(),
-    Confluent(),
-    Slice(),
-    Lines(SPELLINGS, RECORD_LAYERS),
-    *SPELLINGS,
-    JsonLines(),
-    JsonLayer(),
-    TextLayer(),
-)
+_ZSTD_FRAMES: Final = (b"\x28\xb5\x2f\xfd", *(bytes([first]) + b"\x2a\x4d\x18" for first in range(0x50, 0x60)))
+_TEXT_SUFFIXES: Final = (".txtpb", ".pbtxt", ".prototxt", ".textproto")
+
+# Of two that score the same, detection takes the earlier.
+CONTAINERS: Final = [
+    Traits("gzip", Kind.COMPRESSION, "gzip", ".compression.gzip:Gzip", suffixes=(".gz",), signatures=(b"\x1f\x8b",)),
+    Traits("zlib", Kind.COMPRESSION, "zlib", ".compression.zlib:Zlib"),
+    Traits(
+        "zstd", Kind.COMPRESSION, "Zstandard", ".compression.zstd:Zstd", suffixes=(".zst",), signatures=_ZSTD_FRAMES
+    ),
+    Traits("zip", Kind.ARCHIVE, "zip archive", ".zip:Zip", suffixes=(".zip",), signatures=(b"PK\3\4",)),
+    Traits("tfrecord", Kind.FRAMING, "TFRecord", ".framings.tfrecord:TFRecord"),
+    Traits("osm", Kind.FRAMING, "OpenStreetMap PBF", ".framings.osm:Osm", signatures=(b"\0\0",)),
+    Traits("grpc", Kind.FRAMING, "gRPC frames", ".framings.grpc:Grpc"),
+    Traits("u32be", Kind.FRAMING, "4-byte lengths, big-endian", ".framings.u32:U32", ("big",)),
+    Traits("u32le", Kind.FRAMING, "4-byte lengths, little-endian", ".framings.u32:U32", ("little",)),
+    Traits("delimited", Kind.FRAMING, "varint lengths", ".framings.delimited:Delimited"),
+    Traits("confluent", Kind.HEADER, "Confluent's Kafka header", ".headers.confluent:Confluent", signatures=(b"\0",)),
+    Traits("slice", Kind.RANGE, "a range of bytes", ".headers.slice:Slice", stands_alone=False),
+    Traits("lines", Kind.FRAMING, "a record on each line", ".framings.lines:Lines", has_lines=True, stands_alone=False),
+    Traits("hex", Kind.ENCODING, "hexadecimal", ".encodings.hex:Hex", is_number_list=True),
+    Traits(
+        "decimal", Kind.ENCODING, "decimal", ".encodings.decimal:Decimal", is_number_list=True, is_seldom_chance=True
+    ),
+    Traits("base64", Kind.ENCODING, "Base64", ".encodings.base64:Base64", suffixes=(".b64",)),
+    Traits(
+        "jsonl",
+        Kind.FRAMING,
+        "JSON Lines",
+        ".framings.jsonl:JsonLines",
+        suffixes=(".jsonl",),
+        notation="json",
+        has_lines=True,
+    ),
+    Traits("json", Kind.NOTATION, "JSON", ".encodings.text_json:JsonLayer", suffixes=(".json",), notation="json"),
+    Traits(
+        "text", Kind.NOTATION, "text format", ".encodings.text_json:TextLayer", suffixes=_TEXT_SUFFIXES, notation="text"
+    ),
+]
+DEFAULT_FRAMING: Final = "delimited"  # for a stream that is written as binary
+USUAL_STACKS: Final = ("base64, grpc",)  # gRPC-web's text form
+
+# The kinds that are detected around each record of a stream, and the score that each record must reach.
+_RECORD_SCORES: Final = {Kind.COMPRESSION: 1.0, Kind.HEADER: 0.5}
+
+
+def traits_of(layer: str) -> Traits:
+    """The traits of a layer such as `slice:16:200`. Raises FormatError for an unknown one."""
+    name = layer.partition(":")[0]
+    for traits in CONTAINERS:
+        if traits.name == name.strip().lower():
+            return traits
+    known = ", ".join(traits.name for traits in CONTAINERS)
+    raise FormatError(f"there is no container named {name!r}; the containers are {known}")
 
 
 def find(layer: str) -> tuple[Wrapper | Framing, str]:
-    """The container for a layer such as `slice:16:200`, and the argument after its name."""
-    name, _, argument = layer.partition(":")
-    for container in CONTAINERS:
-        if container.name == name.strip().lower():
-            return container, argument
-    known = ", ".join(container.name for container in CONTAINERS)
-    raise FormatError(f"there is no container named {name!r}; the containers are {known}")
+    """The container for a layer, and the argument after its name."""
+    return traits_of(layer).container, layer.partition(":")[2]
+
+
+def of_kind(*kinds: Kind) -> list[Traits]:
+    return [traits for traits in CONTAINERS if traits.kind in kinds]
+
+
+def notation_of(layers: Sequence[str]) -> NotationName | None:
+    """The notation in which a stack of layers spells its messages; None for binary."""
+    return next(filter(None, (traits_of(layer).notation for layer in layers)), None)
+
+
+def record_layers() -> list[Traits]:
+    """The containers that are detected around each record of a stream."""
+    return of_kind(*_RECORD_SCORES)
+
+
+def wraps_record(traits: Traits, record: Rope) -> bool:
+    """Whether a record is surely in one of the `record_layers`."""
+    return traits.score(record) >= _RECORD_SCORES[traits.kind]

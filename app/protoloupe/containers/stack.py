@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from protoloupe.containers import registry
-from protoloupe.containers.framings.jsonl import from_utf16
-from protoloupe.containers.framings.lines import Lines, without_bom
 from protoloupe.containers.protocols import Context, Framing, Problem, TextNotation, Unwrapped
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
@@ -15,8 +13,9 @@ from protoloupe.storage.rope import Rope
 
 @dataclass(frozen=True)
 class Stack:
-    """`data` is what the hex pane shows and edits change: the output of the last layer that transforms bytes.
+    """The opened layers of one file or field.
 
+    `data` is what the hex pane shows and edits change: the output of the last layer that transforms bytes.
     A header such as `slice` shares its parent's bytes, and only moves the `margins` of the content.
     """
 
@@ -62,8 +61,7 @@ class Stack:
         if not isinstance(container, Framing):
             unwrapped = container.unwrap(content, replace(context, argument=argument))
             return self._through(unwrapped, layers, content if isinstance(container, TextNotation) else None)
-        recoded = from_utf16(content) if isinstance(container, TextNotation) else None
-        recoded = without_bom(content) if isinstance(container, Lines) else recoded
+        recoded = container.recode(content)
         return replace(self._through(recoded, layers, None) if recoded else self, layers=layers, framing=container)
 
     def _through(self, unwrapped: Unwrapped, layers: tuple[str, ...], text: Rope | None) -> Stack:

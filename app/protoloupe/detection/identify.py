@@ -16,8 +16,9 @@ from protoloupe.containers import registry
 from protoloupe.containers.probe import Soundness, examine
 from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.layers import LayerDetector, Ranker
-from protoloupe.detection.ranking import Candidate, rank_sample, rank_types
+from protoloupe.detection.ranking import Candidate, first_of_each_name, rank_sample, rank_types
 from protoloupe.detection.record_sample import Sample
 from protoloupe.detection.text_headers import follow_headers
 from protoloupe.errors import FormatError, LimitError
@@ -37,6 +38,8 @@ _FIELD_MAX_UNPACKED: Final = 2 << 20
 
 
 class Detection(NamedTuple):
+    """The result of detection: the opened layers, the message type and the runners-up."""
+
     stack: Stack
     message_type: Descriptor | None
     candidates: Sequence[Candidate]  # the best few in which anything matches
@@ -65,21 +68,21 @@ def identify(
     context = replace(context, message_type=None) if raw else context
     rank = _ranker(context, name) if not raw else lambda sample: []
     sample, unopened = _open_up_to_text(data, replace(context, type_fit=_type_fit(context)), layers, rank)
-    if _is_text_format(unopened) and not raw and not context.message_type:
+    if registry.notation_of(unopened) == "text" and not raw and not context.message_type:
         return _open_text_by_headers(sample, unopened, context, name, folder)
     if unopened:
         return _open_text(sample, unopened, context, rank)
     if not raw and not context.message_type and (stated := _stated(sample, context, rank)):
-        others = [each for each in _verdict(rank(sample), context)[1] if each.descriptor is not stated.descriptor]
-        return Detection(sample.stack, stated.descriptor, [stated._replace(score=1.0, is_convincing=True), *others])
-    return Detection(sample.stack, *_verdict(rank(sample), context))
+        candidates = [stated._replace(score=1.0, is_convincing=True), *_type_and_candidates(rank(sample), context)[1]]
+        return Detection(sample.stack, stated.descriptor, first_of_each_name(candidates))
+    return Detection(sample.stack, *_type_and_candidates(rank(sample), context))
 
 
 def stated_registry(data: Rope, context: Context, layers: Sequence[str] | None, folder: Path | None) -> Registry:
     """The context's schemas, with the .proto files that the data's own headers name."""
     with suppress(FormatError, LimitError):
         sample, unopened = _open_up_to_text(data, context, layers, lambda sample: [])
-        if _is_text_format(unopened):
+        if registry.notation_of(unopened) == "text":
             return follow_headers(sample.stack.content, context.registry, folder).registry
     return context.registry
 
@@ -90,16 +93,12 @@ def _open_up_to_text(
     """Open the layers that need no type. Also gives those that are left."""
     if layers is None:
         detector = LayerDetector(data, context, rank)
-        detector.peel()
+        detector.open_layers()
         return detector.sample, [detector.notation.name] if detector.notation else []
     stack, unopened = Stack(data), list(layers)
-    while unopened and (stack.framing or not isinstance(registry.find(unopened[0])[0], TextNotation)):
+    while unopened and (stack.framing or not registry.traits_of(unopened[0]).notation):
         stack = stack.push(unopened.pop(0), context)
     return Sample(stack, context), unopened
-
-
-def _is_text_format(layers: Sequence[str]) -> bool:
-    return bool(layers) and registry.find(layers[0])[0].name == "text"
 
 
 def _stated(sample: Sample, context: Context, rank: Ranker) -> Candidate | None:
@@ -107,13 +106,13 @@ def _stated(sample: Sample, context: Context, rank: Ranker) -> Candidate | None:
 
     A header that gives only a place in a file is taken to mean another file if not one field fits, and a guess does.
     """
-    record_type = getattr(sample.stack.framing, "record_type", None)
+    record_type = sample.stack.framing.record_type if sample.stack.framing else None
     if record_type and (named := context.registry.lookup(record_type)):
         return rank_sample(sample, context, [named])[0]
     if not (types := sample.stated_types()):
         return None
     best = rank_sample(sample, context, types)[0]
-    return None if best.total and not best.matched and _verdict(rank(sample), context)[0] else best
+    return None if best.total and not best.matched and _type_and_candidates(rank(sample), context)[0] else best
 
 
 def _type_fit(context: Context) -> Callable[[Rope], float] | None:
@@ -140,7 +139,7 @@ def _ranker(context: Context, name: str) -> Ranker:
     return rank
 
 
-def _verdict(ranked: Sequence[Candidate], context: Context) -> tuple[Descriptor | None, list[Candidate]]:
+def _type_and_candidates(ranked: Sequence[Candidate], context: Context) -> tuple[Descriptor | None, list[Candidate]]:
     detected = ranked[0].descriptor if ranked and ranked[0].is_convincing else None
     return context.message_type or detected, [each for each in ranked[:_MAX_CANDIDATES] if each.score and each.matched]
 
@@ -150,15 +149,15 @@ def _open_text_by_headers(
 ) -> Detection:
     stated = follow_headers(sample.stack.content, context.registry, folder)
     context = replace(context, registry=stated.registry, message_type=stated.message_type)
-    identity = _open_text(sample, layers, context, _ranker(context, name))
-    stack, notes = identity.stack, stated.notes
-    if notes and identity.message_type:
-        guess = "" if stated.message_type else f"; {identity.message_type.full_name} is a guess"
+    detection = _open_text(sample, layers, context, _ranker(context, name))
+    stack, notes = detection.stack, stated.notes
+    if notes and detection.message_type:
+        guess = "" if stated.message_type else f"; {detection.message_type.full_name} is a guess"
         notes = tuple(replace(note, message=note.message + guess) for note in notes)
     if notes and stack.text is not None:
         text = replace(stack.opened[-1], problems=(*notes, *stack.opened[-1].problems))
         stack = replace(stack, opened=(*stack.opened[:-1], text))
-    return identity._replace(stack=stack, registry=stated.registry, header_notes=notes)
+    return detection._replace(stack=stack, registry=stated.registry, header_notes=notes)
 
 
 def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ranker) -> Detection:
@@ -167,7 +166,7 @@ def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ra
     assert isinstance(notation, TextNotation)
     sample.text = notation, outer.content
     ranked = rank(sample)
-    message_type, candidates = _verdict(ranked, context)
+    message_type, candidates = _type_and_candidates(ranked, context)
     if message_type:
         tied = [each.descriptor for each in candidates[1:_MAX_TRIED] if each.score == candidates[0].score]
         stack, message_type = _read_as_any(outer, layers, context, [message_type, *tied])
@@ -203,11 +202,13 @@ def detect_field_layers(data: Rope, context: Context) -> tuple[str, ...]:
     head = data.read(0, 16)
     if data.size < 3 or (data.size < 16 and head.isdigit()):  # a number is seldom meant as hex
         return ()
-    is_whole = data.size <= _FIELD_SAMPLE_SIZE or registry.find("zip")[0].score(data) > 0
+    is_whole = data.size <= _FIELD_SAMPLE_SIZE or any(
+        each.score(data) for each in registry.of_kind(ContainerKind.ARCHIVE)
+    )
     context = replace(context, message_type=None, max_unpacked=min(context.max_unpacked, _FIELD_MAX_UNPACKED))
     detector = LayerDetector(data if is_whole else data.slice(0, _FIELD_SAMPLE_SIZE), context, lambda sample: [])
     try:
-        detector.peel()
+        detector.open_layers()
     except FormatError:
         return ()
     except LimitError:
@@ -215,7 +216,11 @@ def detect_field_layers(data: Rope, context: Context) -> tuple[str, ...]:
     sample, stack = detector.sample, detector.sample.stack
     if detector.notation:
         sample.text = detector.notation, stack.content
-        return (*stack.layers, detector.notation.name) if _verdict(_ranker(context, "")(sample), context)[0] else ()
+        return (
+            (*stack.layers, detector.notation.name)
+            if _type_and_candidates(_ranker(context, "")(sample), context)[0]
+            else ()
+        )
     if not stack.layers or (is_whole and any(problem.is_damage for problem in stack.problems)):
         return ()
     if stack.framing:

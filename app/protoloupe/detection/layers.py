@@ -1,6 +1,6 @@
 """Which layers lie around a message, found one at a time from the outside.
 
-A layer with a signature is taken at its word. Hex, decimal and base64 are judged by what they decode to, line by
+A layer with a signature is taken at its word. An encoding is judged by what it decodes to, line by
 line and as a whole. A framing or a header competes with the bare reading, on how sound and orderly each is and on
 whether a type fits it.
 """
@@ -14,26 +14,28 @@ from typing import Final
 from protoloupe.containers import registry
 from protoloupe.containers.framings.lines import Lines
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, Framing, TextNotation, Wrapper
+from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
+from protoloupe.containers.traits import ContainerKind, ContainerTraits
 from protoloupe.detection.ranking import Candidate
 from protoloupe.detection.record_sample import Sample
 from protoloupe.errors import FormatError, UnsupportedError
 from protoloupe.storage.rope import Rope
 
 Ranker = Callable[[Sample], Sequence[Candidate]]
-_Scored = tuple[float, Wrapper | Framing]
+_Scored = tuple[float, ContainerTraits]
 
 MAX_LAYERS: Final = 8
 _SURE: Final = 1.0
 _LIKELY: Final = 0.6
 _FAINT: Final = 0.4  # below this, a score only says that nothing rules the layer out
-_NUMBER_LISTS: Final = ("hex", "decimal")
 _SMALL: Final = 4096
 _BARE_SCORES: Final = {Soundness.WHOLE: 0.9, Soundness.CUT_OFF: 0.5, Soundness.BROKEN: 0.35, Soundness.NONE: 0.0}
 
 
 class LayerDetector:
+    """Detects and opens the layers of some data. `sample` is the innermost content that it has reached."""
+
     def __init__(self, data: Rope, context: Context, rank: Ranker) -> None:
         self.sample = Sample(Stack(data), context)
         self.notation: TextNotation | None = None  # found inside the layers, and not opened: that takes a type
@@ -41,35 +43,31 @@ class LayerDetector:
         self._context = context
         self._rank = rank
 
-    def peel(self) -> None:
+    def open_layers(self) -> None:
         while not self.sample.stack.framing and len(self.sample.stack.layers) < MAX_LAYERS:
             inner = self._next()
             if inner is None or inner is self.sample:
                 return
             self.sample = inner
-        self._find_record_layer()
 
     def _next(self) -> Sample | None:
         content = self.sample.stack.content
         scored = _scores(content)
         if scored and scored[0][0] >= _SURE:
             return self._open(scored[0][1])
-        for _, container in scored:
-            if isinstance(container, Lines) and (spelling := container.spelling_of(content)):
-                return self._lines(container, spelling)
-        if numbers := self._hex_or_decimal(scored):
-            return numbers
-        texts = [pair for pair in scored if isinstance(pair[1], TextNotation) or pair[1] in registry.SPELLINGS]
+        if inner := self._lines(scored) or self._number_list(scored):
+            return inner
+        texts = [pair for pair in scored if pair[1].notation or pair[1].kind is ContainerKind.ENCODING]
         bare = examine(content)
         # A message whose field 1 is a long string is all text too, and starts with a newline.
         is_bare_string = bare is Soundness.WHOLE and content.read(0, 1) == b"\n"
         decodings: list[Sample] = []
-        for score, container in texts:
-            if isinstance(container, TextNotation):
+        for score, traits in texts:
+            if isinstance(traits.container, TextNotation):
                 if not decodings:
-                    self.notation = container
+                    self.notation = traits.container
                     return None
-            elif not is_bare_string and (inner := self._decoded(score, container, bare)):
+            elif not is_bare_string and (inner := self._decoded(score, traits, bare)):
                 decodings.append(inner)
                 if content.size > _SMALL:
                     break
@@ -77,41 +75,45 @@ class LayerDetector:
             return max(decodings, key=lambda inner: _promise(inner) >= _LIKELY)
         return self._best_reading([pair for pair in scored if pair not in texts], bare)
 
-    def _hex_or_decimal(self, scored: list[_Scored]) -> Sample | None:
-        """A list of numbers that may be either is decimal in brackets and hex without, unless only the other parses."""
-        both = [container for _, container in scored if container.name in _NUMBER_LISTS]
-        readings = [inner for container in both if len(both) == 2 and (inner := self._open(container))]
-        whole = [inner for inner in readings if examine(inner.stack.content) is Soundness.WHOLE]
+    def _number_list(self, scored: list[_Scored]) -> Sample | None:
+        """A list of numbers that fits two encodings is in the one that scores more, unless only the other parses."""
+        both = [traits for _, traits in scored if traits.is_number_list][:2]
+        readings = {traits: inner for traits in both if len(both) == 2 and (inner := self._open(traits))}
+        whole = [traits for traits, inner in readings.items() if examine(inner.stack.content) is Soundness.WHOLE]
         if len(readings) < 2 or not whole:
             return None
-        if whole[-1] is readings[0]:
-            return whole[0]
-        stack = whole[0].stack
-        is_expected = len(whole) == 1 and stack.layers[-1] == "decimal"  # few lists that are not hex were meant as it
-        return whole[0] if is_expected else Sample(_doubted(stack, both_parse=len(whole) == 2), self._context)
+        taken = whole[0]
+        if len(whole) == 1 and (taken is both[0] or taken.is_seldom_chance):
+            return readings[taken]
+        both.remove(taken)
+        return Sample(_doubted(readings[taken].stack, both[0], both_parse=len(whole) == 2), self._context)
 
-    def _lines(self, lines: Lines, spelling: Wrapper) -> Sample:
+    def _lines(self, scored: list[_Scored]) -> Sample | None:
+        """A stream with one encoded message on each line."""
         outer = self.sample.stack
-        stack = outer.push_all([lines.name, spelling.name], self._context)
-        rivals = [each for each in registry.SPELLINGS if {each.name, spelling.name} == {*_NUMBER_LISTS}]
-        if rivals and Lines(rivals, registry.RECORD_LAYERS).spelling_of(outer.content):
-            stack = _doubted(stack, both_parse=True)
-        return Sample(stack, self._context)
+        lines = next((traits.container for _, traits in scored if isinstance(traits.container, Lines)), None)
+        if not isinstance(lines, Lines) or not (encoding := lines.encoding_of(outer.content)):
+            return None
+        stack = outer.push_all([lines.name, encoding.name], self._context)
+        rivals = [each for each in registry.CONTAINERS if each.is_number_list and each is not encoding]
+        if encoding.is_number_list and rivals and (rival := lines.encoding_of(outer.content, rivals)):
+            stack = _doubted(stack, rival, both_parse=True)
+        return self._with_record_layers(stack)
 
-    def _open(self, container: Wrapper | Framing) -> Sample | None:
-        self.opening = container.name
+    def _open(self, traits: ContainerTraits) -> Sample | None:
+        self.opening = traits.name
         try:
-            return Sample(self.sample.stack.push(container.name, self._context), self._context)
+            return self._with_record_layers(self.sample.stack.push(traits.name, self._context))
         except UnsupportedError:
             raise
         except FormatError:
             return None
 
-    def _decoded(self, score: float, container: Wrapper | Framing, bare: Soundness) -> Sample | None:
+    def _decoded(self, score: float, traits: ContainerTraits, bare: Soundness) -> Sample | None:
         size = self.sample.stack.content.size
         if score > 0.75 and bare is not Soundness.WHOLE:  # little else looks so, so a fault in it is worth raising
-            return Sample(self.sample.stack.push(container.name, self._context), self._context)
-        inner = self._open(container)
+            return Sample(self.sample.stack.push(traits.name, self._context), self._context)
+        inner = self._open(traits)
         if inner is None or not inner.stack.content.size:
             return None
         if score >= _LIKELY and (bare is not Soundness.WHOLE or size >= 16):
@@ -124,8 +126,8 @@ class LayerDetector:
 
     def _best_reading(self, rivals: list[_Scored], bare: Soundness) -> Sample:
         readings = []
-        for score, container in rivals:
-            if (bare is not Soundness.WHOLE or score >= _FAINT) and (inner := self._open(container)):
+        for score, traits in rivals:
+            if (bare is not Soundness.WHOLE or score >= _FAINT) and (inner := self._open(traits)):
                 is_lone_record = bare is Soundness.WHOLE and inner.stack.framing and len(inner.messages) == 1
                 if score >= _FAINT:
                     readings.append((0.85 * score if is_lone_record else score, inner))
@@ -146,32 +148,30 @@ class LayerDetector:
     def _type_bonus(self, sample: Sample) -> float:
         return sum(best.score - 0.4 for best in self._rank(sample)[:1] if best.is_convincing)
 
-    def _find_record_layer(self) -> None:
-        """Records that are each compressed, or each behind a header."""
-        for container in registry.RECORD_LAYERS:
-            records = self.sample.messages[:3] if self.sample.stack.framing else ()
-            least = 0.5 if container.name == "confluent" else _SURE
-            if records and all(container.score(record.rope or Rope()) >= least for record in records):
-                self.sample = self._open(container) or self.sample
+    def _with_record_layers(self, stack: Stack) -> Sample:
+        """A sample of the stack, inside any compression or header that each record of its stream has."""
+        sample = Sample(stack, self._context)
+        for traits in registry.record_layers() if stack.framing else ():
+            records = sample.messages[:3]
+            if records and all(registry.wraps_record(traits, record.rope or Rope()) for record in records):
+                sample = Sample(sample.stack.push(traits.name, self._context), self._context)
+        return sample
 
 
-def _doubted(stack: Stack, *, both_parse: bool) -> Stack:
-    taken = stack.layers[-1]
-    other = next(name for name in _NUMBER_LISTS if name != taken)
-    return replace(
-        stack, doubt=f"the numbers were read as {taken}; they {'also' if both_parse else 'do not'} parse as {other}"
-    )
+def _doubted(stack: Stack, rival: ContainerTraits, *, both_parse: bool) -> Stack:
+    verb = "also parse" if both_parse else "do not parse"
+    return replace(stack, doubt=f"the numbers were read as {stack.layers[-1]}; they {verb} as {rival.name}")
 
 
 def _scores(data: Rope) -> list[_Scored]:
     """The containers that fit at all, best first."""
     scored = []
-    for container in registry.CONTAINERS:
-        score = container.score(data)
+    for traits in registry.CONTAINERS:
+        score = traits.score(data)
         if score >= _SURE:
-            return [(score, container)]
+            return [(score, traits)]
         if score:
-            scored.append((score, container))
+            scored.append((score, traits))
     return sorted(scored, key=lambda pair: -pair[0])
 
 

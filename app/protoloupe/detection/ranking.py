@@ -29,6 +29,8 @@ _MAX_TIED: Final = 64
 
 
 class Candidate(NamedTuple):
+    """A message type, with how well it fits the data."""
+
     descriptor: Descriptor
     score: float  # from 0 to 1; above 0.5 where it convinces
     matched: int
@@ -59,8 +61,8 @@ def rank_types(stack: Stack, context: Context, types: Sequence[Descriptor], name
     """The stack may stop at text that is not opened yet, or go through it."""
     sample = Sample(stack, context)
     if not sample.text and not stack.framing:
-        notations = (each for each in registry.CONTAINERS if isinstance(each, TextNotation))
-        if notation := next((each for each in notations if each.score(stack.content)), None):
+        fitting = (each.container for each in registry.CONTAINERS if each.notation and each.score(stack.content))
+        if isinstance(notation := next(fitting, None), TextNotation):
             sample.text = notation, stack.content
     return rank_sample(sample, context, types, name)
 
@@ -82,7 +84,15 @@ def rank_sample(sample: Sample, context: Context, types: Sequence[Descriptor], n
     for entry in entries:
         entry.is_convincing &= best <= 2 * entry.merit + 3  # or the data is more like a type that does not fit either
     entries.sort(key=lambda entry: (entry.is_convincing, entry.merit, entry.is_outer, entry.hint), reverse=True)
-    return [_candidate(entry) for entry in entries]
+    return first_of_each_name(map(_candidate, entries))
+
+
+def first_of_each_name(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """The candidates with no type name twice: the user's schema may define a bundled type again."""
+    by_name: dict[str, Candidate] = {}
+    for each in candidates:
+        by_name.setdefault(each.descriptor.full_name, each)
+    return list(by_name.values())
 
 
 def _fits(sample: Sample, types: Sequence[Descriptor]) -> Iterable[Fit]:
@@ -112,22 +122,23 @@ def _favour_own(own: list[_Entry]) -> None:
     if len(tied) > _MAX_TIED:
         return
     if len(tied) > 1:
-        inside = {entry.descriptor: _contained_types(entry.descriptor) for entry in tied}
-        tied = [
-            entry
-            for entry in tied
-            if not any(
-                entry.descriptor in held and other not in inside[entry.descriptor] for other, held in inside.items()
-            )
-        ]
-    if len(tied) > 1:
-        used = {f.message_type for e in own for f in e.descriptor.fields if f.message_type is not e.descriptor}
-        tied = [entry for entry in tied if entry.descriptor not in used] or tied
+        tied = _outermost(tied, own)
     for entry in tied:
         entry.is_outer = True
         fit = entry.fit
         is_plausible = not fit.has_conflict and 3 * fit.matched >= 2 * fit.total
         entry.is_convincing |= is_plausible and fit.matched > 0 and (len(tied) == 1 or fit.matched >= 3)
+
+
+def _outermost(tied: list[_Entry], own: list[_Entry]) -> list[_Entry]:
+    """The tied types that no other of them contains; of those, the ones that no field uses, if there are any."""
+    inside = {entry.descriptor: _contained_types(entry.descriptor) for entry in tied}
+    contained = {
+        inner for outer, held in inside.items() for inner in held & inside.keys() if outer not in inside[inner]
+    }
+    outer = [entry for entry in tied if entry.descriptor not in contained]
+    used = {f.message_type for e in own for f in e.descriptor.fields if f.message_type is not e.descriptor}
+    return [entry for entry in outer if entry.descriptor not in used] or outer
 
 
 def _contained_types(descriptor: Descriptor) -> set[Descriptor]:

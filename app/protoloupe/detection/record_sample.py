@@ -26,6 +26,8 @@ _MAX_UNPACKED: Final = 32 << 20
 
 
 class Sample:
+    """The first messages of an opened stack, or its text, by which detection judges it."""
+
     def __init__(self, stack: Stack, context: Context) -> None:
         self.stack = stack
         self.text: tuple[TextNotation, Rope] | None = None  # where the message is spelled by names

@@ -8,9 +8,11 @@ from itertools import islice
 from math import log2
 from typing import Final
 
+from protoloupe.containers import registry
 from protoloupe.containers.framings.frames import frames
-from protoloupe.containers.protocols import Context, TextNotation
+from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import Stack
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection import evidence, signatures
 from protoloupe.detection.diagnosis import likely_cause, other_format
 from protoloupe.detection.record_sample import Sample
@@ -23,6 +25,8 @@ _SAMPLED_FRAMES: Final = 64
 
 
 class Recognition(IntEnum):
+    """How sure it is that data is protobuf."""
+
     OTHER_FORMAT = 0  # a signature names it
     UNRECOGNISED = 1
     PLAUSIBLE = 2  # too short to be sure of, or protobuf only on the user's word
@@ -59,23 +63,14 @@ def judge(stack: Stack, context: Context, *, type_fits: bool, is_container_chose
 
 def _recognise(stack: Stack, context: Context, type_fits: bool, is_chosen: bool) -> tuple[Recognition, str]:
     content, framing = stack.content, stack.framing
-    is_spelled = stack.text is not None or isinstance(framing, TextNotation)
-    if is_spelled or (type_fits and framing and framing.score(content) >= 1):
+    if type_fits and framing and framing.score(content) >= 1:
         return Recognition.PROTOBUF, ""
     sample = Sample(stack, context)
     if sample.text:
         return Recognition.PROTOBUF, ""
     messages = [each.rope or Rope(each.head) for each in sample.messages]
-    parses = _has_sound_frames(stack) and all(map(evidence.parses, messages))
-    parses &= bool(messages) or not stack.record_layers
-    # A header that was only guessed may be the start of another format.
-    outer = content if is_chosen else stack.data
-    named = None if parses else other_format(outer)
-    if not named and not (is_chosen and parses):
-        named = signatures.by_packing(outer, also_parses=parses)
-        if not named and (framing or not parses):  # a long list of small numbers fits any framing
-            named = signatures.by_framing(outer, also_parses=parses)
-    if named:
+    parses = _parses(stack, messages)
+    if named := _other_format(stack, parses, is_chosen):
         return Recognition.OTHER_FORMAT, named
 
     is_in_archive = bool(archive_member(stack))
@@ -84,18 +79,39 @@ def _recognise(stack: Stack, context: Context, type_fits: bool, is_chosen: bool)
         is_chance = is_in_archive and is_text and not context.message_type and content.read(0, 1) != b"\n"
         return Recognition.UNRECOGNISED if is_chance and not type_fits else Recognition.PROTOBUF, ""
     bits = 0.0 if is_text else _weigh(messages)  # text would count as strings
-    # The more bytes there are, the more of them should speak for it.
-    needed = min(2 + 2 * log2(content.size + 1), _SURE_BITS if type_fits else _MOST_BITS_NEEDED)
-    if (bits >= needed and (bits >= _SURE_BITS or type_fits or parses)) or (context.message_type and type_fits):
+    is_on_users_word = bool(context.message_type) or (is_chosen and not is_in_archive)
+    if context.message_type and type_fits:
         return Recognition.PROTOBUF, ""
-    is_on_users_word = context.message_type or (is_chosen and not is_in_archive)
+    return _by_evidence(bits, content.size, type_fits, parses, is_on_users_word), ""
+
+
+def _other_format(stack: Stack, parses: bool, is_chosen: bool) -> str | None:
+    """A sentence that names the format that the data is in, if that is not protobuf."""
+    if is_chosen and parses:
+        return None
+    outer = stack.content if is_chosen else stack.data  # a header that was only guessed may start another format
+    named = None if parses else other_format(outer)
+    named = named or signatures.by_packing(outer, also_parses=parses)
+    if not named and (stack.framing or not parses):  # a long list of small numbers fits any framing
+        return signatures.by_framing(outer, also_parses=parses)
+    return named
+
+
+def _by_evidence(bits: float, size: int, type_fits: bool, parses: bool, is_on_users_word: bool) -> Recognition:
+    """For damaged data. The more bytes there are, the more of them should speak for it."""
+    needed = min(2 + 2 * log2(size + 1), _SURE_BITS if type_fits else _MOST_BITS_NEEDED)
+    if bits >= needed and (bits >= _SURE_BITS or type_fits or parses):
+        return Recognition.PROTOBUF
     is_plausible = bits >= needed or parses or type_fits or is_on_users_word
-    return Recognition.PLAUSIBLE if is_plausible else Recognition.UNRECOGNISED, ""
+    return Recognition.PLAUSIBLE if is_plausible else Recognition.UNRECOGNISED
 
 
-def _has_sound_frames(stack: Stack) -> bool:
+def _parses(stack: Stack, messages: list[Rope]) -> bool:
+    """Whether the first frames and the messages in them are sound."""
     sampled = islice(frames(stack.framing, stack.content), _SAMPLED_FRAMES) if stack.framing else ()
-    return not any(isinstance(frame, Fault) for frame in sampled)
+    if any(isinstance(frame, Fault) for frame in sampled):
+        return False
+    return all(map(evidence.parses, messages)) if messages else not stack.record_layers
 
 
 def _weigh(messages: list[Rope]) -> float:
@@ -111,6 +127,6 @@ def _weigh(messages: list[Rope]) -> float:
 
 
 def archive_member(stack: Stack) -> str:
-    """The name of the zip member that is open, if one is."""
+    """The name of the archive member that is open, if one is."""
     layers = zip(stack.layers, stack.opened, strict=False)
-    return next((opened.note for name, opened in layers if name.partition(":")[0] == "zip"), "")
+    return next((opened.note for name, opened in layers if registry.traits_of(name).kind is ContainerKind.ARCHIVE), "")

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Final
 
+from protoloupe.containers import registry
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
@@ -29,9 +31,6 @@ _SIGNATURES: Final = {
     b"GIF8": "GIF image",
     b"RIFF": "RIFF media",
     b"%PDF": "PDF",
-    b"\x1f\x8b": "gzip",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    b"PK\x03\x04": "zip",
     b"\x93NUMPY": "NumPy array",
 }
 
@@ -88,7 +87,7 @@ def _scalar(node: ScalarNode, width: int) -> str:
     if node.scalar.name == "string":
         return quoted(text[:width]) + ("…" if len(text) > width or len(head) < payload.size else "")
     size = counted(payload.size, "byte") if payload.size < 1000 else format_size(payload.size)
-    if kind := next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), None):
+    if kind := _format_name(head):
         return f"{size}, {kind}"
     if head and text[:width].isprintable():
         return quoted(text[:width]) + ("…" if len(text) > width or len(head) < payload.size else "")
@@ -174,3 +173,11 @@ def _entry(value: Node) -> str:
     if isinstance(value, ListNode) and len(value.counted) == 1:
         value = value.elements[0]
     return f"{key}: {_scalar(value, 40)}" if isinstance(value, ScalarNode) else key
+
+
+def _format_name(head: bytes) -> str | None:
+    """What some bytes are, by their signature."""
+    for traits in registry.of_kind(ContainerKind.COMPRESSION, ContainerKind.ARCHIVE):
+        if head.startswith(traits.signatures):
+            return traits.name
+    return next((name for start, name in _SIGNATURES.items() if head.startswith(start)), None)

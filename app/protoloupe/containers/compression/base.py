@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import re
 import zlib
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, Protocol
 
 from protoloupe import progress
-from protoloupe.containers.protocols import Context, Problem, Unwrapped
+from protoloupe.containers.protocols import Context, Problem, Unwrapped, Wrapper
 from protoloupe.errors import EditError, FormatError, LimitError, UnsupportedError
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 
@@ -25,11 +25,11 @@ _CUT_OFF: Final = "is cut off"
 
 
 class CorruptError(Exception):
-    """The argument completes "the gzip stream ..."."""
+    """Damage in compressed data. The argument completes "the gzip stream ..."."""
 
 
 class ChecksumError(CorruptError):
-    """A member was unpacked whole, and ends `rest` bytes after the one that showed the error."""
+    """A wrong checksum. The member was unpacked whole, and ends `rest` bytes after the one that showed the error."""
 
     def __init__(self, rest: int = 0) -> None:
         super().__init__("has a wrong checksum")
@@ -37,6 +37,8 @@ class ChecksumError(CorruptError):
 
 
 class Decoder(Protocol):
+    """A streaming decompressor for one member."""
+
     def feed(self, chunk: bytes) -> Iterator[bytes]:
         """All the output for one more chunk, in bounded pieces. Raises CorruptError or UnsupportedError."""
 
@@ -45,6 +47,8 @@ class Decoder(Protocol):
 
 
 class Inflater:
+    """The `Decoder` for deflate data: raw, zlib or gzip, as `window_bits` says."""
+
     def __init__(self, window_bits: int) -> None:
         self._inflater = zlib.decompressobj(window_bits)
         self._is_gzip = window_bits > zlib.MAX_WBITS
@@ -93,8 +97,9 @@ class Member:
     is_sound: bool = True
 
 
-class Compression(ABC):
-    name: str
+class Compression(Wrapper):
+    """A container that compresses its content as a run of members."""
+
     has_signature = True  # by which a member can be found after damage
 
     @abstractmethod
@@ -106,7 +111,7 @@ class Compression(ABC):
 
     @abstractmethod
     def encode(self, data: Rope, old: Rope | None) -> Iterator[bytes]:
-        """One member, in the habits of the old one."""
+        """One member, in the style of the old one."""
 
     def declared_size(self, data: Rope) -> int:
         """The least that the data unpacks to, where a header says."""

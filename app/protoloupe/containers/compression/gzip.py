@@ -14,7 +14,7 @@ _LEVELS: Final = {2: 9, 4: 1}
 
 
 class Gzip(Compression):
-    name = "gzip"
+    """gzip compression (RFC 1952)."""
 
     def starts_member(self, head: bytes) -> bool:
         return head.startswith(_NEW_HEADER[:3])

@@ -12,7 +12,7 @@ _SAMPLE_SIZE: Final = 1024
 
 
 class Zlib(Compression):
-    name = "zlib"
+    """zlib compression (RFC 1950)."""
 
     def starts_member(self, head: bytes) -> bool:
         needs_dictionary = len(head) < 2 or head[1] & 0x20

@@ -66,7 +66,7 @@ class _ZstdDecoder:
 
 
 class Zstd(Compression):
-    name = "zstd"
+    """Zstandard compression (RFC 8878)."""
 
     def starts_member(self, head: bytes) -> bool:
         return head == _MAGIC or int.from_bytes(head, "little") >> 4 == _SKIPPABLE_MAGIC
@@ -82,11 +82,11 @@ class Zstd(Compression):
 
     def encode(self, data: Rope, old: Rope | None) -> Iterator[bytes]:
         head = b"" if old is None else old.read(0, 5)
-        habits = head[4] if head[:-1] == _MAGIC else _STATES_SIZE | _HAS_CHECKSUM
+        flags = head[4] if head[:-1] == _MAGIC else _STATES_SIZE | _HAS_CHECKSUM
         zstd = _library()
         options = {
-            zstd.CompressionParameter.checksum_flag: bool(habits & _HAS_CHECKSUM),
-            zstd.CompressionParameter.content_size_flag: bool(habits & _STATES_SIZE),
+            zstd.CompressionParameter.checksum_flag: bool(flags & _HAS_CHECKSUM),
+            zstd.CompressionParameter.content_size_flag: bool(flags & _STATES_SIZE),
         }
         compressor = zstd.ZstdCompressor(options=options)
         compressor.set_pledged_input_size(data.size)

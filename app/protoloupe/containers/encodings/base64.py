@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Final
 
 from protoloupe.containers.encodings import charset
-from protoloupe.containers.protocols import Context, Problem, Unwrapped
+from protoloupe.containers.protocols import Context, Problem, Spelling, Unwrapped
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
@@ -28,7 +28,7 @@ _TO_URL_SAFE: Final = str.maketrans("+/", "-_")
 
 
 @dataclass
-class _Habits:
+class _Style:
     before: str = ""
     after: str = ""
     is_url_safe: bool = False
@@ -43,8 +43,8 @@ class _Habits:
         return ", ".join(words + ([f"{self.width} characters a line"] if self.width else []))
 
 
-class Base64:
-    name = "base64"
+class Base64(Spelling):
+    """The Base64 encoding (RFC 4648)."""
 
     def score(self, data: Rope) -> float:
         """Any one word is base64, so short text scores low and is judged by what it decodes to."""
@@ -59,17 +59,17 @@ class Base64:
         return 0.6 if is_regular and (is_long or (text.endswith("=") and len(text) % 4 == 0)) else 0.4
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
-        habits = _Habits()
+        style = _Style()
         problems: list[Problem] = []
-        decoded = Rope.from_chunks(_decode(data, habits, problems))
+        decoded = Rope.from_chunks(_decode(data, style, problems))
         if problems and not decoded.size:
             raise FormatError(problems[0].message)
 
-        def repack(edited: Rope, tail: str = habits.unread) -> Rope:
-            shown = _with_habits_of(charset.neighbours(context), habits, data, decoded.size)
+        def repack(edited: Rope, tail: str = style.unread) -> Rope:
+            shown = _with_style_of(charset.neighbours(context), style, data, decoded.size)
             return charset.write_text(chain(_encode(edited, shown), [tail]), data)
 
-        return Unwrapped(decoded, repack, problems, habits.describe(), mend=lambda edited: repack(edited, ""))
+        return Unwrapped(decoded, repack, problems, style.describe(), mend=lambda edited: repack(edited, ""))
 
     def decode_line(self, line: bytes) -> bytes | None:
         run = _PLAIN.fullmatch(line)
@@ -78,46 +78,46 @@ class Base64:
         return binascii.a2b_base64(run[1].translate(_BYTES_TO_STANDARD) + b"==")
 
     def wrap(self, data: Rope, context: Context) -> Rope:
-        return charset.write_text(_encode(data, _Habits()), Rope())
+        return charset.write_text(_encode(data, _Style()), Rope())
 
 
-def _with_habits_of(neighbours: str, habits: _Habits, own: Rope, size: int) -> _Habits:
+def _with_style_of(neighbours: str, style: _Style, own: Rope, size: int) -> _Style:
     """What a line cannot show, as it has no sign of its alphabet or needs no padding, follows the other lines."""
     if not neighbours:
-        return habits
+        return style
     if not re.search(rb"[+/_-]", own.read()):
-        habits = replace(habits, is_url_safe=bool(re.search("[_-]", neighbours)) and not re.search("[+/]", neighbours))
+        style = replace(style, is_url_safe=bool(re.search("[_-]", neighbours)) and not re.search("[+/]", neighbours))
     lacks_padding = "=" not in neighbours and any(len(run.strip(_MARGIN)) % 4 for run in neighbours.split()[:-1])
-    return habits if size % 3 else replace(habits, is_padded=not lacks_padding)
+    return style if size % 3 else replace(style, is_padded=not lacks_padding)
 
 
-def _decode(data: Rope, habits: _Habits, problems: list[Problem]) -> Iterator[bytes]:
-    """Fills in the habits and the problems on the way."""
+def _decode(data: Rope, style: _Style, problems: list[Problem]) -> Iterator[bytes]:
+    """Fills in the style and the problems on the way."""
     pending = ""
     seen = 0
     has_padding = False
     texts = charset.read_text(data, "base64")
     for text in texts:
         if not seen:
-            habits.before = text[: len(text) - len(text.lstrip(_MARGIN))]
-            if wrapped := _WRAPPED.match(text, len(habits.before)):
-                habits.width, habits.line_break = len(wrapped[1]), wrapped[2]
+            style.before = text[: len(text) - len(text.lstrip(_MARGIN))]
+            if wrapped := _WRAPPED.match(text, len(style.before)):
+                style.width, style.line_break = len(wrapped[1]), wrapped[2]
         if foreign := _FOREIGN.search(text):
             where = f"character {seen + foreign.start() + 1:,}"
             problems.append(Problem(f"the base64 text has {foreign[0]!r} at {where}, and is read no further"))
-            text, habits.unread = text[: foreign.start()], text[foreign.start() :] + "".join(texts)
+            text, style.unread = text[: foreign.start()], text[foreign.start() :] + "".join(texts)
         seen += len(text)
         content = text.rstrip(_MARGIN)
-        habits.after = ("" if content else habits.after) + text[len(content) :]
-        habits.is_url_safe |= "-" in text or "_" in text
+        style.after = ("" if content else style.after) + text[len(content) :]
+        style.is_url_safe |= "-" in text or "_" in text
         has_padding |= "=" in text
         *runs, pending = (pending + text.translate(_TO_STANDARD)).split("=")
         whole = len(pending) - len(pending) % 4
         yield from (_decode_run(run, problems) for run in (*runs, pending[:whole]))
         pending = pending[whole:]
-    # Where no padding was due, the text follows the usual habit of its alphabet.
-    habits.is_padded = has_padding or not (pending or habits.is_url_safe)
-    habits.after = habits.after if seen > len(habits.before) else ""
+    # Where no padding was due, the text follows the usual style of its alphabet.
+    style.is_padded = has_padding or not (pending or style.is_url_safe)
+    style.after = style.after if seen > len(style.before) else ""
     yield _decode_run(pending, problems)
 
 
@@ -129,15 +129,15 @@ def _decode_run(run: str, problems: list[Problem]) -> bytes:
     return binascii.a2b_base64(run + "==")
 
 
-def _encode(data: Rope, habits: _Habits) -> Iterator[str]:
-    yield habits.before
-    width = habits.width or 1
+def _encode(data: Rope, style: _Style) -> Iterator[str]:
+    yield style.before
+    width = style.width or 1
     step = 3 * width * max(1, (64 << 10) // width)  # whole groups and whole lines
     for index, chunk in enumerate(data.chunks("Writing base64", step)):
         text = binascii.b2a_base64(chunk, newline=False).decode()
-        text = text.translate(_TO_URL_SAFE) if habits.is_url_safe else text
-        text = text if habits.is_padded else text.rstrip("=")
-        if habits.width:
-            text = habits.line_break.join(text[start : start + width] for start in range(0, len(text), width))
-        yield habits.line_break + text if index else text
-    yield habits.after
+        text = text.translate(_TO_URL_SAFE) if style.is_url_safe else text
+        text = text if style.is_padded else text.rstrip("=")
+        if style.width:
+            text = style.line_break.join(text[start : start + width] for start in range(0, len(text), width))
+        yield style.line_break + text if index else text
+    yield style.after

@@ -25,7 +25,7 @@ def text_sample(data: Rope) -> str:
 
 
 def neighbours(context: Context) -> str:
-    """The first lines of the stream around a record. A short line shows few of the file's habits."""
+    """The first lines of the stream around a record. A short line shows little of the file's style."""
     return text_sample(context.stream) if context.stream else ""
 
 

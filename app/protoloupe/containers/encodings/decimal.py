@@ -10,7 +10,7 @@ from typing import Final
 
 from protoloupe import progress
 from protoloupe.containers.encodings import charset
-from protoloupe.containers.protocols import Context, Unwrapped
+from protoloupe.containers.protocols import Context, Spelling, Unwrapped
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.storage.rope import Rope
 
@@ -26,8 +26,8 @@ _UNSIGNED: Final = [str(byte) for byte in range(256)]
 _SIGNED: Final = [str(byte - 256 * (byte > 127)) for byte in range(256)]
 
 
-class Decimal:
-    name = "decimal"
+class Decimal(Spelling):
+    """The encoding of bytes as decimal numbers."""
 
     def score(self, data: Rope) -> float:
         """Above hex in brackets, and below it without."""

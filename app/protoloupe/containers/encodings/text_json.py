@@ -11,7 +11,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final
 
-from protoloupe.containers.protocols import Context, Unwrapped
+from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.notation import NotationName, reader_class, write_message
 from protoloupe.storage.rope import Rope
@@ -60,9 +60,11 @@ def _decode(data: Rope, notation: NotationName) -> tuple[str, codecs.CodecInfo]:
     return text, encoding.codec_info
 
 
-class NotationLayer:
+class NotationLayer(Wrapper):
+    """A container that reads text format or JSON as wire bytes, and patches the text on a save."""
+
     def __init__(self, notation: NotationName, *, one_line: bool = False) -> None:
-        self.name: str = notation
+        self.name = notation
         self._notation = notation
         self._one_line = one_line
 
@@ -122,6 +124,8 @@ class NotationLayer:
 
 
 class TextLayer(NotationLayer):
+    """A message in text format."""
+
     def __init__(self) -> None:
         super().__init__("text")
 
@@ -144,6 +148,8 @@ class TextLayer(NotationLayer):
 
 
 class JsonLayer(NotationLayer):
+    """A message in JSON."""
+
     def __init__(self, *, one_line: bool = False) -> None:
         super().__init__("json", one_line=one_line)
 

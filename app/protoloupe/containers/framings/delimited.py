@@ -1,19 +1,20 @@
 """Records that each follow their length as a varint, as `writeDelimitedTo` writes them."""
 
 from protoloupe.containers.framings import frames
-from protoloupe.containers.protocols import Context, Frame, LengthHeader
+from protoloupe.containers.protocols import Frame, Framing, LengthHeader
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec
 from protoloupe.wire.faults import Fault
 
 
-class Delimited:
-    name = "delimited"
-    header: LengthHeader | None = LengthHeader(0)
+class Delimited(Framing):
+    """The framing that puts a varint length before each record."""
+
+    header = LengthHeader(0)
 
     def score(self, data: Rope) -> float:
-        score = frames.score_by_records(self, data)
+        score = super().score(data)
         # The zeros of 4-byte lengths read as empty records, which lower the score.
         return 0.0 if score < 0.7 and data.read(0, 2) == b"\0\0" else score
 
@@ -27,11 +28,5 @@ class Delimited:
             return Fault(start, "expected the length of a record, found a varint of more than 10 bytes")
         return frames.frame_after(start, header_size, length, end)
 
-    def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
-        return None
-
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         return codec.encode_varint_like(payload.size, old_head or b""), b""
-
-    def new_record(self, message: Rope, context: Context) -> Rope:
-        return frames.enveloped(self, message)

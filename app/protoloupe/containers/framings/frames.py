@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Final
 
+from protoloupe.containers import registry
 from protoloupe.containers.probe import Soundness, examine
 from protoloupe.containers.protocols import Frame, Framing
 from protoloupe.errors import EditError
@@ -37,11 +38,6 @@ def four_byte_length(size: int) -> int:
     if size >> 32:
         raise EditError(f"a record of {size:,} bytes does not fit a 4-byte length")
     return size
-
-
-def enveloped(framing: Framing, payload: Rope) -> Rope:
-    head, tail = framing.envelope(payload, None, None)
-    return Rope(head) + payload + Rope(tail)
 
 
 def frames(framing: Framing, data: Rope) -> Iterator[Frame | Fault]:
@@ -82,7 +78,9 @@ def _holds_a_message(data: Rope, frame: Frame) -> bool:
         return True
     if frame.wrapper:
         return frame.wrapper.score(payload) > 0
-    return payload.read(0, 3) == b"\x1f\x8b\x08" or examine(payload) is Soundness.WHOLE
+    if examine(payload) is Soundness.WHOLE:
+        return True
+    return any(registry.wraps_record(each, payload) for each in registry.record_layers())
 
 
 def _score_damaged(data: Rope, fault: Fault, sound: int, first_tags: set[bytes]) -> float:

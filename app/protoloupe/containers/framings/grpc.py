@@ -2,23 +2,22 @@
 
 from typing import Final
 
-from protoloupe.containers.compression.gzip import Gzip
-from protoloupe.containers.compression.zlib import Zlib
-from protoloupe.containers.compression.zstd import Zstd
+from protoloupe.containers import registry
 from protoloupe.containers.framings import frames
-from protoloupe.containers.protocols import Context, Frame, LengthHeader, Wrapper
+from protoloupe.containers.protocols import Frame, Framing, LengthHeader, Wrapper
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault
 
 _HEADER_SIZE: Final = 5
 _COMPRESSED: Final = 0x01
 _TRAILERS: Final = 0x82  # gRPC-web sets the high bit; Connect ends a stream with flag 2
-_COMPRESSIONS: Final = (Gzip(), Zstd(), Zlib())
 
 
-class Grpc:
-    name = "grpc"
-    header: LengthHeader | None = LengthHeader(_HEADER_SIZE, 1, 4, is_big_endian=True, flag_limit=0)
+class Grpc(Framing):
+    """The framing of gRPC, gRPC-web and Connect bodies."""
+
+    header = LengthHeader(_HEADER_SIZE, 1, 4, is_big_endian=True, flag_limit=0)
 
     def score(self, data: Rope) -> float:
         if data.size == _HEADER_SIZE and not any(data.read()):
@@ -26,7 +25,7 @@ class Grpc:
         first = self.read_frame(data, 0, data.size)
         if isinstance(first, Frame) and not first.is_record:
             return 0.8 if b"grpc-" in data.read(0, 1024).lower() else 0.0
-        return frames.score_by_records(self, data)
+        return super().score(data)
 
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
         head = data.read(start, min(start + _HEADER_SIZE, end))
@@ -43,17 +42,13 @@ class Grpc:
             return frame._replace(is_record=False)
         return frame._replace(wrapper=_compression(data.slice(frame.payload_start, frame.payload_end)))
 
-    def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
-        return None
-
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         return (old_head or b"\0")[:1] + frames.four_byte_length(payload.size).to_bytes(4, "big"), b""
 
-    def new_record(self, message: Rope, context: Context) -> Rope:
-        return frames.enveloped(self, message)
-
 
 def _compression(payload: Rope) -> Wrapper:
-    """The method is named in an HTTP header, which a capture of the body lacks. gzip is the usual one."""
-    head = payload.read(0, 4)
-    return next((method for method in _COMPRESSIONS if method.starts_member(head)), _COMPRESSIONS[0])
+    """The method is named in an HTTP header, which a capture of the body lacks."""
+    methods = registry.of_kind(ContainerKind.COMPRESSION)
+    method = max(methods, key=lambda each: each.score(payload)).container  # of equals the first, which is gzip
+    assert isinstance(method, Wrapper)
+    return method

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
 from protoloupe.containers.encodings.text_json import JsonLayer, sample_text
-from protoloupe.containers.protocols import Context, Frame, LengthHeader, Unwrapped
+from protoloupe.containers.protocols import Context, Frame, Framing, Unwrapped
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault
@@ -25,9 +25,8 @@ _UTF16: Final = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-
 _LONGEST_FIRST_LINE: Final = 4 << 20  # that detection reads past
 
 
-class JsonLines:
-    name = "jsonl"
-    header: LengthHeader | None = None
+class JsonLines(Framing):
+    """The framing whose records are lines of JSON."""
 
     def score(self, data: Rope) -> float:
         """Above JSON's score where a second object starts the line after the first, which one JSON value rules out."""
@@ -50,23 +49,21 @@ class JsonLines:
         line_end = _find(data, rb"[\r\n]", first, end)
         return Frame(first, line_end, _find(data, rb"\S", line_end, end), wrapper=_RECORD)
 
-    def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
-        return None
-
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         return old_head or b"", b"\n" if old_tail is None else old_tail
 
     def new_record(self, message: Rope, context: Context) -> Rope:
         return _RECORD.wrap(message, context) + Rope(b"\n")
 
-
-def from_utf16(data: Rope) -> Unwrapped | None:
-    """Lines are cut in UTF-8. The byte order mark is recoded with the rest, and so comes back on a save."""
-    encoding = _UTF16.get(data.read(0, 2))
-    if not encoding:
-        return None
-    recoded = _recode(data, encoding, "utf-8")
-    return Unwrapped(recoded, lambda edited: _recode(edited, "utf-8", encoding), note=f"{encoding.upper()} with a BOM")
+    def recode(self, data: Rope) -> Unwrapped | None:
+        """Lines are cut in UTF-8. The BOM is recoded with the rest, and so comes back on a save."""
+        encoding = _UTF16.get(data.read(0, 2))
+        if not encoding:
+            return None
+        recoded = _recode(data, encoding, "utf-8")
+        return Unwrapped(
+            recoded, lambda edited: _recode(edited, "utf-8", encoding), note=f"{encoding.upper()} with a BOM"
+        )
 
 
 def _recode(data: Rope, old: str, new: str) -> Rope:

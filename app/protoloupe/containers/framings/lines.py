@@ -11,12 +11,14 @@ from itertools import islice
 from typing import Final
 
 from protoloupe import progress
+from protoloupe.containers import registry
 from protoloupe.containers.encodings import charset
 from protoloupe.containers.encodings.hex import dumps
 from protoloupe.containers.framings import frames
 from protoloupe.containers.headers.base import unwrap_range
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, Frame, LengthHeader, Spelling, Unwrapped, Wrapper
+from protoloupe.containers.protocols import Context, Frame, Framing, Spelling, Unwrapped, Wrapper
+from protoloupe.containers.traits import ContainerKind, ContainerTraits
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
@@ -29,17 +31,11 @@ _SAMPLED_LINES: Final = 64
 _SAMPLED_SIZE: Final = 256 << 10
 
 
-class Lines:
-    name = "lines"
-    header: LengthHeader | None = None
-
-    def __init__(self, spellings: Sequence[Wrapper], packings: Sequence[Wrapper]) -> None:
-        """For detection: how a line may spell its bytes, and the layers that those may start with."""
-        self._spellings = spellings
-        self._packings = packings
+class Lines(Framing):
+    """The framing whose records are lines of encoded bytes."""
 
     def score(self, data: Rope) -> float:
-        return 0.9 if self.spelling_of(data) else 0.0
+        return 0.9 if self.encoding_of(data) else 0.0
 
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
         size = 512
@@ -66,9 +62,6 @@ class Lines:
         rows = ((kernel.RECORD_TAG, found.start(), found.start(1), found.end()) for found in _FRAME.finditer(window))
         return array("q", [number for row in rows for number in row])
 
-    def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
-        return None
-
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         line = payload.read()
         if not line.strip():
@@ -77,28 +70,40 @@ class Lines:
             raise EditError("the record has a line break in it, so it needs a layer such as lines,base64")
         return old_head or b"", b"\n" if old_tail is None else old_tail
 
-    def new_record(self, message: Rope, context: Context) -> Rope:
-        return frames.enveloped(self, message)
+    def recode(self, data: Rope) -> Unwrapped | None:
+        """The text in UTF-8, where it has a BOM. That belongs to no line, so it stays whichever is deleted."""
+        head = data.read(0, 3)
+        if head == codecs.BOM_UTF8:
+            return unwrap_range(data, len(head), data.size, "UTF-8 with a BOM")
+        if not head.startswith(charset.BOMS):
+            return None
+        recoded = Rope.from_chunks(text.encode() for text in charset.read_text(data, self.name))
+        return Unwrapped(
+            recoded,
+            lambda edited: charset.write_text(charset.read_text(edited, self.name), data),
+            note="UTF-16 with a BOM",
+        )
 
-    def spelling_of(self, data: Rope) -> Wrapper | None:
-        """The layer in which the first lines each spell a message, unless they are one message wrapped."""
+    def encoding_of(self, data: Rope, among: Sequence[ContainerTraits] = ()) -> ContainerTraits | None:
+        """The encoding in which the first lines each spell a message, unless they are one message wrapped."""
         sample = charset.text_sample(data)
         starts = [] if dumps.fits(sample) else [Rope(line.encode()) for line in sample.splitlines() if line.strip()][:3]
-        scores = {each: max(map(each.score, starts), default=0.0) for each in self._spellings}
-        spellings = sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
-        if not spellings:
+        encodings = among or registry.of_kind(ContainerKind.ENCODING)
+        scores = {each: max(map(each.score, starts), default=0.0) for each in encodings}
+        fitting = sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
+        if not fitting:
             return None
         try:
-            text = without_bom(data)
+            text = self.recode(data)
         except FormatError:
             return None
         lines = list(self._first_lines(text.data if text else data))
         if len(lines) < 2 or _is_continued(lines[0]):
             return None
         best, best_count = None, len(lines) // 2
-        for each in spellings:
+        for each in fitting:
             records = [_decoded(each, line) for line in lines]
-            count = sum(map(self._is_message, records))
+            count = sum(map(_is_message, records))
             if count == len(lines):
                 return each
             if count > best_count and not _is_wrapped(lines, records):
@@ -111,14 +116,15 @@ class Lines:
                 return
             yield Rope(data.read(frame.payload_start, frame.payload_end).rstrip())
 
-    def _is_message(self, record: Rope) -> bool:
-        if not record.size:
-            return False
-        return examine(record) is Soundness.WHOLE or any(each.score(record) > 0.5 for each in self._packings)
+
+def _is_message(record: Rope) -> bool:
+    if not record.size:
+        return False
+    return examine(record) is Soundness.WHOLE or any(each.score(record) > 0.5 for each in registry.record_layers())
 
 
 def open_line(line: Rope, layer: Spelling, context: Context) -> Unwrapped:
-    """Like `layer.unwrap`. A line is one of perhaps millions, so its habits are not looked at until an edit."""
+    """Like `layer.unwrap`. A line is one of perhaps millions, so its style is not looked at until an edit."""
     decoded = layer.decode_line(line.read()) if line.size <= _SAMPLED_SIZE else None
     if decoded is None:
         return layer.unwrap(line, context)
@@ -130,19 +136,6 @@ def decode_lines(block: bytes, layer: Spelling) -> list[bytes | None]:
     return list(map(layer.decode_line, filter(None, map(bytes.strip, block.splitlines()))))
 
 
-def without_bom(data: Rope) -> Unwrapped | None:
-    """The text in UTF-8, where it has a byte order mark. That belongs to no line, so it stays whichever is deleted."""
-    head = data.read(0, 3)
-    if head == codecs.BOM_UTF8:
-        return unwrap_range(data, len(head), data.size, "UTF-8 with a BOM")
-    if not head.startswith(charset.BOMS):
-        return None
-    recoded = Rope.from_chunks(text.encode() for text in charset.read_text(data, "lines"))
-    return Unwrapped(
-        recoded, lambda edited: charset.write_text(charset.read_text(edited, "lines"), data), note="UTF-16 with a BOM"
-    )
-
-
 def _is_continued(line: Rope) -> bool:
     """Whether a list or a literal goes on in the next line, as in source code."""
     text = line.read()
@@ -150,10 +143,12 @@ def _is_continued(line: Rope) -> bool:
     return (is_open and b"\\" not in text) or (text.endswith((b",", b"\\")) and text[-2:-1] not in b"]}\"'")
 
 
-def _decoded(layer: Wrapper, line: Rope) -> Rope:
+def _decoded(encoding: ContainerTraits, line: Rope) -> Rope:
     """Nothing where the line alone is not sound in that layer."""
+    layer = encoding.container
+    assert isinstance(layer, Wrapper)
     try:
-        unwrapped = layer.unwrap(line, Context(Registry())) if layer.score(line) else None
+        unwrapped = layer.unwrap(line, Context(Registry())) if encoding.score(line) else None
     except (FormatError, LimitError):
         return Rope()
     return unwrapped.data if unwrapped and not unwrapped.problems else Rope()

@@ -6,10 +6,9 @@ A frame's payload is the Blob. An edit renews `raw_size` in it, and `datasize` i
 from dataclasses import replace
 from typing import Final
 
-from protoloupe.containers.compression.zlib import Zlib
-from protoloupe.containers.compression.zstd import Zstd
+from protoloupe.containers import registry
 from protoloupe.containers.framings import frames
-from protoloupe.containers.protocols import Context, Frame, LengthHeader, Unwrapped, Wrapper
+from protoloupe.containers.protocols import Context, Frame, Framing, Unwrapped, Wrapper
 from protoloupe.errors import FormatError, LimitError, UnsupportedError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec
@@ -17,18 +16,15 @@ from protoloupe.wire.faults import Fault
 
 _TYPE, _DATASIZE = 1, 3  # of a BlobHeader
 _RAW, _RAW_SIZE, _ZLIB = 1, 2, 3  # of a Blob
-_COMPRESSIONS: Final[dict[int, Wrapper]] = {_ZLIB: Zlib(), 7: Zstd()}
+_COMPRESSIONS: Final = {_ZLIB: "zlib", 7: "zstd"}  # by the Blob's field numbers
 _OTHER_COMPRESSIONS: Final = {4: "LZMA", 5: "bzip2", 6: "LZ4"}
 _MAX_HEADER_SIZE: Final = 64 << 10
 _MAX_BLOB_SIZE: Final = 64 << 20  # twice what the format allows
 _HEADER_BLOCK: Final = "OSMPBF.HeaderBlock"
 
 
-class Blob:
-    name = "blob"
-
-    def score(self, data: Rope) -> float:
-        return 0.0
+class Blob(Wrapper):
+    """The Blob message around one OSM block, which may compress it."""
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         if data.size > _MAX_BLOB_SIZE:
@@ -45,7 +41,7 @@ class Blob:
         content = data.slice(field.payload_start, field.payload_end)
         inner = Unwrapped(content, lambda same: same)
         if number != _RAW:
-            inner = _COMPRESSIONS[number].unwrap(content, context)
+            inner = _compression(number).unwrap(content, context)
 
         def enclose(edited: Rope, repacked: Rope) -> Rope:
             packed = repacked.read()
@@ -53,10 +49,10 @@ class Blob:
             length = codec.encode_varint_like(len(packed), blob[length_start : field.payload_start])
             return Rope(_with_number(blob[:length_start] + length + packed + blob[field.end :], _RAW_SIZE, edited.size))
 
-        return replace(inner.inside(enclose), note="raw" if number == _RAW else _COMPRESSIONS[number].name)
+        return replace(inner.inside(enclose), note=_COMPRESSIONS.get(number, "raw"))
 
     def wrap(self, data: Rope, context: Context) -> Rope:
-        packed = _COMPRESSIONS[_ZLIB].wrap(data, context)
+        packed = _compression(_ZLIB).wrap(data, context)
         raw_size = codec.encode_field(_RAW_SIZE, codec.VARINT, codec.encode_varint(data.size))
         return Rope(raw_size + codec.encode_envelope(_ZLIB, codec.LENGTH_DELIMITED, packed.size)[0]) + packed
 
@@ -64,9 +60,9 @@ class Blob:
 _BLOB: Final = Blob()
 
 
-class Osm:
-    name = "osm"
-    header: LengthHeader | None = None
+class Osm(Framing):
+    """The framing of OpenStreetMap PBF files."""
+
     record_type = "OSMPBF.PrimitiveBlock"
 
     def score(self, data: Rope) -> float:
@@ -95,9 +91,6 @@ class Osm:
             return frame._replace(is_record=False)  # readers are to skip the types that they do not know
         return frame._replace(wrapper=_BLOB, type_name=_HEADER_BLOCK if block_type == b"OSMHeader" else None)
 
-    def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
-        return None
-
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         header = _with_number(old_head[4:] if old_head else _new_header(b"OSMData"), _DATASIZE, payload.size)
         return len(header).to_bytes(4, "big") + header, b""
@@ -107,6 +100,12 @@ class Osm:
         blob = _BLOB.wrap(message, context)
         model = bytes(4) + _new_header(b"OSMHeader") if is_header else None
         return Rope(self.envelope(blob, model, None)[0]) + blob
+
+
+def _compression(number: int) -> Wrapper:
+    method = registry.traits_of(_COMPRESSIONS[number]).container
+    assert isinstance(method, Wrapper)
+    return method
 
 
 def _new_header(block_type: bytes) -> bytes:

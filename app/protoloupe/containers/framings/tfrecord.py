@@ -4,23 +4,24 @@ from collections.abc import Iterable
 from typing import Final
 
 from protoloupe.containers.framings import frames
-from protoloupe.containers.protocols import Context, Frame, LengthHeader
+from protoloupe.containers.protocols import Frame, Framing, LengthHeader
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 from protoloupe.wire.faults import Fault
 
 _HEADER_SIZE: Final = 12
 
 
-class TFRecord:
-    name = "tfrecord"
-    header: LengthHeader | None = LengthHeader(_HEADER_SIZE, 0, 8, trailer_size=4)
+class TFRecord(Framing):
+    """The framing of TFRecord files, with their two checksums."""
+
+    header = LengthHeader(_HEADER_SIZE, 0, 8, trailer_size=4)
 
     def score(self, data: Rope) -> float:
         head = data.read(0, _HEADER_SIZE)
         if len(head) < _HEADER_SIZE or any(head[5:8]):  # spares most files the checksum library
             return 0.0
         # A stream whose first checksum is wrong still shows by its records.
-        return 1.0 if _is_sound_header(head) else frames.score_by_records(self, data)
+        return 1.0 if _is_sound_header(head) else super().score(data)
 
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
         if end - start < _HEADER_SIZE:
@@ -41,9 +42,6 @@ class TFRecord:
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         length = payload.size.to_bytes(8, "little")
         return length + _masked_crc([length]), _checksum_of(payload, 0, payload.size)
-
-    def new_record(self, message: Rope, context: Context) -> Rope:
-        return frames.enveloped(self, message)
 
 
 def _is_sound_header(head: bytes) -> bool:

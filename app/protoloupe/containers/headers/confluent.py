@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.headers.base import unwrap_range
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, Unwrapped
+from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec
@@ -24,8 +24,8 @@ _MAX_INDEXES: Final = 32
 _SCORES: Final = {Soundness.WHOLE: 0.77, Soundness.CUT_OFF: 0.35, Soundness.BROKEN: 0.25, Soundness.NONE: 0.0}
 
 
-class Confluent:
-    name = "confluent"
+class Confluent(Wrapper):
+    """The header of Confluent's Schema Registry serializers."""
 
     def score(self, data: Rope) -> float:
         try:

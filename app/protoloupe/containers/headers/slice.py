@@ -8,18 +8,15 @@ from dataclasses import replace
 from typing import Final
 
 from protoloupe.containers.headers.base import unwrap_range
-from protoloupe.containers.protocols import Context, Unwrapped
+from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
 _OFFSET: Final = r"\s*(-?(?:0x[0-9a-f]{1,16}|[0-9]{1,20}))\s*"
 
 
-class Slice:
-    name = "slice"
-
-    def score(self, data: Rope) -> float:
-        return 0.0
+class Slice(Wrapper):
+    """The container whose content is a given range of the outer bytes."""
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         match = re.fullmatch(rf"{_OFFSET}(?::(?:{_OFFSET})?)?", context.argument.lower())

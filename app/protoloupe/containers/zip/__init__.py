@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
+from protoloupe.containers import registry
 from protoloupe.containers.compression.base import (
     Compression,
     CorruptError,
@@ -22,10 +23,9 @@ from protoloupe.containers.compression.base import (
     deflate,
     packing_chunks,
 )
-from protoloupe.containers.compression.gzip import Gzip
-from protoloupe.containers.compression.zstd import Zstd
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, Problem, Unwrapped
+from protoloupe.containers.protocols import Context, Problem, Unwrapped, Wrapper
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, guess
@@ -57,11 +57,8 @@ class _Deflate(Compression):
         return deflate(packing_chunks(data), self._level, -zlib.MAX_WBITS)
 
 
-class Zip:
-    name = "zip"
-
-    def score(self, data: Rope) -> float:
-        return float(data.read(0, 4) == b"PK\3\4")
+class Zip(Wrapper):
+    """The container whose content is one member of a zip archive."""
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         from protoloupe.containers.zip.archive import Archive, crc_of
@@ -113,7 +110,8 @@ def _chosen_member(archive: "Archive", fitting: list["Member"], wanted: str) -> 
     if len(found) == 1:
         return found[0]
     names = ", ".join(repr(member.name) for member in (found or files)[:5])
-    raise FormatError(f"the zip archive {problem}" + (f"; choose one with zip:MEMBER, such as {names}" * bool(names)))
+    advice = f"; choose one with zip:MEMBER, such as {names}" if names else ""
+    raise FormatError(f"the zip archive {problem}{advice}")
 
 
 def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
@@ -140,14 +138,14 @@ def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
 
 
 def _sample(archive: "Archive", member: "Member") -> tuple[bytes, int]:
-    """The start of the member's content, unpacked if it is in gzip or zstd, and the most that its size may be."""
+    """The start of the member's content, unpacked if it is compressed again, and the most that its size may be."""
     try:
         packed = archive.packed(member)
         sample = packed.read(0, _SAMPLE_SIZE) if member.method in (_STORED, _DEFLATED) else b""
         if member.method == _DEFLATED:
             sample = zlib.decompressobj(-zlib.MAX_WBITS).decompress(sample, _SAMPLE_SIZE)
-        for inner in (Gzip(), Zstd()):
-            if inner.starts_member(sample[:4]):
+        for traits in registry.of_kind(ContainerKind.COMPRESSION):
+            if sample.startswith(traits.signatures) and isinstance(inner := traits.container, Compression):
                 unpacked = next(inner.decoder().feed(sample), b"")
                 is_whole = member.size <= _SAMPLE_SIZE and len(unpacked) <= _SAMPLE_SIZE
                 return unpacked[:_SAMPLE_SIZE], len(unpacked) if is_whole else sys.maxsize

@@ -26,6 +26,8 @@ _MAX_DIRECTORY_SIZE: Final = 256 << 20
 
 
 class Member(NamedTuple):
+    """One file of a zip archive, as its central directory lists it."""
+
     name: str
     flags: int
     method: int
@@ -42,6 +44,8 @@ class Member(NamedTuple):
 
 
 class Archive:
+    """A zip archive, whose members can be read or replaced one at a time."""
+
     def __init__(self, data: Rope) -> None:
         self.data = data
         try:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from protoloupe import progress
+from protoloupe.containers.registry import notation_of
 from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import choices_from_json
 from protoloupe.document.journal import entries
@@ -143,6 +144,6 @@ def _options(record: entries.Record, registry: Registry) -> Options:
         raise FormatError(f"the recovery journal {DAMAGED}") from None
     if options.type_name or options.raw:
         return options
-    if {"text", "json", "jsonl"}.intersection(options.layers or ()):
+    if notation_of(options.layers or ()):
         raise SchemaError(f"to recover {record.name}, first load a schema with the type {record.choices.get('type')}")
     return replace(options, raw=True)

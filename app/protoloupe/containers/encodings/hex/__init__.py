@@ -8,7 +8,7 @@ from typing import Final
 
 from protoloupe.containers.encodings import charset
 from protoloupe.containers.encodings.hex import dumps, escapes, lists
-from protoloupe.containers.protocols import Context, Unwrapped
+from protoloupe.containers.protocols import Context, Spelling, Unwrapped
 from protoloupe.errors import LimitError
 from protoloupe.storage.rope import Rope
 
@@ -16,8 +16,8 @@ _MAX_SIZE: Final = 100_000_000
 _PLAIN: Final = re.compile(rb"(?:[0-9a-fA-F]{2})++|(?:[0-9a-fA-F]{2} )++[0-9a-fA-F]{2}")
 
 
-class Hex:
-    name = "hex"
+class Hex(Spelling):
+    """The encoding of bytes as hexadecimal digits."""
 
     def score(self, data: Rope) -> float:
         sample = charset.text_sample(data)

@@ -1,4 +1,4 @@
-"""What each hex notation gives, and the habits that they share."""
+"""What each hex notation gives, and the helpers that they share."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -9,6 +9,8 @@ from protoloupe.storage.rope import Rope
 
 
 class Reading(NamedTuple):
+    """The bytes that some hex text spells, and how to write others in its style."""
+
     data: Rope
     write: Callable[[Rope], Iterator[str]]
     note: str

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Final
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
+from protoloupe.containers import registry
 from protoloupe.editing import clipboard
 from protoloupe.editing.set_from_text import Syntax, message_text, value_text
 from protoloupe.errors import LimitError
@@ -114,7 +115,7 @@ def _copy_document(workspace: Workspace, session: Session) -> None:
         data = document.to_rope()
         _check_size(data.size)
         form = (*document.layers, document.identity.unread_notation or "")[0].partition(":")[0]
-        if form in ("base64", "hex", "decimal", "lines", "text", "json", "jsonl"):
+        if form and registry.traits_of(form).is_text:
             return webencodings.decode(data.read(), "utf-8")[0], f"Copied the document as {form}"
         return base64.b64encode(data.read()).decode(), "Copied the document as base64"
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout
 
 from protoloupe.containers import registry
 from protoloupe.containers.stack import split_layers
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.document.convert import Converted, Form, convert
 from protoloupe.errors import FormatError
 from protoloupe.storage.saving import write_file
@@ -25,23 +26,8 @@ from protoloupe.ui.widgets import controls
 if TYPE_CHECKING:
     from protoloupe.ui.core.workspace import Workspace
 
-_FORMS: Final[dict[Form, tuple[str, str]]] = {
-    "binary": ("Binary", ".binpb"),
-    "text": ("Text format", ".txtpb"),
-    "json": ("JSON", ".json"),
-}
-_PROMISED: Final[dict[str, Form]] = {
-    ".binpb": "binary",
-    ".pb": "binary",
-    ".json": "json",
-    ".jsonl": "json",
-    ".txtpb": "text",
-    ".pbtxt": "text",
-    ".prototxt": "text",
-    ".textproto": "text",
-}
-_WRAPPINGS: Final = ("none", "gzip", "zstd", "base64", "hex", "delimited", "grpc", "tfrecord", "base64, grpc")
-_SUFFIXES: Final = {"gzip": ".gz", "zstd": ".zst", "base64": ".b64"}
+_FORMS: Final[dict[Form, str]] = {"binary": "Binary", "text": "Text format", "json": "JSON"}
+_BINARY_SUFFIXES: Final = (".binpb", ".pb")
 _LOSSES_LISTED: Final = 8
 
 
@@ -58,8 +44,9 @@ class ExportDialog(QDialog):
         if isinstance(node := session.selection, MessageNode) and node.parent and node.is_present:
             self._nodes.append(node)
             self.scope.addItem(f"Only {printable(node.path)[-50:]}")
-        self.form.addItems([title for title, _ in _FORMS.values()])
-        self.wrapping.addItems(_WRAPPINGS)
+        self.form.addItems(list(_FORMS.values()))
+        offered = [each.name for each in registry.CONTAINERS if each.stands_alone and not each.notation]
+        self.wrapping.addItems(["none", *offered, *registry.USUAL_STACKS])
         self.remark = controls.plain_label("Containers are listed outermost first.", dim=True, wrap=True)
         buttons = QDialogButtonBox(self)
         buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
@@ -79,31 +66,44 @@ class ExportDialog(QDialog):
         try:
             layers = split_layers(self.wrapping.currentText().strip() or "none")
             for layer in layers:
-                registry.find(layer)
+                registry.traits_of(layer)
         except FormatError as error:
             self.remark.setText(controls.sentence(error))
             return
         workspace, session = self._workspace, self._session
         node, form = self._nodes[self.scope.currentIndex()], list(_FORMS)[self.form.currentIndex()]
-        suffix = ".jsonl" if form == "json" and isinstance(node, StreamNode) else _FORMS[form][1]
-        suffix += "".join(_SUFFIXES.get(layer, "") for layer in reversed(layers))
+        suffix = _suffix(form, layers, is_stream=isinstance(node, StreamNode))
         path = file_dialogs.choose_target(workspace, "Export", Path(session.document.name).stem + suffix)
         if path:
             self.accept()
             export(workspace, session, node, form, layers, path)
 
 
+def _suffix(form: Form, layers: tuple[str, ...], *, is_stream: bool) -> str:
+    """The end of an export's file name, such as `.jsonl.gz`."""
+    notations = [each for each in registry.CONTAINERS if each.notation == form and each.suffixes]
+    notations.sort(key=lambda each: (each.kind is ContainerKind.FRAMING) != is_stream)
+    inner = notations[0].suffixes if notations else _BINARY_SUFFIXES
+    outer = map(registry.traits_of, reversed(layers))
+    return inner[0] + "".join(each.suffixes[0] for each in outer if each.suffixes and not each.notation)
+
+
+def _form_of(suffix: str) -> Form | None:
+    """The form that a file name's suffix promises."""
+    if suffix in _BINARY_SUFFIXES:
+        return "binary"
+    return next((each.notation for each in registry.CONTAINERS if suffix in each.suffixes), None)
+
+
 def offer_conversion(workspace: Workspace, session: Session, path: Path) -> bool:
     """For Save As under a name that promises another form. Whether that settled it, by an export or by Cancel."""
     document = session.document
-    notations = {
-        "json" if layer == "jsonl" else layer for layer in (*document.layers, document.identity.unread_notation)
-    }
-    present: Form = next((form for form in _FORMS if form in notations), "binary")
-    promised = _PROMISED.get(path.suffix.lower(), present)
+    unread = document.identity.unread_notation
+    present: Form = registry.notation_of([unread] if unread else document.layers) or "binary"
+    promised = _form_of(path.suffix.lower()) or present
     if promised == present or path.suffix.lower() == Path(document.name).suffix.lower():
         return False
-    now, wanted = (_FORMS[form][0].replace("Binary", "binary").replace("Text", "text") for form in (present, promised))
+    now, wanted = (_FORMS[form].replace("Binary", "binary").replace("Text", "text") for form in (present, promised))
     question = f"{printable(path.name)} is a name for {wanted}, but the data is {now}."
     answers = [f"Export as {wanted}", f"Save as {now}"]
     answer = controls.ask(

@@ -11,7 +11,6 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox, QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from protoloupe.containers import registry
-from protoloupe.containers.protocols import TextNotation
 from protoloupe.document.document import Document
 from protoloupe.editing.editor import Event
 from protoloupe.errors import ProtoloupeError
@@ -299,7 +298,7 @@ def _origin(owner: Node) -> str:
     if not layers:
         return ""
     where = printable(owner.path) or "the file"
-    if any(isinstance(each, TextNotation) and each.name == layers[-1] for each in registry.CONTAINERS):
+    if registry.notation_of(layers[-1:]):
         return f"The binary form of {where}, which is {printable(', '.join(layers))}"
     return f"Unpacked bytes of {where} ({printable(', '.join(layers))})"
 

@@ -7,6 +7,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
+from protoloupe.containers import registry
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.verdict import Recognition
 from protoloupe.notation.notes import TextNote
 from protoloupe.tree.scalar_text import printable
@@ -44,7 +46,7 @@ class Notices(QObject):
         notation, candidates = document.identity.unread_notation, document.identity.candidates[:2]
         verdict, text = self._session.snapshot.decoding.verdict, ""
         if notation:
-            form = "text format" if notation == "text" else "JSON"
+            form = registry.traits_of(notation).title
             cause = printable(document.identity.why_unread)
             text = f"This is {form}, which names its fields, and {cause}. It needs a schema."
         elif not verdict.is_recognised:
@@ -123,7 +125,7 @@ class Notices(QObject):
 
         root, stack = self._session.snapshot.root, self._session.snapshot.stack
         data, headers = root.snapshot.buffer.data, stack.layers[len(stack.transforms) :]
-        if len(headers) != 1 or not headers[0].startswith("slice:") or not root.damage:
+        if len(headers) != 1 or registry.traits_of(headers[0]).kind is not ContainerKind.RANGE or not root.damage:
             return ()
         return (*stack.lasting_layers[:-1], slice_layer(stack.margins[0], root.damage[0].start, data.size))
 

@@ -8,8 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from protoloupe.containers import registry
-from protoloupe.containers.protocols import Framing, TextNotation
 from protoloupe.containers.stack import open_stack, split_layers
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.errors import FormatError
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
@@ -86,21 +86,10 @@ def typed_layers(query: str) -> tuple[str, ...]:
     try:
         layers = split_layers(query)
         for layer in layers:
-            registry.find(layer)
+            registry.traits_of(layer)
     except FormatError:
         return ()
     return layers
-
-
-def container_kind(name: str) -> str:
-    container = registry.find(name)[0]
-    return (
-        "a stream of records"
-        if isinstance(container, Framing)
-        else "text"
-        if isinstance(container, TextNotation)
-        else ""
-    )
 
 
 def choose_container(workspace: Workspace, session: Session) -> None:
@@ -131,7 +120,8 @@ def choose_container(workspace: Workspace, session: Session) -> None:
         for other in opened.choices
     ]
     detect = Choice("Detect", "from the bytes", partial(reread, session, layers=None), "automatic")
-    each_alone = [choice([each.name], container_kind(each.name)) for each in registry.CONTAINERS]
+    kinds = {ContainerKind.FRAMING: "a stream of records", ContainerKind.NOTATION: "text"}
+    each_alone = [choice([each.name], kinds.get(each.kind, "")) for each in registry.CONTAINERS]
     prompt = "Choose a container, or type several, as in: base64, gzip, slice:16"
     Chooser(workspace.window, prompt, [*members, detect, choice((), "one bare message"), *each_alone], typed)
 
