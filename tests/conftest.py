@@ -27,3 +27,12 @@ def any_window(request, monkeypatch):
         for module in ("buffer", "block_index", "scanners"):
             monkeypatch.setattr(f"protoloupe.index.{module}.WINDOW", 12)
         monkeypatch.setattr("protoloupe.index.kernel_walk._READ_SIZE", 48)
+
+
+@pytest.fixture(params=["small", "medium", "large"])
+def size(request):
+    """Has files treated as each class of size in turn."""
+    from tests.safety.files import treated_as
+
+    with treated_as(request.param):
+        yield request.param

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.safety.files import encoded, family, treated_as
-
-
-@pytest.fixture(params=["small", "medium", "large"])
-def size(request):
-    with treated_as(request.param):
-        yield request.param
+from tests.safety.files import encoded, family
 
 
 @pytest.fixture

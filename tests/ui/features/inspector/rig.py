@@ -1,22 +1,14 @@
 """The hex pane and the field editor on one session, in a window with Save and Undo but no tree."""
 
-import functools
-
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QWidget
 
 from protoloupe.document.document import Document, Options
-from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.hex import HexPane
 from protoloupe.ui.features.inspector.panel import Inspector
-from tests.support import KITCHEN_PROTOS
-
-
-@functools.cache
-def kitchen():
-    return Registry.load([KITCHEN_PROTOS])
+from tests.ui.window_rig import kitchen
 
 
 class Rig(QWidget):

@@ -2,14 +2,8 @@ import pytest
 
 from protoloupe.schema.registry import Registry
 from protoloupe.ui.features.diff.opening import compare_files
-from tests.ui.window_rig import WindowRig
 
 THREE = "kitchen.Three"
-
-
-@pytest.fixture
-def rig(qtbot, tmp_path):
-    return WindowRig(qtbot, tmp_path)
 
 
 @pytest.mark.parametrize(

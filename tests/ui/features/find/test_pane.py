@@ -7,21 +7,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.analysis.search import regexes
-from protoloupe.document.document import Options
-from protoloupe.ui.core import file_dialogs, streamed_table
-from protoloupe.ui.features.diff.opening import compare_files
+from protoloupe.ui.core import streamed_table
 from protoloupe.ui.features.find import pane as pane_module
 from protoloupe.ui.features.find.box import find_box
-from tests.kitchen import oracle_type, saved
-from tests.ui.window_rig import Stall, WindowRig, three
-
-Three = oracle_type("kitchen.Three")
-MESSAGE = Three(id=1, display_name="<b>Cat</b>", children=[Three(word="cat"), Three(word="dog"), Three(word="a cat")])
+from tests.kitchen import saved
+from tests.ui.features.streamed_results import MESSAGE, Three, listed
+from tests.ui.window_rig import Stall, three
 
 
 @pytest.fixture
-def rig(qtbot, tmp_path):
-    rig = WindowRig(qtbot, tmp_path)
+def rig(rig):
     rig.open(MESSAGE.SerializeToString(), "kitchen.Three", "old.bin")
     return rig
 
@@ -29,11 +24,6 @@ def rig(qtbot, tmp_path):
 @pytest.fixture
 def workspace(rig):
     return rig.workspace
-
-
-def listed(qtbot, view):
-    qtbot.waitUntil(lambda: view.results.ending is not None)
-    return [row.path for row in view.results.rows]
 
 
 def search(qtbot, workspace, text):
@@ -93,40 +83,6 @@ def test_replace_all_makes_what_it_previews_as_one_step(qtbot, workspace):
     assert saved(document) == MESSAGE.SerializeToString().replace(b"cat", b"fox").replace(b"Cat", b"fox")
 
 
-def test_a_change_since_the_save_is_copied_back_and_undone(qtbot, qtmodeltester, workspace):
-    document = workspace.session.document
-    document.delete("children[1]")
-    document.set("id", "2")
-    workspace.run_action("diff.saved")
-    diff = workspace.tabs.currentWidget()
-    assert listed(qtbot, diff.view) == ["id", "children[1]"]
-    qtmodeltester.check(diff.view.results)
-    assert diff.status.text() == "1 changed, 1 removed"
-    assert [button.isEnabled() for button in diff.copy_buttons] == [False, True]
-    diff.next_button.click()
-    qtbot.waitUntil(lambda: diff.sides[1].tree.topLevelItem(1).text(1) == "(not here)")
-    diff.copy_buttons[1].click()
-    qtbot.waitUntil(lambda: listed(qtbot, diff.view) == ["id"])
-    assert Three.FromString(saved(document)).children == MESSAGE.children
-    diff.undo_button.click()
-    qtbot.waitUntil(lambda: listed(qtbot, diff.view) == ["id", "children[1]"])
-
-
-def test_another_file_is_read_as_the_same_type_and_closes_the_comparison(qtbot, workspace, tmp_path, monkeypatch):
-    old, other = workspace.session, tmp_path / "new.bin"
-    other.write_bytes(MESSAGE.SerializeToString() + b"\x70\x01")
-    monkeypatch.setattr(file_dialogs, "choose_file", lambda *arguments: other)
-    workspace.run_action("diff.files")
-    qtbot.waitUntil(lambda: workspace.tabs.count() == 3)
-    diff = workspace.tabs.currentWidget()
-    assert listed(qtbot, diff.view) == ["mood"]
-    diff.copy_buttons[0].click()
-    qtbot.waitUntil(lambda: diff.status.text() == "No differences")
-    assert saved(old.document) == other.read_bytes()
-    workspace.remove_tab(workspace.tab_of(workspace.sessions[1]))
-    assert workspace.tabs.count() == 1
-
-
 def test_a_match_deep_in_a_value_gets_the_hex_cursor(qtbot, rig):
     data = three(id=1, blob=bytes(5000) + b"needle" + bytes(5000))
     rig.open(data, "kitchen.Three")
@@ -161,25 +117,6 @@ def test_a_slow_regular_expression_is_stopped(qtbot, rig, monkeypatch):
     rig.until(lambda: attempts)
     rig.click(pane.stop_button)
     assert not listed(qtbot, pane.view) and pane.status.text() == "Stopped"
-
-
-def test_two_versions_of_one_name_are_told_apart_and_copied_by_keys(qtbot, rig):
-    paths = [rig.folder / side / "model.bin" for side in "ab"]
-    for path, data in zip(paths, (three(id=1, word="a"), three(id=2, word="b")), strict=True):
-        path.parent.mkdir()
-        path.write_bytes(data)
-    compare_files(rig.workspace, *paths, Options(rig.workspace.registry, "kitchen.Three"))
-    rig.until(lambda: rig.workspace.tabs.count() == 4)
-    diff, old = rig.workspace.tabs.currentWidget(), rig.workspace.sessions[1].document
-    assert listed(qtbot, diff.view) == ["id", "word"]
-    assert [side.heading.text() for side in diff.sides] == ["model.bin (old)", "model.bin (new)"]
-    rig.press("F7", "Alt+Left")
-    rig.until(lambda: listed(qtbot, diff.view) == ["id"])
-    assert saved(old) == three(id=1, word="b")
-    rig.press("Ctrl+Z")
-    rig.until(lambda: listed(qtbot, diff.view) == ["id", "word"])
-    rig.press("Return")
-    assert rig.session is rig.workspace.sessions[2] and rig.selected == "id"
 
 
 def test_only_ticked_rows_are_replaced_and_binary_ones_start_unticked(qtbot, qtmodeltester, rig):
@@ -219,20 +156,3 @@ def test_the_mnemonic_of_a_disabled_button_types_nothing(qtbot, rig, monkeypatch
     rig.until(pane.replace_button.isEnabled)
     rig.press("Alt+A")
     rig.until(lambda: Three.FromString(rig.data).children[1].word == "x@")
-
-
-@pytest.mark.parametrize("key", ["Alt+Left", "Alt+Right"])
-def test_a_move_is_listed_and_copied(qtbot, rig, key):
-    paths = [rig.folder / name for name in ("a.bin", "b.bin")]
-    for path, ids in zip(paths, ([1, 2, 3, 4], [2, 3, 4, 1]), strict=True):
-        path.write_bytes(three(children=[{"id": each} for each in ids]))
-    compare_files(rig.workspace, *paths, Options(rig.workspace.registry, "kitchen.Three"))
-    rig.until(lambda: rig.workspace.tabs.count() == 4)
-    diff = rig.workspace.tabs.currentWidget()
-    assert listed(qtbot, diff.view) == ["children[3]"]
-    assert diff.note.text() == "children[3]: moved from [0]"
-    rig.press(key)
-    rig.until(lambda: diff.status.text() == "No differences")
-    assert {saved(each.document) for each in rig.workspace.sessions[1:]} == {paths[key == "Alt+Left"].read_bytes()}
-    rig.press("Ctrl+Z")
-    rig.until(lambda: listed(qtbot, diff.view) == ["children[3]"])
