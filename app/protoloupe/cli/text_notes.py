@@ -4,7 +4,6 @@ from typing import Final
 
 from protoloupe.cli import terminal
 from protoloupe.document.document import Document
-from protoloupe.notation import KEPT_IN_TEXT
 from protoloupe.notation.notes import TextNote
 
 _MAX_WARNINGS: Final = 5
@@ -27,7 +26,7 @@ def warn_of_notes(document: Document, *, reports_unknown: bool = False) -> None:
         if len(told) > _MAX_WARNINGS:
             terminal.warn(f"{document.name} has more such notes, which `protoloupe check` lists")
             return
-        message = f"{path}: {note.what}" if path else note.message.removesuffix(KEPT_IN_TEXT)
+        message = f"{path}: {note.what}" if path else note.located
         outcome = "; it stays in the text, but is not read" if note.kind.is_left_out else ""
         terminal.warn(f"{document.name}: {message}{outcome}")
 

@@ -57,7 +57,7 @@ def _records(stream: StreamNode, to: Form, layers: Sequence[str], losses: list[s
 
 def _lost(stack: Stack) -> list[str]:
     lost = (each for each in stack.problems if not isinstance(each, TextNote) or each.kind.is_left_out)
-    return [problem.message.removesuffix(notation.KEPT_IN_TEXT) for problem in lost]
+    return [each.located if isinstance(each, TextNote) else each.message for each in lost]
 
 
 def _lost_in_layers(record: MessageNode) -> list[str]:

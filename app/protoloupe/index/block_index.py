@@ -32,7 +32,9 @@ class Run(NamedTuple):
     blocks: list[Block]
 
 
-class Index:
+class BlockIndex:
+    """The sparse index of a range of bytes: its blocks, where they start, and the fault that ends it."""
+
     def __init__(self, scanner: Scanner, data: Rope, start: int, end: int, offered: Sequence[Run] = ()) -> None:
         self.scanner = scanner
         self.end = end

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Final
 
 from protoloupe.containers.stack import Stack
-from protoloupe.index.block_index import Index, Run, shift_runs
+from protoloupe.index.block_index import BlockIndex, Run, shift_runs
 from protoloupe.index.scanners import WINDOW, Scanner
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.splices import Splice, apply_splices
@@ -18,20 +18,20 @@ _MAX_UNPACKED_FIELDS: Final = 64
 
 
 class Buffer:
-    """The document's own bytes have the empty `key`. The unpacked bytes of a field or frame have another."""
+    """One version of one layer's bytes, with its cached indexes."""
 
     def __init__(self, data: Rope, layers: tuple[str, ...] = (), key: tuple[int, ...] = ()) -> None:
         self.data = data
         self.layers = layers  # the transforms that these bytes came out of
-        self.key = key
-        self._indexes: dict[tuple[Scanner, int], Index] = {}
+        self.key = key  # empty for the document's own bytes; else the offsets of the payloads that were unpacked
+        self._indexes: dict[tuple[Scanner, int], BlockIndex] = {}
         self._inherited: dict[tuple[Scanner, int], list[Run]] = {}
         self._unpacked: dict[Hashable, tuple[Stack, Buffer]] = {}
 
-    def index(self, scanner: Scanner, start: int, end: int) -> Index:
+    def index(self, scanner: Scanner, start: int, end: int) -> BlockIndex:
         """The complete index of a range. Only those of long ranges are worth keeping."""
         if end - start <= WINDOW:
-            index = Index(scanner, self.data, start, end)
+            index = BlockIndex(scanner, self.data, start, end)
         else:
             known = self._indexes.get((scanner, start))
             if known and known.end == end:
@@ -41,7 +41,7 @@ class Buffer:
                 if len(self._indexes) >= _MAX_INDEXES:
                     by_cost = sorted(self._indexes.copy().items(), key=lambda item: len(item[1].blocks))
                     self._indexes = dict(by_cost[_MAX_INDEXES // 2 :])
-                index = self._indexes[scanner, start] = Index(scanner, self.data, start, end, offered)
+                index = self._indexes[scanner, start] = BlockIndex(scanner, self.data, start, end, offered)
         index.complete()
         return index
 

@@ -22,12 +22,16 @@ _DEEP_REACH = 8
 
 
 class WalkAction(NamedTuple):
+    """What the kernel does with the payload of one tag in one state."""
+
     action: int  # one of the kernel's, or a state from FIRST_STATE up
     required_bit: int = 0  # that this field clears in its message
     required_bits: int = 0  # that the message in this field must have cleared
 
 
 class WalkTable:
+    """The hash table of actions that steers the kernel's walk, filled as the walk meets new tags."""
+
     def __init__(self, decide: Callable[[int, int], WalkAction]) -> None:
         self._decide = decide
         self._slots = array("q", bytes(8 * kernel.SLOT * 64))
@@ -37,13 +41,13 @@ class WalkTable:
         """A state, a tag, a count and a size, for what the kernel walked whole."""
         for at in range(0, len(self._slots), kernel.SLOT):
             if key := self._slots[at]:
-                yield key >> 32, key & 0xFFFFFFFF, self._slots[at + 4], self._slots[at + 5]
+                yield *_state_and_tag(key), self._slots[at + kernel.SLOT_COUNT], self._slots[at + kernel.SLOT_SIZE]
 
     def reconsider(self) -> None:
         """Ask `decide` again about every key."""
         for state, tag, _, _ in list(self.totals()):
-            at = kernel.find_slot(self._slots, state << 32 | tag)
-            self._slots[at + 1 : at + 4] = array("q", self._decide(state, tag))
+            at = kernel.find_slot(self._slots, state << kernel.STATE_SHIFT | tag)
+            self._slots[at + kernel.SLOT_ACTION : at + kernel.SLOT_COUNT] = array("q", self._decide(state, tag))
 
     def walk(self, body: OccurrenceTable, state: int, max_depth: int, activity: str) -> Iterator[Occurrence]:
         """Walk a message or a stream, and give each occurrence that the kernel left for a closer look."""
@@ -102,7 +106,7 @@ class WalkTable:
         payloads = [b"\0" if each is None else each for each in messages]  # no message starts with a zero
         bounds = array("q", accumulate(map(len, payloads), initial=0))
         table = array("q", bytes(8 * kernel.ROW * len(payloads)))
-        table[2 :: kernel.ROW], table[3 :: kernel.ROW] = bounds[:-1], bounds[1:]
+        table[kernel.ROW_PAYLOAD :: kernel.ROW], table[kernel.ROW_END :: kernel.ROW] = bounds[:-1], bounds[1:]
         window, row = b"".join(payloads), 0
         while row < len(payloads):
             row, key = kernel.walk_records(window, table, row, 0, state, self._slots, max_depth)
@@ -119,11 +123,15 @@ class WalkTable:
             for at in range(0, len(old), kernel.SLOT):
                 if old[at]:
                     self._put(old[at : at + kernel.SLOT])
-        self._put(array("q", (key, *self._decide(key >> 32, key & 0xFFFFFFFF), 0, 0)))
+        self._put(array("q", (key, *self._decide(*_state_and_tag(key)), 0, 0)))
 
     def _put(self, slot: array[int]) -> None:
         at = kernel.find_slot(self._slots, slot[0])
         self._slots[at : at + kernel.SLOT] = slot
+
+
+def _state_and_tag(key: int) -> tuple[int, int]:
+    return divmod(key, 1 << kernel.STATE_SHIFT)
 
 
 def _is_deep_in_groups(region: Region) -> bool:

@@ -1,4 +1,7 @@
-"""The MessageSet wire format, in which each extension is a group that holds its number and its payload."""
+"""The MessageSet wire format, in which each extension is a group that holds its number and its payload.
+
+The rules are in `schema/fields.py`.
+"""
 
 from __future__ import annotations
 
@@ -54,6 +57,6 @@ def _as_item(group: Occurrence) -> SetItem | None:
     number, payload = codec.decode_varint(numbers[0].content.read())[0], payloads[0]  # here the first wins
     if not 0 < number <= codec.MAX_FIELD_NUMBER:
         return None
-    tag = number << 3 | codec.LENGTH_DELIMITED
+    tag = codec.make_tag(number, codec.LENGTH_DELIMITED)
     offsets = group.start, payload.payload_start, payload.payload_end, group.end
     return SetItem(group.outer, tag, *offsets, length_offset=payload.length_start)

@@ -31,7 +31,7 @@ class _Selected(Lazy[Occurrence]):
 
 
 class OccurrenceTable:
-    """Every byte of the region belongs to a whole occurrence, to `cut`, or to `damage`.
+    """The occurrences in a region, by tag. Every byte belongs to a whole occurrence, to `cut`, or to `damage`.
 
     A cut-off last field counts as an occurrence where `looks_inside` says that it holds a message. Its damage then
     shows at the innermost level.
@@ -112,10 +112,10 @@ class OccurrenceTable:
             frame = self._framing.read_frame(data, start, self.region.end)
             if not isinstance(frame, Fault):
                 payload_end = frame.payload_end
-        elif tag & 7 == codec.START_GROUP:
+        elif tag & codec.TYPE_MASK == codec.START_GROUP:
             is_padded = data.read(end - 1, end) == b"\0"
             padded_start = find_end_tag(data, payload_start, end) if is_padded else None
-            payload_end = padded_start or end - len(codec.encode_varint(tag + 1))
+            payload_end = padded_start or end - len(codec.encode_tag(codec.decode_tag(tag)[0], codec.END_GROUP))
         return Occurrence(self.region, tag, start, payload_start, payload_end, end, 0, self._framing)
 
 

@@ -20,6 +20,8 @@ from protoloupe.wire import codec
 
 @dataclass(slots=True, eq=False)
 class Region:
+    """A range of a buffer, with whatever encloses it."""
+
     buffer: Buffer
     start: int
     end: int
@@ -53,15 +55,15 @@ class Occurrence:
 
     @property
     def number(self) -> int:
-        return self.tag >> 3
+        return codec.decode_tag(self.tag)[0]
 
     @property
     def wire_type(self) -> int:
-        return self.tag & 7
+        return self.tag & codec.TYPE_MASK
 
     @property
     def is_packed_element(self) -> bool:
-        return self.tag < 8
+        return self.number == 0
 
     @property
     def content(self) -> Region:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from array import array
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Final, Protocol
 
 from protoloupe import progress
@@ -19,7 +20,7 @@ from protoloupe.wire.faults import Fault
 
 WINDOW: Final = 64 << 10
 RECORD_TAG: Final = kernel.RECORD_TAG
-NON_RECORD_TAG: Final = 18
+NON_RECORD_TAG: Final = codec.make_tag(2, codec.LENGTH_DELIMITED)
 _MAX_TAGS_IN_BLOCK: Final = 64
 _CONTINUATION_BYTES: Final = bytes(range(0x80, 0x100))
 
@@ -30,6 +31,8 @@ Row = tuple[int, int, int, int]  # a tag, then the start, the payload and the en
 
 @dataclass(slots=True)
 class Block:
+    """The rows that start within one window of bytes, summed up by tag."""
+
     size: int
     tally: Tally
     reach: int = 0  # the bytes that hold its rows' headers; its last payload may go far beyond
@@ -41,6 +44,8 @@ class Block:
 
 
 class Scanner(Protocol):
+    """A way to cut a range of bytes into rows."""
+
     def scan(self, data: Rope, start: int, stop: int, end: int) -> Block | Fault:
         """The rows that start from `start` and before `stop`, in a range that goes on to `end`."""
 
@@ -55,28 +60,33 @@ def _numbers(count: int) -> array[int]:
 
 class _FourColumns:
     def row(self, table: array[int], index: int) -> Row:
-        at = 4 * index
+        at = kernel.ROW * index
         return table[at], table[at + 1], table[at + 2], table[at + 3]
 
     @staticmethod
     def _only(table: array[int], block: Block, tags: Tags) -> array[int]:
-        if len(table) == 4 * block.count(tags):
+        if len(table) == kernel.ROW * block.count(tags):
             return table
-        return array("q", [n for at in range(0, len(table), 4) if table[at] in tags for n in table[at : at + 4]])
+        rows = (table[at : at + kernel.ROW] for at in range(0, len(table), kernel.ROW) if table[at] in tags)
+        return array("q", chain.from_iterable(rows))
 
 
 @dataclass(frozen=True)
 class FieldScanner(_FourColumns):
+    """The scanner for the fields of a message."""
+
     def scan(self, data: Rope, start: int, stop: int, end: int) -> Block | Fault:
         window = data.read(start, min(stop + faults.HEADER_SIZE, end))
-        tally = _numbers(3 * min(_MAX_TAGS_IN_BLOCK, stop - start))
+        tally = _numbers(kernel.TALLY * min(_MAX_TAGS_IN_BLOCK, stop - start))
         size, used = kernel.tally_fields(window, stop - start, end - start, tally)
         if size:
-            return Block(size, {tally[at]: (tally[at + 1], tally[at + 2]) for at in range(0, used, 3)}, len(window))
+            rows = range(0, used, kernel.TALLY)
+            found = {tally[at]: (tally[at + kernel.TALLY_COUNT], tally[at + kernel.TALLY_SIZE]) for at in rows}
+            return Block(size, found, len(window))
         fault = faults.explain(window[: faults.HEADER_SIZE], start, end - start)
-        if fault.tag & 7 == codec.START_GROUP and (end_tag := find_end_tag(data, start + fault.header_size, end)):
+        if fault.is_open_group and (end_tag := find_end_tag(data, start + fault.header_size, end)):
             tag, width = codec.decode_varint(data.read(end_tag, end_tag + codec.MAX_TAG_WIDTH))
-            if tag == fault.tag + 1:
+            if codec.decode_tag(tag) == (codec.decode_tag(fault.tag)[0], codec.END_GROUP):
                 size = end_tag + width - start
                 return Block(size, {fault.tag: (1, size)}, rows=array("q", [fault.tag, 0, fault.header_size, size]))
         return fault
@@ -84,8 +94,9 @@ class FieldScanner(_FourColumns):
     def table(self, data: Rope, start: int, block: Block, tags: Tags) -> array[int]:
         if block.rows is not None:
             return block.rows
-        number = tags[0] >> 3 if tags else 0
-        table = _numbers(4 * sum([count for tag, (count, _) in block.tally.items() if number in (0, tag >> 3)]))
+        number = codec.decode_tag(tags[0])[0] if tags else 0
+        counts = [count for tag, (count, _) in block.tally.items() if not tags or codec.decode_tag(tag)[0] == number]
+        table = _numbers(kernel.ROW * sum(counts))
         window = data.read(start, start + min(block.size, block.reach))
         kernel.table_fields(window, block.size, number, table)
         return self._only(table, block, tags)
@@ -108,6 +119,8 @@ def find_end_tag(data: Rope, start: int, end: int) -> int | None:
 
 @dataclass(frozen=True)
 class FrameScanner(_FourColumns):
+    """The scanner for the frames of a stream."""
+
     framing: Framing
 
     def scan(self, data: Rope, start: int, stop: int, end: int) -> Block | Fault:
@@ -138,7 +151,7 @@ class FrameScanner(_FourColumns):
             return self.framing.table(data.read(start, start + block.size))
         if block.rows is not None or not self.framing.header:
             return self._only(block.rows or _numbers(0), block, tags)
-        table = _numbers(4 * block.count(()))
+        table = _numbers(kernel.ROW * block.count(()))
         window = data.read(start, start + min(block.size, block.reach))
         kernel.scan_frames(window, min(block.size, len(window)), block.size, self.framing.header, table)
         return table
@@ -146,7 +159,7 @@ class FrameScanner(_FourColumns):
 
 @dataclass(frozen=True)
 class VarintScanner:
-    """Only counts last bytes, for speed. An element that is too long is found when it is looked at."""
+    """The scanner for packed varints. It only counts last bytes; one that is too long is found when it is read."""
 
     def scan(self, data: Rope, start: int, stop: int, end: int) -> Block | Fault:
         window = data.read(start, min(max(stop, start + codec.MAX_VARINT_WIDTH), end))
@@ -167,6 +180,8 @@ class VarintScanner:
 
 @dataclass(frozen=True)
 class FixedScanner:
+    """The scanner for packed fixed-width numbers."""
+
     wire_type: int
 
     def scan(self, data: Rope, start: int, stop: int, end: int) -> Block | Fault:

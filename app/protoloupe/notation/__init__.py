@@ -1,27 +1,25 @@
 """Text format and JSON: readers into wire bytes, writers from them, and a patcher that saves edits in place.
 
-Every opened file is scored by `layers.py`, so the other modules load on first use.
+Detection imports this package for every file that is opened, so its modules load on first use.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
+
+from protoloupe.notation.context import NotationName as NotationName
 
 if TYPE_CHECKING:
-    from protoloupe.containers.protocols import Context
     from protoloupe.notation.base_reader import Reader
     from protoloupe.notation.base_writer import Writer
+    from protoloupe.notation.context import TypeContext
     from protoloupe.storage.rope import Rope
-
-KEPT_IN_TEXT = "; it stays in the text"  # ends the note on a name that the schema lacks
-
-NotationName = Literal["text", "json"]
 
 
 def write_message(
     data: Rope,
-    context: Context,
+    context: TypeContext,
     notation: NotationName,
     *,
     losses: list[str] | None = None,
@@ -39,7 +37,7 @@ def write_message(
     return writer.document(root_layout(context), b"".join(data.chunks()), one_line)
 
 
-def read_message(text: str, context: Context, notation: NotationName) -> bytes:
+def read_message(text: str, context: TypeContext, notation: NotationName) -> bytes:
     """The wire bytes, in the text's order. An unknown or repeated name is a FormatError with its line and column."""
     return reader_class(notation)(text.removeprefix("\ufeff"), context, is_strict=True).read()
 

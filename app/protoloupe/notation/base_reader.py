@@ -11,10 +11,9 @@ from collections.abc import Generator, Iterator
 from typing import ClassVar, Final
 
 from protoloupe import progress
-from protoloupe.containers.protocols import Context
 from protoloupe.errors import FormatError, LimitError
-from protoloupe.notation import KEPT_IN_TEXT, NotationName
-from protoloupe.notation.field_names import Field, Layout, UnknownName, root_layout
+from protoloupe.notation.context import NotationName, TypeContext
+from protoloupe.notation.field_names import NamedField, NamedLayout, UnknownName, root_layout
 from protoloupe.notation.grammar import CLOSERS, grammar_of, line_end_of, skip
 from protoloupe.notation.notes import UNKNOWN_NAME_NUMBER, NoteKind, TextNote
 from protoloupe.wire import codec
@@ -43,9 +42,11 @@ def excerpt(text: str) -> str:
 
 
 class Reader:
+    """The base of the parsers that turn text format or JSON into wire bytes."""
+
     notation: ClassVar[NotationName]
 
-    def __init__(self, text: str, context: Context, *, is_strict: bool, keeps_unknown: bool = False) -> None:
+    def __init__(self, text: str, context: TypeContext, *, is_strict: bool, keeps_unknown: bool = False) -> None:
         self.text = text
         self.context = context
         self.is_strict = is_strict
@@ -56,11 +57,12 @@ class Reader:
         self._next_report = _REPORT_STEP
         self._notes: dict[tuple[NoteKind, str], list[int]] = {}  # where each was first met, and how often
 
-    def root(self, layout: Layout) -> Step:
+    def root(self, layout: NamedLayout) -> Step:
         raise NotImplementedError
 
-    def read(self) -> bytes:
-        steps = [self.root(root_layout(self.context))]
+    def read(self, layout: NamedLayout | None = None) -> bytes:
+        """The wire bytes of the text, as a message of the context's type unless a layout is given."""
+        steps = [self.root(layout or root_layout(self.context))]
         result: bytes | None = None
         while steps:
             try:
@@ -137,7 +139,7 @@ class Reader:
         if depth > codec.MAX_NESTING:
             raise LimitError(f"{self._position(self.at - 1)}: nesting passes the limit of {codec.MAX_NESTING:,} levels")
 
-    def check_once(self, field: Field, seen: dict[object, Field], at: int) -> None:
+    def check_once(self, field: NamedField, seen: dict[object, NamedField], at: int) -> None:
         earlier = seen.get(field.oneof or field)
         if earlier:
             both = f"{earlier.name} and {field.name} are both given, but only one of them can be set"
@@ -149,12 +151,12 @@ class Reader:
     def given_twice(self, what: str, at: int, outcome: str) -> None:
         self.note(NoteKind.GIVEN_TWICE, what if self.is_strict else f"{what}; {outcome}", at)
 
-    def numbered_field(self, layout: Layout, name: str, at: int) -> Field:
+    def numbered_field(self, layout: NamedLayout, name: str, at: int) -> NamedField:
         if len(name) > 9 or int(name) > codec.MAX_FIELD_NUMBER:
             raise self.error(f"a field number is at most {codec.MAX_FIELD_NUMBER}", at)
         return layout.numbered(int(name))
 
-    def unknown_field(self, layout: Layout, name: str, member: re.Match[str], depth: int) -> Step:
+    def unknown_field(self, layout: NamedLayout, name: str, member: re.Match[str], depth: int) -> Step:
         """Note a member that the schema lacks, and pass over its value."""
         shown = excerpt(name)
         what = f"{layout.name} has no field {shown}" if layout.name else f"no schema gives {shown} a number"
@@ -190,7 +192,7 @@ class Reader:
         del self.kept[count:]
         return taken
 
-    def bad_value(self, field: Field, token: str, error: ValueError, name: str = "") -> None:
+    def bad_value(self, field: NamedField, token: str, error: ValueError, name: str = "") -> None:
         """Note an enum value that the schema lacks, or raise."""
         at = self.at - len(token)
         if not isinstance(error, UnknownName):
@@ -206,7 +208,8 @@ class Reader:
             line += self.text.count(line_end, counted, at)
             counted = max(at, counted)
             more = f" (and {count - 1:,} more)" if count > 1 else ""
-            notes.append(TextNote(f"line {line}{more}: {what}{KEPT_IN_TEXT * kind.is_left_out}", kind=kind, what=what))
+            where, outcome = f"line {line}{more}: ", "; it stays in the text" if kind.is_left_out else ""
+            notes.append(TextNote(where + what + outcome, kind=kind, what=what, where=where))
         return notes
 
     def error(self, what: str, at: int) -> FormatError:

@@ -1,4 +1,4 @@
-"""One level of a message in memory, sorted by field and read as Google's runtime reads it."""
+"""One level of a message in memory, sorted by field and read by the rules in `schema/fields.py`."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.errors import FormatError
-from protoloupe.notation.field_names import Field, Layout
+from protoloupe.notation.field_names import NamedField, NamedLayout
 from protoloupe.wire import codec, kernel
-from protoloupe.wire.scalars import SCALARS
 
 Payload = bytes | memoryview
 
@@ -19,8 +18,8 @@ _REPORT_STEP: Final = 1 << 13
 _VARINT: Final = re.compile(rb"[\x80-\xff]*[\x00-\x7f]")
 
 
-class Numbered(NamedTuple):
-    """An occurrence that no field of the schema takes."""
+class UnknownField(NamedTuple):
+    """An unknown field: an occurrence that no field of the schema takes."""
 
     number: int
     wire_type: int
@@ -36,15 +35,17 @@ def scan(data: Payload) -> Iterator[tuple[int, Payload]]:
             progress.report("Reading fields", at, end)
             next_report = at + _REPORT_STEP
         tag = data[at]
-        if 8 <= tag < 0x80 and at + 1 < end and (second := data[at + 1]) < 0x80:
-            if tag & 7 == codec.VARINT:
+        # Most fields have a one-byte tag, and a one-byte value or length.
+        if codec.TYPE_MASK < tag < 0x80 and at + 1 < end and (second := data[at + 1]) < 0x80:
+            if tag & codec.TYPE_MASK == codec.VARINT:
                 yield tag, data[at + 1 : (at := at + 2)]
                 continue
-            if tag & 7 == codec.LENGTH_DELIMITED and at + 2 + second <= end:
+            if tag & codec.TYPE_MASK == codec.LENGTH_DELIMITED and at + 2 + second <= end:
                 yield tag, bytes(data[at + 2 : (at := at + 2 + second)])
                 continue
         number, wire_type, _, start, stop, at = next(codec.decode_fields(data, at))  # type: ignore[arg-type]
-        yield number << 3 | wire_type, data[start:stop] if stop - start > _VIEW_SIZE else bytes(data[start:stop])
+        payload = data[start:stop]
+        yield codec.make_tag(number, wire_type), payload if stop - start > _VIEW_SIZE else bytes(payload)
 
 
 def is_whole_run(wire_type: int, run: Payload) -> bool:
@@ -63,23 +64,28 @@ def split_runs(wire_type: int, runs: Iterable[Payload]) -> Iterator[bytes]:
             yield from (bytes(match[0]) for match in _VARINT.finditer(run))
 
 
-class Level:
-    """`values` holds each field's payloads in order; for a list of numbers, its runs. Overridden ones are there too."""
+class DecodedMessage:
+    """One level of a message in memory, by field.
+
+    `values` holds each field's payloads in order; for a list of numbers, its runs. Overridden ones are there too.
+    """
 
     __slots__ = ("damage", "numbered", "values", "winners")
 
-    def __init__(self, layout: Layout, parts: Iterable[Payload], keep_numbered: Container[int] = ()) -> None:
-        self.values: dict[Field, list[Payload]] = {}
-        self.numbered: list[Numbered] = []
+    def __init__(self, layout: NamedLayout, parts: Iterable[Payload], keep_numbered: Container[int] = ()) -> None:
+        self.values: dict[NamedField, list[Payload]] = {}
+        self.numbered: list[UnknownField] = []
         self.damage: list[str] = []
-        self.winners: dict[str, tuple[Field, int]] = {}  # each oneof's last member, and where it last started again
+        self.winners: dict[
+            str, tuple[NamedField, int]
+        ] = {}  # each oneof's last member, and where it last started again
         for part in parts:
             try:
                 self._take(layout, part, keep_numbered)
             except FormatError as error:
                 self.damage.append(str(error))
 
-    def _take(self, layout: Layout, part: Payload, keep_numbered: Container[int]) -> None:
+    def _take(self, layout: NamedLayout, part: Payload, keep_numbered: Container[int]) -> None:
         values, by_tag = self.values, layout.by_tag
         for tag, payload in scan(part):
             field = by_tag.get(tag)
@@ -91,40 +97,39 @@ class Level:
                     if field:
                         values.pop(field, None)
             if field is None or field.number in keep_numbered:
-                self.numbered.append(Numbered(tag >> 3, tag & 7, payload))
+                self.numbered.append(UnknownField(*codec.decode_tag(tag), payload))
                 continue
-            if tag & 7 != field.wire_type and field.is_packable and not is_whole_run(field.wire_type, payload):
+            if tag == field.packed_tag and not is_whole_run(field.wire_type, payload):
                 self.damage.append(f"the packed list {field.name} ends inside an element")
                 continue
-            if field.enum and field.enum.is_closed and not (payload := self._admitted(field, payload)):
+            if field.closed_values is not None and not (payload := self._admitted(field, payload)):
                 continue
             payloads = values.get(field) or values.setdefault(field, [])
             if field.oneof and self.winners.get(field.oneof, (None,))[0] is not field:
                 self.winners[field.oneof] = field, len(payloads)
             payloads.append(payload)
 
-    def _admitted(self, field: Field, run: Payload) -> bytes:
+    def _admitted(self, field: NamedField, run: Payload) -> bytes:
         """The values that a closed enum has. Each other one is an unknown field."""
-        assert field.enum
         admitted = bytearray()
         for element in split_runs(codec.VARINT, [run]):
-            if field.enum.admits(element):
+            if field.admits(element):
                 admitted += element
             else:
-                self.numbered.append(Numbered(field.number, codec.VARINT, element))
+                self.numbered.append(UnknownField(field.number, codec.VARINT, element))
         return bytes(admitted)
 
-    def settle(self, oneof: str) -> None:
+    def clear_overridden(self, oneof: str) -> None:
         """Drop what the oneof's last member cleared."""
         winner, start = self.winners[oneof]
         for field in [field for field in self.values if field.oneof == oneof and field is not winner]:
             del self.values[field]
         del self.values[winner][:start]
 
-    def effective(self) -> list[tuple[Field, list[Payload]]]:
+    def effective(self) -> list[tuple[NamedField, list[Payload]]]:
         """The fields that are set, by number. A singular message keeps all its parts, and a scalar its last value."""
         for oneof in self.winners:
-            self.settle(oneof)
+            self.clear_overridden(oneof)
         fields = []
         for field, payloads in self.values.items():
             if field.is_packable:
@@ -132,25 +137,19 @@ class Level:
                     continue
             elif not field.is_repeated and field.kind != "message":
                 del payloads[:-1]
-                if not field.has_presence and _is_zero(field, payloads[0]):
+                if not field.has_presence and field.is_zero(payloads[0]):
                     continue
             fields.append((field, payloads))
         return sorted(fields, key=lambda pair: pair[0].number)
 
-    def parts(self, field: Field) -> list[Payload]:
+    def parts(self, field: NamedField) -> list[Payload]:
         """What a singular field reads as, its default if it is absent."""
-        payloads = self.values.get(field) or [field.default]
+        payloads = self.values.get(field) or [field.default_payload]
         return payloads if field.kind == "message" else payloads[-1:]
 
-    def last(self, field: Field) -> bytes:
+    def last(self, field: NamedField) -> bytes:
         return b"".join(self.parts(field))
 
 
-def _is_zero(field: Field, payload: Payload) -> bool:
-    if field.wire_type == codec.VARINT:
-        return not SCALARS["int32" if field.enum else field.kind].decode(bytes(payload))
-    return not payload if field.wire_type == codec.LENGTH_DELIMITED else not any(payload)
-
-
-def elements(field: Field, payloads: Sequence[Payload]) -> Iterable[Payload]:
+def elements(field: NamedField, payloads: Sequence[Payload]) -> Iterable[Payload]:
     return split_runs(field.wire_type, payloads) if field.is_packable else payloads

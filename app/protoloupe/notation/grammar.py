@@ -8,7 +8,7 @@ import functools
 import re
 from typing import Final, NamedTuple
 
-from protoloupe.notation import NotationName
+from protoloupe.notation.context import NotationName
 
 CLOSERS: Final = {"{": "}", "<": ">", "[": "]"}
 
@@ -26,6 +26,8 @@ _JSON_VALUE: Final = rf"[{{\[]|{_JSON_STRING}|{JSON_NUMBER}|true|false|null"
 
 
 class Grammar(NamedTuple):
+    """The regular expressions that tokenize one notation."""
+
     member: re.Pattern[str]  # groups: the separator before it, name, colon, token; or the closer, "" at the end
     item: re.Pattern[str]  # groups: the comma before it, token; or the closer
     gap: re.Pattern[str]

@@ -14,6 +14,8 @@ UNKNOWN_NAME_NUMBER: Final = 19_999
 
 
 class NoteKind(Enum):
+    """What a note on a text is about."""
+
     UNKNOWN_NAME = auto()
     UNKNOWN_ENUM_VALUE = auto()
     UNKNOWN_ANY_TYPE = auto()
@@ -28,6 +30,14 @@ class NoteKind(Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class TextNote(Problem):
+    """A note on a text that could be read, but not all as it is written."""
+
     kind: NoteKind
     what: str  # the message without its line, so the same wherever it is met
+    where: str = ""  # such as "line 3 (and 2 more): "
     is_damage: bool = False
+
+    @property
+    def located(self) -> str:
+        """The message without what becomes of the value."""
+        return self.where + self.what

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Final
 
-from protoloupe.notation.field_names import Field
+from protoloupe.notation.field_names import NamedField
 from protoloupe.wire.scalars import SCALARS
 
-Parser = Callable[[str, Field], bytes]
+Parser = Callable[[str, NamedField], bytes]
 
 INTEGERS: Final = {name: scalar.limits for name, scalar in SCALARS.items() if scalar.limits}
 QUIET_NANS: Final = {kind: SCALARS[kind].encode(math.nan) for kind in ("float", "double")}
@@ -47,9 +47,9 @@ def is_utf8(payload: bytes) -> bool:
     return True
 
 
-def enum_text(field: Field, payload: bytes, *, by_number: bool) -> tuple[str, bool]:
+def enum_text(field: NamedField, payload: bytes, *, by_number: bool) -> tuple[str, bool]:
     """An enum value's name or else its number, and whether it is the name."""
     assert field.enum
-    number = int(SCALARS["int32"].decode(payload))
+    number = int(field.decode(payload))
     name = None if by_number else field.enum.names.get(number)
     return name or str(number), name is not None

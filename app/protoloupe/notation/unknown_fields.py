@@ -7,8 +7,8 @@ import math
 from typing import Final
 
 from protoloupe.errors import FormatError
-from protoloupe.notation.decoded_message import Numbered, Payload, is_whole_run, scan, split_runs
-from protoloupe.notation.field_names import Field
+from protoloupe.notation.decoded_message import Payload, UnknownField, is_whole_run, scan, split_runs
+from protoloupe.notation.field_names import NamedField
 from protoloupe.notation.scalars import QUIET_NANS, is_utf8
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import SCALARS
@@ -21,7 +21,7 @@ _PLAIN_KINDS: Final = {
 }
 
 
-def kind_of(field: Field, occurrence: Numbered, *, may_nest: bool, keeps_order: bool) -> str:
+def kind_of(field: NamedField, occurrence: UnknownField, *, may_nest: bool, keeps_order: bool) -> str:
     """A scalar type's name, "message", "group", or "packed" and a scalar type's name."""
     _, wire_type, payload = occurrence
     kind = field.reading
@@ -57,7 +57,7 @@ def is_message(payload: Payload, *, exactly: bool, keeps_order: bool = True) -> 
             part, depth = pending.pop()
             size, last, seen = 0, 0, set()
             for tag, inner in scan(part):
-                number, wire_type = tag >> 3, tag & 7
+                number, wire_type = codec.decode_tag(tag)
                 if not exactly:
                     continue
                 if wire_type == codec.VARINT and len(inner) > 1 and not _reads_back("uint64", bytes(inner)):

@@ -4,10 +4,10 @@ import math
 import re
 from typing import Any, Final
 
-from protoloupe.notation.decoded_message import Level
-from protoloupe.notation.field_names import ANY, Field
+from protoloupe.notation.decoded_message import DecodedMessage
+from protoloupe.notation.field_names import NamedField
 from protoloupe.notation.scalars import Unwritable
-from protoloupe.wire.scalars import SCALARS
+from protoloupe.schema.fields import ANY_TYPE
 
 STRUCT: Final = "google.protobuf.Struct"
 VALUE: Final = "google.protobuf.Value"
@@ -26,14 +26,12 @@ STRINGS: Final = {
     "google.protobuf.Duration": (r"-?\d{1,20}(\.\d{1,9})?s", "a duration of up to 10,000 years, such as 1.5s"),
     "google.protobuf.FieldMask": (r"[^_]*", "camelCase paths with commas between them"),
 }
-SPECIAL: Final = frozenset({ANY, STRUCT, VALUE, LIST_VALUE, *WRAPPERS, *STRINGS})
+SPECIAL: Final = frozenset({ANY_TYPE, STRUCT, VALUE, LIST_VALUE, *WRAPPERS, *STRINGS})
 
 
-def is_plain_member(field: Field, value: Level) -> bool:
+def is_plain_member(field: NamedField, value: DecodedMessage) -> bool:
     """Whether this member of a Value is written as such a field is elsewhere: not null, NaN or infinite."""
-    return (
-        math.isfinite(float(SCALARS["double"].decode(value.last(field)))) if field.kind == "double" else not field.enum
-    )
+    return math.isfinite(float(field.decode(value.last(field)))) if field.kind == "double" else not field.enum
 
 
 def _new(type_name: str) -> Any:

@@ -12,6 +12,7 @@ LENGTH_DELIMITED: Final = 2
 START_GROUP: Final = 3
 END_GROUP: Final = 4
 FIXED32: Final = 5
+TYPE_MASK: Final = 7  # of a tag's wire type, for loops too hot to call `decode_tag`
 
 WIRE_TYPE_NAMES: Final = {
     VARINT: "varint",
@@ -62,7 +63,7 @@ def decode_varint(data: bytes, offset: int = 0) -> tuple[int, int]:
 
 
 def encode_varint_like(value: int, old: bytes) -> bytes:
-    """Encode in the habit of `old`: a padded varint keeps its width while the value fits."""
+    """Encode as `old` was encoded: a padded varint keeps its width while the value fits."""
     is_padded = len(old) > 1 and old[-1] == 0
     return encode_varint(value, len(old) if is_padded else 1)
 
@@ -81,7 +82,7 @@ def make_tag(number: int, wire_type: int) -> int:
 
 def decode_tag(tag: int) -> tuple[int, int]:
     """The field number and the wire type."""
-    return tag >> 3, tag & 7
+    return tag >> 3, tag & TYPE_MASK
 
 
 def encode_tag(number: int, wire_type: int) -> bytes:
@@ -111,6 +112,8 @@ _GROUPS_MATCHED: Final = 16  # deeper ones are only counted until they are decod
 
 
 class RawField(NamedTuple):
+    """The number, wire type and offsets of one field in bytes that are in memory."""
+
     number: int
     wire_type: int
     start: int
@@ -127,7 +130,7 @@ def decode_fields(data: bytes, start: int = 0, end: int | None = None) -> Iterat
     while offset < end:
         field_start = offset
         tag, offset = decode_varint(data, offset)
-        number, wire_type = tag >> 3, tag & 7
+        number, wire_type = decode_tag(tag)
         if offset - field_start > MAX_TAG_WIDTH or not 0 < number <= MAX_FIELD_NUMBER or wire_type > FIXED32:
             raise FormatError(f"there is no valid tag at offset {field_start}")
         payload_start = offset

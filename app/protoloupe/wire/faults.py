@@ -9,6 +9,8 @@ HEADER_SIZE: Final = codec.MAX_TAG_WIDTH + codec.MAX_VARINT_WIDTH + 1
 
 
 class Fault(NamedTuple):
+    """The place where bytes stop being fields or frames, and the reason."""
+
     offset: int
     message: str
     needs: int = 0  # for a field that is only cut off: the least size that it could have
@@ -19,6 +21,10 @@ class Fault(NamedTuple):
     def is_cut_off(self) -> bool:
         return self.needs > 0
 
+    @property
+    def is_open_group(self) -> bool:
+        return codec.decode_tag(self.tag)[1] == codec.START_GROUP
+
 
 def explain(header: bytes, offset: int, available: int) -> Fault:
     """`header` is the first HEADER_SIZE of the `available` bytes at an offset where the scanner gave up."""
@@ -27,7 +33,7 @@ def explain(header: bytes, offset: int, available: int) -> Fault:
     if min(header[: codec.MAX_TAG_WIDTH]) >= 0x80:
         return Fault(offset, "expected a tag, found a varint of more than 5 bytes")
     tag, tag_size = codec.decode_varint(header)
-    number, wire_type = tag >> 3, tag & 7
+    number, wire_type = codec.decode_tag(tag)
     if not 0 < number <= codec.MAX_FIELD_NUMBER:
         return Fault(offset, f"expected a tag, found field number {number}")
     if wire_type not in codec.WIRE_TYPE_NAMES:
@@ -58,7 +64,7 @@ def first_fault(data: bytes) -> Fault | None:
     if offset == len(data):
         return None
     fault = explain(data[offset : offset + HEADER_SIZE], offset, len(data) - offset)
-    if fault.tag & 7 == codec.START_GROUP:
+    if fault.is_open_group:
         reached, depth = kernel.leave_groups(data, offset + fault.header_size, 1)
         if depth and (reached >= len(data) or explain(data[reached:][:HEADER_SIZE], 0, len(data) - reached).is_cut_off):
             return fault._replace(needs=max(reached, len(data)) - offset + 1)

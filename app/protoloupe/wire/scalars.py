@@ -12,6 +12,8 @@ Value = int | float | bool | str | bytes
 
 @dataclass(frozen=True, eq=False)
 class ScalarType:
+    """A scalar type of protobuf, such as sint32, with its codec."""
+
     name: str
     wire_type: int
     default: Value

@@ -19,16 +19,17 @@ from protoloupe.containers.stack import Stack
 from protoloupe.editing.set_from_text import context_of
 from protoloupe.errors import FormatError
 from protoloupe.index.regions import Layered
-from protoloupe.notation import NotationName
-from protoloupe.notation.decoded_message import Level, Payload
-from protoloupe.notation.field_names import ANY, PLAIN, Field, Layout, root_layout
+from protoloupe.notation.context import NotationName
+from protoloupe.notation.decoded_message import DecodedMessage, Payload
+from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout, root_layout
 from protoloupe.notation.json import scalars as json_values
 from protoloupe.notation.notes import UNKNOWN_NAME_NUMBER, TextNote
 from protoloupe.notation.patch.list_diff import align
 from protoloupe.notation.patch.render import likeness
-from protoloupe.notation.patch.spans import Entry, Outline
+from protoloupe.notation.patch.spans import TextEntry, TextOutline
 from protoloupe.notation.patch.verify import entries_by_key
 from protoloupe.notation.text import scalars as text_values
+from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
@@ -102,24 +103,24 @@ class _Comparison:
         self._notations = notations
         self._by_position = by_position
 
-    def run(self, layout: Layout, old: _Message, new: _Message) -> Iterator[Difference]:
+    def run(self, layout: NamedLayout, old: _Message, new: _Message) -> Iterator[Difference]:
         pending = [(layout, old, new)]
         while pending:
             layout, old, new = pending.pop()
             if old.data == new.data or not any(_KEPT_TAG in (side.data or b"") for side in (old, new)):
                 continue
             progress.report("Comparing")
-            ours, theirs = (Level(layout, [side.data or b""]) for side in (old, new))
+            ours, theirs = (DecodedMessage(layout, [side.data or b""]) for side in (old, new))
             yield from _differences(old, new, *map(_unknown_values, (ours, theirs), self._notations))
             pending += reversed(list(self._nested(layout, old, new, ours, theirs)))
 
     def _nested(
-        self, layout: Layout, old: _Message, new: _Message, ours: Level, theirs: Level
-    ) -> Iterator[tuple[Layout, _Message, _Message]]:
+        self, layout: NamedLayout, old: _Message, new: _Message, ours: DecodedMessage, theirs: DecodedMessage
+    ) -> Iterator[tuple[NamedLayout, _Message, _Message]]:
         for field in ours.values | theirs.values:
             before, after = ours.values.get(field, []), theirs.values.get(field, [])
             inner = field.layout if field.kind == "message" else None
-            if layout.name == ANY and field.number == 2:
+            if layout.name == ANY_TYPE and field.number == 2:
                 url = (theirs if after else ours).last(layout.fields[1]).decode(errors="replace")
                 inner = layout.inside_any(url, self._context)
             if inner is None or before == after:
@@ -156,14 +157,14 @@ def _child(containing_message: _Message, step: str, parts: Sequence[Payload]) ->
 
 
 def _map_values(
-    field: Field, old: _Message, new: _Message, before: Sequence[Payload], after: Sequence[Payload]
-) -> Iterator[tuple[Layout, _Message, _Message]]:
+    field: NamedField, old: _Message, new: _Message, before: Sequence[Payload], after: Sequence[Payload]
+) -> Iterator[tuple[NamedLayout, _Message, _Message]]:
     """A path leads to an entry's value, so what stands beside the value counts as part of it."""
     value = field.layout.fields[2]
     layout = value.layout if value.kind == "message" else field.layout
     ours, theirs = entries_by_key(field, before), entries_by_key(field, after)
 
-    def parts(entry: Level | None) -> list[Payload]:
+    def parts(entry: DecodedMessage | None) -> list[Payload]:
         if entry is None:
             return []
         beside = [codec.encode_field(each.number, each.wire_type, bytes(each.payload)) for each in entry.numbered]
@@ -187,19 +188,19 @@ def _shown(value: str | None) -> str | None:
     return value and printable(value[:_LONGEST_VALUE]) + "…" * (len(value) > _LONGEST_VALUE)
 
 
-def _unknown_values(level: Level, notation: NotationName) -> dict[str, str]:
+def _unknown_values(level: DecodedMessage, notation: NotationName) -> dict[str, str]:
     """Each scalar and each empty value by its path of names, so that layout and comments make no difference."""
     values: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for number, _, payload in level.numbered:
         name, has_text, text = bytes(payload).decode(errors="replace").partition("\0")
         if number == UNKNOWN_NAME_NUMBER and has_text:
-            values.update(_leaves(name, Outline(text, notation), counts))
+            values.update(_leaves(name, TextOutline(text, notation), counts))
     return values
 
 
-def _leaves(name: str, outline: Outline, counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    pending = [(name, Entry(name, 0, 0, 0, len(outline.text)))]
+def _leaves(name: str, outline: TextOutline, counts: Counter[str]) -> Iterator[tuple[str, str]]:
+    pending = [(name, TextEntry(name, 0, 0, 0, len(outline.text)))]
     while pending:
         path, entry = pending.pop()
         token = outline.value(entry)
@@ -216,7 +217,7 @@ def _leaves(name: str, outline: Outline, counts: Counter[str]) -> Iterator[tuple
         pending += reversed([(path + step, each) for step, each in zip(steps, inside, strict=True)])
 
 
-def _spelled(token: str, outline: Outline) -> str:
+def _spelled(token: str, outline: TextOutline) -> str:
     """One spelling for each string, whatever its quotes and escapes."""
     if token[0] in "\"'":
         parse = (json_values if outline.is_json else text_values).PARSERS["string"]

@@ -7,12 +7,13 @@ reading, or else the type that JSON gives it. Any other names its type: `{"fixed
 import re
 from typing import Final
 
-from protoloupe.containers.protocols import Context
 from protoloupe.notation import well_known
 from protoloupe.notation.base_reader import Reader, Step, excerpt
-from protoloupe.notation.field_names import ANY, PLAIN, Field, Layout
+from protoloupe.notation.context import TypeContext
+from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout
 from protoloupe.notation.grammar import skip
 from protoloupe.notation.json.scalars import NULL_VALUE, PARSERS, parse_key, string_of, unquoted
+from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
 
 TYPE_NAMES: Final = frozenset({*PLAIN, "packed", "group"})
@@ -22,7 +23,7 @@ FIELD_NUMBER: Final = re.compile(r"[1-9][0-9]*")
 _VALUE_MEMBERS: Final = {"n": 1, '"': 3, "t": 4, "f": 4, "{": 5, "[": 6}
 
 
-def takes_null(field: Field) -> bool:
+def takes_null(field: NamedField) -> bool:
     """Whether null is one of the field's values, and not a way to leave it unset."""
     if field.enum:
         return field.enum.name == NULL_VALUE
@@ -30,13 +31,15 @@ def takes_null(field: Field) -> bool:
 
 
 class JsonReader(Reader):
+    """The parser from ProtoJSON to wire bytes."""
+
     notation = "json"
 
-    def __init__(self, text: str, context: Context, *, is_strict: bool, keeps_unknown: bool = False) -> None:
+    def __init__(self, text: str, context: TypeContext, *, is_strict: bool, keeps_unknown: bool = False) -> None:
         super().__init__(text, context, is_strict=is_strict, keeps_unknown=keeps_unknown)
         self._type_urls: dict[int, str] = {}  # by where each object's members start, so that no text is searched twice
 
-    def root(self, layout: Layout) -> Step:
+    def root(self, layout: NamedLayout) -> Step:
         first = self.grammar.item.match(self.text)
         if not first or first[1] or not first[2] or (first[2] != "{" and layout.name not in well_known.SPECIAL):
             raise self.expected("{", 0)
@@ -54,15 +57,15 @@ class JsonReader(Reader):
         if token != opener:
             raise self.expected(f"{opener} to open {name or 'a message'}", self.at - len(token))
 
-    def _message(self, layout: Layout, token: str, depth: int) -> Step:
+    def _message(self, layout: NamedLayout, token: str, depth: int) -> Step:
         if layout.name in well_known.SPECIAL:
             return self._special(layout, token, depth)
         self._require(token, "{", layout.name)
         return self._object(layout, depth)
 
-    def _object(self, layout: Layout, depth: int, *, is_in_any: bool = False) -> Step:
+    def _object(self, layout: NamedLayout, depth: int, *, is_in_any: bool = False) -> Step:
         out = bytearray()
-        seen: dict[object, Field] = {}
+        seen: dict[object, NamedField] = {}
         names, kept = layout.by_json_name, len(self.kept)
         for member in self.members("}", depth):
             name, token = member.group(2, 4)
@@ -84,7 +87,7 @@ class JsonReader(Reader):
                 out += self._scalar(field, token)
         return bytes(out + self.kept_since(kept) if self.kept else out)
 
-    def _scalar(self, field: Field, token: str, name: str = "") -> bytes:
+    def _scalar(self, field: NamedField, token: str, name: str = "") -> bytes:
         """The whole field, or nothing for an enum value that the schema lacks."""
         try:
             return field.encode(PARSERS[field.kind](token, field))
@@ -92,7 +95,7 @@ class JsonReader(Reader):
             self.bad_value(field, token, error, name)
             return b""
 
-    def _list(self, field: Field, token: str, depth: int) -> Step:
+    def _list(self, field: NamedField, token: str, depth: int) -> Step:
         self._require(token, "[", f"the list {field.name}")
         if field.is_packed:
             run = self._run(field, field)
@@ -105,7 +108,7 @@ class JsonReader(Reader):
                 out += self._scalar(field, item[2])
         return bytes(out)
 
-    def _run(self, field: Field, element: Field) -> bytes:
+    def _run(self, field: NamedField, element: NamedField) -> bytes:
         run, parse = bytearray(), PARSERS[element.kind]
         for item in self.items():
             try:
@@ -114,7 +117,7 @@ class JsonReader(Reader):
                 self.bad_value(field, item[2], error)
         return bytes(run)
 
-    def _map(self, field: Field, token: str, depth: int) -> Step:
+    def _map(self, field: NamedField, token: str, depth: int) -> Step:
         self._require(token, "{", f"the map {field.name}")
         out = bytearray()
         seen: set[bytes] = set()
@@ -139,9 +142,9 @@ class JsonReader(Reader):
                 out += field.encode(key + value)
         return bytes(out)
 
-    def _special(self, layout: Layout, token: str, depth: int) -> Step:
+    def _special(self, layout: NamedLayout, token: str, depth: int) -> Step:
         self.check_depth(depth)
-        if layout.name == ANY:
+        if layout.name == ANY_TYPE:
             return (yield self._any(layout, token, depth))
         if layout.name in well_known.STRINGS:
             try:
@@ -155,7 +158,7 @@ class JsonReader(Reader):
             return field.encode((yield self._special(field.layout, token, depth + 1)))
         return self._scalar(field, token)
 
-    def _any(self, layout: Layout, token: str, depth: int) -> Step:
+    def _any(self, layout: NamedLayout, token: str, depth: int) -> Step:
         self._require(token, "{", "an Any")
         start = self.at
         first = self.grammar.member.match(self.text, start)
@@ -188,7 +191,7 @@ class JsonReader(Reader):
         packed = layout.fields[2].encode(value) if value else b""
         return layout.fields[1].encode(url.encode()) + packed + self.kept_since(kept)
 
-    def _occurrences(self, field: Field, token: str, depth: int) -> Step:
+    def _occurrences(self, field: NamedField, token: str, depth: int) -> Step:
         if token != "[":
             return b"" if token == "null" else (yield self._numbered(field, token, depth))
         out = bytearray()
@@ -196,7 +199,7 @@ class JsonReader(Reader):
             out += yield self._numbered(field, item[2], depth)
         return bytes(out)
 
-    def _numbered(self, field: Field, token: str, depth: int) -> Step:
+    def _numbered(self, field: NamedField, token: str, depth: int) -> Step:
         if token != "{":
             return self._typed(field, field.reading if field.reading in PLAIN else _natural_type(token), token)
         first = self.grammar.member.match(self.text, self.at)
@@ -216,7 +219,7 @@ class JsonReader(Reader):
             raise self.expected(f'}} after the value of "{kind}"', extra.start(2))
         return data
 
-    def _typed(self, field: Field, kind: str, token: str) -> bytes:
+    def _typed(self, field: NamedField, kind: str, token: str) -> bytes:
         try:
             return codec.encode_field(field.number, PLAIN[kind].wire_type, PARSERS[kind](token, PLAIN[kind]))
         except ValueError as error:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Final
 
 from protoloupe.notation import scalars
-from protoloupe.notation.field_names import Field
+from protoloupe.notation.field_names import NamedField
 from protoloupe.notation.grammar import JSON_NUMBER
 from protoloupe.wire.scalars import SCALARS, format_float
 
@@ -53,7 +53,7 @@ def _to_int(token: str) -> int:
     return int(exact)
 
 
-def _parse_float(token: str, field: Field) -> bytes:
+def _parse_float(token: str, field: NamedField) -> bytes:
     text, encode = unquoted(token), SCALARS[field.kind].encode
     if not _NUMBER.fullmatch(text):
         if text not in _SPECIAL_FLOATS:
@@ -67,32 +67,32 @@ def _parse_float(token: str, field: Field) -> bytes:
     raise ValueError(f"it is too large for a {field.kind}")
 
 
-def _parse_bool(token: str, field: Field) -> bytes:
+def _parse_bool(token: str, field: NamedField) -> bytes:
     if token not in ("true", "false"):
         raise ValueError("expected true or false")
     return b"\1" if token == "true" else b"\0"
 
 
-def _parse_enum(token: str, field: Field) -> bytes:
+def _parse_enum(token: str, field: NamedField) -> bytes:
     assert field.enum
     text = unquoted(token)
     if token == "null" and field.enum.name == NULL_VALUE:
         return b"\0"
     if _NUMBER.fullmatch(text):
-        return field.enum.encode(scalars.checked(_to_int(token), "int32"))
+        return field.enum_payload(scalars.checked(_to_int(token), "int32"))
     if token[0] != '"':
         raise ValueError(f"expected a value of {field.enum.name}")
-    return field.enum.encode(text)
+    return field.enum_payload(text)
 
 
-def _parse_string(token: str, field: Field) -> bytes:
+def _parse_string(token: str, field: NamedField) -> bytes:
     try:
         return string_of(token).encode()
     except UnicodeEncodeError:
         raise ValueError("it holds half of a surrogate pair") from None
 
 
-def _parse_bytes(token: str, field: Field) -> bytes:
+def _parse_bytes(token: str, field: NamedField) -> bytes:
     text = string_of(token)
     # Google's library writes these ids as base64, which its padding tells from hex.
     if field.is_hex and not text.endswith("="):
@@ -117,16 +117,16 @@ PARSERS: Final[dict[str, scalars.Parser]] = {
 }
 
 
-def parse_key(token: str, field: Field) -> bytes:
+def parse_key(token: str, field: NamedField) -> bytes:
     return PARSERS[field.kind](unquoted(token) or token if field.kind == "bool" else token, field)
 
 
-def spell_key(field: Field, payload: bytes) -> str:
+def spell_key(field: NamedField, payload: bytes) -> str:
     text = spell(field, payload, "")
     return text if text[0] == '"' else f'"{text}"'
 
 
-def spell(field: Field, payload: bytes, like: str) -> str:
+def spell(field: NamedField, payload: bytes, like: str) -> str:
     kind = field.kind
     if kind == "string":
         try:
@@ -164,7 +164,7 @@ def _spell_float(value: float, kind: str, payload: bytes, like: str) -> str:
     return f'"{text}"' if like[:1] == '"' and _NUMBER.fullmatch(like[1:-1]) else text
 
 
-def _spell_bytes(field: Field, payload: bytes, like: str) -> str:
+def _spell_bytes(field: NamedField, payload: bytes, like: str) -> str:
     text = (base64.urlsafe_b64encode if "-" in like or "_" in like else base64.b64encode)(payload).decode()
     if field.is_hex and not (like.endswith("=") and text.endswith("=")):
         return payload.hex().upper() if like.isupper() else payload.hex()

@@ -1,17 +1,18 @@
-"""Wire bytes to JSON, laid out as Google's `json_format` does. `json_reader.py` has the form for no schema."""
+"""Wire bytes to JSON, laid out as Google's `json_format` does. `reader.py` has the form for no schema."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from protoloupe.notation import well_known
 from protoloupe.notation.base_reader import excerpt
-from protoloupe.notation.base_writer import Piece, Place, Writer
-from protoloupe.notation.decoded_message import Level, Numbered, Payload, elements, split_runs
-from protoloupe.notation.field_names import ANY, PLAIN, Field, Layout
+from protoloupe.notation.base_writer import Piece, ValuePath, Writer
+from protoloupe.notation.decoded_message import DecodedMessage, Payload, UnknownField, elements, split_runs
+from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout
 from protoloupe.notation.json import scalars
 from protoloupe.notation.json.scalars import quoted
 from protoloupe.notation.scalars import Unwritable
 from protoloupe.notation.unknown_fields import kind_of
+from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS
 
@@ -19,42 +20,44 @@ Member = tuple[str, Piece | None]  # the name with its colon, or nothing in an a
 
 
 class JsonWriter(Writer):
+    """The printer from wire bytes to ProtoJSON."""
+
     spell = scalars.spell
     one_line_margin = ""
 
-    def root(self, layout: Layout, data: Payload, margin: str, place: Place) -> Iterator[Piece]:
+    def root(self, layout: NamedLayout, data: Payload, margin: str, place: ValuePath) -> Iterator[Piece]:
         yield self.message(layout, [data], margin, place) or "{}"
         yield margin
 
-    def message(self, layout: Layout, parts: Sequence[Payload], margin: str, place: Place) -> Piece | None:
+    def message(self, layout: NamedLayout, parts: Sequence[Payload], margin: str, place: ValuePath) -> Piece | None:
         if layout.name not in well_known.SPECIAL:
-            return self._block(self._members(layout, parts, margin + self.habits.step, place), margin, "{}")
+            return self._block(self._members(layout, parts, margin + self.style.step, place), margin, "{}")
         try:
             return self._special(layout, parts, margin, place)
         except Unwritable as error:
             self.lose(place, str(error))
             return None
 
-    def label(self, field: Field) -> str:
-        uses_proto_name = self.habits.uses_proto_names and field.name[0] != "("
-        return quoted(field.name if uses_proto_name else field.json_name) + self.habits.colon
+    def label(self, field: NamedField) -> str:
+        uses_proto_name = self.style.uses_proto_names and field.name[0] != "("
+        return quoted(field.name if uses_proto_name else field.json_name) + self.style.colon
 
-    def repeated(self, field: Field, payloads: Sequence[Payload], margin: str, place: Place) -> Piece:
-        inner = margin + self.habits.step
+    def repeated(self, field: NamedField, payloads: Sequence[Payload], margin: str, place: ValuePath) -> Piece:
+        inner = margin + self.style.step
         if field.is_map:
             return self._block(self.pairs(field, payloads, inner, place), margin, "{}")
         each = enumerate(elements(field, payloads))
         return self._block((("", self.value(field, (one,), inner, place, i)) for i, one in each), margin, "[]")
 
     def pairs(
-        self, field: Field, payloads: Sequence[Payload], margin: str, place: Place, like: str = ""
+        self, field: NamedField, payloads: Sequence[Payload], margin: str, place: ValuePath, like: str = ""
     ) -> Iterator[Member]:
         key_field, value_field = field.layout.fields[1], field.layout.fields[2]
-        strays = Level(field.layout, ())
+        strays = DecodedMessage(field.layout, ())
         for key, entry in self.entries(field, payloads, strays, place).items():
             inner = place.child(field.name, key)
             try:
-                label = scalars.spell_key(key_field, entry.last(key_field)) + self.habits.colon
+                label = scalars.spell_key(key_field, entry.last(key_field)) + self.style.colon
             except Unwritable as error:
                 self.lose(inner, f"a key that is {error}")
             else:
@@ -63,8 +66,8 @@ class JsonWriter(Writer):
             self.lose(place.child(field.name), "an entry that holds a field or an enum value that the schema lacks")
 
     def _block(self, members: Iterable[Member], margin: str, brackets: str) -> Iterator[Piece]:
-        inner = margin + self.habits.step
-        lead, later = brackets[0] + inner, "," + (inner or self.habits.space)
+        inner = margin + self.style.step
+        lead, later = brackets[0] + inner, "," + (inner or self.style.space)
         is_empty = True
         for label, value in members:
             if isinstance(value, str):
@@ -77,7 +80,9 @@ class JsonWriter(Writer):
             lead, is_empty = later, False
         yield brackets if is_empty else margin + brackets[1]
 
-    def _members(self, layout: Layout, parts: Sequence[Payload], margin: str, place: Place) -> Iterator[Member]:
+    def _members(
+        self, layout: NamedLayout, parts: Sequence[Payload], margin: str, place: ValuePath
+    ) -> Iterator[Member]:
         level = self.level(layout, parts, place)
         for field, payloads in level.effective():
             yield (
@@ -87,17 +92,17 @@ class JsonWriter(Writer):
         if layout.name:
             self.lose_numbered(layout, level.numbered, place)
             return
-        by_number: dict[int, list[Numbered]] = {}
+        by_number: dict[int, list[UnknownField]] = {}
         for occurrence in level.numbered:
             by_number.setdefault(occurrence.number, []).append(occurrence)
         for number, occurrences in by_number.items():
             field = layout.numbered(number)
             yield self.label(field), self.occurrences(field, occurrences, margin, place)
 
-    def _special(self, layout: Layout, parts: Sequence[Payload], margin: str, place: Place) -> Piece | None:
+    def _special(self, layout: NamedLayout, parts: Sequence[Payload], margin: str, place: ValuePath) -> Piece | None:
         level = self.level(layout, parts, place)
         self.lose_numbered(layout, level.numbered, place)
-        if layout.name == ANY:
+        if layout.name == ANY_TYPE:
             return self._any(layout, level, margin, place)
         if layout.name in well_known.STRINGS:
             known = b"".join(field.encode(bytes(each)) for field, all_of in level.values.items() for each in all_of)
@@ -116,7 +121,7 @@ class JsonWriter(Writer):
                 self.lose(place, "a null Value whose number is not 0")
         return "null"
 
-    def _any(self, layout: Layout, level: Level, margin: str, place: Place) -> Piece:
+    def _any(self, layout: NamedLayout, level: DecodedMessage, margin: str, place: ValuePath) -> Piece:
         url, value = level.last(layout.fields[1]).decode(errors="surrogateescape"), level.parts(layout.fields[2])
         if not url and not value[0]:
             return "{}"
@@ -125,26 +130,30 @@ class JsonWriter(Writer):
             raise Unwritable(f"an Any of the unknown type {excerpt(url) or '(none)'}")
         if place.depth >= codec.MAX_NESTING:
             raise Unwritable(f"an Any nested deeper than the limit of {codec.MAX_NESTING:,} levels")
-        return self._block(self._any_members(url, inner, value, margin + self.habits.step, place), margin, "{}")
+        return self._block(self._any_members(url, inner, value, margin + self.style.step, place), margin, "{}")
 
     def _any_members(
-        self, url: str, layout: Layout, parts: Sequence[Payload], margin: str, place: Place
+        self, url: str, layout: NamedLayout, parts: Sequence[Payload], margin: str, place: ValuePath
     ) -> Iterator[Member]:
-        yield '"@type"' + self.habits.colon, quoted(url)
+        yield '"@type"' + self.style.colon, quoted(url)
         if layout.name not in well_known.SPECIAL:
             yield from self._members(layout, parts, margin, place.child(""))
         else:
             # Google's parsers need a value, so a lost one gives way to the type's default.
             value = self.message(layout, parts, margin, place.child("")) or self.message(layout, (), margin, place)
-            yield '"value"' + self.habits.colon, value
+            yield '"value"' + self.style.colon, value
 
-    def occurrences(self, field: Field, occurrences: Sequence[Numbered], margin: str, place: Place) -> Piece | None:
+    def occurrences(
+        self, field: NamedField, occurrences: Sequence[UnknownField], margin: str, place: ValuePath
+    ) -> Piece | None:
         if len(occurrences) == 1:
             return self.numbered(field, occurrences[0], margin, place)
-        inner = margin + self.habits.step
+        inner = margin + self.style.step
         return self._block((("", self.numbered(field, each, inner, place)) for each in occurrences), margin, "[]")
 
-    def numbered(self, field: Field, occurrence: Numbered, margin: str, place: Place, like: str = "") -> Piece | None:
+    def numbered(
+        self, field: NamedField, occurrence: UnknownField, margin: str, place: ValuePath, like: str = ""
+    ) -> Piece | None:
         payload = occurrence.payload
         kind = kind_of(field, occurrence, may_nest=place.depth < codec.MAX_NESTING, keeps_order=False)
         value: Piece | None
@@ -163,9 +172,9 @@ class JsonWriter(Writer):
         is_natural = kind in ("uint64", "string") and field.reading not in SCALARS
         if value is None or is_natural or kind in ("message", field.reading):
             return value
-        return itertools.chain((f'{{"{kind}"{self.habits.colon}', value, "}"))
+        return itertools.chain((f'{{"{kind}"{self.style.colon}', value, "}"))
 
 
-def _bare(field: Field, payload: bytes) -> str:
+def _bare(field: NamedField, payload: bytes) -> str:
     """With no schema, quotes mean a string, so 64-bit integers go without."""
     return scalars.spell(field, payload, "0" if field.kind.endswith("64") else "")

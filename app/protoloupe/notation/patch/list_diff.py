@@ -19,7 +19,7 @@ _LOOKAHEAD: Final = 64
 
 
 class Alignment(NamedTuple):
-    """Both map a new index to an old one. An element in neither is added or removed."""
+    """The old index of each new element that stays or moves. Any other element is added or removed."""
 
     staying: dict[int, int]  # in the same order in both lists
     moved: dict[int, int]
@@ -63,16 +63,20 @@ def _by_content(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], f
             if -score >= _ALIKE and i in gone and j not in moved:
                 gone.remove(i)
                 moved[j] = i
-    # What is left between two neighbours that stay was edited in place.
+    _keep_in_place(staying, moved, gone, len(old), len(new))
+    return Alignment(staying, moved)
+
+
+def _keep_in_place(staying: dict[int, int], moved: dict[int, int], gone: set[int], old_size: int, size: int) -> None:
+    """Add to `staying` what is left between two neighbours that stay: it was edited in place."""
     last_i = last_j = -1
-    for next_j, next_i in [*sorted(staying.items()), (len(new), len(old))]:
+    for next_j, next_i in [*sorted(staying.items()), (size, old_size)]:
         for j in range(last_j + 1, next_j):
             if last_i < moved.get(j, -1) < next_i:
                 last_i = staying[j] = moved.pop(j)
             elif j not in moved and last_i + 1 < next_i and last_i + 1 in gone:
                 last_i = staying[j] = last_i + 1
         last_i, last_j = next_i, next_j
-    return Alignment(staying, moved)
 
 
 def _equal_pairs(old: Sequence[T], new: Sequence[T]) -> Iterator[tuple[int, int]]:

@@ -8,13 +8,11 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from dataclasses import replace
 
-from protoloupe.containers.encodings.text_json import TITLES
-from protoloupe.containers.protocols import Context
 from protoloupe.errors import FormatError
-from protoloupe.notation import NotationName
-from protoloupe.notation.base_writer import Piece, Place, TextStyle, chunks
-from protoloupe.notation.decoded_message import Level, Numbered, Payload, elements, scan
-from protoloupe.notation.field_names import Field, Layout
+from protoloupe.notation.base_writer import Piece, TextStyle, ValuePath, chunks
+from protoloupe.notation.context import TITLES, NotationName, TypeContext
+from protoloupe.notation.decoded_message import DecodedMessage, Payload, UnknownField, elements, scan
+from protoloupe.notation.field_names import NamedField, NamedLayout
 from protoloupe.notation.json import scalars
 from protoloupe.notation.json.writer import JsonWriter
 from protoloupe.notation.scalars import Unwritable
@@ -22,15 +20,15 @@ from protoloupe.notation.text.writer import TextWriter
 from protoloupe.wire import codec
 
 
-def pieces_of(field: Field, level: Level) -> list[Payload]:
+def pieces_of(field: NamedField, level: DecodedMessage) -> list[Payload]:
     """A field's elements, in a form that can be compared. With no schema, each starts with its wire type."""
     if field.kind != "numbered":
         return list(elements(field, level.values.get(field, ())))
     return [bytes([wire_type]) + payload for number, wire_type, payload in level.numbered if number == field.number]
 
 
-def occurrence_of(field: Field, piece: Payload) -> Numbered:
-    return Numbered(field.number, piece[0], piece[1:])
+def occurrence_of(field: NamedField, piece: Payload) -> UnknownField:
+    return UnknownField(field.number, piece[0], piece[1:])
 
 
 def likeness(old: Payload, new: Payload) -> float:
@@ -43,15 +41,17 @@ def likeness(old: Payload, new: Payload) -> float:
 
 
 class NewText:
-    def __init__(self, context: Context, notation: NotationName) -> None:
+    """Writes the text of added and changed values, and refuses what the notation cannot hold."""
+
+    def __init__(self, context: TypeContext, notation: NotationName) -> None:
         self.context = context
         self._title = TITLES[notation]
         self._losses: list[str] = []
         self._writer = (JsonWriter if notation == "json" else TextWriter)(context, self._losses, by_number=False)
         self._margin = "\n"
 
-    def using(self, habits: TextStyle, is_spread: bool) -> NewText:
-        self._writer.habits = habits if is_spread else replace(habits, step="")
+    def using(self, style: TextStyle, is_spread: bool) -> NewText:
+        self._writer.style = style if is_spread else replace(style, step="")
         self._margin = "\n" if is_spread else self._writer.one_line_margin
         return self
 
@@ -64,7 +64,9 @@ class NewText:
             raise self.refusal(self._losses[0])
         return text
 
-    def require_whole(self, layout: Layout, level: Level, place: Place, numbered: Container[int]) -> None:
+    def require_whole(
+        self, layout: NamedLayout, level: DecodedMessage, place: ValuePath, numbered: Container[int]
+    ) -> None:
         """Refuse damage, and fields that the schema lacks unless the text gives them by number already."""
         if level.damage:
             self._writer.lose(place, f"damaged bytes ({level.damage[0]})")
@@ -72,14 +74,14 @@ class NewText:
             self._writer.lose_numbered(layout, [each for each in level.numbered if each.number not in numbered], place)
         self._joined(None)
 
-    def message(self, layout: Layout, data: Payload, place: Place) -> str:
+    def message(self, layout: NamedLayout, data: Payload, place: ValuePath) -> str:
         return self._joined(self._writer.message(layout, [data], self._margin, place))
 
-    def members(self, layout: Layout, data: Payload, place: Place) -> str:
+    def members(self, layout: NamedLayout, data: Payload, place: ValuePath) -> str:
         """In text format, a message's fields without brackets."""
         return self._joined(self._writer.root(layout, data, self._margin, place)).removesuffix("\n")
 
-    def mixed(self, layout: Layout, field: Field, pieces: Sequence[Payload], place: Place) -> str:
+    def mixed(self, layout: NamedLayout, field: NamedField, pieces: Sequence[Payload], place: ValuePath) -> str:
         """In text format, occurrences of one number: by name where they fit the schema, else by number."""
         data = b"".join(codec.encode_field(field.number, piece[0], bytes(piece[1:])) for piece in pieces)
         self._writer.by_number = True
@@ -87,7 +89,7 @@ class NewText:
         self._writer.by_number = False
         return text
 
-    def element(self, field: Field, piece: Payload, place: Place, key: object, like: str) -> str:
+    def element(self, field: NamedField, piece: Payload, place: ValuePath, key: object, like: str) -> str:
         """For a map in JSON, with its key."""
         writer = self._writer
         if field.kind == "numbered":
@@ -97,7 +99,7 @@ class NewText:
             return self._joined("".join(label + self._joined(value) for label, value in pairs))
         return self._joined(writer.value(field, [piece], self._margin, place, key, like))
 
-    def whole_field(self, field: Field, pieces: Sequence[Payload], place: Place) -> str:
+    def whole_field(self, field: NamedField, pieces: Sequence[Payload], place: ValuePath) -> str:
         """The one value of a singular field, or in JSON of any field."""
         writer = self._writer
         if not field.is_repeated or not isinstance(writer, JsonWriter):
@@ -107,21 +109,21 @@ class NewText:
         occurrences = [occurrence_of(field, piece) for piece in pieces]
         return self._joined(writer.occurrences(field, occurrences, self._margin, place))
 
-    def label(self, field: Field, value: str) -> str:
+    def label(self, field: NamedField, value: str) -> str:
         if isinstance(self._writer, JsonWriter):
             return self._writer.label(field)
         return self._writer.label(field.text_name, is_message=value[0] in "{<")
 
-    def labelled(self, field: Field, value: str) -> str:
+    def labelled(self, field: NamedField, value: str) -> str:
         return self.label(field, value) + value
 
-    def key(self, field: Field, payload: bytes, place: Place) -> str:
+    def key(self, field: NamedField, payload: bytes, place: ValuePath) -> str:
         try:
             return scalars.spell_key(field, payload)
         except Unwritable as error:
             raise self.refusal(f"{place}: a key that is {error}") from None
 
-    def without_repeated_keys(self, field: Field, entries: Sequence[Payload]) -> list[Payload]:
+    def without_repeated_keys(self, field: NamedField, entries: Sequence[Payload]) -> list[Payload]:
         """A later entry of a map replaces an earlier one, and JSON takes each key once."""
         key = field.layout.fields[1]
-        return list({Level(field.layout, [entry]).last(key): entry for entry in entries}.values())
+        return list({DecodedMessage(field.layout, [entry]).last(key): entry for entry in entries}.values())

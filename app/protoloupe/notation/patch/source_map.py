@@ -3,28 +3,30 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from protoloupe.notation.field_names import Field, UnknownName
+from protoloupe.notation.field_names import NamedField, UnknownName
 from protoloupe.notation.json import scalars as json_values
 from protoloupe.notation.json.reader import TYPE_NAMES, takes_null
-from protoloupe.notation.patch.spans import Block, Entry, Outline
+from protoloupe.notation.patch.spans import TextBlock, TextEntry, TextOutline
 from protoloupe.notation.text import scalars as text_values
 
 
-class Slot(NamedTuple):
-    block: Block
+class EntrySlot(NamedTuple):
+    """A position among the entries of a block."""
+
+    block: TextBlock
     position: int
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> TextEntry:
         return self.block.entries[self.position]
 
 
 def find_slots(
-    outline: Outline, field: Field, block: Block, positions: Sequence[int]
-) -> tuple[list[Slot], dict[int, Block]]:
+    outline: TextOutline, field: NamedField, block: TextBlock, positions: Sequence[int]
+) -> tuple[list[EntrySlot], dict[int, TextBlock]]:
     """A slot for each element, and by position the members that hold a list or a JSON map."""
-    slots: list[Slot] = []
-    lists: dict[int, Block] = {}
+    slots: list[EntrySlot] = []
+    lists: dict[int, TextBlock] = {}
     for position in positions:
         entry = block.entries[position]
         token = outline.value(entry)
@@ -32,13 +34,13 @@ def find_slots(
         is_unset = outline.is_json and token == "null" and (field.is_repeated or not takes_null(field))
         if is_list or (token == "{" and outline.is_json and field.is_map):
             inner = lists[position] = outline.block(entry.value_start + 1, is_list=is_list)
-            slots += [Slot(inner, at) for at, item in enumerate(inner.entries) if _is_known(outline, field, item)]
+            slots += [EntrySlot(inner, at) for at, item in enumerate(inner.entries) if _is_known(outline, field, item)]
         elif not is_unset and _is_known(outline, field, entry):
-            slots.append(Slot(block, position))
+            slots.append(EntrySlot(block, position))
     return slots, lists
 
 
-def _is_known(outline: Outline, field: Field, entry: Entry) -> bool:
+def _is_known(outline: TextOutline, field: NamedField, entry: TextEntry) -> bool:
     field = field.layout.fields[2] if outline.is_json and field.is_map else field
     try:
         if field.enum:
@@ -48,7 +50,7 @@ def _is_known(outline: Outline, field: Field, entry: Entry) -> bool:
     return True
 
 
-def numbered_message(outline: Outline, entry: Entry) -> Entry | None:
+def numbered_message(outline: TextOutline, entry: TextEntry) -> TextEntry | None:
     """The entry whose brackets hold the fields, if a value with no schema is written as a message or a group."""
     if outline.text[entry.value_start] not in "{<":
         return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 from protoloupe import progress
-from protoloupe.notation import NotationName
+from protoloupe.notation.context import NotationName
 from protoloupe.notation.grammar import CLOSERS, TEXT_STRING, bracketed_name, grammar_of, line_end_of
 from protoloupe.notation.json.scalars import unquoted
 
@@ -19,8 +19,8 @@ _WORTH_REMEMBERING: Final = 2048
 _LONGEST_LINE: Final = 1024  # that is searched for its indentation
 
 
-class Entry(NamedTuple):
-    """A member, or an item, which has no name."""
+class TextEntry(NamedTuple):
+    """The offsets in a text of one member, or of one list item, which has no name."""
 
     name: str
     start: int
@@ -32,18 +32,18 @@ class Entry(NamedTuple):
 class Moved(NamedTuple):
     """An entry's old text in a new place. With a `label`, only the value is taken and put after that."""
 
-    block: Block
+    block: TextBlock
     index: int  # type: ignore[assignment]
     label: str | None = None
 
 
 @dataclass(eq=False)
-class Block:
+class TextBlock:
     """The text between two brackets, and what is to change in it."""
 
     start: int
     end: int
-    entries: list[Entry]
+    entries: list[TextEntry]
     needs_commas: bool
     removed: set[int] = field(default_factory=set)
     added: dict[int, list[str | Moved]] = field(default_factory=dict)  # by the entry that they follow, or -1
@@ -52,7 +52,9 @@ class Block:
         self.added.setdefault(after, []).append(addition)
 
 
-class Outline:
+class TextOutline:
+    """A text, with ways to find its blocks, entries and lines."""
+
     def __init__(self, text: str, notation: NotationName) -> None:
         self.text = text
         self.is_json = notation == "json"
@@ -60,7 +62,7 @@ class Outline:
         self.line_end = line_end_of(text)
         self._ends: dict[int, int] = {}  # of long bracketed values, by their starts
 
-    def block(self, start: int, *, is_list: bool = False) -> Block:
+    def block(self, start: int, *, is_list: bool = False) -> TextBlock:
         """`start` is just after the opening bracket."""
         text, at, entries = self.text, start, []
         pattern, group = (self.grammar.item, 2) if is_list else (self.grammar.member, 4)
@@ -69,15 +71,15 @@ class Outline:
             if text[value_start] in CLOSERS:
                 at = self.end_of(value_start)
             if is_list:
-                entries.append(Entry("", value_start, value_start, value_start, at))
+                entries.append(TextEntry("", value_start, value_start, value_start, at))
             else:
                 name = unquoted(match[2]) if self.is_json else match[2]
                 name = bracketed_name(name) if name[:1] == "[" and not self.is_json else name
-                entries.append(Entry(name, *match.span(2), value_start, at))
+                entries.append(TextEntry(name, *match.span(2), value_start, at))
             if not len(entries) % 1024:
                 progress.report("Finding the edited text", at, len(text))
         assert match
-        return Block(start, match.start(group + 1), entries, is_list or self.is_json)
+        return TextBlock(start, match.start(group + 1), entries, is_list or self.is_json)
 
     def end_of(self, start: int) -> int:
         """The offset after the bracket that closes the one at `start`."""
@@ -97,7 +99,7 @@ class Outline:
                 break
         return end
 
-    def value(self, entry: Entry) -> str:
+    def value(self, entry: TextEntry) -> str:
         """The entry's token: a scalar, or the opening bracket."""
         first = self.text[entry.value_start]
         return first if first in CLOSERS else self.text[entry.value_start : entry.end]

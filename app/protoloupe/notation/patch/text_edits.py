@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 
 from protoloupe.notation.base_writer import TextStyle
 from protoloupe.notation.grammar import skip
-from protoloupe.notation.patch.spans import Block, Entry, Moved, Outline
+from protoloupe.notation.patch.spans import Moved, TextBlock, TextEntry, TextOutline
 
 _REST_OF_LINE: Final = re.compile(r"[ \t]*+(#[^\r\n]*+)?(\r\n?|\n|\Z)")
 _BLANKS: Final = re.compile(r"[ \t]*")
@@ -24,24 +24,26 @@ class Copy(NamedTuple):
 
     start: int
     end: int
-    source: Block | None
+    source: TextBlock | None
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
+    """The replacement of a range of the text."""
+
     start: int
     end: int
     pieces: Sequence[str | Copy] = ()
-    block: Block | None = None
+    block: TextBlock | None = None
 
 
-def replacement(outline: Outline, entry: Entry, value: str) -> Edit:
+def replacement(outline: TextOutline, entry: TextEntry, value: str) -> TextEdit:
     value = value.replace("\n", outline.margin(entry.start)) if "\n" in value else value
     if entry.name and value[0] not in "{<" and ":" not in outline.text[entry.name_end : entry.value_start]:
-        return Edit(entry.name_end, entry.end, [": " + value])
-    return Edit(entry.value_start, entry.end, [value])
+        return TextEdit(entry.name_end, entry.end, [": " + value])
+    return TextEdit(entry.value_start, entry.end, [value])
 
 
-def apply_edits(text: str, edits: list[Edit]) -> str:
+def apply_edits(text: str, edits: list[TextEdit]) -> str:
     """An edit inside a removed range shows only where that range is copied."""
     edits.sort(key=lambda edit: (edit.start, edit.end > edit.start, -edit.end, edit.block is None))
     starts = [edit.start for edit in edits]
@@ -69,16 +71,18 @@ def apply_edits(text: str, edits: list[Edit]) -> str:
 
 
 class Rearranger:
-    def __init__(self, outline: Outline, block: Block, habits: TextStyle) -> None:
-        self.outline, self.text, self.block, self.habits = outline, outline.text, block, habits
+    """Turns the additions, removals and moves in one block into text edits."""
+
+    def __init__(self, outline: TextOutline, block: TextBlock, style: TextStyle) -> None:
+        self.outline, self.text, self.block, self.style = outline, outline.text, block, style
         self.entries = entries = block.entries
         self.carried: set[int] = set()  # entries whose comments move with them
         first, last = (self._separator(0), self._separator(len(entries) - 1)) if entries else ("", "")
         # Text format may put a separator between fields, after each, or nowhere.
         self.between = "," if block.needs_commas else first if first and not last else ""
-        self.edits: list[Edit] = []
+        self.edits: list[TextEdit] = []
 
-    def run(self) -> list[Edit]:
+    def run(self) -> list[TextEdit]:
         block = self.block
         kept = [index for index in range(len(self.entries)) if index not in block.removed]
         added: dict[int, list[str | Moved]] = {}
@@ -103,7 +107,7 @@ class Rearranger:
         return self.edits
 
     def _edit(self, start: int, end: int, *pieces: str | Copy) -> None:
-        self.edits.append(Edit(start, end, pieces, self.block))
+        self.edits.append(TextEdit(start, end, pieces, self.block))
 
     def _end(self, index: int) -> int:
         """The offset after an entry and its separator."""
@@ -140,7 +144,7 @@ class Rearranger:
         if len(self.entries) > 1 and self.block.needs_commas:
             gap = self.text[self._end(0) : self.entries[1].start]
             return " " if gap.strip(" ") else gap
-        return self.habits.space if self.block.needs_commas else " "
+        return self.style.space if self.block.needs_commas else " "
 
     def _spell(self, addition: str | Moved, margin: str, separator: str, *, ends_line: bool) -> list[str | Copy]:
         if isinstance(addition, str):
@@ -182,7 +186,7 @@ class Rearranger:
         last_separator = "" if self.between and is_last else self.between or separator
         pieces = self._joined(additions, index, last_separator, ends_line=rest is not None)
         is_glued = not self.block.needs_commas and self.text[at : at + 1].strip() not in ("", "}", ">")
-        self._edit(at, at, self._lead(index), *pieces, " " * is_glued)
+        self._edit(at, at, self._lead(index), *pieces, " " if is_glued else "")
 
     def _stand_in(self, index: int, additions: Sequence[str | Moved]) -> None:
         """Put new entries in the place of the last one, where none stays."""
@@ -194,11 +198,11 @@ class Rearranger:
         outline, start, end = self.outline, self.block.start, self.block.end
         outer = outline.margin(start - 1) if start else outline.line_end
         is_text_list = self.block.needs_commas and not outline.is_json
-        if start and (is_text_list or not self.habits.step) and not outline.spans_lines(start, end):
+        if start and (is_text_list or not self.style.step) and not outline.spans_lines(start, end):
             pad = "" if self.block.needs_commas else " "
-            first, lead, last, margin = pad, pad or self.habits.space, pad, outer
+            first, lead, last, margin = pad, pad or self.style.space, pad, outer
         else:
-            first = lead = margin = outer + (self.habits.step if start else "")
+            first = lead = margin = outer + (self.style.step if start else "")
             last = outer
         at = start + len(self.text[start:end].rstrip())
         pieces: list[str | Copy] = [first if at else ""]

@@ -8,44 +8,44 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from protoloupe.containers.protocols import Context
-from protoloupe.notation import NotationName, well_known
-from protoloupe.notation.base_writer import Place
-from protoloupe.notation.decoded_message import Level, Numbered, Payload, elements
-from protoloupe.notation.field_names import ANY, Field, Layout, root_layout
+from protoloupe.notation import well_known
+from protoloupe.notation.base_writer import ValuePath
+from protoloupe.notation.context import NotationName, TypeContext
+from protoloupe.notation.decoded_message import DecodedMessage, Payload, UnknownField, elements
+from protoloupe.notation.field_names import NamedField, NamedLayout, root_layout
 from protoloupe.notation.unknown_fields import is_message
+from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
-from protoloupe.wire.scalars import SCALARS
 
 
 class _Pair(NamedTuple):
-    layout: Layout
+    layout: NamedLayout
     wanted: Payload
     found: Payload
-    place: Place
+    place: ValuePath
 
 
-def first_mismatch(wanted: bytes, found: bytes, context: Context, notation: NotationName) -> Place | None:
+def first_mismatch(wanted: bytes, found: bytes, context: TypeContext, notation: NotationName) -> ValuePath | None:
     """Where Google's runtime would read another value from `found` than from `wanted`, if anywhere."""
-    pending = [_Pair(root_layout(context), wanted, found, Place())]
+    pending = [_Pair(root_layout(context), wanted, found, ValuePath())]
     while pending:
         pair = pending.pop()
         for step in _compare(pair, context, notation) if pair.wanted != pair.found else ():
-            if isinstance(step, Place):
+            if isinstance(step, ValuePath):
                 return step
             pending.append(step)
     return None
 
 
-def _compare(pair: _Pair, context: Context, notation: NotationName) -> Iterator[_Pair | Place]:
+def _compare(pair: _Pair, context: TypeContext, notation: NotationName) -> Iterator[_Pair | ValuePath]:
     """The places in one message that differ, and the nested messages that may."""
     layout, place = pair.layout, pair.place
-    wanted, found = Level(layout, [pair.wanted]), Level(layout, [pair.found])
+    wanted, found = DecodedMessage(layout, [pair.wanted]), DecodedMessage(layout, [pair.found])
     if wanted.damage or found.damage:
         yield place
     if layout.name == well_known.VALUE and notation == "json" and not wanted.values:
-        wanted = Level(layout, [layout.fields[1].encode(b"\0")])  # JSON has only null for a Value of no kind
-    if layout.name == ANY:
+        wanted = DecodedMessage(layout, [layout.fields[1].encode(b"\0")])  # JSON has only null for a Value of no kind
+    if layout.name == ANY_TYPE:
         url, value = wanted.last(layout.fields[1]), layout.fields[2]
         if url and (inner := layout.inside_any(url.decode(errors="replace"), context)):
             yield _Pair(inner, wanted.last(value), found.last(value), place.child(value.name))
@@ -61,7 +61,9 @@ def _compare(pair: _Pair, context: Context, notation: NotationName) -> Iterator[
     yield from _numbered(layout, wanted.numbered, found.numbered, place)
 
 
-def _values(field: Field, ours: Sequence[Payload], theirs: Sequence[Payload], place: Place) -> Iterator[_Pair | Place]:
+def _values(
+    field: NamedField, ours: Sequence[Payload], theirs: Sequence[Payload], place: ValuePath
+) -> Iterator[_Pair | ValuePath]:
     wanted, found = (
         list(elements(field, payloads)) if field.is_repeated else [b"".join(payloads)] for payloads in (ours, theirs)
     )
@@ -72,7 +74,9 @@ def _values(field: Field, ours: Sequence[Payload], theirs: Sequence[Payload], pl
             yield from _unequal(field, one, other, place.child(field.name, index if field.is_repeated else None))
 
 
-def _maps(field: Field, ours: Sequence[Payload], theirs: Sequence[Payload], place: Place) -> Iterator[_Pair | Place]:
+def _maps(
+    field: NamedField, ours: Sequence[Payload], theirs: Sequence[Payload], place: ValuePath
+) -> Iterator[_Pair | ValuePath]:
     wanted, found = entries_by_key(field, ours), entries_by_key(field, theirs)
     if wanted.keys() != found.keys():
         yield place.child(field.name)
@@ -83,16 +87,17 @@ def _maps(field: Field, ours: Sequence[Payload], theirs: Sequence[Payload], plac
             yield from _unequal(value, one, other, place.child(field.name, key))
 
 
-def _unequal(field: Field, one: Payload, other: Payload, place: Place) -> Iterator[_Pair | Place]:
+def _unequal(field: NamedField, one: Payload, other: Payload, place: ValuePath) -> Iterator[_Pair | ValuePath]:
     if field.kind == "message":
         yield _Pair(field.layout, one, other, place)
         return
-    decode = SCALARS["int32" if field.enum else field.kind].decode
-    if field.wire_type != codec.VARINT or decode(bytes(one)) != decode(bytes(other)):
+    if field.wire_type != codec.VARINT or field.decode(one) != field.decode(other):
         yield place
 
 
-def _numbered(layout: Layout, ours: list[Numbered], theirs: list[Numbered], place: Place) -> Iterator[_Pair | Place]:
+def _numbered(
+    layout: NamedLayout, ours: list[UnknownField], theirs: list[UnknownField], place: ValuePath
+) -> Iterator[_Pair | ValuePath]:
     wanted, found = (sorted(occurrences, key=lambda each: each.number) for occurrences in (ours, theirs))
     if [each[:2] for each in wanted] != [each[:2] for each in found]:
         yield place
@@ -110,8 +115,8 @@ def _numbered(layout: Layout, ours: list[Numbered], theirs: list[Numbered], plac
             yield inner
 
 
-def entries_by_key(field: Field, payloads: Sequence[Payload]) -> dict[object, Level]:
+def entries_by_key(field: NamedField, payloads: Sequence[Payload]) -> dict[object, DecodedMessage]:
     """A map's entries. A later one replaces an earlier one."""
     key = field.layout.fields[1]
-    entries = (Level(field.layout, [payload]) for payload in payloads)
-    return {SCALARS[key.kind].decode(entry.last(key)): entry for entry in entries}
+    entries = (DecodedMessage(field.layout, [payload]) for payload in payloads)
+    return {key.decode(entry.last(key)): entry for entry in entries}

@@ -11,6 +11,8 @@ _HEADER: Final = re.compile(r"[\s#]*proto-(file|message|import)\s*:(.*)", re.IGN
 
 
 class Headers(NamedTuple):
+    """What the header comments of a text format file say about its schema."""
+
     message: str = ""
     file: str = ""
     imports: tuple[str, ...] = ()  # files that define extensions, or what an Any holds

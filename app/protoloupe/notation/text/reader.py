@@ -5,13 +5,15 @@ that, `< >` holds a group and `[ ]` a packed list.
 """
 
 import re
+from collections.abc import Iterable
 from typing import Final
 
 from protoloupe.notation.base_reader import Reader, Step, excerpt
-from protoloupe.notation.field_names import ANY, Field, Layout
+from protoloupe.notation.field_names import NamedField, NamedLayout
 from protoloupe.notation.grammar import CLOSERS, bracketed_name
 from protoloupe.notation.scalars import is_utf8
 from protoloupe.notation.text.scalars import PARSERS, parse_numbered
+from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
 
 TYPE_URL: Final = re.compile(
@@ -20,16 +22,18 @@ TYPE_URL: Final = re.compile(
 
 
 class TextReader(Reader):
+    """The parser from text format to wire bytes."""
+
     notation = "text"
 
-    def root(self, layout: Layout) -> Step:
+    def root(self, layout: NamedLayout) -> Step:
         return self._message(layout, "", 0)
 
-    def _message(self, layout: Layout, closer: str, depth: int) -> Step:
+    def _message(self, layout: NamedLayout, closer: str, depth: int) -> Step:
         out = bytearray()
         run = bytearray()  # neighbouring elements of `packed` share one length prefix
-        packed: Field | None = None
-        seen: dict[object, Field] = {}
+        packed: NamedField | None = None
+        seen: dict[object, NamedField] = {}
         names, is_strict, kept = layout.by_text_name, self.is_strict, len(self.kept)
         for member in self.members(closer, depth):
             name, token = member.group(2, 4)
@@ -37,24 +41,17 @@ class TextReader(Reader):
             if field is None and name[0] == "[":
                 field = names.get(name := bracketed_name(name))
             if packed and field is not packed:
-                out += codec.encode_field(packed.number, codec.LENGTH_DELIMITED, bytes(run)) if run else b""
+                out += codec.encode_field(packed.number, codec.LENGTH_DELIMITED, bytes(run))
                 packed, run = None, bytearray()
             if field is None:
                 out += yield self._other(layout, name, member, seen, depth)
                 continue
             if not field.is_repeated:
                 self.check_once(field, seen, member.start(2))
-            if token != "[":
-                tokens = (token,)
-            elif not field.is_repeated:
-                raise self.error(f"{field.name} is not repeated, so it takes no list", member.start(4))
-            elif not member[3] and field.kind != "message":
-                raise self.expected(f": after {name}", member.start(4))
-            else:
-                tokens = (item[2] for item in self.items())  # type: ignore[assignment]
+            tokens = self._list_tokens(field, name, member) if token == "[" else (token,)
             for token in tokens:
                 if field.kind == "message":
-                    if token != "{" and token != "<":
+                    if token not in ("{", "<"):
                         raise self.expected(f"{{ to open the message {field.name}", self.at - len(token))
                     out += field.encode((yield self._message(field.layout, CLOSERS[token], depth + 1)))
                     continue
@@ -74,19 +71,28 @@ class TextReader(Reader):
             out += codec.encode_field(packed.number, codec.LENGTH_DELIMITED, bytes(run))
         return bytes(out + self.kept_since(kept) if self.kept else out)
 
-    def _other(self, layout: Layout, name: str, member: re.Match[str], seen: dict[object, Field], depth: int) -> Step:
+    def _list_tokens(self, field: NamedField, name: str, member: re.Match[str]) -> Iterable[str]:
+        if not field.is_repeated:
+            raise self.error(f"{field.name} is not repeated, so it takes no list", member.start(4))
+        if not member[3] and field.kind != "message":
+            raise self.expected(f": after {name}", member.start(4))
+        return (item[2] for item in self.items())
+
+    def _other(
+        self, layout: NamedLayout, name: str, member: re.Match[str], seen: dict[object, NamedField], depth: int
+    ) -> Step:
         """A member that is not a field of the schema."""
         token, at = member[4], member.start(2)
         if name[0].isdigit():
             return (yield from self._numbered(self.numbered_field(layout, name, at), token, depth))
-        if layout.name == ANY and "/" in name:
+        if layout.name == ANY_TYPE and "/" in name:
             return (yield from self._expanded_any(layout, name[1:-1], member, seen, depth))
         if self.is_strict and name in layout.reserved_names:
             return (yield self.ignore(token, depth + 1))
         return (yield self.unknown_field(layout, name, member, depth))
 
     def _expanded_any(
-        self, layout: Layout, url: str, member: re.Match[str], seen: dict[object, Field], depth: int
+        self, layout: NamedLayout, url: str, member: re.Match[str], seen: dict[object, NamedField], depth: int
     ) -> Step:
         token, at = member[4], member.start(2)
         if not TYPE_URL.fullmatch(url):
@@ -104,7 +110,7 @@ class TextReader(Reader):
             value = yield self.unknown_any(url, at, token, depth + 1)
         return layout.fields[1].encode(url.encode()) + (layout.fields[2].encode(value) if value else b"")
 
-    def _numbered(self, field: Field, token: str, depth: int) -> Step:
+    def _numbered(self, field: NamedField, token: str, depth: int) -> Step:
         wire_type = codec.START_GROUP if token == "<" else codec.LENGTH_DELIMITED
         try:
             if token == "[":

@@ -6,7 +6,7 @@ from typing import Final
 
 from protoloupe import progress
 from protoloupe.notation import scalars
-from protoloupe.notation.field_names import PLAIN, Field
+from protoloupe.notation.field_names import PLAIN, NamedField
 from protoloupe.notation.grammar import TEXT_STRING, bracketed_name
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS, format_float
@@ -42,7 +42,7 @@ def _to_int(token: str) -> int:
     return int(match[0], 16 if match[1] else 8 if match[2] else 10)
 
 
-def _parse_float(token: str, field: Field) -> bytes:
+def _parse_float(token: str, field: NamedField) -> bytes:
     match = _FLOAT.fullmatch(token) or _FLOAT.fullmatch(bracketed_name(token))
     if not match:
         raise ValueError("expected a decimal number")
@@ -53,23 +53,23 @@ def _parse_float(token: str, field: Field) -> bytes:
         return SCALARS[field.kind].encode(math.copysign(math.inf, value))
 
 
-def _parse_bool(token: str, field: Field) -> bytes:
+def _parse_bool(token: str, field: NamedField) -> bytes:
     payload = _BOOLS.get(token) or (_INTEGER.fullmatch(token) and _BOOLS.get(str(_to_int(token))))
     if not payload:
         raise ValueError("expected true or false")
     return payload
 
 
-def _parse_enum(token: str, field: Field) -> bytes:
+def _parse_enum(token: str, field: NamedField) -> bytes:
     assert field.enum
     if token[0].isalpha() or token[0] == "_":
-        return field.enum.encode(token)
+        return field.enum_payload(token)
     if token[0] in "\"'{<[":
         raise ValueError(f"expected a value of {field.enum.name}, without quotes")
-    return field.enum.encode(scalars.checked(_to_int(token), "int32"))
+    return field.enum_payload(scalars.checked(_to_int(token), "int32"))
 
 
-def _parse_string(token: str, field: Field) -> bytes:
+def _parse_string(token: str, field: NamedField) -> bytes:
     quote, body = token[0], token[1:-1]
     if quote not in "\"'":
         raise ValueError("expected a string in quotes")
@@ -130,7 +130,7 @@ def parse_numbered(token: str, reading: str) -> tuple[int, bytes]:
     return SCALARS[kind].wire_type, PARSERS[kind](token, PLAIN[kind])
 
 
-def spell(field: Field, payload: bytes, like: str) -> str:
+def spell(field: NamedField, payload: bytes, like: str) -> str:
     kind = field.kind
     if kind == "enum":
         return scalars.enum_text(field, payload, by_number=like[:1].isdigit() or like[:1] == "-")[0]

@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
-from protoloupe.notation.base_writer import Piece, Place, Writer
-from protoloupe.notation.decoded_message import Level, Numbered, Payload, elements, split_runs
-from protoloupe.notation.field_names import ANY, PLAIN, Field, Layout
+from protoloupe.notation.base_writer import Piece, ValuePath, Writer
+from protoloupe.notation.decoded_message import DecodedMessage, Payload, UnknownField, elements, split_runs
+from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout
 from protoloupe.notation.text import scalars
 from protoloupe.notation.text.reader import TYPE_URL
 from protoloupe.notation.unknown_fields import is_message, kind_of
+from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS
 
@@ -16,10 +17,12 @@ Member = tuple[str, Piece | None]  # the name with what follows it, and the valu
 
 
 class TextWriter(Writer):
+    """The printer from wire bytes to text format."""
+
     spell = scalars.spell
     one_line_margin = " "
 
-    def root(self, layout: Layout, data: Payload, margin: str, place: Place) -> Iterator[Piece]:
+    def root(self, layout: NamedLayout, data: Payload, margin: str, place: ValuePath) -> Iterator[Piece]:
         lead = ""
         for label, value in self._members(layout, [data], margin, place):
             if value is not None:
@@ -29,14 +32,14 @@ class TextWriter(Writer):
         if lead == "\n":
             yield lead
 
-    def message(self, layout: Layout, parts: Sequence[Payload], margin: str, place: Place) -> Piece:
-        return self._block(self._members(layout, parts, margin + self.habits.step, place), margin, self.habits.braces)
+    def message(self, layout: NamedLayout, parts: Sequence[Payload], margin: str, place: ValuePath) -> Piece:
+        return self._block(self._members(layout, parts, margin + self.style.step, place), margin, self.style.braces)
 
     def label(self, name: str, *, is_message: bool) -> str:
-        return name + (self.habits.before_brace if is_message else self.habits.colon)
+        return name + (self.style.before_brace if is_message else self.style.colon)
 
     def _block(self, members: Iterable[Member], margin: str, braces: str) -> Iterator[Piece]:
-        inner = margin + self.habits.step
+        inner = margin + self.style.step
         yield braces[0]
         for label, value in members:
             if isinstance(value, str):
@@ -46,9 +49,11 @@ class TextWriter(Writer):
                 yield value
         yield margin + braces[1]
 
-    def _members(self, layout: Layout, parts: Sequence[Payload], margin: str, place: Place) -> Iterator[Member]:
+    def _members(
+        self, layout: NamedLayout, parts: Sequence[Payload], margin: str, place: ValuePath
+    ) -> Iterator[Member]:
         level = self.level(layout, parts, place)
-        if layout.name == ANY and (expanded := self._expanded_any(layout, level, margin, place)):
+        if layout.name == ANY_TYPE and (expanded := self._expanded_any(layout, level, margin, place)):
             yield expanded
             level.values.clear()
         for field, payloads in level.effective():
@@ -71,42 +76,44 @@ class TextWriter(Writer):
             label = self.label(field.name, is_message=kind in ("message", "group"))
             yield label, self._numbered(field, kind, occurrence.payload, margin, place)
 
-    def _entry(self, layout: Layout, entry: Level, margin: str, place: Place) -> Piece:
+    def _entry(self, layout: NamedLayout, entry: DecodedMessage, margin: str, place: ValuePath) -> Piece:
         members = (
             (
                 self.label(field.name, is_message=field.kind == "message"),
-                self.value(field, entry.parts(field), margin + self.habits.step, place),
+                self.value(field, entry.parts(field), margin + self.style.step, place),
             )
             for field in layout.fields.values()
         )
-        return self._block(members, margin, self.habits.braces)
+        return self._block(members, margin, self.style.braces)
 
-    def _expanded_any(self, layout: Layout, level: Level, margin: str, place: Place) -> Member | None:
+    def _expanded_any(self, layout: NamedLayout, level: DecodedMessage, margin: str, place: ValuePath) -> Member | None:
         url, value = level.last(layout.fields[1]).decode(errors="replace"), level.parts(layout.fields[2])
         inner = layout.inside_any(url, self.context) if TYPE_URL.fullmatch(url) else None
         if inner is None or place.depth >= codec.MAX_NESTING or not is_message(value[0], exactly=False):
             return None
         return self.label(f"[{url}]", is_message=True), self.message(inner, value, margin, place.child(""))
 
-    def numbered(self, field: Field, occurrence: Numbered, margin: str, place: Place, like: str = "") -> Piece | None:
+    def numbered(
+        self, field: NamedField, occurrence: UnknownField, margin: str, place: ValuePath, like: str = ""
+    ) -> Piece | None:
         kind = self._kind(field, occurrence, place)
         if kind in ("string", "bytes"):
             return scalars.spell(PLAIN[kind], bytes(occurrence.payload), like)
         return self._numbered(field, kind, occurrence.payload, margin, place)
 
-    def _kind(self, field: Field, occurrence: Numbered, place: Place) -> str:
+    def _kind(self, field: NamedField, occurrence: UnknownField, place: ValuePath) -> str:
         return kind_of(field, occurrence, may_nest=place.depth < codec.MAX_NESTING, keeps_order=True)
 
-    def _numbered(self, field: Field, kind: str, payload: Payload, margin: str, place: Place) -> Piece | None:
+    def _numbered(self, field: NamedField, kind: str, payload: Payload, margin: str, place: ValuePath) -> Piece | None:
         if kind in ("message", "group"):
             if not self.may_enter(place := place.child(field.name)):
                 return None
-            members = self._members(field.layout, [payload], margin + self.habits.step, place)
+            members = self._members(field.layout, [payload], margin + self.style.step, place)
             return self._block(members, margin, "<>" if kind == "group" else "{}")
         if kind.startswith("packed "):
             element = PLAIN[kind.removeprefix("packed ")]
             texts = (
-                ", " * bool(index) + scalars.spell(element, each, "")
+                (", " if index else "") + scalars.spell(element, each, "")
                 for index, each in enumerate(split_runs(element.wire_type, [payload]))
             )
             return itertools.chain("[", texts, "]")
