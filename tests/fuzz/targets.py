@@ -19,7 +19,7 @@ from protoloupe.document.journal import entries, restore
 from protoloupe.editing.rebase import reapply
 from protoloupe.editing.validation import find_problems
 from protoloupe.errors import ProtoloupeError
-from protoloupe.schema.extract import recover_bytes
+from protoloupe.schema.extract import extract_from_bytes
 from protoloupe.storage import journal
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.nodes import ScalarNode
@@ -115,9 +115,9 @@ def check_path(data):
     document.set(path, value)
 
 
-def check_recovery(data):
+def check_extraction(data):
     names = seeds.GENERATED_NAMES
-    recover_bytes(data[1:], names[data[0] % len(names) if data else 0])
+    extract_from_bytes(data[1:], names[data[0] % len(names) if data else 0])
 
 
 def check_journal(data):
@@ -141,7 +141,7 @@ TARGETS = {
     "wire": Target(check_wire, seeds.typed_messages),
     "journal": Target(check_journal, seeds.journals),
     "paths": Target(check_path, seeds.paths),
-    "recovery": Target(check_recovery, seeds.generated_code),
+    "extraction": Target(check_extraction, seeds.generated_code),
     **{
         each.name: _layered({"slice": "slice:2", "lines": "lines,base64"}.get(each.name, each.name))
         for each in CONTAINERS

@@ -1,1 +1,1 @@
-"""Schemas: bundled, compiled or recovered, and ways to look into them."""
+"""Schemas: bundled, compiled or extracted from code, and ways to look into them."""

@@ -9,7 +9,7 @@ from google.protobuf.descriptor_pool import DescriptorPool
 
 from protoloupe.schema import catalogue
 from protoloupe.schema.descriptors import imports_first
-from protoloupe.schema.model import Contents, Schema
+from protoloupe.schema.model import Schema, SchemaContents
 
 DESCRIPTOR_SET_NAME: Final = "descriptors.binpb"
 
@@ -17,7 +17,7 @@ DESCRIPTOR_SET_NAME: Final = "descriptors.binpb"
 def make_schema(name: str, imports: Sequence[str], read_set: Callable[[str], bytes]) -> Schema:
     """A format's schema, to be built on first use. `read_set` gives a format's descriptor set, by its name."""
 
-    def build() -> Contents:
+    def build() -> SchemaContents:
         own, *borrowed = (FileDescriptorSet.FromString(read_set(each)).file for each in (name, *imports))
         return _assemble(own, [file for files in borrowed for file in files])
 
@@ -58,7 +58,7 @@ def _well_known_files() -> dict[str, FileDescriptorProto]:
     return {each.DESCRIPTOR.name: FileDescriptorProto.FromString(each.DESCRIPTOR.serialized_pb) for each in modules}
 
 
-def _assemble(own: Sequence[FileDescriptorProto], borrowed: Sequence[FileDescriptorProto]) -> Contents:
+def _assemble(own: Sequence[FileDescriptorProto], borrowed: Sequence[FileDescriptorProto]) -> SchemaContents:
     known = {file.name: file for file in (*borrowed, *own)}
 
     def find(name: str) -> FileDescriptorProto:
@@ -68,7 +68,7 @@ def _assemble(own: Sequence[FileDescriptorProto], borrowed: Sequence[FileDescrip
     pool = DescriptorPool()
     for name in names:
         pool.AddSerializedFile(find(name).SerializeToString())
-    return Contents(pool, tuple(own), {name: find(name) for name in names})
+    return SchemaContents(pool, tuple(own), {name: find(name) for name in names})
 
 
 WELL_KNOWN: Final = Schema("protobuf", None, lambda: _assemble(list(_well_known_files().values()), ()))

@@ -36,6 +36,8 @@ _REFERRING: Final = {
 
 
 class Definition(NamedTuple):
+    """A message, field, enum or other named thing that a .proto file defines."""
+
     kind: Kind
     full_name: str  # an enum value's name includes that of its enum
     proto: Any  # the descriptor proto of that kind

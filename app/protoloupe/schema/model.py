@@ -13,7 +13,7 @@ from protoloupe.schema.descriptors import comments, definitions
 
 
 class SchemaProblem(NamedTuple):
-    """Trouble that did not stop the rest from loading. A line or column of 0 is not known."""
+    """An error or warning that did not stop the rest of a schema from loading. A line or column of 0 is not known."""
 
     file: str
     line: int
@@ -25,19 +25,23 @@ class SchemaProblem(NamedTuple):
         return f"{place}: {self.message}"
 
 
-class Contents(NamedTuple):
+class SchemaContents(NamedTuple):
+    """A built schema's descriptor pool, and the files in it."""
+
     pool: DescriptorPool
     files: tuple[FileDescriptorProto, ...]
     all_files: dict[str, FileDescriptorProto]  # with what they import, each after its own imports
 
 
 class Schema:
-    def __init__(self, name: str, source: Path | None, build: Callable[[], Contents]) -> None:
+    """A set of .proto files in one descriptor pool, which is built on first use."""
+
+    def __init__(self, name: str, source: Path | None, build: Callable[[], SchemaContents]) -> None:
         self.name = name
         self.source = source  # None for a bundled schema
         self._build = build
         self._lock = threading.Lock()
-        self._built: Contents | None = None
+        self._built: SchemaContents | None = None
         self._messages: tuple[Descriptor, ...] | None = None
         self._comments: dict[str, dict[str, str]] = {}
 
@@ -74,7 +78,7 @@ class Schema:
             self._comments[file_name] = comments(self.all_files[file_name])
         return self._comments[file_name].get(full_name, "")
 
-    def _contents(self) -> Contents:
+    def _contents(self) -> SchemaContents:
         if self._built is None:
             with self._lock:
                 self._built = self._built or self._build()

@@ -12,7 +12,7 @@ from protoloupe.schema import bundled, catalogue, format_file
 from protoloupe.schema.descriptors import definitions
 from protoloupe.schema.fields import FieldInfo
 from protoloupe.schema.load.compiler import compile_files
-from protoloupe.schema.load.import_search import Discovery
+from protoloupe.schema.load.import_search import ImportSearch
 from protoloupe.schema.model import Schema, message_in
 from protoloupe.schema.standard_imports import is_well_known
 
@@ -34,7 +34,7 @@ def build(home: Path) -> dict[Path, bytes]:
 def _compile(folder: Path, keys: format_file.FormatFile) -> bytes:
     """The format's files and what they import, except what the well-known types and its `imports` provide."""
     others = [folder.parent / name for name in keys.imports]
-    compiled = compile_files(Discovery(str(folder), [str(folder), *map(str, others)]).of_source())
+    compiled = compile_files(ImportSearch(str(folder), [str(folder), *map(str, others)]).of_source())
     if compiled.problems:
         raise SchemaError(str(compiled.problems[0]))
     if incomplete := compiled.files.keys() - compiled.checked_names:

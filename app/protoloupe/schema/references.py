@@ -12,7 +12,9 @@ from protoloupe.schema.descriptors import Kind, definitions, references
 from protoloupe.schema.model import Schema
 
 
-class Entry(NamedTuple):
+class TypeEntry(NamedTuple):
+    """A message, enum or service, as the schema browser lists it."""
+
     kind: Kind  # "message", "enum" or "service"
     full_name: str
     package: str
@@ -25,10 +27,10 @@ class Entry(NamedTuple):
 
 
 class UsageIndex:
-    """Lists the schema's own definitions. Links, and `entry`, also reach those that it imports."""
+    """An index of a schema's own definitions, and of which use which. Links, and `entry`, also reach its imports."""
 
     def __init__(self, schema: Schema) -> None:
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, TypeEntry] = {}
         self._uses: dict[str, set[str]] = {}
         self._used_in: dict[str, set[str]] = {}
         for done, file in enumerate(schema.all_files.values()):  # imports come first, so each target is known
@@ -38,7 +40,7 @@ class UsageIndex:
                 if each.is_map_entry:
                     map_entries.add(each.full_name)
                 else:
-                    self._entries[each.full_name] = Entry(each.kind, each.full_name, file.package, file.name)
+                    self._entries[each.full_name] = TypeEntry(each.kind, each.full_name, file.package, file.name)
             for each, attribute in references(file):
                 user = each.proto.extendee[1:] if each.kind == "extension" else each.scope
                 user = user.rpartition(".")[0] if user in map_entries else user
@@ -47,7 +49,7 @@ class UsageIndex:
                     self._uses.setdefault(user, set()).add(used)
                     self._used_in.setdefault(used, set()).add(user)
         own = {file.name for file in schema.files}
-        self._by_package: dict[str, list[Entry]] = {}
+        self._by_package: dict[str, list[TypeEntry]] = {}
         for entry in sorted(self._entries.values(), key=lambda entry: (entry.package, entry.full_name)):
             if entry.file_name in own:
                 self._by_package.setdefault(entry.package, []).append(entry)
@@ -55,20 +57,20 @@ class UsageIndex:
     def packages(self) -> Sequence[str]:
         return list(self._by_package)
 
-    def entries(self, package: str) -> Sequence[Entry]:
+    def entries(self, package: str) -> Sequence[TypeEntry]:
         return self._by_package.get(package, ())
 
-    def entry(self, full_name: str) -> Entry | None:
+    def entry(self, full_name: str) -> TypeEntry | None:
         return self._entries.get(full_name)
 
-    def search(self, text: str) -> Sequence[Entry]:
+    def search(self, text: str) -> Sequence[TypeEntry]:
         """The entries whose full names hold every word of the text, in any letter case."""
         words = text.lower().split()
         listed = (entry for entries in self._by_package.values() for entry in entries)
         return [entry for entry in listed if all(word in entry.full_name.lower() for word in words)]
 
-    def uses(self, full_name: str) -> Sequence[Entry]:
+    def uses(self, full_name: str) -> Sequence[TypeEntry]:
         return [self._entries[name] for name in sorted(self._uses.get(full_name, ()))]
 
-    def used_in(self, full_name: str) -> Sequence[Entry]:
+    def used_in(self, full_name: str) -> Sequence[TypeEntry]:
         return [self._entries[name] for name in sorted(self._used_in.get(full_name, ()))]

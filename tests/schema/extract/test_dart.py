@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from protoloupe.schema.extract import recover, recover_bytes
+from protoloupe.schema.extract import extract_from_bytes, extract_schema
 from tests.schema.extract.samples import comparable, expected, facts, load, oracle_messages
 
 PACKAGE_CALLS = [
@@ -56,9 +56,9 @@ def test_definitions_package_and_syntax(name, is_old):
     file = expected(name)
     file.ClearField("options")
     file.ClearField("extension")
-    recovered = recover_bytes(as_dart(file, is_old), "x")
-    assert [comparable(each) for each in recovered.files] == [comparable(file)]
-    [warning] = recovered.warnings
+    extracted = extract_from_bytes(as_dart(file, is_old), "x")
+    assert [comparable(each) for each in extracted.files] == [comparable(file)]
+    [warning] = extracted.warnings
     assert "does not tell imports" in warning
 
 
@@ -72,13 +72,13 @@ def test_files_link_by_type_names(tmp_path):
 def test_a_package_that_no_field_shows_comes_from_the_file_beside_it(tmp_path, call):
     path = tmp_path / "wide.pbjson.dart"
     path.write_bytes(as_dart(expected("wide.proto"), is_old=True))
-    assert "does not tell its package" in recover(path).warnings[0]
+    assert "does not tell its package" in extract_schema(path).warnings[0]
     (tmp_path / "wide.pb.dart").write_text(f"//  source: wide.proto\nfinal _i = BuilderInfo('Wide', package: {call});")
-    assert [file.package for file in recover(path).files] == ["shop.wide"]
+    assert [file.package for file in extract_schema(path).files] == ["shop.wide"]
 
 
 def test_a_cut_map_keeps_its_whole_fields():
     source = as_dart(expected("order.proto"), is_old=False)
-    recovered = recover_bytes(source[: source.index(b"'by_name'")], "x")
-    assert [field.name for field in recovered.files[0].message_type[0].field] == ["order_id", "displayName", "lines"]
-    assert "cut short" in recovered.warnings[0]
+    extracted = extract_from_bytes(source[: source.index(b"'by_name'")], "x")
+    assert [field.name for field in extracted.files[0].message_type[0].field] == ["order_id", "displayName", "lines"]
+    assert "cut short" in extracted.warnings[0]

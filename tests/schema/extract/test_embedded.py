@@ -8,7 +8,7 @@ import pytest
 from google.protobuf import descriptor_pb2
 
 from protoloupe.errors import SchemaError
-from protoloupe.schema.extract import recover_bytes
+from protoloupe.schema.extract import extract_from_bytes
 from tests.schema.extract.samples import comparable, expected, facts, load, load_samples, oracle_messages, samples
 
 SOURCES = {
@@ -43,22 +43,22 @@ def as_python(data):
 
 @pytest.mark.parametrize(("proto", "sample"), [(proto, each) for proto, names in SOURCES.items() for each in names])
 def test_generated_code_gives_protocs_descriptor(proto, sample):
-    recovered = recover_bytes(samples()[sample], "no-suffix")
-    assert [comparable(file) for file in recovered.files] == [comparable(expected(proto))]
-    assert recovered.warnings == []
+    extracted = extract_from_bytes(samples()[sample], "no-suffix")
+    assert [comparable(file) for file in extracted.files] == [comparable(expected(proto))]
+    assert extracted.warnings == []
 
 
 @pytest.mark.parametrize("sample", TEXTS)
 def test_the_way_a_source_is_saved_makes_no_difference(sample):
     text = samples()[sample].decode().replace("\n", "\r\n")
-    clean = recover_bytes(samples()[sample], "source")
+    clean = extract_from_bytes(samples()[sample], "source")
     for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
-        assert recover_bytes(f"\ufeff{text}".encode(encoding), "source") == clean
+        assert extract_from_bytes(f"\ufeff{text}".encode(encoding), "source") == clean
 
 
 def test_raw_bytes_in_php_survive_a_bom_and_crlf():
     data = samples()["protoc-3.21/Order.php"]
-    assert recover_bytes(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"), "x") == recover_bytes(data, "x")
+    assert extract_from_bytes(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"), "x") == extract_from_bytes(data, "x")
 
 
 def test_go_string_constant_with_printable_and_unprintable_runes():
@@ -76,32 +76,32 @@ def test_go_string_constant_with_printable_and_unprintable_runes():
 
     body = "".join(map(quote, file.SerializeToString().decode("utf-8", "surrogateescape")))
     source = f'// it\'s generated\nconst file_order_proto_rawDesc = "" +\n\t"{body}"\n\nvar x = 1\n'
-    assert recover_bytes(source.encode(), "order.pb.go").files == [file]
+    assert extract_from_bytes(source.encode(), "order.pb.go").files == [file]
 
 
 def test_a_constant_may_hold_a_file_of_any_name():
     file = expected("parts.proto")
     file.name = "parts.txt"
-    assert recover_bytes(as_python(file.SerializeToString()), "x").files == [file]
+    assert extract_from_bytes(as_python(file.SerializeToString()), "x").files == [file]
 
 
 def test_an_option_that_starts_like_a_descriptor_is_not_one():
     options = descriptor_pb2.FileOptions(java_package="a.proto", java_outer_classname="A", java_multiple_files=True)
     with pytest.raises(SchemaError, match="no schema was found"):
-        recover_bytes(as_python(options.SerializeToString()), "x")
+        extract_from_bytes(as_python(options.SerializeToString()), "x")
 
 
 def test_a_public_import_that_was_stripped_does_not_hide_the_syntax():
     file = expected("order.proto")
     file.ClearField("dependency")
     file.public_dependency.append(1)
-    [recovered] = recover_bytes(as_python(file.SerializeToString()), "x").files
-    assert (recovered.syntax, recovered.public_dependency) == ("proto3", [])
+    [extracted] = extract_from_bytes(as_python(file.SerializeToString()), "x").files
+    assert (extracted.syntax, extracted.public_dependency) == ("proto3", [])
 
 
 def test_current_python_bytecode():
     code = compile(samples()["protoc-35/order_pb2.py"], "order_pb2.py", "exec")
-    [file] = recover_bytes(b"\xa7\r\r\n" + bytes(12) + marshal.dumps(code), "x").files
+    [file] = extract_from_bytes(b"\xa7\r\r\n" + bytes(12) + marshal.dumps(code), "x").files
     assert comparable(file) == comparable(expected("order.proto"))
 
 
@@ -112,8 +112,8 @@ def test_descriptors_end_where_they_should_amid_noise(magic):
     for follower in (b"\0", b'"\x03abc', b"Jx", b"b\x06python", b"p\x01", b"\n\x09x.proto", b""):
         program = magic + bytes(20) + noise(999) + parts.SerializeToString() + follower + order.SerializeToString()
         program += follower + noise(999) + gzip.compress(modern.SerializeToString()) + noise(999)
-        recovered = recover_bytes(program, "program")
-        assert (recovered.files, recovered.warnings) == ([parts, order, modern], [])
+        extracted = extract_from_bytes(program, "program")
+        assert (extracted.files, extracted.warnings) == ([parts, order, modern], [])
 
 
 def test_every_cut_of_a_descriptor_keeps_its_whole_fields_and_loads(tmp_path):
@@ -146,13 +146,13 @@ def test_every_cut_of_a_descriptor_keeps_its_whole_fields_and_loads(tmp_path):
 )
 def test_each_spelling_can_be_cut_short(sample, start, length):
     data = samples()[sample]
-    recovered = recover_bytes(data[: data.index(start) + length], "x")
-    assert [field.name for field in recovered.files[0].message_type[0].field][:3] == [
+    extracted = extract_from_bytes(data[: data.index(start) + length], "x")
+    assert [field.name for field in extracted.files[0].message_type[0].field][:3] == [
         "order_id",
         "displayName",
         "lines",
     ]
-    assert "cut short" in recovered.warnings[0]
+    assert "cut short" in extracted.warnings[0]
 
 
 def test_stripped_imports_come_from_the_other_files_and_the_bundled_ones(tmp_path):

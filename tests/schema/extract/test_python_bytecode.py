@@ -4,7 +4,7 @@ import marshal
 import pytest
 from google.protobuf.descriptor_pb2 import EDITION_2024, FileDescriptorProto
 
-from protoloupe.schema.extract.search import recover_bytes
+from protoloupe.schema.extract.search import extract_from_bytes
 
 
 @pytest.mark.parametrize(
@@ -17,4 +17,4 @@ def test_the_module_name_after_a_descriptor_is_no_import(header):
     compiled = importlib.util.MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, "order_pb2.py", "exec"), 4)
     unreferenced = compiled.replace(b"\xfa\x0eshop.order_pb2", b"z\x0eshop.order_pb2")  # as py_compile writes it
     assert file.SerializeToString() + b"z\x0eshop" in unreferenced
-    assert recover_bytes(unreferenced, "order_pb2.pyc").files == [file]
+    assert extract_from_bytes(unreferenced, "order_pb2.pyc").files == [file]

@@ -13,13 +13,13 @@ import pytest
 from google.protobuf import descriptor_pb2
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.schema.extract.test_partial_schemas import NETRON
 
 from protoloupe import progress
 from protoloupe.errors import LimitError, SchemaError
-from protoloupe.schema.extract import recover, recover_bytes, search
+from protoloupe.schema.extract import extract_from_bytes, extract_schema, search
 from tests.schema.extract.samples import comparable, expected, samples
 from tests.schema.extract.test_dart import as_dart
-from tests.schema.extract.test_outlines import NETRON
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):
@@ -49,9 +49,9 @@ def program(*files):
 
 def test_a_real_shared_library():
     library = max(Path(grpc_tools.__file__).parent.glob("_protoc_compiler*"), key=lambda path: path.stat().st_size)
-    recovered = {file.name: file for file in recover(library).files}["google/protobuf/descriptor.proto"]
-    assert descriptor_pb2.FileDescriptorSet.DESCRIPTOR.name in [message.name for message in recovered.message_type]
-    assert recovered.options.java_outer_classname == "DescriptorProtos"
+    extracted = {file.name: file for file in extract_schema(library).files}["google/protobuf/descriptor.proto"]
+    assert descriptor_pb2.FileDescriptorSet.DESCRIPTOR.name in [message.name for message in extracted.message_type]
+    assert extracted.options.java_outer_classname == "DescriptorProtos"
 
 
 @pytest.mark.parametrize(
@@ -64,16 +64,16 @@ def test_a_real_shared_library():
     ],
 )
 def test_archives(pack):
-    recovered = recover_bytes(pack(jar()), "x")
-    assert [comparable(file) for file in recovered.files] == [comparable(expected("order.proto"))]
-    assert recovered.warnings == []
+    extracted = extract_from_bytes(pack(jar()), "x")
+    assert [comparable(file) for file in extracted.files] == [comparable(expected("order.proto"))]
+    assert extracted.warnings == []
 
 
 def test_a_damaged_member_spares_the_others():
     data = zipped({"bad": b"0123456789", "good": program(expected("parts.proto"))}, zipfile.ZIP_STORED)
-    recovered = recover_bytes(data.replace(b"0123456789", b"9876543210"), "x.whl")
-    assert recovered.files == [expected("parts.proto")]
-    assert "x.whl/bad is damaged" in recovered.warnings[0]
+    extracted = extract_from_bytes(data.replace(b"0123456789", b"9876543210"), "x.whl")
+    assert extracted.files == [expected("parts.proto")]
+    assert "x.whl/bad is damaged" in extracted.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_damaged_member_spares_the_others():
 )
 def test_finding_nothing_names_the_cause(data, cause):
     with pytest.raises(SchemaError, match=f"no schema was found in thing: .*{cause}"):
-        recover_bytes(data(), "thing")
+        extract_from_bytes(data(), "thing")
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_finding_nothing_names_the_cause(data, cause):
 def test_unpacking_is_bounded(monkeypatch, pack):
     monkeypatch.setattr(search, "MAX_UNPACKED", 1 << 20)
     with pytest.raises(LimitError, match="more than the limit of 1 MiB"):
-        recover_bytes(pack(bytes(2 << 20)), "x")
+        extract_from_bytes(pack(bytes(2 << 20)), "x")
 
 
 @pytest.mark.parametrize("edge", [search.MAX_DESCRIPTOR_SIZE, 2 * search.MAX_DESCRIPTOR_SIZE])
@@ -110,43 +110,43 @@ def test_unpacking_is_bounded(monkeypatch, pack):
 def test_a_descriptor_across_the_edge_of_a_window(edge, before):
     file = expected("order.proto")
     for embedded in (file.SerializeToString(), gzip.compress(file.SerializeToString())):
-        recovered = recover_bytes(bytes(edge - before) + embedded + bytes(search.MAX_DESCRIPTOR_SIZE + 99), "x")
-        assert (recovered.files, recovered.warnings) == ([file], [])
+        extracted = extract_from_bytes(bytes(edge - before) + embedded + bytes(search.MAX_DESCRIPTOR_SIZE + 99), "x")
+        assert (extracted.files, extracted.warnings) == ([file], [])
 
 
 def test_in_a_folder_whole_descriptors_beat_headers(tmp_path):
     (tmp_path / "deep").mkdir()
     for name in ("order.pb.h", "parts.pb.h", "deep/order.pb.cc"):
         (tmp_path / name).write_bytes(samples()[f"protoc-35/{Path(name).name}"])
-    recovered = recover(tmp_path)
-    assert [file.name for file in recovered.files] == ["order.proto", "parts.proto"]
-    assert comparable(recovered.files[0]) == comparable(expected("order.proto"))
-    assert [warning.partition(":")[0] for warning in recovered.warnings] == ["parts.pb.h"]
+    extracted = extract_schema(tmp_path)
+    assert [file.name for file in extracted.files] == ["order.proto", "parts.proto"]
+    assert comparable(extracted.files[0]) == comparable(expected("order.proto"))
+    assert [warning.partition(":")[0] for warning in extracted.warnings] == ["parts.pb.h"]
 
 
 def test_files_that_share_a_name():
     parts, longer, unrelated = expected("parts.proto"), expected("parts.proto"), expected("modern.proto")
     unrelated.name = "parts.proto"
-    assert {file.package for file in recover_bytes(program(parts, unrelated), "x").files} == {
+    assert {file.package for file in extract_from_bytes(program(parts, unrelated), "x").files} == {
         "shop.parts",
         "shop.modern",
     }
     parts.message_type.add(name="Dropped")
     longer.message_type.add(name="Added").field.add(name="a", number=1)
-    recovered = recover_bytes(program(parts, longer), "x")
-    assert recovered.files == [longer]
-    assert "another version of parts.proto" in recovered.warnings[0]
+    extracted = extract_from_bytes(program(parts, longer), "x")
+    assert extracted.files == [longer]
+    assert "another version of parts.proto" in extracted.warnings[0]
 
 
 def test_unreadable_paths(tmp_path):
     with pytest.raises(SchemaError, match="absent cannot be read"):
-        recover(tmp_path / "absent")
+        extract_schema(tmp_path / "absent")
     if hasattr(os, "mkfifo"):
         os.mkfifo(tmp_path / "pipe")
         with pytest.raises(SchemaError, match="not a regular file"):
-            recover(tmp_path / "pipe")
+            extract_schema(tmp_path / "pipe")
     with pytest.raises(SchemaError, match="no schema was found"):
-        recover(tmp_path)
+        extract_schema(tmp_path)
 
 
 def test_a_search_can_be_cancelled_inside_an_archive():
@@ -155,7 +155,7 @@ def test_a_search_can_be_cancelled_inside_an_archive():
             raise progress.Interrupted
 
     with progress.watching(cancel), pytest.raises(progress.Interrupted):
-        recover_bytes(jar(), "x")
+        extract_from_bytes(jar(), "x")
 
 
 @settings(max_examples=2 * settings.default.max_examples)
@@ -169,4 +169,4 @@ def test_damaged_sources_give_a_schema_or_a_message(data):
         at, origin = random.randrange(len(source)), random.randrange(len(source))
         source[at : at + random.randrange(9)] = random.choice([random.randbytes(1), source[origin : origin + 20]])
     with contextlib.suppress(SchemaError, LimitError):
-        assert all(file.name for file in recover_bytes(bytes(source[: random.choice([None, at])]), "x").files)
+        assert all(file.name for file in extract_from_bytes(bytes(source[: random.choice([None, at])]), "x").files)

@@ -73,19 +73,21 @@ def test_a_file_that_the_runtime_refuses_is_left_out(tmp_path):
 
 
 @pytest.fixture
-def recovering(monkeypatch, tmp_path):
-    """Loads a folder with no .proto files, for which recovery gives these descriptors."""
+def extracting(monkeypatch, tmp_path):
+    """Loads a folder with no .proto files, for which extraction gives these descriptors."""
 
-    def load_recovered(text, warnings=()):
+    def load_extracted(text, warnings=()):
         found = SimpleNamespace(files=list(descriptors(text).file), warnings=list(warnings))
-        monkeypatch.setitem(sys.modules, "protoloupe.schema.extract", SimpleNamespace(recover=lambda path: found))
+        monkeypatch.setitem(
+            sys.modules, "protoloupe.schema.extract", SimpleNamespace(extract_schema=lambda path: found)
+        )
         return Registry.load([write(tmp_path / "code", {"code.js": b"//"})])
 
-    return load_recovered
+    return load_extracted
 
 
-def test_recovered_types_are_linked_without_listed_imports(recovering, tmp_path):
-    registry = recovering(
+def test_extracted_types_are_linked_without_listed_imports(extracting, tmp_path):
+    registry = extracting(
         f"""file {{ name: "a.proto" package: "p" message_type {{ name: "A"
               {field("two_words", 1, ".p.B")} {field("net", 2, ".caffe2.NetDef")}
               {field("data_type", 3, ".caffe2.TensorProto.DataType")} {field("lost", 4, ".q.Lost.Inner")}
@@ -111,8 +113,8 @@ def test_recovered_types_are_linked_without_listed_imports(recovering, tmp_path)
     assert registry.is_stale()
 
 
-def test_part_of_a_bundled_schema_does_not_clash_with_the_whole(recovering):
+def test_part_of_a_bundled_schema_does_not_clash_with_the_whole(extracting):
     vector = f'name: "Vector" {field("v", 1, ".CNTK.proto.Axis")}'
-    registry = recovering(f'file {{ name: "c.proto" package: "CNTK.proto" message_type {{ {vector} }} }}')
+    registry = extracting(f'file {{ name: "c.proto" package: "CNTK.proto" message_type {{ {vector} }} }}')
     assert [each.name for each in registry.find_message("CNTK.proto.Vector").fields] == ["v"]
     assert "CNTK.proto.Axis show raw" in registry.problems[0].message

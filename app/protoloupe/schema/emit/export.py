@@ -33,8 +33,11 @@ class _Chosen(NamedTuple):
 
 
 class Export:
-    """With no type, all the user's schemas. With a user's type, the file that defines it and what that imports.
-    With a bundled type, the whole of its schema."""
+    """The schema files chosen for export, in each form that they can be written in.
+
+    With no type, all the user's schemas. With a user's type, the file that defines it and what that imports.
+    With a bundled type, the whole of its schema.
+    """
 
     def __init__(self, registry: Registry, type_name: str | None = None) -> None:
         self._chosen: dict[str, _Chosen] = {}  # by new name in lower case, as some systems ignore case

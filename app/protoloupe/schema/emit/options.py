@@ -41,8 +41,8 @@ def settings(options: Message, pool: DescriptorPool) -> tuple[list[str], list[in
 
 def _settings(options: Message, pool: DescriptorPool) -> Iterator[str]:
     holders = [("", options)]
-    for prefix, holder in holders:
-        for field, value in holder.ListFields():
+    for prefix, parent in holders:
+        for field, value in parent.ListFields():
             name = prefix + (f"({field.full_name})" if field.is_extension else field.name)
             if field.message_type and (prefix or name == "features") and value.ListFields():
                 holders.append((f"{name}.", value))  # features are set one by one

@@ -39,7 +39,7 @@ class Printer:
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._namer = short_names.Namer(schema.all_files)
+        self._namer = short_names.NameShortener(schema.all_files)
 
     def file_text(self, file_name: str, header: FileDescriptorProto | None = None) -> str:
         """`header` is a copy of the file whose imports are printed in place of its own."""
@@ -65,15 +65,15 @@ class Printer:
 class _Scope:
     """A file or a message, and how much of what it nests has been written."""
 
-    def __init__(self, holder: FileDescriptorProto | DescriptorProto, name: str, path: SourcePath) -> None:
+    def __init__(self, parent: FileDescriptorProto | DescriptorProto, name: str, path: SourcePath) -> None:
         self.name = name
-        self.extensions = holder.extension
-        if isinstance(holder, FileDescriptorProto):
-            self.messages, self.messages_path, self.extensions_path = holder.message_type, (4,), (7,)
+        self.extensions = parent.extension
+        if isinstance(parent, FileDescriptorProto):
+            self.messages, self.messages_path, self.extensions_path = parent.message_type, (4,), (7,)
         else:
-            self.messages, self.messages_path, self.extensions_path = holder.nested_type, (*path, 3), (*path, 6)  # type: ignore[assignment]
+            self.messages, self.messages_path, self.extensions_path = parent.nested_type, (*path, 3), (*path, 6)  # type: ignore[assignment]
         self._indexes = {f".{join(name, each.name)}": index for index, each in enumerate(self.messages)}
-        self.by_fields = {self.implied(field) for field in getattr(holder, "field", ())}
+        self.by_fields = {self.implied(field) for field in getattr(parent, "field", ())}
         self.by_extensions = {self.implied(field): index for index, field in enumerate(self.extensions)}
         self.messages_done = 0
         self.extensions_done = 0
@@ -87,7 +87,7 @@ class _Scope:
 
 
 class _Writer:
-    def __init__(self, file: FileDescriptorProto, schema: Schema, namer: short_names.Namer) -> None:
+    def __init__(self, file: FileDescriptorProto, schema: Schema, namer: short_names.NameShortener) -> None:
         self._file = file
         self._pool = schema.pool
         self._in_reach = namer.in_reach(file)
@@ -111,7 +111,9 @@ class _Writer:
             self._line(f"package {file.package};", (2,))
         self._wants_gap = True
         for index, name in enumerate(header.dependency):
-            manner = "public " if index in header.public_dependency else "weak " * (index in header.weak_dependency)
+            manner = (
+                "public " if index in header.public_dependency else "weak " if index in header.weak_dependency else ""
+            )
             self._line(f"import {manner}{quoted(name)};", (3, index))
         for name in header.option_dependency:
             self._line(f"import option {quoted(name)};")
@@ -143,8 +145,8 @@ class _Writer:
         with self._block(f"service {service.name}", path):
             self._options(service)
             for index, method in enumerate(service.method):
-                takes = "stream " * method.client_streaming + self._name(method.input_type, inside)
-                gives = "stream " * method.server_streaming + self._name(method.output_type, inside)
+                takes = ("stream " if method.client_streaming else "") + self._name(method.input_type, inside)
+                gives = ("stream " if method.server_streaming else "") + self._name(method.output_type, inside)
                 signature = f"rpc {method.name}({takes}) returns ({gives})"
                 if method.HasField("options"):  # even empty braces leave a trace
                     with self._block(signature, (*path, 2, index)):
@@ -201,7 +203,7 @@ class _Writer:
     def _field(self, field: FieldDescriptorProto, scope: _Scope, path: SourcePath) -> None:
         is_proto2 = self._file.syntax in ("", "proto2")
         says_optional = field.proto3_optional or (is_proto2 and not field.HasField("oneof_index"))
-        label = _LABELS.get(field.label, "optional " * says_optional)
+        label = _LABELS.get(field.label, "optional " if says_optional else "")
         first = []
         if field.HasField("default_value"):
             first.append(f"default = {_default(field)}")

@@ -20,7 +20,9 @@ def symbols(file: FileDescriptorProto) -> set[str]:
     return {each.symbol for each in definitions(file)} | {".".join(parts[: end + 1]) for end in range(len(parts))}
 
 
-class Namer:
+class NameShortener:
+    """Finds a short spelling of a type's name that still means that type in a given scope."""
+
     def __init__(self, files: Mapping[str, FileDescriptorProto]) -> None:
         self._files = files
         self._symbols: dict[str, set[str]] = {}

@@ -1,6 +1,6 @@
-"""Schemas recovered from generated code, programs and archives. Sources are only read, never imported or run."""
+"""Extracts schemas from generated code, programs and archives. Sources are only read, never imported or run."""
 
-from protoloupe.schema.extract.findings import Recovered
-from protoloupe.schema.extract.search import recover, recover_bytes
+from protoloupe.schema.extract.findings import ExtractedSchema
+from protoloupe.schema.extract.search import extract_from_bytes, extract_schema
 
-__all__ = ["Recovered", "recover", "recover_bytes"]
+__all__ = ["ExtractedSchema", "extract_from_bytes", "extract_schema"]

@@ -17,7 +17,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from protoloupe import progress
 from protoloupe.errors import FormatError
 from protoloupe.schema.extract.contents import guess_syntax, messages_of
-from protoloupe.wire.codec import LENGTH_DELIMITED, RUNTIME_MAX_NESTING, VARINT, decode_varint, encode_field
+from protoloupe.wire.codec import LENGTH_DELIMITED, RUNTIME_MAX_NESTING, VARINT, decode_tag, decode_varint, encode_field
 
 MAX_DESCRIPTOR_SIZE: Final = 8 << 20
 GZIP_MAGIC: Final = b"\x1f\x8b\x08"
@@ -43,7 +43,9 @@ _EDITION_FIELD: Final = 14
 _OPENABLE: Final = (DescriptorProto.DESCRIPTOR, EnumDescriptorProto.DESCRIPTOR)
 
 
-class Carved(NamedTuple):
+class CarvedDescriptor(NamedTuple):
+    """A file descriptor that was found inside other bytes, whole or cut short."""
+
     file: FileDescriptorProto
     is_cut: bool
 
@@ -55,7 +57,7 @@ class _Span(NamedTuple):
     end: int
 
 
-def carve(data: bytes, stop: int | None = None) -> Iterator[Carved]:
+def carve(data: bytes, stop: int | None = None) -> Iterator[CarvedDescriptor]:
     """The descriptors of files called *.proto whose names end before `stop`."""
     stop = len(data) if stop is None else stop
     for name_end in _NAME_END.finditer(data, 0, stop + len(".protodevel") + 1):
@@ -65,7 +67,7 @@ def carve(data: bytes, stop: int | None = None) -> Iterator[Carved]:
             yield carved
 
 
-def carve_literal(data: bytes, is_cut: bool) -> list[Carved]:
+def carve_literal(data: bytes, is_cut: bool) -> list[CarvedDescriptor]:
     """The descriptors in one constant of a program. There a descriptor, or a set of them, may have any name."""
     first = _span_at(data, 0)
     if first and (carved := _read(data, 0, is_cut) or _read(data, first.payload_start, is_cut)):
@@ -115,12 +117,13 @@ def _span_at(data: bytes, offset: int) -> _Span | None:
         value, end = decode_varint(data, payload_start)
     except FormatError:
         return None
-    if tag & 7 == LENGTH_DELIMITED:
-        return _Span(tag >> 3, LENGTH_DELIMITED, end, end + value)
-    return _Span(tag >> 3, VARINT, payload_start, end) if tag & 7 == VARINT else None
+    number, wire_type = decode_tag(tag)
+    if wire_type == LENGTH_DELIMITED:
+        return _Span(number, wire_type, end, end + value)
+    return _Span(number, wire_type, payload_start, end) if wire_type == VARINT else None
 
 
-def _read(data: bytes, start: int, is_cut: bool) -> Carved | None:
+def _read(data: bytes, start: int, is_cut: bool) -> CarvedDescriptor | None:
     file = FileDescriptorProto()
     offset, last_number = start, 0
     while (span := _span_at(data, offset)) and _may_follow(span, last_number, file):
@@ -131,11 +134,15 @@ def _read(data: bytes, start: int, is_cut: bool) -> Carved | None:
                 is_cut = True
             break
         pattern = _TEXT_FIELDS.get(span.number, _ANYTHING)
-        if not pattern.fullmatch(data, span.payload_start, span.end):
-            break
-        if not _merge(file, data[offset : span.end], span.number):
+        is_well_formed = pattern.fullmatch(data, span.payload_start, span.end)
+        if not is_well_formed or not _merge(file, data[offset : span.end], span.number):
             break
         offset, last_number = span.end, span.number
+    return _complete(file, is_cut)
+
+
+def _complete(file: FileDescriptorProto, is_cut: bool) -> CarvedDescriptor | None:
+    """Make the fields that were read a valid file. None if they are too little to be one."""
     has_definitions = file.message_type or file.enum_type or file.service or file.extension
     is_whole_anyway = not is_cut and file.name.endswith(".proto") and (file.public_dependency or file.syntax)
     if not has_definitions and not is_whole_anyway:
@@ -147,7 +154,7 @@ def _read(data: bytes, start: int, is_cut: bool) -> Carved | None:
         guess_syntax(file)
     for indexes in (file.public_dependency, file.weak_dependency):  # some generators strip the imports but not these
         indexes[:] = [index for index in indexes if 0 <= index < len(file.dependency)]
-    return Carved(file, is_cut)
+    return CarvedDescriptor(file, is_cut)
 
 
 def _may_follow(span: _Span, last_number: int, file: FileDescriptorProto) -> bool:

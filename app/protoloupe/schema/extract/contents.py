@@ -1,4 +1,4 @@
-"""What a recovered file holds, and the syntax of one that does not state it."""
+"""What an extracted file holds, and the syntax of one that does not state it."""
 
 from google.protobuf.descriptor_pb2 import EDITION_2023, DescriptorProto, FieldDescriptorProto, FileDescriptorProto
 

@@ -7,9 +7,9 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 
 from protoloupe import progress
 from protoloupe.schema.descriptors import join
-from protoloupe.schema.extract.declarations import parse_declaration, quoted_source, settle_presence
-from protoloupe.schema.extract.findings import Findings, Source
-from protoloupe.schema.extract.partial_schema import SCALARS, Field, Outline
+from protoloupe.schema.extract.declarations import infer_presence, parse_declaration, quoted_source
+from protoloupe.schema.extract.findings import Findings, SourceCode
+from protoloupe.schema.extract.partial_schema import SCALARS, PartialField, PartialSchema
 
 _CAVEAT: Final = (
     "a C++ header does not tell services, reserved numbers, extension ranges, most options and features, or the "
@@ -40,21 +40,21 @@ _EXTENSION: Final = re.compile(
 )
 
 
-def read(source: Source, findings: Findings) -> None:
+def read(source: SourceCode, findings: Findings) -> None:
     text = source.text
     if _SIGN not in text or not _GUARD.search(text):
         return
-    outline = findings.outline(quoted_source(text, source.proto_name), source, _CAVEAT)
-    outline.imports += [f"{stem}.proto" for stem in _INCLUDE.findall(text)]
-    _Header(text, outline).read()
+    partial = findings.partial(quoted_source(text, source.proto_name), source, _CAVEAT)
+    partial.imports += [f"{stem}.proto" for stem in _INCLUDE.findall(text)]
+    _Header(text, partial).read()
     if "@@protoc_insertion_point(global_scope)" not in text:
         findings.warn_cut(source.name)
 
 
 class _Header:
-    def __init__(self, text: str, outline: Outline) -> None:
+    def __init__(self, text: str, partial: PartialSchema) -> None:
         self._text = text
-        self._outline = outline
+        self._partial = partial
         self._full_names: dict[str, str] = {}
         starts = list(_CLASS.finditer(text))
         self._classes: list[tuple[str, int, int]] = []
@@ -100,13 +100,13 @@ class _Header:
         scope = self._package
         for part in name.removeprefix(self._package).strip(".").split("."):
             scope = join(scope, part)
-            self._outline.messages.setdefault(scope, {})
+            self._partial.messages.setdefault(scope, {})
         return scope
 
     def _read_enum(self, cpp_name: str, body: str, short_name: str | None) -> None:
         """A nested enum is called Outer_Inner, and so are its values' prefix and the start of Outer_Inner_Inner_MIN."""
         if "SENTINEL_DO_NOT_USE" in body:
-            self._outline.is_after_proto2 = True
+            self._partial.is_after_proto2 = True
         values = {name: int(number) - bool(less) for name, number, less in _ENUM_VALUE.findall(body)}
         if short_name and cpp_name.endswith(f"_{short_name}"):
             name = f"{self._message(cpp_name.removesuffix(f'_{short_name}'))}.{short_name}"
@@ -114,14 +114,14 @@ class _Header:
         else:
             name = join(self._package, cpp_name)
         self._full_names[cpp_name] = name
-        self._outline.enums[name] = values
+        self._partial.enums[name] = values
 
     def _read_class(self, name: str, body: str) -> None:
         oneofs: dict[int, str] = {}
         for _, cases in _ENUM.findall(body):
             if not_set := re.search(r"\b(\w+)_NOT_SET = 0", cases, _FLAGS):
                 oneofs |= {int(number): not_set[1].lower() for _, number, _ in _ENUM_VALUE.findall(cases)}
-        fields: dict[int, Field] = {}
+        fields: dict[int, PartialField] = {}
         pieces = _COMMENT.split(body)
         for comment, accessors in zip(pieces[1::2], pieces[2::2], strict=True):
             field = parse_declaration(comment, name)
@@ -136,11 +136,11 @@ class _Header:
                     field.kind = "message"
             was_cut = "clear_" not in accessors
             has_presence = re.search(rf"\bhas_{accessor}", accessors) or (was_cut and field.label)
-            settle_presence(self._outline, field, bool(has_presence))
+            infer_presence(self._partial, field, bool(has_presence))
             fields[field.number] = field
-        self._outline.messages[name] = dict(sorted(fields.items()))
+        self._partial.messages[name] = dict(sorted(fields.items()))
         if re.search(r"ExtensionSet _extensions_|EXTENSION_ACCESSORS|_extensions_\.", body):
-            self._outline.extendable.add(name)
+            self._partial.extendable.add(name)
         self._read_extensions(name, body)
 
     def _read_extensions(self, scope: str, code: str) -> None:
@@ -148,12 +148,14 @@ class _Header:
             kind = _TYPE_NAMES.get(int(match["code"]))
             if not kind:
                 continue
-            field = Field(match["name"], int(match["number"]), kind, "repeated" if match["repeated"] else "optional")
+            field = PartialField(
+                match["name"], int(match["number"]), kind, "repeated" if match["repeated"] else "optional"
+            )
             if kind not in SCALARS:
                 field.type = f".{self._type_name(match['type'] or '')}"
                 field.kind = "enum" if kind == "enum" else "group" if kind == "group" else "message"
             field.extendee, field.is_packed = self._type_name(match["extendee"]), match["packed"] == "true"
-            self._outline.extensions[join(scope, field.name)] = field
+            self._partial.extensions[join(scope, field.name)] = field
 
     def _type_name(self, cpp_name: str) -> str:
         dotted = cpp_name.replace("PROTOBUF_NAMESPACE_ID", "google::protobuf").strip(":").replace("::", ".")

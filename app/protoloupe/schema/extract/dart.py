@@ -15,7 +15,7 @@ from protoloupe import progress
 from protoloupe.schema.extract.carving import is_text_sound
 from protoloupe.schema.extract.contents import guess_syntax
 from protoloupe.schema.extract.declarations import quoted_source
-from protoloupe.schema.extract.findings import Findings, Source
+from protoloupe.schema.extract.findings import Findings, SourceCode
 from protoloupe.schema.extract.js_code import STRING
 from protoloupe.schema.extract.literals import decode_base64, read_strings, unescape
 from protoloupe.wire.codec import RUNTIME_MAX_NESTING
@@ -28,7 +28,7 @@ _MEMBER_DEPTH: Final = 2  # a field's map stands in a list in its message's map
 _LISTS: Final = {"": "message_type", "Enum": "enum_type", "Service": "service"}
 
 
-def read(source: Source, findings: Findings) -> None:
+def read(source: SourceCode, findings: Findings) -> None:
     text = source.text
     if "PackageName(" in text and (package := _PACKAGE.search(text)):  # the .pb.dart that goes with it
         findings.state_package(quoted_source(text, source.proto_name), package[1])

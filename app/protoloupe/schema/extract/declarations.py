@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from protoloupe.schema.extract.literals import unescape
-from protoloupe.schema.extract.partial_schema import SCALARS, Field, Outline
+from protoloupe.schema.extract.partial_schema import SCALARS, PartialField, PartialSchema
 
 _DECLARATION: Final = re.compile(
     r"(?:(?P<label>optional|required|repeated) +)?(?:map< *(?P<key>\w+), *(?P<value>[\w.]+) *>|(?P<type>[\w.]+))"
@@ -21,11 +21,11 @@ def quoted_source(text: str, fallback: str) -> str:
     return match[1] if match else fallback
 
 
-def parse_declaration(comment: str, scope: str) -> Field | None:
+def parse_declaration(comment: str, scope: str) -> PartialField | None:
     match = _DECLARATION.match(comment)
     if not match:
         return None
-    field = Field(match["name"], int(match["number"]), match["type"] or match["value"], match["label"] or "")
+    field = PartialField(match["name"], int(match["number"]), match["type"] or match["value"], match["label"] or "")
     if field.type == "group":
         field.name, field.type, field.kind = field.name.lower(), f".{scope}.{field.name}", "group"
     elif field.type not in SCALARS and not field.type.startswith("."):
@@ -49,13 +49,13 @@ def parse_declaration(comment: str, scope: str) -> Field | None:
     return field
 
 
-def settle_presence(outline: Outline, field: Field, has_presence_accessor: bool) -> None:
+def infer_presence(partial: PartialSchema, field: PartialField, has_presence_accessor: bool) -> None:
     """Labels mislead: early versions quote proto3 fields as `optional`, and editions quote none."""
     if field.oneof or field.label in ("repeated", "required"):
         return
     if not field.label or not has_presence_accessor:
-        outline.is_after_proto2 = True
+        partial.is_after_proto2 = True
     if not has_presence_accessor:
         field.label = ""
-    elif field.type in SCALARS or field.kind == "enum" or field.type[1:] in outline.enums:
+    elif field.type in SCALARS or field.kind == "enum" or field.type[1:] in partial.enums:
         field.label = "optional"

@@ -12,9 +12,9 @@ from typing import Final, NamedTuple
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from protoloupe import progress
-from protoloupe.schema.extract.carving import Carved
+from protoloupe.schema.extract.carving import CarvedDescriptor
 from protoloupe.schema.extract.contents import defined_types, fields_of, used_types
-from protoloupe.schema.extract.partial_schema import Outline
+from protoloupe.schema.extract.partial_schema import PartialSchema
 
 _DART_CAVEAT: Final = (
     "a .pbjson.dart file does not tell imports, file options or top-level extensions; the syntax is inferred"
@@ -22,20 +22,24 @@ _DART_CAVEAT: Final = (
 
 
 @dataclass(frozen=True)
-class Recovered:
+class ExtractedSchema:
+    """The file descriptors that were extracted from code, with warnings of what they may lack."""
+
     files: list[FileDescriptorProto]
     warnings: list[str]
     """What such a source cannot tell, what was cut short, and what could not be read."""
 
 
-class Source(NamedTuple):
+class SourceCode(NamedTuple):
+    """The name and text of a file of generated code."""
+
     name: str
     text: str
 
     @property
     def proto_name(self) -> str:
         """A name for the .proto file, where the code gives none."""
-        return f"{PurePosixPath(self.name).name.partition('.')[0] or 'recovered'}.proto"
+        return f"{PurePosixPath(self.name).name.partition('.')[0] or 'extracted'}.proto"
 
 
 class _Candidate(NamedTuple):
@@ -49,9 +53,11 @@ class _Candidate(NamedTuple):
 
 
 class Findings:
+    """The descriptors, partial schemas and warnings that an extraction has collected so far."""
+
     def __init__(self) -> None:
         self._candidates: list[_Candidate] = []
-        self._outlines: dict[tuple[str, str], tuple[Outline, str]] = {}
+        self._partials: dict[tuple[str, str], tuple[PartialSchema, str]] = {}
         self._without_package: list[_Candidate] = []
         self._stated_packages: dict[str, str] = {}
         self._warnings: dict[str, None] = {}
@@ -62,27 +68,27 @@ class Findings:
     def warn_cut(self, origin: str) -> None:
         self.warn(f"{origin} is cut short, so definitions may be missing")
 
-    def add(self, carved: Carved, origin: str) -> None:
+    def add(self, carved: CarvedDescriptor, origin: str) -> None:
         caveat = f"the descriptor of {carved.file.name} is cut short, so definitions may be missing"
         self._candidates.append(_Candidate(carved.file, origin, not carved.is_cut, caveat if carved.is_cut else ""))
 
-    def outline(self, proto_name: str, source: Source, caveat: str) -> Outline:
-        """The outline of a .proto file, which several files of code in one language may share."""
-        return self._outlines.setdefault((proto_name, caveat), (Outline(proto_name, caveat), source.name))[0]
+    def partial(self, proto_name: str, source: SourceCode, caveat: str) -> PartialSchema:
+        """The partial schema of a .proto file, which several files of code in one language may share."""
+        return self._partials.setdefault((proto_name, caveat), (PartialSchema(proto_name, caveat), source.name))[0]
 
-    def add_outline(self, outline: Outline, source: Source) -> None:
-        self._outlines[source.name, outline.caveat] = outline, source.name
+    def add_partial(self, partial: PartialSchema, source: SourceCode) -> None:
+        self._partials[source.name, partial.caveat] = partial, source.name
 
-    def add_without_package(self, file: FileDescriptorProto, source: Source) -> None:
+    def add_without_package(self, file: FileDescriptorProto, source: SourceCode) -> None:
         self._without_package.append(_Candidate(file, source.name, False, _DART_CAVEAT))
 
     def state_package(self, proto_name: str, package: str) -> None:
         self._stated_packages[proto_name] = package
 
-    def result(self) -> Recovered:
+    def result(self) -> ExtractedSchema:
         candidates = [*self._candidates, *self._without_package]
-        for outline, origin in self._outlines.values():
-            candidates += [_Candidate(file, origin, False, outline.caveat) for file in outline.build()]
+        for partial, origin in self._partials.values():
+            candidates += [_Candidate(file, origin, False, partial.caveat) for file in partial.build()]
         self._find_packages(candidates)
         chosen = self._choose(candidates)
         origins_by_caveat: dict[str, dict[str, None]] = {}
@@ -92,7 +98,7 @@ class Findings:
         for caveat, origins in origins_by_caveat.items():
             others = f" and {len(origins) - 1} more" if len(origins) > 1 else ""
             self.warn(f"{next(iter(origins))}{others}: {caveat}")
-        return Recovered([candidate.file for candidate in chosen], list(self._warnings))
+        return ExtractedSchema([candidate.file for candidate in chosen], list(self._warnings))
 
     def _find_packages(self, candidates: list[_Candidate]) -> None:
         """A file's package shows in the full names by which fields refer to its types: its own fields, if any do."""
@@ -118,11 +124,11 @@ class Findings:
         for position, candidate in ranked:
             progress.report("Comparing descriptors")
             file, types = candidate.file, defined_types(candidate.file)
-            rival = chosen.get(file.name)
-            if types <= defined and (rival or (types and not candidate.is_exact)):
+            namesake = chosen.get(file.name)
+            if types <= defined and (namesake or (types and not candidate.is_exact)):
                 continue
-            if rival and types & defined:
-                self.warn(f"{candidate.origin} holds another version of {file.name}; that of {rival.origin} is used")
+            if namesake and types & defined:
+                self.warn(f"{candidate.origin} holds another version of {file.name}; that of {namesake.origin} is used")
                 continue
             while file.name in chosen:  # unrelated files that happen to share a name
                 file.name = f"{file.package or 'other'}/{file.name}"

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import Final
 
 from protoloupe import progress
-from protoloupe.schema.extract.declarations import parse_declaration, quoted_source, settle_presence
-from protoloupe.schema.extract.findings import Findings, Source
-from protoloupe.schema.extract.partial_schema import Field
+from protoloupe.schema.extract.declarations import infer_presence, parse_declaration, quoted_source
+from protoloupe.schema.extract.findings import Findings, SourceCode
+from protoloupe.schema.extract.partial_schema import PartialField
 
 _CAVEAT: Final = (
     "Java code without its descriptor does not tell imports, services, extensions, reserved numbers or most options; "
@@ -28,14 +28,14 @@ _ONEOF_MEMBER: Final = re.compile(r"\b(\w+)\((\d{1,9})\)", re.ASCII)
 _TOP_LEVEL_END: Final = re.compile(r"\}\s*\Z")
 
 
-def read(source: Source, findings: Findings) -> None:
+def read(source: SourceCode, findings: Findings) -> None:
     text = source.text
     if "(interface_extends:" not in text and "Protobuf enum {@code " not in text:
         return
-    outline = findings.outline(quoted_source(text, source.proto_name), source, _CAVEAT)
+    partial = findings.partial(quoted_source(text, source.proto_name), source, _CAVEAT)
     sections = list(_SECTION.finditer(text))
-    oneof_owners: dict[str, list[dict[int, Field]]] = {}
-    with_presence: list[tuple[Field, bool]] = []
+    oneof_owners: dict[str, list[dict[int, PartialField]]] = {}
+    with_presence: list[tuple[PartialField, bool]] = []
     for section, end in zip(sections, [*(each.start() for each in sections[1:]), len(text)], strict=False):
         progress.report("Reading generated code", end, len(text))
         if not section["enum"] and not section["message"]:
@@ -44,29 +44,40 @@ def read(source: Source, findings: Findings) -> None:
         pieces = _QUOTE.split(body)
         if section["enum"]:
             values = (_ENUM_VALUE.match(quote) for quote in pieces[1::2])
-            outline.enums[section["enum"]] = {value[1]: int(value[2]) for value in values if value}
-            outline.is_after_proto2 |= "UNRECOGNIZED(-1)" in body
+            partial.enums[section["enum"]] = {value[1]: int(value[2]) for value in values if value}
+            partial.is_after_proto2 |= "UNRECOGNIZED(-1)" in body
             continue
-        fields = outline.messages.setdefault(section["message"], {})
+        fields = partial.messages.setdefault(section["message"], {})
         for name in _ONEOF_ACCESSOR.findall(body):
             oneof_owners.setdefault(name, []).append(fields)
-        for quote, accessor in zip(pieces[1::2], pieces[2::2], strict=True):
-            field = parse_declaration(html.unescape(quote), section["message"])
-            if field and field.number not in fields:
-                fields[field.number] = field
-                was_cut = ";" not in accessor
-                with_presence.append((field, "boolean has" in accessor or (was_cut and bool(field.label))))
+        with_presence += _add_fields(fields, section["message"], pieces)
     for name, members in _ONEOF.findall(text):
         numbered = {int(number): member for member, number in _ONEOF_MEMBER.findall(members)}
-        _mark_oneof(oneof_owners.get(name) or outline.messages.values(), name, numbered)
+        _mark_oneof(oneof_owners.get(name) or partial.messages.values(), name, numbered)
     for field, has_presence in with_presence:
-        settle_presence(outline, field, has_presence)
-    is_outer_class = "registerAllExtensions" in text
-    if not _TOP_LEVEL_END.search(text[-200:]) or (is_outer_class and "(outer_class_scope)" not in text):
+        infer_presence(partial, field, has_presence)
+    if _is_cut(text):
         findings.warn_cut(source.name)
 
 
-def _mark_oneof(messages: Iterable[dict[int, Field]], class_name: str, members: dict[int, str]) -> None:
+def _add_fields(fields: dict[int, PartialField], message: str, pieces: list[str]) -> list[tuple[PartialField, bool]]:
+    """Gives each new field, and whether it has presence. `pieces` alternate between code and quoted declarations."""
+    added = []
+    for quote, accessor in zip(pieces[1::2], pieces[2::2], strict=True):
+        field = parse_declaration(html.unescape(quote), message)
+        if field and field.number not in fields:
+            fields[field.number] = field
+            was_cut = ";" not in accessor
+            added.append((field, "boolean has" in accessor or (was_cut and bool(field.label))))
+    return added
+
+
+def _is_cut(text: str) -> bool:
+    is_outer_class = "registerAllExtensions" in text
+    return not _TOP_LEVEL_END.search(text[-200:]) or (is_outer_class and "(outer_class_scope)" not in text)
+
+
+def _mark_oneof(messages: Iterable[dict[int, PartialField]], class_name: str, members: dict[int, str]) -> None:
     """The code does not name the message, so it is the first that has these very fields still free."""
     for fields in messages:
         found = [fields[number] for number in members if number in fields and not fields[number].oneof]

@@ -13,11 +13,11 @@ from typing import Final
 from protoloupe import progress
 from protoloupe.schema import bundled
 from protoloupe.schema.extract.contents import defined_types
-from protoloupe.schema.extract.findings import Findings, Source
+from protoloupe.schema.extract.findings import Findings, SourceCode
 from protoloupe.schema.extract.js_code import STRING, Code
 from protoloupe.schema.extract.literals import unescape
-from protoloupe.schema.extract.partial_schema import SCALARS, Field, Outline
-from protoloupe.wire.codec import LENGTH_DELIMITED
+from protoloupe.schema.extract.partial_schema import SCALARS, PartialField, PartialSchema
+from protoloupe.wire.codec import LENGTH_DELIMITED, make_tag
 
 _CAVEAT: Final = (
     "a JavaScript decoder does not tell the syntax, the files, services, reserved numbers or options, and may not tell "
@@ -53,11 +53,11 @@ _REQUIRED: Final = re.compile(r"(?:missing required|Expected) '(\w+)'")
 _DOCUMENTED: Final = re.compile(r"@member \{([^{}\n]*)\} (\w+)\s*\* @memberof ([\w.]+)")
 
 
-def read(source: Source, findings: Findings) -> None:
+def read(source: SourceCode, findings: Findings) -> None:
     if not _SIGN.search(source.text) or not re.search(r"reader\.position|\.Reader\b|\.skipType\(", source.text):
         return
     code = Code(source.text)
-    found = Outline(source.proto_name, _CAVEAT)
+    found = PartialSchema(source.proto_name, _CAVEAT)
     _Decoders(code, found).read(source.text)
     if not found.messages:
         return
@@ -65,27 +65,27 @@ def read(source: Source, findings: Findings) -> None:
     if code.is_cut or not used <= found.messages.keys() | found.enums.keys():  # whole files define all that they use
         findings.warn_cut(source.name)
     _drop_well_known(found)
-    findings.add_outline(found, source)
+    findings.add_partial(found, source)
 
 
-def _drop_well_known(outline: Outline) -> None:
+def _drop_well_known(partial: PartialSchema) -> None:
     """Copies of Google's types, with renamed fields, would not work as such. The bundled ones take their place."""
-    if any(name.startswith("google.protobuf.") for name in outline.messages):
+    if any(name.startswith("google.protobuf.") for name in partial.messages):
         files = bundled.WELL_KNOWN.all_files.values()
         well_known = {name for file in files for name in defined_types(file)}
-        if not outline.messages.keys() <= well_known:
-            outline.messages = {name: each for name, each in outline.messages.items() if name not in well_known}
-            outline.enums = {name: each for name, each in outline.enums.items() if name not in well_known}
+        if not partial.messages.keys() <= well_known:
+            partial.messages = {name: each for name, each in partial.messages.items() if name not in well_known}
+            partial.enums = {name: each for name, each in partial.enums.items() if name not in well_known}
 
 
 class _Decoders:
-    def __init__(self, code: Code, outline: Outline) -> None:
+    def __init__(self, code: Code, partial: PartialSchema) -> None:
         self._code = code
         self._text = code.text
-        self._outline = outline
+        self._partial = partial
         root = _ROOT.search(code.text) if ".roots" in code.text else None
         self._root = f"{root[1] if root else '$root'}."
-        self._by_name: dict[tuple[str, str], Field] = {}
+        self._by_name: dict[tuple[str, str], PartialField] = {}
         self._decoders: list[tuple[int, str]] = []  # where each starts, and its message
 
     def read(self, commented: str) -> None:
@@ -106,7 +106,7 @@ class _Decoders:
                 else:
                     self._read_writer(kind, self._code.scope_at(start), self._text[start:end])
         for types, name, owner in _DOCUMENTED.findall(commented):
-            for enum in self._outline.enums.keys() & re.findall(r"\w+(?:\.\w+)*", types):
+            for enum in self._partial.enums.keys() & re.findall(r"\w+(?:\.\w+)*", types):
                 self._mark_enum(owner, name, enum)
         self._read_oneofs()
         self._read_defaults()
@@ -118,13 +118,13 @@ class _Decoders:
         if "static decode(" in self._text:
             for path, members in _ENUM_OBJECT.findall(self._text):
                 values = {name: int(number) for name, number in _ENUM_MEMBER.findall(members)}
-                self._outline.enums[self._full_name(path)] = values
+                self._partial.enums[self._full_name(path)] = values
             return
         for match in _SCOPED_ENUM_VALUE.finditer(self._text):
             scope = self._code.scope_at(match.start())
             is_alias = "=" not in match[0].partition(match[1])[0] and match[0].count("[") == 1
-            if scope and (scope in self._outline.enums or not is_alias):
-                self._outline.enums.setdefault(scope, {})[match[1]] = int(float(match[2]))
+            if scope and (scope in self._partial.enums or not is_alias):
+                self._partial.enums.setdefault(scope, {})[match[1]] = int(float(match[2]))
 
     def _read_decoder(self, reader: str, start: int, end: int) -> None:
         creation = _CREATION.search(self._text, start, end)
@@ -133,14 +133,14 @@ class _Decoders:
             return
         owner = self._full_name(creation[2])
         self._decoders.append((start, owner))
-        fields = self._outline.messages.setdefault(owner, {})
+        fields = self._partial.messages.setdefault(owner, {})
         switch = _NUMBER_SWITCH.search(self._text, start, end)
         required = set(_REQUIRED.findall(body))
         cases = list(self._code.cases(switch.end())) if switch else []
         if only := _ONLY_CASE.search(self._text, start, switch.start() if switch else end):
             cases = [(only[1], only.end(), end)]
         if self._code.scope_at(start) != owner and "static decode(" not in self._text[max(0, start - 80) : start]:
-            self._outline.enums.clear()  # a minifier has flattened the scopes that name them
+            self._partial.enums.clear()  # a minifier has flattened the scopes that name them
         for label, case_start, case_end in cases:
             field = self._read_case(reader, creation[1], case_start, case_end)
             if not field or not label.isdigit():
@@ -150,13 +150,13 @@ class _Decoders:
             if field.name in required:
                 field.label = "required"
             if "." in field.name:  # an extension goes by its full name
-                self._outline.extensions[field.name.lstrip(".")] = field
-                self._outline.extendable.add(owner)
+                self._partial.extensions[field.name.lstrip(".")] = field
+                self._partial.extendable.add(owner)
                 field.name, field.extendee = field.name.rpartition(".")[2], owner
             else:
                 fields[field.number] = field
 
-    def _read_case(self, reader: str, message: str, start: int, end: int) -> Field | None:
+    def _read_case(self, reader: str, message: str, start: int, end: int) -> PartialField | None:
         code = self._text[start:end]
         target = re.search(rf"(?<![\w$.]){re.escape(message)}{_MEMBER}", code, re.ASCII)
         reads = list(self._reads(reader, code))
@@ -171,18 +171,18 @@ class _Decoders:
             field.label, field.is_packed = "repeated", True
         return field
 
-    def _reads(self, reader: str, code: str) -> Iterator[Field]:
+    def _reads(self, reader: str, code: str) -> Iterator[PartialField]:
         """What a case takes from the reader, apart from the length of a packed run or of a message."""
         reader = re.escape(reader)
         message = rf"({_PATH})\.decode\(\s*{reader}\s*(,\s*{reader}\.\w+\(\))?"
         scalar = rf"(?<![\w$.]){reader}\.(\w+?)(Verify)?\((?!\)\s*\+)"
         for match in re.finditer(f"{message}|{scalar}", code, re.ASCII):
             if match[1]:
-                yield Field("", 0, f".{self._full_name(match[1])}", kind="message" if match[2] else "group")
+                yield PartialField("", 0, f".{self._full_name(match[1])}", kind="message" if match[2] else "group")
             elif match[3] in SCALARS:
-                yield Field("", 0, match[3])
+                yield PartialField("", 0, match[3])
             elif match[3].removesuffix("s") in SCALARS:
-                yield Field("", 0, match[3][:-1], "repeated")
+                yield PartialField("", 0, match[3][:-1], "repeated")
 
     def _read_text_decoder(self, start: int, end: int) -> None:
         creation, switch = _CREATION.search(self._text, start, end), _SWITCH.search(self._text, start, end)
@@ -194,16 +194,16 @@ class _Decoders:
     def _read_writer(self, kind: str, owner: str, body: str) -> None:
         if kind == "toObject":
             for path, name, quoted in re.findall(rf"({_PATH})\[[\w$]+{_MEMBER}", body, re.ASCII):
-                if self._full_name(path) in self._outline.enums:
+                if self._full_name(path) in self._partial.enums:
                     self._mark_enum(owner, name or quoted, self._full_name(path))
             return
         tags = {int(tag) for tag in re.findall(r"\w\.uint32\(\s*(\d{1,10})\s*\)", body)}
-        for field in self._outline.messages.get(owner, {}).values():
-            field.is_packed = field.number << 3 | LENGTH_DELIMITED in tags
+        for field in self._partial.messages.get(owner, {}).values():
+            field.is_packed = make_tag(field.number, LENGTH_DELIMITED) in tags
 
     def _mark_enum(self, owner: str, name: str, enum: str) -> None:
         field = self._by_name.get((owner, name))
-        if field and field.type in ("int32", "uint32") and self._outline.enums.get(enum):
+        if field and field.type in ("int32", "uint32") and self._partial.enums.get(enum):
             field.type, field.kind = f".{enum}", "enum"
 
     def _read_oneofs(self) -> None:
@@ -228,7 +228,7 @@ class _Decoders:
             if field := self._by_name.get((owner, match[2] or match[3])):
                 field.default = self._default(field, match[4].strip())
 
-    def _default(self, field: Field, value: str) -> str | None:
+    def _default(self, field: PartialField, value: str) -> str | None:
         """A default as a descriptor spells it; None for the one that the type has anyway."""
         if field.type == "string":
             return unescape(value[1:-1]).decode("utf-8", "replace") or None if value[:1] in "\"'`" else None
@@ -240,13 +240,17 @@ class _Decoders:
         spelt = found[1].replace("1/0", "Infinity")
         number = Decimal(int(spelt, 16) if "x" in spelt else spelt)
         if field.kind == "enum":
-            names = [name for name, each in self._outline.enums[field.type[1:]].items() if each == number]
-            return names[0] if names and names[0] != next(iter(self._outline.enums[field.type[1:]])) else None
+            names = [name for name, each in self._partial.enums[field.type[1:]].items() if each == number]
+            return names[0] if names and names[0] != next(iter(self._partial.enums[field.type[1:]])) else None
         if field.type in ("float", "double"):
             return None if number == 0 else repr(float(number))
-        if not number.is_finite() or number == 0 or number != int(number):
-            return None
-        # JavaScript rounds the largest 64-bit integers up, out of range.
-        is_unsigned, bits = field.type.startswith(("uint", "fixed")), 32 if field.type.endswith("32") else 64
-        lowest, highest = (0, (1 << bits) - 1) if is_unsigned else (-(1 << bits - 1), (1 << bits - 1) - 1)
-        return str(max(lowest, min(int(number), highest)))
+        return _integer_default(field.type, number)
+
+
+def _integer_default(type_name: str, number: Decimal) -> str | None:
+    if not number.is_finite() or number == 0 or number != int(number):
+        return None
+    # JavaScript rounds the largest 64-bit integers up, out of range.
+    is_unsigned, bits = type_name.startswith(("uint", "fixed")), 32 if type_name.endswith("32") else 64
+    lowest, highest = (0, (1 << bits) - 1) if is_unsigned else (-(1 << bits - 1), (1 << bits - 1) - 1)
+    return str(max(lowest, min(int(number), highest)))

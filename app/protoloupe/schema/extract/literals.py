@@ -35,6 +35,8 @@ _RAW_PHP: Final = re.compile(rb"internalAddGeneratedFile\(\s*'(\n[^'\\]*(?:\\.[^
 
 
 class Constant(NamedTuple):
+    """The bytes of a string or array literal in source code."""
+
     data: bytes
     is_cut: bool
 

@@ -1,7 +1,7 @@
 """Definitions gathered from code that embeds no descriptor, and the descriptors built from them.
 
-A reader fills an outline with full names, in any order. Whatever is not known to be a message counts as part of the
-package. The result is proto2, in which every reading is safe, unless the code shows signs of a later syntax.
+A reader fills a `PartialSchema` with full names, in any order. Whatever is not known to be a message counts as part
+of the package. The result is proto2, in which every reading is safe, unless the code shows signs of a later syntax.
 """
 
 from dataclasses import dataclass, field
@@ -25,7 +25,9 @@ Kind = Literal["message", "enum", "group"]
 
 
 @dataclass
-class Field:
+class PartialField:
+    """A field, as far as generated code reveals it."""
+
     name: str
     number: int
     type: str
@@ -42,13 +44,15 @@ class Field:
 
 
 @dataclass
-class Outline:
+class PartialSchema:
+    """The messages, enums and extensions of a .proto file, as far as generated code reveals them."""
+
     name: str
     caveat: str
     """What this kind of source cannot tell."""
-    messages: dict[str, dict[int, Field]] = field(default_factory=dict)
+    messages: dict[str, dict[int, PartialField]] = field(default_factory=dict)
     enums: dict[str, dict[str, int]] = field(default_factory=dict)
-    extensions: dict[str, Field] = field(default_factory=dict)
+    extensions: dict[str, PartialField] = field(default_factory=dict)
     extendable: set[str] = field(default_factory=set)
     imports: list[str] = field(default_factory=list)
     is_after_proto2: bool = False
@@ -59,16 +63,16 @@ class Outline:
 
 
 class _Builder:
-    def __init__(self, outline: Outline) -> None:
-        self._outline = outline
-        self._enums = {name: values for name, values in outline.enums.items() if values}
+    def __init__(self, partial: PartialSchema) -> None:
+        self._partial = partial
+        self._enums = {name: values for name, values in partial.enums.items() if values}
         self._files: dict[tuple[str, int], FileDescriptorProto] = {}
         self._built: dict[str, DescriptorProto] = {}
         self._layers = self._layers_that_break_cycles()
 
     def files(self) -> list[FileDescriptorProto]:
-        outline = self._outline
-        for name, fields in outline.messages.items():
+        partial = self._partial
+        for name, fields in partial.messages.items():
             progress.report("Reading generated code")
             if name.count(".") < _MAX_NAME_PARTS:
                 self._add_fields(name, [each for each in fields.values() if 0 < each.number <= MAX_FIELD_NUMBER])
@@ -80,27 +84,27 @@ class _Builder:
                         enum.value.add(name=value_name, number=number)
                 if len(set(values.values())) < len(values):
                     enum.options.allow_alias = True
-        for name, extension in outline.extensions.items():
+        for name, extension in partial.extensions.items():
             if name.count(".") < _MAX_NAME_PARTS and 0 < extension.number <= MAX_FIELD_NUMBER:
                 self._describe(extension, self._parent_of(name).extension.add(extendee=f".{extension.extendee}"))
         for (package, layer), file in self._files.items():
             suffix = f".{package}{f'.{layer}' if layer else ''}".rstrip(".") if len(self._files) > 1 else ""
-            file.name = f"{outline.name.removesuffix('.proto')}{suffix}.proto" if suffix else outline.name
-            file.dependency.extend(dict.fromkeys(outline.imports))
-            _settle_syntax(file, outline.is_after_proto2)
+            file.name = f"{partial.name.removesuffix('.proto')}{suffix}.proto" if suffix else partial.name
+            file.dependency.extend(dict.fromkeys(partial.imports))
+            _apply_syntax(file, partial.is_after_proto2)
         return list(self._files.values())
 
     def _top_level(self, name: str) -> str:
         """The outermost message around a definition, or the definition itself."""
         parts = name.split(".", _MAX_NAME_PARTS)
         prefixes = (".".join(parts[:count]) for count in range(1, len(parts)))
-        return next((prefix for prefix in prefixes if prefix in self._outline.messages), name)
+        return next((prefix for prefix in prefixes if prefix in self._partial.messages), name)
 
     def _layers_that_break_cycles(self) -> dict[str, int]:
         """Files cannot import each other, though packages can. Then a definition's file is one of its package's
         layers: the most changes of package on any chain of uses that starts from it."""
-        users = [(name, each.type) for name, fields in self._outline.messages.items() for each in fields.values()]
-        for name, each in self._outline.extensions.items():
+        users = [(name, each.type) for name, fields in self._partial.messages.items() for each in fields.values()]
+        for name, each in self._partial.extensions.items():
             users += [(name, each.type), (name, f".{each.extendee}")]
         uses = {(self._top_level(user), self._top_level(used[1:])) for user, used in users if used.startswith(".")}
         crossings = {use for use in uses if _scope(use[0]) != _scope(use[1])}
@@ -138,9 +142,9 @@ class _Builder:
             self._built[name] = siblings.add(name=name.rpartition(".")[2])
         return self._built[name]
 
-    def _add_fields(self, name: str, fields: list[Field]) -> None:
+    def _add_fields(self, name: str, fields: list[PartialField]) -> None:
         message = self._child(self._parent_of(name), name)
-        groups: dict[str | int, list[Field]] = {}  # the members of a oneof have to stand together
+        groups: dict[str | int, list[PartialField]] = {}  # the members of a oneof have to stand together
         for each in fields:
             groups.setdefault(each.oneof or each.number, []).append(each)
         for oneof, members in groups.items():
@@ -154,21 +158,23 @@ class _Builder:
                     described.ClearField("proto3_optional")
             if isinstance(oneof, str):
                 message.oneof_decl.add(name=oneof)
-        if name in self._outline.extendable:
+        if name in self._partial.extendable:
             for low, high in pairwise([0, *sorted(each.number for each in fields), MAX_FIELD_NUMBER + 1]):
                 if high > low + 1:
                     message.extension_range.add(start=low + 1, end=high)
 
-    def _add_map_entry(self, scope: str, message: DescriptorProto, mapping: Field, key: str) -> Field:
+    def _add_map_entry(self, scope: str, message: DescriptorProto, mapping: PartialField, key: str) -> PartialField:
         entry = message.nested_type.add(name="".join(w[:1].upper() + w[1:] for w in mapping.name.split("_")) + "Entry")
         entry.options.map_entry = True
-        self._describe(Field("key", 1, key if key in SCALARS else "string", label=""), entry.field.add())
-        self._describe(Field("value", 2, mapping.type, label="", kind=mapping.kind), entry.field.add())
+        self._describe(PartialField("key", 1, key if key in SCALARS else "string", label=""), entry.field.add())
+        self._describe(PartialField("value", 2, mapping.type, label="", kind=mapping.kind), entry.field.add())
         entry_type = f".{scope}.{entry.name}"
-        return Field(mapping.name, mapping.number, entry_type, "repeated", "message", json_name=mapping.json_name)
+        return PartialField(
+            mapping.name, mapping.number, entry_type, "repeated", "message", json_name=mapping.json_name
+        )
 
-    def _describe(self, source: Field, target: FieldDescriptorProto) -> None:
-        """Fill in a field as proto3 and proto2 at once. `_settle_syntax` removes what does not apply."""
+    def _describe(self, source: PartialField, target: FieldDescriptorProto) -> None:
+        """Fill in a field as proto3 and proto2 at once. `_apply_syntax` removes what does not apply."""
         target.name, target.number = source.name, source.number
         target.label = getattr(FieldDescriptorProto, f"LABEL_{(source.label or 'optional').upper()}")
         kind: str | None = source.type
@@ -177,7 +183,7 @@ class _Builder:
             kind = source.kind
             if source.type[1:] in self._enums:
                 kind = "enum"
-            elif source.type[1:] in self._outline.messages and kind != "group":
+            elif source.type[1:] in self._partial.messages and kind != "group":
                 kind = "message"
         if kind:
             target.type = getattr(FieldDescriptorProto, f"TYPE_{kind.upper()}")
@@ -188,14 +194,14 @@ class _Builder:
         if source.default is not None and source.label != "repeated" and kind not in ("message", "group"):
             target.default_value = source.default
         if source.label == "repeated" and kind in PACKABLE:
-            target.options.packed = self._outline.is_after_proto2 if source.is_packed is None else source.is_packed
+            target.options.packed = self._partial.is_after_proto2 if source.is_packed is None else source.is_packed
 
 
 def _scope(name: str) -> str:
     return name.rpartition(".")[0]
 
 
-def _settle_syntax(file: FileDescriptorProto, is_after_proto2: bool) -> None:
+def _apply_syntax(file: FileDescriptorProto, is_after_proto2: bool) -> None:
     is_proto3 = is_after_proto2 and not needs_proto2(file)
     if is_proto3:
         file.syntax = "proto3"

@@ -22,12 +22,12 @@ from protoloupe.schema.extract import bytecode, cpp_header, dart, java_source, j
 from protoloupe.schema.extract.carving import (
     GZIP_MAGIC,
     MAX_DESCRIPTOR_SIZE,
-    Carved,
+    CarvedDescriptor,
     carve,
     carve_literal,
     inflate_descriptors,
 )
-from protoloupe.schema.extract.findings import Findings, Recovered, Source
+from protoloupe.schema.extract.findings import ExtractedSchema, Findings, SourceCode
 
 MAX_UNPACKED: Final = 2 << 30
 MAX_ARCHIVE_DEPTH: Final = 4
@@ -38,7 +38,7 @@ _NAME_MARGIN: Final = 2048
 _CODE_READERS: Final = (cpp_header.read, java_source.read, js_decoders.read, dart.read)
 
 
-def recover(path: Path) -> Recovered:
+def extract_schema(path: Path) -> ExtractedSchema:
     """The schema in a file, or in the files of a folder. Raises SchemaError if there is none."""
     findings = Findings()
     if path.is_dir():
@@ -55,8 +55,8 @@ def recover(path: Path) -> Recovered:
     return _conclude(findings, path.name or str(path))
 
 
-def recover_bytes(data: bytes, name: str) -> Recovered:
-    """As `recover`. The name appears in messages, and names the .proto file where the source does not."""
+def extract_from_bytes(data: bytes, name: str) -> ExtractedSchema:
+    """As `extract_schema`. The name appears in messages, and names the .proto file where the source does not."""
     findings = Findings()
     _Search(findings, name).stream(io.BytesIO(data), name, depth=0)
     return _conclude(findings, name)
@@ -79,15 +79,15 @@ def _search_file(path: Path, name: str, findings: Findings) -> None:
         raise SchemaError(f"{name} cannot be read: {error.strerror or error}") from error
 
 
-def _conclude(findings: Findings, name: str) -> Recovered:
-    recovered = findings.result()
-    if not recovered.files:
-        cause = "; ".join(recovered.warnings[:3]) or (
+def _conclude(findings: Findings, name: str) -> ExtractedSchema:
+    extracted = findings.result()
+    if not extracted.files:
+        cause = "; ".join(extracted.warnings[:3]) or (
             "it holds no whole or partial descriptor, and is no generated C++ header, Java class or JavaScript decoder "
             "(programs built for the lite runtime and older Ruby code embed none)"
         )
         raise SchemaError(f"no schema was found in {name}: {cause}")
-    return recovered
+    return extracted
 
 
 class _Search:
@@ -188,15 +188,14 @@ class _Search:
                 self._constants(literals.raw_php_constants(source), name)
                 return self._constants(literals.constants_in(_decode(data)), name)
             elif is_text:
-                self._code(Source(name, _decode(data)))
+                self._code(SourceCode(name, _decode(data)))
             else:
-                for text in (bytecode.assembly_strings if bytecode.is_assembly(head) else bytecode.python_strings)(
-                    data
-                ):
+                strings = bytecode.assembly_strings if bytecode.is_assembly(head) else bytecode.python_strings
+                for text in strings(data):
                     self._add(carve(text), name)
         return self._binary(pieces, name)
 
-    def _code(self, source: Source) -> None:
+    def _code(self, source: SourceCode) -> None:
         self._constants(literals.constants_in(source.text), source.name)
         for read in _CODE_READERS:
             read(source, self._findings)
@@ -221,7 +220,7 @@ class _Search:
                 return
             window = window[stop - _NAME_MARGIN :]
 
-    def _add(self, found: Iterable[Carved], name: str) -> None:
+    def _add(self, found: Iterable[CarvedDescriptor], name: str) -> None:
         for carved in found:
             self._findings.add(carved, name)
 

@@ -1,4 +1,4 @@
-"""Keeps drafts on disk, so that an unchanged source is not compiled or scanned again.
+"""Caches unlinked files on disk, so that an unchanged source is not compiled or scanned again.
 
 An entry is a line with the format version and a checksum, a line of JSON, and a descriptor set. The cache is only
 ever a short cut: an entry that is damaged, stale or of another version is a miss, and a failure to write is ignored.
@@ -31,28 +31,34 @@ def cached(key: Sequence[str], make: Callable[[], UnlinkedFiles]) -> UnlinkedFil
     digest = hashlib.sha256(ascii([*key, *_program_stamps()]).encode()).hexdigest()[:32]
     path = user_folder("cache") / "schemas" / f"{digest}.draft"
     with contextlib.suppress(OSError):
-        if draft := _decode(path.read_bytes()):
-            return draft
-    draft = make()
-    if draft.files:
+        if unlinked := _decode(path.read_bytes()):
+            return unlinked
+    unlinked = make()
+    if unlinked.files:
         with contextlib.suppress(OSError):
-            _store(path, _encode(draft))
-    return draft
+            _store(path, _encode(unlinked))
+    return unlinked
 
 
 @functools.cache
 def _program_stamps() -> list[str | None]:
     """Another build of Protoloupe may make more of the same source."""
-    return [stamp(str(path)) for path in (sys.executable, *sorted(Path(__file__).parent.rglob("*.py")))]
+    return [stamp(str(path)) for path in (sys.executable, *sorted(Path(__file__).parents[1].rglob("*.py")))]
 
 
 def _first_line(body: bytes) -> bytes:
     return b"protoloupe-schema-cache %d %08x" % (VERSION, zlib.crc32(body))
 
 
-def _encode(draft: UnlinkedFiles) -> bytes:
-    facts = [sorted(draft.library_names), sorted(draft.checked_names), draft.paths, draft.problems, draft.stamps]
-    body = json.dumps(facts).encode() + b"\n" + FileDescriptorSet(file=draft.files.values()).SerializeToString()
+def _encode(unlinked: UnlinkedFiles) -> bytes:
+    facts = [
+        sorted(unlinked.library_names),
+        sorted(unlinked.checked_names),
+        unlinked.paths,
+        unlinked.problems,
+        unlinked.stamps,
+    ]
+    body = json.dumps(facts).encode() + b"\n" + FileDescriptorSet(file=unlinked.files.values()).SerializeToString()
     return _first_line(body) + b"\n" + body
 
 

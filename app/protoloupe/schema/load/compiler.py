@@ -59,7 +59,7 @@ class _Compilation:
         self._originals = {copy: file for file, copy in self._copies.items()}
         self._failed = {file for file in files if file.unreadable}
         self._incomplete: set[ProtoFile] = set()  # lacks an import, or passes on that lack by a public import
-        self._draft = UnlinkedFiles(problems=[file.unreadable for file in files if file.unreadable])
+        self._unlinked = UnlinkedFiles(problems=[file.unreadable for file in files if file.unreadable])
 
     def run(self) -> UnlinkedFiles:
         ready = [file for file in self._order if file not in self._failed]
@@ -78,7 +78,7 @@ class _Compilation:
             else:
                 for descriptor in compiled:
                     self._accept(self._originals[descriptor.name], descriptor, [])
-        return self._draft
+        return self._unlinked
 
     def _split(self, batch: list[ProtoFile], refusal: Refused) -> list[list[ProtoFile]]:
         blamed = (self._originals.get(error["file"]) for error in _errors(refusal))
@@ -116,7 +116,7 @@ class _Compilation:
         self._reject(file, last)
 
     def _compile(self, files: Sequence[ProtoFile]) -> list[FileDescriptorProto]:
-        return self._protoc.compile([self._copies[file] for file in files], len(self._draft.files), len(self._order))
+        return self._protoc.compile([self._copies[file] for file in files], len(self._unlinked.files), len(self._order))
 
     def _text(self, file: ProtoFile) -> str:
         targets: dict[source_scan.Import, str | None] = {}
@@ -131,26 +131,26 @@ class _Compilation:
         return source_scan.with_imports(file.text, targets)
 
     def _write(self, file: ProtoFile, text: str) -> None:
-        progress.report(ACTIVITY, len(self._draft.files), len(self._order))
+        progress.report(ACTIVITY, len(self._unlinked.files), len(self._order))
         path = self._scratch / self._copies[file]
         if standard_imports.is_well_known(file.name):
             path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode("utf-8", "surrogateescape"))
 
     def _accept(self, file: ProtoFile, descriptor: FileDescriptorProto, stand_ins: list[str]) -> None:
-        progress.report(ACTIVITY, len(self._draft.files), len(self._order))
+        progress.report(ACTIVITY, len(self._unlinked.files), len(self._order))
         descriptor.name = file.name
         _keep_only_comments(descriptor)
         _restore_imports(file, descriptor)
         if stand_ins:
             _restore_types(descriptor, stand_ins)
         # A copy, or the descriptor would keep its whole batch's source information alive.
-        self._draft.files[file.name] = FileDescriptorProto.FromString(descriptor.SerializeToString())
-        self._draft.paths[file.name] = file.path
+        self._unlinked.files[file.name] = FileDescriptorProto.FromString(descriptor.SerializeToString())
+        self._unlinked.paths[file.name] = file.path
         if file.is_library:
-            self._draft.library_names.add(file.name)
+            self._unlinked.library_names.add(file.name)
         if file not in self._incomplete:
-            self._draft.checked_names.add(file.name)
+            self._unlinked.checked_names.add(file.name)
 
     def _reject(self, file: ProtoFile, refusal: Refused) -> None:
         self._failed.add(file)
@@ -163,7 +163,7 @@ class _Compilation:
             )
             for error in _errors(refusal)[:_MAX_ERRORS_LISTED]
         ]
-        self._draft.problems += problems or [SchemaProblem(file.path, 0, "".join(refusal.lines[-1:]))]
+        self._unlinked.problems += problems or [SchemaProblem(file.path, 0, "".join(refusal.lines[-1:]))]
 
     def _true_name(self, copy: re.Match[str]) -> str:
         return self._originals[copy[0]].name if copy[0] in self._originals else copy[0]

@@ -1,4 +1,4 @@
-"""Reads descriptor sets, plain or gzipped, and makes drafts of descriptors that protoc has not vouched for."""
+"""Reads descriptor sets, plain or gzipped, and checks descriptors that did not come from protoc."""
 
 import zlib
 from collections.abc import Iterable
@@ -38,19 +38,19 @@ def read_descriptor_set(path: Path) -> list[FileDescriptorProto]:
     return list(parsed.file) if is_likely and not len(UnknownFieldSet(parsed)) else []
 
 
-def draft_of(files: Iterable[FileDescriptorProto], source: Path) -> UnlinkedFiles:
-    draft = UnlinkedFiles()
+def unlinked_files(files: Iterable[FileDescriptorProto], source: Path) -> UnlinkedFiles:
+    unlinked = UnlinkedFiles()
     for file in files:
         place = f"{source} ({file.name})"
         if not _is_text(file):
-            draft.problems.append(SchemaProblem(place, 0, "the file is not valid: a name in it is not UTF-8"))
-        elif draft.files.setdefault(file.name, file) != file:
-            draft.problems.append(SchemaProblem(place, 0, "two different files have this name; the first is used"))
-    if draft.files.keys() - standard_imports.paths().keys():
-        imported = {name for file in draft.files.values() for name in imports_of(file)}
-        bystanders = {name for name in draft.files if name in imported or standard_imports.is_well_known(name)}
-        draft.library_names = bystanders & standard_imports.paths().keys()
-    return draft
+            unlinked.problems.append(SchemaProblem(place, 0, "the file is not valid: a name in it is not UTF-8"))
+        elif unlinked.files.setdefault(file.name, file) != file:
+            unlinked.problems.append(SchemaProblem(place, 0, "two different files have this name; the first is used"))
+    if unlinked.files.keys() - standard_imports.paths().keys():
+        imported = {name for file in unlinked.files.values() for name in imports_of(file)}
+        bystanders = {name for name in unlinked.files if name in imported or standard_imports.is_well_known(name)}
+        unlinked.library_names = bystanders & standard_imports.paths().keys()
+    return unlinked
 
 
 def _is_text(file: FileDescriptorProto) -> bool:

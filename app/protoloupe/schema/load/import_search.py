@@ -32,6 +32,8 @@ _ACTIVITY: Final = "Finding .proto files"
 
 @dataclass(eq=False)
 class ProtoFile:
+    """A .proto file on disk, with the files that its imports lead to."""
+
     path: str
     text: str = ""
     package: str = ""
@@ -42,7 +44,9 @@ class ProtoFile:
     is_library: bool = False
 
 
-class Discovery:
+class ImportSearch:
+    """The search for one source's .proto files, and for all that they import."""
+
     def __init__(self, source: str, import_roots: Sequence[str]) -> None:
         self.stamps: Stamps = {}
         self._roots = import_roots

@@ -1,7 +1,7 @@
-"""Builds a draft into schemas.
+"""Links a source's files into schemas.
 
 A pool cannot hold a name twice, so a file that repeats one goes into another pool, and the source becomes several
-schemas. A file that the runtime refuses is left out, and the draft is mended again without it.
+schemas. A file that the runtime refuses is left out, and the rest are resolved again without it.
 """
 
 import re
@@ -16,7 +16,7 @@ from protoloupe import progress
 from protoloupe.schema.descriptors import definitions, imports_first, imports_of, line_of
 from protoloupe.schema.load.resolver import FallbackSource, Files, Resolver
 from protoloupe.schema.load.unlinked import UnlinkedFiles
-from protoloupe.schema.model import Contents, Schema, SchemaProblem
+from protoloupe.schema.model import Schema, SchemaContents, SchemaProblem
 
 _LATER_POOLS_TRIED: Final = 8
 _DUPLICATE: Final = re.compile(r"duplicate symbol '([\w.]+)'")
@@ -53,18 +53,18 @@ class _Pool:
         except KeyError:  # the runtime does not look up enum values
             return next(homes, "another file")
 
-    def contents(self) -> Contents:
-        return Contents(self._pool, tuple(self.own), self._all_files)
+    def contents(self) -> SchemaContents:
+        return SchemaContents(self._pool, tuple(self.own), self._all_files)
 
 
 def link(
-    draft: UnlinkedFiles, source: Path, lenders: Sequence[FallbackSource]
+    unlinked: UnlinkedFiles, source: Path, fallbacks: Sequence[FallbackSource]
 ) -> tuple[list[Schema], list[SchemaProblem]]:
     refused: dict[str, SchemaProblem] = {}
     while True:
-        mending = Resolver(draft, str(source), lenders, refused)
-        own = [name for name in draft.files if name not in draft.library_names and name not in refused]
-        pools, duplicates, newly_refused = _fill_pools(own, mending)
+        resolver = Resolver(unlinked, str(source), fallbacks, refused)
+        own = [name for name in unlinked.files if name not in unlinked.library_names and name not in refused]
+        pools, duplicates, newly_refused = _fill_pools(own, resolver)
         if not newly_refused:
             break
         refused |= newly_refused
@@ -73,10 +73,12 @@ def link(
         Schema(title if number == 1 else f"{title} ({number})", source, pool.contents)
         for number, pool in enumerate((pool for pool in pools if pool.own), 1)
     ]
-    return schemas, [*draft.problems, *refused.values(), *mending.problems, *duplicates]
+    return schemas, [*unlinked.problems, *refused.values(), *resolver.problems, *duplicates]
 
 
-def _fill_pools(own: list[str], mending: Resolver) -> tuple[list[_Pool], list[SchemaProblem], dict[str, SchemaProblem]]:
+def _fill_pools(
+    own: list[str], resolver: Resolver
+) -> tuple[list[_Pool], list[SchemaProblem], dict[str, SchemaProblem]]:
     pools = [_Pool()]
     duplicates: list[SchemaProblem] = []
     refused: dict[str, SchemaProblem] = {}
@@ -86,23 +88,23 @@ def _fill_pools(own: list[str], mending: Resolver) -> tuple[list[_Pool], list[Sc
         fresh = _Pool()
         for pool in (pools[0], *pools[1:][-_LATER_POOLS_TRIED:], fresh):
             try:
-                pool.add(name, mending.files)
+                pool.add(name, resolver.files)
                 break
             except _Refusal as refusal:
                 refusals.append(refusal)
         else:
             culprit = refusals[-1].file.name
-            refused[culprit] = SchemaProblem(mending.place(culprit), 0, f"the file is not valid: {refusals[-1].cause}")
+            refused[culprit] = SchemaProblem(resolver.place(culprit), 0, f"the file is not valid: {refusals[-1].cause}")
             continue
         if fresh.own:
             pools.append(fresh)
         if refusals and refusals[0].file.name == name:
-            duplicates.append(_clash(refusals[0], pools[0], mending))
+            duplicates.append(_clash(refusals[0], pools[0], resolver))
     return pools, duplicates, refused
 
 
-def _clash(refusal: _Refusal, first: _Pool, mending: Resolver) -> SchemaProblem:
-    place = mending.place(refusal.file.name)
+def _clash(refusal: _Refusal, first: _Pool, resolver: Resolver) -> SchemaProblem:
+    place = resolver.place(refusal.file.name)
     if not (match := _DUPLICATE.search(refusal.cause)):
         return SchemaProblem(place, 0, f"the file clashes with another and is kept apart: {refusal.cause}")
     message = f"{match[1]} is already defined in {first.home_of(match[1])}; the name means that one"

@@ -1,4 +1,4 @@
-"""Turns the user's sources into schemas: each becomes a draft by itself, and then they are linked."""
+"""Turns the user's sources into schemas: each is read by itself, and then they are linked."""
 
 import functools
 import itertools
@@ -12,7 +12,7 @@ from protoloupe.schema import bundled, standard_imports
 from protoloupe.schema.descriptors import default_json_name, definitions
 from protoloupe.schema.file_stamps import Stamps, is_proto_name, stamp
 from protoloupe.schema.load.cache import cached
-from protoloupe.schema.load.descriptor_sets import draft_of, read_descriptor_set
+from protoloupe.schema.load.descriptor_sets import read_descriptor_set, unlinked_files
 from protoloupe.schema.load.linker import link
 from protoloupe.schema.load.resolver import FallbackSource, Files
 from protoloupe.schema.load.unlinked import UnlinkedFiles
@@ -28,10 +28,10 @@ def load_sources(
     for root in roots:
         if not os.path.isdir(root):
             raise SchemaError(f"the import root {root} is not a folder")
-    drafts = {
-        source: _draft(source, roots) for source in dict.fromkeys(Path(os.path.abspath(each)) for each in sources)
+    by_source = {
+        source: _unlinked(source, roots) for source in dict.fromkeys(Path(os.path.abspath(each)) for each in sources)
     }
-    lenders = {source: FallbackSource(draft.files.copy) for source, draft in drafts.items()}
+    fallbacks = {source: FallbackSource(unlinked.files.copy) for source, unlinked in by_source.items()}
     built_in = [
         FallbackSource(lambda: bundled.WELL_KNOWN.all_files, ("google.protobuf.",)),
         FallbackSource(_library_files, ("google.",)),
@@ -40,16 +40,16 @@ def load_sources(
     schemas: list[Schema] = []
     problems: list[SchemaProblem] = []
     stamps: Stamps = {}
-    for source, draft in drafts.items():
-        others = [lender for other, lender in lenders.items() if other != source]
-        linked, its_problems = link(draft, source, [*others, *built_in])
+    for source, unlinked in by_source.items():
+        others = [fallback for other, fallback in fallbacks.items() if other != source]
+        linked, its_problems = link(unlinked, source, [*others, *built_in])
         if not linked:
             raise SchemaError(_first_cause(source, its_problems))
-        if not any(any(definitions(file)) for file in draft.files.values()):
+        if not any(any(definitions(file)) for file in unlinked.files.values()):
             its_problems.append(SchemaProblem(str(source), 0, "it defines nothing: no message, enum or service"))
         schemas += linked
         problems += its_problems
-        stamps |= draft.stamps
+        stamps |= unlinked.stamps
     return schemas, list(dict.fromkeys(problems)), stamps
 
 
@@ -61,57 +61,57 @@ def _own_files(schema: Schema) -> Files:
     return {file.name: file for file in schema.files}
 
 
-def _draft(source: Path, roots: list[str]) -> UnlinkedFiles:
+def _unlinked(source: Path, roots: list[str]) -> UnlinkedFiles:
     try:
         if source.is_dir():
             os.scandir(source).close()  # or an unreadable folder would pass for an empty one
-            draft = cached([str(source), *roots], lambda: _compiled(source, roots))
-            return draft if draft.files or draft.problems else _recovered(source)
+            unlinked = cached([str(source), *roots], lambda: _compiled(source, roots))
+            return unlinked if unlinked.files or unlinked.problems else _extracted(source)
         before: Stamps = {str(source): stamp(str(source))}
         source.stat()
         if not source.is_file():
             raise SchemaError(f"the schema {source} is neither a regular file nor a folder")
         if files := read_descriptor_set(source):
-            draft = draft_of(files, source)
-            draft.stamps = before
-            return draft
+            unlinked = unlinked_files(files, source)
+            unlinked.stamps = before
+            return unlinked
     except OSError as error:
         raise SchemaError(f"cannot read the schema {source}: {(error.strerror or str(error)).lower()}") from error
     if not is_proto_name(source.name):
-        return cached([str(source)], lambda: _recovered(source))
-    draft = cached([str(source), *roots], lambda: _compiled(source, roots))
-    if str(source) not in draft.paths.values():  # its imports alone are not what was asked for
+        return cached([str(source)], lambda: _extracted(source))
+    unlinked = cached([str(source), *roots], lambda: _compiled(source, roots))
+    if str(source) not in unlinked.paths.values():  # its imports alone are not what was asked for
         raise SchemaError(
-            _first_cause(source, [each for each in draft.problems if each.file == str(source)] or draft.problems)
+            _first_cause(source, [each for each in unlinked.problems if each.file == str(source)] or unlinked.problems)
         )
-    return draft
+    return unlinked
 
 
 def _compiled(source: Path | None, roots: Sequence[str] = ()) -> UnlinkedFiles:
-    """The library, if there is no source."""
+    """The standard imports, if there is no source."""
     from protoloupe.schema.load.compiler import compile_files  # on first use: the cache needs neither
-    from protoloupe.schema.load.import_search import Discovery
+    from protoloupe.schema.load.import_search import ImportSearch
 
-    discovery = Discovery(str(source or Path(__file__).parent), roots)
-    draft = compile_files(discovery.of_source() if source else discovery.of_library())
-    draft.stamps = discovery.stamps
-    return draft
+    search = ImportSearch(str(source or Path(__file__).parent), roots)
+    unlinked = compile_files(search.of_source() if source else search.of_library())
+    unlinked.stamps = search.stamps
+    return unlinked
 
 
 def _library_files() -> Files:
     return cached(list(standard_imports.paths().values()), lambda: _compiled(None)).files
 
 
-def _recovered(source: Path) -> UnlinkedFiles:
-    from protoloupe.schema.extract import recover  # on first use: most sources are .proto files
+def _extracted(source: Path) -> UnlinkedFiles:
+    from protoloupe.schema.extract import extract_schema  # on first use: most sources are .proto files
 
     inside = (os.path.join(folder, name) for folder, _, names in os.walk(source) for name in names)
     stamps = {path: stamp(path) for path in (str(source), *itertools.islice(inside, _MAX_CODE_FILES_WATCHED))}
-    recovered = recover(source)
-    draft = draft_of(recovered.files, source)
-    draft.problems += [SchemaProblem(str(source), 0, warning) for warning in recovered.warnings]
-    draft.stamps = stamps
-    for file in draft.files.values():  # generators strip what protoc had filled in
+    extracted = extract_schema(source)
+    unlinked = unlinked_files(extracted.files, source)
+    unlinked.problems += [SchemaProblem(str(source), 0, warning) for warning in extracted.warnings]
+    unlinked.stamps = stamps
+    for file in unlinked.files.values():  # generators strip what protoc had filled in
         for each in definitions(file, ("field", "extension")):
             each.proto.json_name = each.proto.json_name or default_json_name(each.proto.name)
-    return draft
+    return unlinked

@@ -1,8 +1,8 @@
-"""Makes every import and type name of a draft resolve.
+"""Resolves every import and type name in a source's unlinked files.
 
-What a file lacks is taken from the draft's other files, then from a lender: another source, the library or a
-bundled schema. What nobody has is named as a problem, and its fields show raw: a message becomes an empty stand-in,
-whose fields are all unknown, and an enum becomes a number.
+What a file lacks is taken from the source's other files, then from a fallback: another source, the standard imports
+or a bundled schema. What nobody has is named as a problem, and its fields show raw: a message becomes an empty
+stand-in, whose fields are all unknown, and an enum becomes a number.
 """
 
 import functools
@@ -48,16 +48,16 @@ def _types(file: FileDescriptorProto) -> dict[str, bool]:
 
 
 class Resolver:
-    """One pass over a draft, which is left as it is. Files named in `unusable` count as missing."""
+    """Resolves imports and type names, in copies of the files. Files named in `unusable` count as missing."""
 
     def __init__(
-        self, draft: UnlinkedFiles, source: str, lenders: Sequence[FallbackSource], unusable: Collection[str]
+        self, unlinked: UnlinkedFiles, source: str, fallbacks: Sequence[FallbackSource], unusable: Collection[str]
     ) -> None:
-        self.files = {name: file for name, file in draft.files.items() if name not in unusable}
+        self.files = {name: file for name, file in unlinked.files.items() if name not in unusable}
         self.problems: list[SchemaProblem] = []
-        self._draft = draft
+        self._unlinked = unlinked
         self._source = source
-        self._lenders = lenders
+        self._fallbacks = fallbacks
         self._unusable = unusable
         self._stand_in_files: set[str] = set()
         self._types_of = functools.cache(lambda name: _types(self.files[name]))
@@ -65,17 +65,17 @@ class Resolver:
         self._queue: list[str] = []
         sound: set[str] = set()
         for name in imports_first(self.files, self._present_imports):
-            if name in draft.checked_names and sound.issuperset(imports_of(self.files[name])):
+            if name in unlinked.checked_names and sound.issuperset(imports_of(self.files[name])):
                 sound.add(name)
             else:
                 self._queue.append(name)
         for done, name in enumerate(self._queue):  # the queue grows as files are borrowed
             progress.report("Linking schemas", done, len(self._queue))
-            self._mend(name)
+            self._resolve_file(name)
 
     def place(self, name: str) -> str:
         """How a problem names this file."""
-        return self._draft.paths.get(name) or f"{self._source} ({name})"
+        return self._unlinked.paths.get(name) or f"{self._source} ({name})"
 
     @functools.cached_property
     def _homes(self) -> dict[str, str]:
@@ -84,7 +84,7 @@ class Resolver:
     def _present_imports(self, name: str) -> list[str]:
         return [each for each in imports_of(self.files[name]) if each in self.files]
 
-    def _mend(self, name: str) -> None:
+    def _resolve_file(self, name: str) -> None:
         original, file = self.files[name], FileDescriptorProto()
         file.CopyFrom(original)
         self.files[name] = file
@@ -137,24 +137,24 @@ class Resolver:
                 return full_name
         return None
 
-    def _lenders_for(self, name: str) -> Iterator[FallbackSource]:
-        return (lender for lender in self._lenders if name.replace("/", ".").startswith(lender.prefixes))
+    def _fallbacks_for(self, name: str) -> Iterator[FallbackSource]:
+        return (fallback for fallback in self._fallbacks if name.replace("/", ".").startswith(fallback.prefixes))
 
     def _borrow_by_name(self, name: str, importer: FileDescriptorProto) -> None:
-        for lender in self._lenders_for(name):
-            file = lender.files().get(name)
+        for fallback in self._fallbacks_for(name):
+            file = fallback.files().get(name)
             # A bare name such as "tensor.proto" says too little by itself.
-            if file and ("/" in name or file.package == importer.package) and self._borrow(lender, name):
+            if file and ("/" in name or file.package == importer.package) and self._borrow(fallback, name):
                 return
 
     def _borrow_by_type(self, full_name: str) -> str | None:
-        having = (lender for lender in self._lenders_for(full_name) if full_name in lender.homes)
-        return next(filter(None, (self._borrow(lender, lender.homes[full_name]) for lender in having)), None)
+        having = (fallback for fallback in self._fallbacks_for(full_name) if full_name in fallback.homes)
+        return next(filter(None, (self._borrow(fallback, fallback.homes[full_name]) for fallback in having)), None)
 
-    def _borrow(self, lender: FallbackSource, wanted: str) -> str | None:
-        """Take a file, unless it would define a name twice. Its own imports follow when it is mended."""
+    def _borrow(self, fallback: FallbackSource, wanted: str) -> str | None:
+        """Take a file, unless it would define a name twice. Its own imports follow when it is resolved."""
         file = FileDescriptorProto()
-        file.CopyFrom(lender.files()[wanted])
+        file.CopyFrom(fallback.files()[wanted])
         while file.name in self.files:
             file.name = f"borrowed/{file.name}"
         if file.name in self._unusable or not self._homes.keys().isdisjoint(_types(file)):
@@ -186,8 +186,7 @@ class Resolver:
 
     def _stand_in(self, written: str, importer: FileDescriptorProto) -> str | None:
         """Define an empty message, in a file of stand-ins for its package. None if that would clash."""
-        is_full = written.startswith(".") or ("." in written and written[0].islower())
-        full_name = written.removeprefix(".") if is_full else join(importer.package, written)
+        full_name = _guess_full_name(written, importer.package)
         parts = full_name.split(".")
         top = next((index for index, part in enumerate(parts) if not part[:1].islower()), len(parts) - 1)
         package = ".".join(parts[:top])
@@ -225,6 +224,12 @@ class Resolver:
             self.problems.append(SchemaProblem(self.place(file.name), line, message))
 
 
+def _guess_full_name(written: str, package: str) -> str:
+    """By convention, packages start in lower case and messages do not."""
+    is_full = written.startswith(".") or ("." in written and written[0].islower())
+    return written.removeprefix(".") if is_full else join(package, written)
+
+
 def _set_kind(field: FieldDescriptorProto, is_enum: bool) -> None:
     if is_enum:
         field.type = FieldDescriptorProto.TYPE_ENUM
@@ -241,10 +246,10 @@ def _make_scalar(field: FieldDescriptorProto, scalar: "FieldDescriptorProto.Type
 
 def _drop(file: FileDescriptorProto, dropped: list[Definition]) -> None:
     for path in sorted({each.path for each in dropped}, reverse=True):
-        holder: Any = file
+        parent: Any = file
         for number, index in zip(path[::2], path[1::2], strict=True):
-            siblings = getattr(holder, holder.DESCRIPTOR.fields_by_number[number].name)
-            holder = siblings[index]
+            siblings = getattr(parent, parent.DESCRIPTOR.fields_by_number[number].name)
+            parent = siblings[index]
         del siblings[path[-1]]
         # Comments are found by position, so those of later siblings would now be wrong.
         for location in file.source_code_info.location:

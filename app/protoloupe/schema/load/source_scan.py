@@ -26,6 +26,8 @@ Edit = tuple[int, int, str]
 
 
 class Import(NamedTuple):
+    """An import statement of a .proto file."""
+
     name: str
     manner: str  # "public", "weak", "option" or ""
     line: int

@@ -10,6 +10,8 @@ from protoloupe.schema.model import SchemaProblem
 
 @dataclass
 class UnlinkedFiles:
+    """The file descriptors from one source, before their imports and type names are resolved."""
+
     files: dict[str, FileDescriptorProto] = field(default_factory=dict)
     library_names: set[str] = field(default_factory=set)  # files that are here only because others import them
     checked_names: set[str] = field(default_factory=set)  # files whose every reference protoc has resolved

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from protoloupe.schema.references import Entry, UsageIndex
+from protoloupe.schema.references import TypeEntry, UsageIndex
 from protoloupe.schema.registry import Registry, Schema
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.widgets import theme
@@ -27,7 +27,7 @@ _indexes: Final[WeakKeyDictionary[Schema, UsageIndex]] = WeakKeyDictionary()
 class Package(NamedTuple):
     schema: Schema
     name: str
-    entries: Sequence[Entry]
+    entries: Sequence[TypeEntry]
 
 
 def index_of(schema: Schema) -> UsageIndex:
@@ -40,18 +40,18 @@ def packages_in(registry: Registry, search: str) -> list[Package]:
     """The user's first. With a search, only the entries that match it."""
     found = []
     for schema in registry.schemas:
-        by_package: dict[str, list[Entry]] = {}
+        by_package: dict[str, list[TypeEntry]] = {}
         for entry in index_of(schema).search(search):
             by_package.setdefault(entry.package, []).append(entry)
         found += [Package(schema, name, entries) for name, entries in by_package.items()]
     return found
 
 
-def best_match(packages: Sequence[Package], search: str) -> tuple[Package, Entry]:
+def best_match(packages: Sequence[Package], search: str) -> tuple[Package, TypeEntry]:
     """A whole name, else a nested type's last part, else a name's start, else any; of those, the first listed."""
     wanted = search.strip().lower()
 
-    def distance(found: tuple[Package, Entry]) -> tuple[bool, ...]:
+    def distance(found: tuple[Package, TypeEntry]) -> tuple[bool, ...]:
         name, full_name = found[1].name.lower(), found[1].full_name.lower()
         return wanted not in (name, full_name), not full_name.endswith(f".{wanted}"), not name.startswith(wanted)
 
@@ -70,7 +70,7 @@ class ListingModel(QAbstractItemModel):
         self.packages = packages
         self.endResetModel()
 
-    def at(self, index: Index) -> tuple[Package, Entry | None]:
+    def at(self, index: Index) -> tuple[Package, TypeEntry | None]:
         if not (owner := index.internalId()):
             return self.packages[index.row()], None
         return self.packages[owner - 1], self.packages[owner - 1].entries[index.row()]

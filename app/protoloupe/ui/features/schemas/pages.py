@@ -12,7 +12,7 @@ from pygments.token import Token, _TokenType
 from protoloupe import progress
 from protoloupe.schema.descriptors import candidates, join
 from protoloupe.schema.emit.printer import Printer
-from protoloupe.schema.references import Entry
+from protoloupe.schema.references import TypeEntry
 from protoloupe.schema.registry import Schema
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.features.schemas.listing import index_of
@@ -38,7 +38,7 @@ class Address(NamedTuple):
 
 class Page(NamedTuple):
     address: Address
-    entry: Entry | None
+    entry: TypeEntry | None
     markup: str
     links: Sequence[Address]  # a link's target is a position here
 
@@ -85,7 +85,7 @@ class _Writer:
         style = f"color:{self._colours.accent.name()};text-decoration:none"
         return f'<a href="link:{len(self.links) - 1}" style="{style}">{_escaped(text)}</a>'
 
-    def list(self, caption: str, entries: Sequence[Entry], package: str) -> str:
+    def list(self, caption: str, entries: Sequence[TypeEntry], package: str) -> str:
         links = [
             self.link(self._definition(each.full_name), each.name if each.package == package else each.full_name)
             for each in entries[:_MAX_LINKS_LISTED]

@@ -5,7 +5,7 @@ import re
 import pytest
 from google.protobuf.descriptor import FieldDescriptor
 
-from protoloupe.schema.extract import recover_bytes
+from protoloupe.schema.extract import extract_from_bytes
 from protoloupe.schema.registry import Registry
 from tests.schema.extract.samples import facts, load, load_samples, oracle_messages, samples
 from tests.support import SHARED, needs_shared
@@ -88,13 +88,13 @@ def test_a_header_without_the_markers_that_protoc_2_lacks():
     header = samples()["protoc-3.10/parts.pb.h"]
     old = re.sub(rb"/\* @@protoc_insertion_point\(class_definition.*?\*/", b"", header)
     assert old != header
-    assert recover_bytes(old, "x") == recover_bytes(header, "x")
+    assert extract_from_bytes(old, "x") == extract_from_bytes(header, "x")
 
 
 @pytest.mark.parametrize("gap", [" ", ""])  # protoc 3.10 leaves none before a lone json_name
 def test_a_json_name_in_a_header(gap):
     header = samples()["protoc-3.10/parts.pb.h"].replace(b"text = 5;", f'text = 5{gap}[json_name = "@t"];'.encode())
-    [text] = recover_bytes(header, "x").files[0].message_type[0].nested_type[0].field
+    [text] = extract_from_bytes(header, "x").files[0].message_type[0].nested_type[0].field
     assert (text.name, text.json_name) == ("text", "@t")
 
 
@@ -102,7 +102,7 @@ def test_a_proto2_oneof_in_java():
     java = samples()["protoc-35-lite/OrderOuterClass.java"]
     labelled = re.sub(rb"<code>(?=bytes token|double cash)", b"<code>optional ", java)
     assert labelled != java
-    assert recover_bytes(labelled, "x") == recover_bytes(java, "x")
+    assert extract_from_bytes(labelled, "x") == extract_from_bytes(java, "x")
 
 
 def test_java_without_its_descriptor(tmp_path):
@@ -236,7 +236,7 @@ def test_other_projects_code_agrees_with_their_schemas(name, table, count):
     assert len(found) == count
     assert found.items() <= wanted.items()
     data = path.read_bytes()
-    half = recover_bytes(data[: len(data) // 2], name)
+    half = extract_from_bytes(data[: len(data) // 2], name)
     assert any(message.field for message in half.files[0].message_type)
     assert "cut short" in half.warnings[0]
 
