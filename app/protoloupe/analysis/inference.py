@@ -1,4 +1,4 @@
-"""A .proto that reads a document with no schema: the user's readings, and guesses that hold for every occurrence.
+"""Schema inference: write a .proto for data that has none, from the user's overrides and from guesses.
 
 Each path of field numbers gets a type of its own. Where no declaration could read all the occurrences under a path,
 as when one number has two wire types, the field that holds them is declared as bytes.
@@ -30,12 +30,13 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.overrides import MESSAGE, DecodeOptions, FieldOverride, NumberPath
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.snapshot import Snapshot
+from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess, kernel
 
 _IN_MEMORY: Final = 1 << 20
 _MAX_DEPTH: Final = codec.RUNTIME_MAX_NESTING - 1
 _RESERVED_NUMBERS: Final = range(19000, 20000)
-_AS_GROUP: Final = " [features.message_encoding = DELIMITED]"
+_FIELDS_PER_REPORT: Final = 1024
 _Payload = bytes | Rope  # a rope where it is too large to read whole
 
 
@@ -67,7 +68,7 @@ class _Evidence:
 
 
 def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
-    """One schema for all the documents, of which there is at least one. Where readings differ, the first wins."""
+    """One schema for all the documents, of which there is at least one. Where overrides differ, the first wins."""
     top, decoding = _Evidence(), None
     for snapshot in snapshots:
         decoding = (
@@ -78,31 +79,26 @@ def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
         root = snapshot.root
         for message in root.elements if isinstance(root, StreamNode) else [root]:
             if isinstance(message, MessageNode):
-                _gather(top, message.payload)
+                for count, _ in enumerate(flatten(_gather(top, message.payload, depth=1)), 1):
+                    if count % _FIELDS_PER_REPORT == 0:
+                        progress.report("Inferring a schema")
     assert decoding
     return _Writer(decoding).text(top, root_name)
 
 
-def _gather(top: _Evidence, message: Rope) -> None:
-    pending: list[tuple[_Evidence, Iterator[tuple[int, int, _Payload]], set[int]]] = [(top, _fields(message), set())]
-    count = 0
-    while pending:
-        containing_message, fields, seen = pending[-1]
-        found = next(fields, None)
-        if found is None:
-            pending.pop()
-            continue
-        if not (count := count + 1) & 0x3FF:
-            progress.report("Inferring a schema")
-        number, wire_type, payload = found
-        evidence = containing_message.fields.get(number) or containing_message.fields.setdefault(number, _Evidence())
+def _gather(parent: _Evidence, message: _Payload, depth: int) -> Walk[int]:
+    """Add a message's fields to the evidence, and give the number of each."""
+    seen: set[int] = set()
+    for number, wire_type, payload in _fields(message):
+        evidence = parent.fields.get(number) or parent.fields.setdefault(number, _Evidence())
         evidence.wire_types[wire_type] += 1
         evidence.is_repeated |= number in seen
         seen.add(number)
         _weigh(evidence, wire_type, payload)
-        evidence.all_messages &= len(pending) < _MAX_DEPTH
+        evidence.all_messages &= depth < _MAX_DEPTH
+        yield number
         if wire_type in (codec.LENGTH_DELIMITED, codec.START_GROUP) and evidence.all_messages:
-            pending.append((evidence, _fields(payload), set()))
+            yield _gather(evidence, payload, depth + 1)
 
 
 def _body(data: Rope) -> OccurrenceTable:
@@ -145,7 +141,7 @@ def _parses(payload: bytes) -> bool:
 
 class _Writer:
     def __init__(self, decoding: DecodeOptions) -> None:
-        self._readings = decoding.readings
+        self._overrides = decoding.readings
         self._registry = decoding.registry
         self._imports: set[str] = set()
         self._copies: dict[Descriptor | EnumDescriptor, str] = {}
@@ -181,32 +177,33 @@ class _Writer:
         return name
 
     def _field(self, evidence: _Evidence, shape: NumberPath, used_names: set[str]) -> str:
-        number, reading = shape[-1], self._readings.get(shape, FieldOverride())
+        number, override = shape[-1], self._overrides.get(shape, FieldOverride())
         if number in _RESERVED_NUMBERS:
             return f"  // Field {number} has a number that protoc reserves."
         wire_type = evidence.wire_types.most_common(1)[0][0]
         if len(evidence.wire_types) > 1 and evidence.is_declarable:
             wire_type = codec.LENGTH_DELIMITED
             evidence = replace(evidence, all_text=False, all_messages=False, some_packed=True)
-        type_name, is_packed = _type(evidence, wire_type, reading)
-        options = " [packed = true]" if is_packed else ""
-        is_named = reading.type not in ("", MESSAGE) and not reading.scalar
-        chosen = self._registry.lookup(reading.type) if is_named and not reading.layers else None
-        is_taken = chosen and reading.fits(wire_type) and evidence.all_messages
-        if chosen and is_taken:
-            type_name, is_packed, options = self._reference(chosen), False, ""
+        type_name, is_packed = _type(evidence, wire_type, override)
+        is_named = override.type not in ("", MESSAGE) and not override.scalar
+        may_be_named = is_named and not override.layers and override.fits(wire_type) and evidence.all_messages
+        named = self._registry.lookup(override.type) if may_be_named else None
+        if named:
+            type_name, is_packed = self._reference(named), False
         elif not type_name:
-            named = _identifier(reading.name).title().replace("_", "")
-            default = "Message" + "_".join(map(str, shape[-8:]))
-            type_name = self._declare(named if named[:1].isalpha() else default, evidence, shape)
-        if wire_type == codec.START_GROUP:
-            self._has_groups, options = True, _AS_GROUP
-        name = _unused(_identifier(reading.name) or f"field_{number}", used_names)
-        held = ", ".join(filter(None, [*reading.layers, reading.type]))
-        remark = f"  // holds {printable(held)}" if reading.layers or (is_named and not is_taken) else ""
+            type_name = self._declare(_message_name(override.name, shape), evidence, shape)
+        name = _unused(_identifier(override.name) or f"field_{number}", used_names)
+        held = ", ".join(filter(None, [*override.layers, override.type]))
+        remark = f"  // holds {printable(held)}" if override.layers or (is_named and not named) else ""
         remark += "" if evidence.is_declarable else "  // some occurrences have another wire type"
         label = "repeated" if evidence.is_repeated or is_packed else "optional"
-        return f"  {label} {type_name} {name} = {number}{options};{remark}"
+        return f"  {label} {type_name} {name} = {number}{self._options(wire_type, is_packed)};{remark}"
+
+    def _options(self, wire_type: int, is_packed: bool) -> str:
+        if wire_type == codec.START_GROUP:
+            self._has_groups = True
+            return " [features.message_encoding = DELIMITED]"
+        return " [packed = true]" if is_packed else ""
 
     def _reference(self, named: Descriptor | EnumDescriptor) -> str:
         if standard_imports.is_well_known(named.file.name):
@@ -235,9 +232,7 @@ class _Writer:
             key, value = map(type_of, layout_of(original.message_type).declared)
             return f"map<{key}, {value}> {original.name} = {original.number};"
         label = "repeated " if original.is_repeated else "" if original.oneof_siblings else "optional "
-        options = " [packed = true]" if original.is_packed else ""
-        if original.wire_type == codec.START_GROUP:
-            self._has_groups, options = True, _AS_GROUP
+        options = self._options(original.wire_type, original.is_packed)
         return f"{label}{type_of(original)} {original.name} = {original.number}{options};"
 
 
@@ -245,27 +240,36 @@ def _enum_copy(original: EnumDescriptor) -> list[str]:
     """It stands in a message of its own, since the values of enums in one scope must not share a name."""
     values = [f"    {each.name} = {each.number};" for each in original.values]
     has_aliases = len({each.number for each in original.values}) < len(values)
-    return ["  enum Enum {", *["    option allow_alias = true;"] * has_aliases, *values, "  }"]
+    options = ["    option allow_alias = true;"] if has_aliases else []
+    return ["  enum Enum {", *options, *values, "  }"]
 
 
-def _type(evidence: _Evidence, wire_type: int, reading: FieldOverride) -> tuple[str, bool]:
+def _type(evidence: _Evidence, wire_type: int, override: FieldOverride) -> tuple[str, bool]:
     """A scalar type's name, or "" for a message; and whether it is packed."""
     is_delimited = wire_type == codec.LENGTH_DELIMITED
-    if reading.scalar and not reading.layers and reading.fits(wire_type):
-        return reading.scalar.name, is_delimited and reading.scalar.is_packable
+    if override.scalar and not override.layers and override.fits(wire_type):
+        return override.scalar.name, is_delimited and override.scalar.is_packable
     if wire_type == codec.VARINT:
         return "int64" if evidence.some_negative else "uint64", False
     if wire_type == codec.FIXED32:
         return "float" if evidence.all_floats else "fixed32", False
     if wire_type == codec.FIXED64:
         return "double" if evidence.all_floats else "fixed64", False
-    is_chosen = bool(reading.type) and not reading.layers
-    if not is_delimited or (evidence.is_message and (is_chosen or not evidence.all_text) and not reading.layers):
+    return _payload_type(evidence, override) if is_delimited else ("", False)
+
+
+def _payload_type(evidence: _Evidence, override: FieldOverride) -> tuple[str, bool]:
+    if evidence.is_message and not override.layers and (override.type or not evidence.all_text):
         return "", False
     if evidence.all_text:
         return "string", False
-    is_packed = evidence.all_varints and evidence.some_packed and not (reading.layers or reading.type)
+    is_packed = evidence.all_varints and evidence.some_packed and not (override.layers or override.type)
     return ("uint64", True) if is_packed else ("bytes", False)
+
+
+def _message_name(field_name: str, shape: NumberPath) -> str:
+    name = _identifier(field_name).title().replace("_", "")
+    return name if name[:1].isalpha() else "Message" + "_".join(map(str, shape[-8:]))
 
 
 def _identifier(name: str) -> str:

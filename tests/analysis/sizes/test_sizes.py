@@ -187,7 +187,7 @@ def test_only_bulky_fields_are_itemised():
 
 
 def test_a_search_that_was_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(largest, "MAX_HOLDERS", 2)
+    monkeypatch.setattr(largest, "MAX_PARENTS", 2)
     root = document(three(children=[{"id": 1}] * 3), "kitchen.Three").root
     assert "only the 2 largest" in largest_elements(root, part_at(measure(root), "children.id"), 5).note
 

@@ -1,4 +1,4 @@
-"""What differs between two documents, in the meaning that Google's runtime gives them."""
+"""Diff: the differences between two documents, by the values that Google's runtime would read."""
 
 from collections.abc import Iterator
 

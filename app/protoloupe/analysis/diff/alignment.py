@@ -1,4 +1,4 @@
-"""Which elements of two lists belong together, so that one inserted element is one difference.
+"""List alignment: pair the elements of two lists, so that one inserted element is one difference.
 
 Elements with equal bytes are skipped in bulk and never become nodes. After a mismatch, the bytes of an element further
 on are looked for in the other list, at doubling distances. Only the gap up to there is matched element by element.
@@ -17,7 +17,7 @@ from typing import Final, NamedTuple
 from protoloupe import progress
 from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.diff.fingerprints import Features, features
-from protoloupe.analysis.diff.identity import Identities
+from protoloupe.analysis.diff.identity import RecordMatcher
 from protoloupe.analysis.diff.order import Gap, join_across_short_runs, split_at_kept_pairs
 from protoloupe.index.regions import Occurrence
 from protoloupe.lazy import Lazy
@@ -34,6 +34,8 @@ _MANY: Final = 1000
 
 
 class Elements(NamedTuple):
+    """One side of an alignment: a list's elements as nodes, and as occurrences on the wire."""
+
     nodes: Sequence[Node]
     items: Sequence[Occurrence]
 
@@ -44,8 +46,8 @@ class Elements(NamedTuple):
         return Elements(node.elements, items if is_all else Lazy(len(counted), lambda at: items[counted[at]]))
 
 
-class Step(NamedTuple):
-    """A pair; or an element of one list, with the position that it would have in the other."""
+class AlignmentStep(NamedTuple):
+    """One step of an alignment: a pair, or an element of one list with the position it would have in the other."""
 
     old: int
     new: int
@@ -55,55 +57,60 @@ class Step(NamedTuple):
 
 
 class Aligner:
-    def __init__(self, old: Elements, new: Elements, sameness: CommonRuns) -> None:
-        self._old, self._new = old, new
-        self._sameness = sameness
+    """The algorithm that aligns two lists, giving their pairs, insertions, removals and moves."""
 
-    def steps(self, is_same: Callable[[int, int], bool], finds_moves: bool = False) -> Iterator[Step]:
+    def __init__(self, old: Elements, new: Elements, runs: CommonRuns) -> None:
+        self._old, self._new = old, new
+        self._runs = runs
+
+    def steps(self, is_same: Callable[[int, int], bool], finds_moves: bool = False) -> Iterator[AlignmentStep]:
         """All but the pairs with equal bytes. Lists that `is_same` finds equal give nothing but pairs."""
         old_end, new_end = len(self._old.items), len(self._new.items)
         at = self.equal_ahead(0, 0, min(old_end, new_end))
         behind = self._equal_behind(old_end, new_end, min(old_end, new_end) - at)
         old_end, new_end = old_end - behind, new_end - behind
-        identities = Identities(self._old.nodes, self._new.nodes)
+        records = RecordMatcher(self._old.nodes, self._new.nodes)
 
         def is_in_place(at: int) -> bool:
             # Looking for moves reads all gaps before the first result, so a long list puts that off while it can.
-            return is_same(at, at) or (finds_moves and old_end - at > _MANY and identities.have_same_key(at, at))
+            return is_same(at, at) or (finds_moves and old_end - at > _MANY and records.have_same_key(at, at))
 
         while old_end == new_end > at and (at + 1 == old_end or is_in_place(at)):
-            yield Step(at, at)
+            yield AlignmentStep(at, at)
             at += 1 + self.equal_ahead(at + 1, at + 1, old_end - at - 1)
         gaps = self._gaps(range(at, old_end), range(at, new_end))
         if finds_moves and at < min(old_end, new_end):
-            yield from self._steps_with_moves(list(gaps), identities)
+            yield from self._steps_with_moves(list(gaps), records)
         else:
             for gap in gaps:
                 yield from self._match(gap.old, gap.new, gap)
 
-    def _steps_with_moves(self, gaps: list[Gap], identities: Identities) -> Iterator[Step]:
-        pairs = identities.pair([at for gap in gaps for at in gap.old], [at for gap in gaps for at in gap.new])
+    def _steps_with_moves(self, gaps: list[Gap], records: RecordMatcher) -> Iterator[AlignmentStep]:
+        pairs = records.pair([at for gap in gaps for at in gap.old], [at for gap in gaps for at in gap.new])
         parts = [list(split_at_kept_pairs(gap, pairs)) for gap in join_across_short_runs(gaps, pairs)]
         every, taken = [part for each in parts for part in each], set(pairs.values())
 
-        def moved(at: int, place: int) -> Step:
+        def moved(at: int, place: int) -> AlignmentStep:
             origin = every[bisect_right(every, pairs[at], key=lambda part: part.old.start) - 1]
-            return Step(pairs[at], at, places=(place, origin.new.start))
+            return AlignmentStep(pairs[at], at, places=(place, origin.new.start))
 
         for of_gap in parts:
             for part in of_gap:
-                old, new = [at for at in part.old if at not in taken], [at for at in part.new if at not in pairs]
                 arrivals = (moved(at, part.old.start) for at in part.new if at in pairs)
-                is_reordered = len(old) + len(new) < len(part.old) + len(part.new)
-                others: Iterator[Step]
-                if is_reordered and old and new and identities.has_key:
-                    # Their ids differ, and among moved elements a like place shows nothing.
-                    others = chain(self._match((), new, part), self._match(old, (), part))
-                else:
-                    others = self._match(old, new, part)
+                others = self._match_unpaired(part, taken, pairs, records)
                 yield from heapq.merge(others, arrivals, key=lambda step: step.new)
                 if part is not of_gap[-1]:
-                    yield Step(part.old.stop, part.new.stop)
+                    yield AlignmentStep(part.old.stop, part.new.stop)
+
+    def _match_unpaired(
+        self, gap: Gap, taken: set[int], pairs: dict[int, int], records: RecordMatcher
+    ) -> Iterator[AlignmentStep]:
+        old, new = [at for at in gap.old if at not in taken], [at for at in gap.new if at not in pairs]
+        is_reordered = len(old) + len(new) < len(gap.old) + len(gap.new)
+        if is_reordered and old and new and records.has_key:
+            # Their ids differ, and among moved elements a like place shows nothing.
+            return chain(self._match((), new, gap), self._match(old, (), gap))
+        return self._match(old, new, gap)
 
     def _gaps(self, old: range, new: range) -> Iterator[Gap]:
         while old or new:
@@ -127,7 +134,7 @@ class Aligner:
         if not _are_stored_alike(first, second):
             return 0
         room = min(min(first.outer.end, old[old_at + limit - 1].end) - first.start, second.outer.end - second.start)
-        size = self._sameness.ahead(first.outer.buffer.data, first.start, second.outer.buffer.data, second.start, room)
+        size = self._runs.ahead(first.outer.buffer.data, first.start, second.outer.buffer.data, second.start, room)
         count = count_while(lambda step: old[old_at + step].end - first.start <= size, limit)
         # Equal bytes from a boundary on are cut alike, but the end of one side may cut its last element short.
         if count and not _end_alike(old[old_at + count - 1], new[new_at + count - 1]):
@@ -147,7 +154,7 @@ class Aligner:
         if not _are_stored_alike(first, second) or not _end_alike(first, second):
             return 0
         room = min(first.end - max(first.outer.start, old[old_at - limit + 1].start), second.end - second.outer.start)
-        size = self._sameness.behind(first.outer.buffer.data, first.end, second.outer.buffer.data, second.end, room)
+        size = self._runs.behind(first.outer.buffer.data, first.end, second.outer.buffer.data, second.end, room)
         count = count_while(lambda step: first.end - old[old_at - step].start <= size, limit)
         # Equal bytes are equal elements only from a boundary that both sides have.
         for back in range(count - 1, max(count - 3, -1), -1):
@@ -198,13 +205,13 @@ class Aligner:
             at, tries = items[near[step]].start, tries + 1
         return -1
 
-    def _match(self, old: Sequence[int], new: Sequence[int], gap: Gap) -> Iterator[Step]:
+    def _match(self, old: Sequence[int], new: Sequence[int], gap: Gap) -> Iterator[AlignmentStep]:
         """Line up these elements of a gap."""
         for step in self._match_by_features(old, new):
             was = old[step.old] if step.old < len(old) else gap.old.stop
             yield step._replace(old=was, new=new[step.new] if step.new < len(new) else gap.new.stop)
 
-    def _match_by_features(self, old_positions: Sequence[int], new_positions: Sequence[int]) -> Iterator[Step]:
+    def _match_by_features(self, old_positions: Sequence[int], new_positions: Sequence[int]) -> Iterator[AlignmentStep]:
         """A window at a time. The steps count among the given positions."""
         old, new = range(len(old_positions)), range(len(new_positions))
         ours: list[Features] = []
@@ -221,10 +228,10 @@ class Aligner:
             old_done, new_done = steps[-1].old + steps[-1].in_old, steps[-1].new + steps[-1].in_new
             old, new, ours, theirs = old[old_done:], new[new_done:], ours[old_done:], theirs[new_done:]
         if old and new:
-            yield Step(old.start, new.start)
+            yield AlignmentStep(old.start, new.start)
         else:
-            yield from (Step(at, new.start, in_new=False) for at in old)
-            yield from (Step(old.start, at, in_old=False) for at in new)
+            yield from (AlignmentStep(at, new.start, in_new=False) for at in old)
+            yield from (AlignmentStep(old.start, at, in_old=False) for at in new)
 
 
 def _are_stored_alike(first: Occurrence, second: Occurrence) -> bool:
@@ -236,7 +243,7 @@ def _end_alike(first: Occurrence, second: Occurrence) -> bool:
     return first.end - first.start == second.end - second.start and first.missing == second.missing
 
 
-def _line_up(old: list[Features], new: list[Features]) -> Iterator[Step]:
+def _line_up(old: list[Features], new: list[Features]) -> Iterator[AlignmentStep]:
     """The longest equal runs first; but place by place where that makes no more differences."""
     blocks = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     cost = sum(max(i_end - i, j_end - j) for kind, i, i_end, j, j_end in blocks if kind != "equal")
@@ -245,31 +252,32 @@ def _line_up(old: list[Features], new: list[Features]) -> Iterator[Step]:
         blocks = [("equal", 0, len(old), 0, len(new))]
     for kind, i, i_end, j, j_end in blocks:
         if kind == "equal":
-            yield from map(Step, range(i, i_end), range(j, j_end))
+            yield from map(AlignmentStep, range(i, i_end), range(j, j_end))
         else:
             yield from _pair_up(old, range(i, i_end), new, range(j, j_end))
 
 
-def _pair_up(old: list[Features], left: range, new: list[Features], right: range) -> Iterator[Step]:
-    """Among elements that all differ, pair those that are most alike. Any pair beats none."""
+def _pair_score(one: Features, other: Features) -> float:
+    """The share of features in common, and a little more, so that any pair beats none."""
+    return 0.25 + len(one & other) / max(len(one), len(other), 1)
+
+
+def _pair_up(old: list[Features], left: range, new: list[Features], right: range) -> Iterator[AlignmentStep]:
+    """Among elements that all differ, pair those that are most alike."""
     while left or right:
         ours, theirs = left[:_PAIRING_WINDOW], right[:_PAIRING_WINDOW]
         best = [[0.0] * (len(theirs) + 1) for _ in range(len(ours) + 1)]  # of what follows each position
         for i in reversed(range(len(ours))):
             for j in reversed(range(len(theirs))):
-                one, other = old[ours[i]], new[theirs[j]]
-                paired = 0.25 + len(one & other) / max(len(one), len(other), 1) + best[i + 1][j + 1]
+                paired = _pair_score(old[ours[i]], new[theirs[j]]) + best[i + 1][j + 1]
                 best[i][j] = max(paired, best[i + 1][j], best[i][j + 1])
         i = j = 0
         is_last = len(ours) == len(left) and len(theirs) == len(right)
         while (i < len(ours) or j < len(theirs)) and (is_last or max(i, j) < _PAIRING_WINDOW // 2):
-            has_both = i < len(ours) and j < len(theirs)
             in_old, in_new = i < len(ours), j < len(theirs)
-            if has_both:
-                one, other = old[ours[i]], new[theirs[j]]
-                if best[i][j] > 0.25 + len(one & other) / max(len(one), len(other), 1) + best[i + 1][j + 1]:
-                    in_old = best[i + 1][j] >= best[i][j + 1]
-                    in_new = not in_old
-            yield Step(left.start + i, right.start + j, in_old, in_new)
+            if in_old and in_new and best[i][j] > _pair_score(old[ours[i]], new[theirs[j]]) + best[i + 1][j + 1]:
+                in_old = best[i + 1][j] >= best[i][j + 1]
+                in_new = not in_old
+            yield AlignmentStep(left.start + i, right.start + j, in_old, in_new)
             i, j = i + in_old, j + in_new
         left, right = left[i:], right[j:]

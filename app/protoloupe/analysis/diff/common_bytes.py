@@ -1,4 +1,4 @@
-"""How far two runs of bytes agree. Pieces that two versions of a document share are not even read."""
+"""Common prefixes and suffixes of byte ranges. Pieces that two versions of a document share are not read."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _REMEMBERED: Final = 64
 
 
 class CommonRuns:
-    """Remembers long equal runs, since each level of the tree asks about them again."""
+    """A comparer of byte ranges that caches long equal runs, since each level of the tree asks about them again."""
 
     def __init__(self) -> None:
         self._runs: dict[tuple[Rope, Rope, int], range] = {}  # by the shift from old to new, in the old offsets

@@ -1,4 +1,4 @@
-"""Two documents can be compared field by field only if they are read as the same type."""
+"""Give two documents the same message type, so that they can be compared field by field."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The walk over two trees.
+"""The diff itself: walk two trees side by side and give their differences.
 
 A difference is real (`+`, `-`, `~`) just where Google's runtime reads different values, with floats compared by their
 bits. Inside an Any, embedded bytes and unknown fields, what the tree shows is compared. Wherever bytes differ and no
@@ -12,9 +12,9 @@ from contextlib import suppress
 from typing import Final
 
 from protoloupe import progress
-from protoloupe.analysis.diff.alignment import Aligner, Elements, Step
+from protoloupe.analysis.diff.alignment import Aligner, AlignmentStep, Elements
 from protoloupe.analysis.diff.common_bytes import CommonRuns
-from protoloupe.analysis.diff.differences import Difference, Mark, Move, Side, changed, moved
+from protoloupe.analysis.diff.differences import Difference, ElementMove, Mark, Side, changed, moved
 from protoloupe.analysis.diff.fingerprints import exact
 from protoloupe.errors import FormatError
 from protoloupe.index.scanners import NON_RECORD_TAG, WINDOW
@@ -37,8 +37,8 @@ def compare(old: Node, new: Node) -> Iterator[Difference]:
 
 
 class _Comparison:
-    def __init__(self, sameness: CommonRuns, is_trial: bool = False) -> None:
-        self._sameness = sameness
+    def __init__(self, runs: CommonRuns, is_trial: bool = False) -> None:
+        self._runs = runs
         self._is_trial = is_trial  # only the first real difference is wanted, so lists need no alignment
         self._count = 0
 
@@ -51,25 +51,20 @@ class _Comparison:
         progress.report("Comparing", old.content.start if old.content else 0, old.snapshot.buffer.data.size)
         count = self._count
         if self._has_same_payload(old, new):
-            if (
-                old.containing_message
-                and old.occurrence
-                and new.occurrence
-                and old.occurrence.head != new.occurrence.head
-            ):
+            if _has_other_head(old, new):
                 yield _encoding(old, new, "a padded tag or length")
             return
         old, new = _read_like(old, new), _read_like(new, old)
         if isinstance(old, StreamNode) != isinstance(new, StreamNode) and not old.parent:
             yield self._stream_and_message(old, new)
         elif not _are_comparable(old, new):
-            yield changed(old, new, self._sameness)
+            yield changed(old, new, self._runs)
         elif isinstance(old, MessageNode) and isinstance(new, MessageNode):
             yield self._messages(old, new)
         elif isinstance(old, ListNode) and isinstance(new, ListNode):
             yield self._lists(old, new)
         elif not _is_same_scalar(old, new):
-            yield changed(old, new, self._sameness)
+            yield changed(old, new, self._runs)
         elif old.content and new.content:
             yield _encoding(old, new, f"the varint {old.content.read().hex()} became {new.content.read().hex()}")
         if count == self._count and not isinstance(old, StreamNode) and not isinstance(new, StreamNode):
@@ -82,7 +77,7 @@ class _Comparison:
             return False
         ours, theirs = (getattr(node, "regions", [node.content] if node.content else []) for node in (old, new))
         is_spread = isinstance(old, ListNode) and not old.content
-        return not is_spread and len(ours) == len(theirs) and all(map(self._sameness.equal, ours, theirs))
+        return not is_spread and len(ours) == len(theirs) and all(map(self._runs.equal, ours, theirs))
 
     def _messages(self, old: MessageNode, new: MessageNode) -> Walk[Difference]:
         ours, theirs = _fields_by_number(old), _fields_by_number(new)
@@ -123,7 +118,7 @@ class _Comparison:
                 yield _one_sided(present, Side((new if present is old else old).path), present is new)
 
     def _maps(self, old: MapNode, new: MapNode) -> Walk[Difference]:
-        aligner = Aligner(Elements((), old.items), Elements((), new.items), self._sameness)
+        aligner = Aligner(Elements((), old.items), Elements((), new.items), self._runs)
         if len(old.items) == len(new.items) == aligner.equal_ahead(0, 0, min(len(old.items), len(new.items))):
             return
         equal, shift, latest, is_reordered = range(0), 0, -1, False
@@ -160,19 +155,24 @@ class _Comparison:
 
     def _elements(self, old: ListNode, new: ListNode, ours: Elements, theirs: Elements) -> Walk[Difference]:
         def is_same(was: int, at: int) -> bool:
-            trial = _Comparison(self._sameness, is_trial=True).run(ours.nodes[was], theirs.nodes[at])
+            trial = _Comparison(self._runs, is_trial=True).run(ours.nodes[was], theirs.nodes[at])
             return all(difference.mark is Mark.ENCODING for difference in trial)
 
         if self._is_trial and len(ours.items) != len(theirs.items):
             yield Difference(Mark.CHANGED, Side(""), Side(""))
-        aligner, finds_moves = Aligner(ours, theirs, self._sameness), _may_hold_records(old)
+        aligner, finds_moves = Aligner(ours, theirs, self._runs), _may_hold_records(old)
         for step in aligner.steps((lambda *_: True) if self._is_trial else is_same, finds_moves):
             yield self._step(old, new, ours, theirs, step)
 
-    def _step(self, old: ListNode, new: ListNode, ours: Elements, theirs: Elements, step: Step) -> Walk[Difference]:
+    def _step(
+        self, old: ListNode, new: ListNode, ours: Elements, theirs: Elements, step: AlignmentStep
+    ) -> Walk[Difference]:
         progress.report("Comparing", step.old, len(ours.items))
         if step.places:
-            old_move, new_move = Move(old.path, step.old, step.places[0]), Move(new.path, step.new, step.places[1])
+            old_move, new_move = (
+                ElementMove(old.path, step.old, step.places[0]),
+                ElementMove(new.path, step.new, step.places[1]),
+            )
             yield moved(ours.nodes[step.old], old_move, theirs.nodes[step.new], new_move)
         if step.in_old and step.in_new:
             yield self._pair(ours.nodes[step.old], theirs.nodes[step.new])
@@ -188,7 +188,7 @@ class _Comparison:
             return _is_same_scalar(ours.nodes[was], theirs.nodes[at])
 
         is_long, is_padded, real = max(len(ours.items), len(theirs.items)) > LONG_LIST, False, []
-        for done, step in enumerate(Aligner(ours, theirs, self._sameness).steps(is_same)):
+        for done, step in enumerate(Aligner(ours, theirs, self._runs).steps(is_same)):
             if not (step.in_old and step.in_new and is_same(step.old, step.new)):
                 real.append(step)
             elif ours.items[step.old].content.size != theirs.items[step.new].content.size:
@@ -197,25 +197,21 @@ class _Comparison:
                 from protoloupe.analysis.diff.numbers import tally
 
                 unequal, first, largest = tally(old, new, scalar, MAX_LISTED_NUMBERS)
-                real = [Step(at, at) for at in first]
+                real = [AlignmentStep(at, at) for at in first]
                 if unequal > len(first) or len(ours.items) != len(theirs.items):
                     yield _summary(old, new, unequal, first, largest)
                     real = []
                 break
         yield from (self._step(old, new, ours, theirs, step) for step in real)
-        if (
-            ours.items
-            and theirs.items
-            and (is_packed := theirs.items[0].is_packed_element) != ours.items[0].is_packed_element
-        ):
-            yield _encoding(old, new, "now packed" if is_packed else "no longer packed")
+        if ours.items and theirs.items and ours.items[0].is_packed_element != theirs.items[0].is_packed_element:
+            yield _encoding(old, new, "now packed" if theirs.items[0].is_packed_element else "no longer packed")
         elif is_padded:
             yield _encoding(old, new, "varints of other widths")
 
     def _damage(self, old: Node, ours: Sequence[Node], new: Node, theirs: Sequence[Node]) -> Walk[Difference]:
         for one, other in zip(ours, theirs, strict=False):
             if not one.payload.equals(other.payload):
-                yield changed(one, other, self._sameness)
+                yield changed(one, other, self._runs)
         yield from (_one_sided(each, Side(new.path), is_added=False) for each in ours[len(theirs) :])
         yield from (_one_sided(each, Side(old.path), is_added=True) for each in theirs[len(ours) :])
 
@@ -263,6 +259,11 @@ def _presence_note(old: Node, new: Node) -> str:
     return "the default is now written out" if new.is_present else "the default is now left out"
 
 
+def _has_other_head(old: Node, new: Node) -> bool:
+    ours, theirs = old.occurrence, new.occurrence
+    return bool(old.containing_message and ours and theirs and ours.head != theirs.head)
+
+
 def _missing(node: Node) -> int:
     return node.occurrence.missing if node.occurrence else 0
 
@@ -303,11 +304,8 @@ def _is_default(node: Node, field: FieldInfo) -> bool:
 
 def _is_blank(packed: Node) -> bool:
     """Whether an Any's value holds only written-out defaults, and so means what an absent one does."""
-    if (
-        not isinstance(packed, MessageNode)
-        or packed.is_any
-        or not (packed.containing_message and packed.containing_message.is_any)
-    ):
+    parent = packed.containing_message
+    if not isinstance(packed, MessageNode) or packed.is_any or not (parent and parent.is_any):
         return False
     empty = MessageNode(packed.place, (), (), packed.descriptor)
     return all(difference.mark is Mark.ENCODING for difference in compare(empty, packed))

@@ -1,4 +1,4 @@
-"""A difference, as paths and inert text. It holds no nodes, so a long list of them stays small."""
+"""The results of a diff, and their wording. They hold no nodes, so a long list of them stays small."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Final, NamedTuple
 
 from protoloupe.analysis.diff.common_bytes import CommonRuns
+from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.tensors.formats import array_at
 from protoloupe.index.regions import Region
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
@@ -19,23 +20,29 @@ _BEFORE, _AFTER = 20, 60
 
 
 class Mark(StrEnum):
+    """The kind of a difference, as the sign that is printed for it."""
+
     ADDED = "+"
     REMOVED = "-"
     CHANGED = "~"
     ENCODING = "="
 
 
-class Move(NamedTuple):
+class ElementMove(NamedTuple):
+    """A move of one element to another position in its list."""
+
     list_path: str
     start: int
     before: int  # the position of the element that it would go in front of
 
 
 class Side(NamedTuple):
+    """One document's half of a difference: where the value is or would be, and its text."""
+
     path: str  # where a list lacks the element, that of the list
     text: str | None = None  # None where there is no value
     position: int | None = None  # that the element would have in the list
-    move: Move | None = None  # that would put the element where the other side has it
+    move: ElementMove | None = None  # that would put the element where the other side has it
 
     @staticmethod
     def of(node: Node) -> Side:
@@ -43,6 +50,8 @@ class Side(NamedTuple):
 
 
 class Difference(NamedTuple):
+    """One difference between two documents: its kind, its two sides and a note."""
+
     mark: Mark
     old: Side
     new: Side
@@ -62,21 +71,23 @@ class Difference(NamedTuple):
         return f"{text} ({self.note})".lstrip() if self.note else text
 
 
-def moved(old: Node, old_move: Move, new: Node, new_move: Move) -> Difference:
+def moved(old: Node, old_move: ElementMove, new: Node, new_move: ElementMove) -> Difference:
     before, after = Side.of(old)._replace(move=old_move), Side.of(new)._replace(move=new_move)
     return Difference(Mark.CHANGED, before, after, f"moved from [{old_move.start}]")
 
 
-def changed(old: Node, new: Node, sameness: CommonRuns) -> Difference:
+def changed(old: Node, new: Node, runs: CommonRuns) -> Difference:
     before, after, note = Side.of(old), Side.of(new), ""
     if old.wire_type != new.wire_type:
         note = f"{codec.WIRE_TYPE_NAMES[old.wire_type]} became {codec.WIRE_TYPE_NAMES[new.wire_type]}"
-    elif in_elements := _changed_tensor(old, new, sameness):
+    elif in_elements := _changed_tensor(old, new, runs):
         note = in_elements
     elif old.content and new.content and (_is_long(old) or _is_long(new)):
-        start, note = _changed_bytes(old.content, new.content, sameness)
+        start, note = _changed_bytes(old.content, new.content, runs)
         if old.type_name == new.type_name == "string":
-            before, after = (Side(node.path, _excerpt(node, start)) for node in (old, new))
+            before, after = (
+                Side(node.path, excerpt(node.payload, start - _BEFORE, start + _AFTER, quoted)) for node in (old, new)
+            )
     elif before.text == after.text and old.type_name in ("float", "double"):
         note = "bits " + " became ".join(f"0x{node.payload.read()[::-1].hex()}" for node in (old, new))
     return Difference(Mark.CHANGED, before, after, note)
@@ -95,44 +106,34 @@ def _value(node: Node) -> str:
     return quoted(value) if isinstance(value, str) else format_value(value, node.scalar, node.enum_type) or '""'
 
 
-def _excerpt(node: Node, offset: int) -> str:
-    start, end = max(offset - _BEFORE, 0), offset + _AFTER
-    text = quoted(node.payload.read(start, end).decode("utf-8", "ignore"))
-    return "…" * (start > 0) + text + "…" * (end < node.payload.size)
-
-
-def _equal_ends(old: Region, new: Region, sameness: CommonRuns) -> tuple[int, int]:
+def _equal_ends(old: Region, new: Region, runs: CommonRuns) -> tuple[int, int]:
     shorter = min(old.size, new.size)
-    start = sameness.ahead(old.buffer.data, old.start, new.buffer.data, new.start, shorter)
-    return start, sameness.behind(old.buffer.data, old.end, new.buffer.data, new.end, shorter - start)
+    start = runs.ahead(old.buffer.data, old.start, new.buffer.data, new.start, shorter)
+    return start, runs.behind(old.buffer.data, old.end, new.buffer.data, new.end, shorter - start)
 
 
-def _changed_tensor(old: Node, new: Node, sameness: CommonRuns) -> str:
+def _changed_tensor(old: Node, new: Node, runs: CommonRuns) -> str:
     if not (old.type_name == new.type_name == "bytes" and old.content and new.content):
         return ""
     if not 0 < old.content.size == new.content.size or array_at(old) in (None, old):
         return ""
     from protoloupe.analysis.diff.tensors import changed_elements
 
-    start, tail = _equal_ends(old.content, new.content, sameness)
+    start, tail = _equal_ends(old.content, new.content, runs)
     return changed_elements(old, new, start, old.content.size - tail)
 
 
-def _changed_bytes(old: Region, new: Region, sameness: CommonRuns) -> tuple[int, str]:
+def _changed_bytes(old: Region, new: Region, runs: CommonRuns) -> tuple[int, str]:
     """The offset of the first difference, and a summary."""
-    shorter, (start, tail) = min(old.size, new.size), _equal_ends(old, new, sameness)
+    shorter, (start, tail) = min(old.size, new.size), _equal_ends(old, new, runs)
     if old.size != new.size:
-        return (
-            start,
-            f"at offset {start:,}, {counted(old.size - start - tail, 'byte')} became {new.size - start - tail:,}",
-        )
+        was, now = old.size - start - tail, new.size - start - tail
+        return start, f"at offset {start:,}, {counted(was, 'byte')} became {now:,}"
     count = 0
     for first, second in zip(*(each.data.slice(start, shorter - tail).chunks() for each in (old, new)), strict=True):
         count += 0 if first == second else _count_unequal(first, second)
-    return (
-        start,
-        f"{count:,} of {old.size:,} bytes changed, from offset {start:,} to {max(shorter - tail - 1, start):,}",
-    )
+    last = max(shorter - tail - 1, start)
+    return start, f"{count:,} of {old.size:,} bytes changed, from offset {start:,} to {last:,}"
 
 
 def _count_unequal(first: bytes, second: bytes) -> int:

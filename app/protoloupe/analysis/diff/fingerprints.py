@@ -55,7 +55,7 @@ def _of_fields(data: bytes, descriptor: Descriptor | None, depth: int) -> Featur
     try:
         for number, wire_type, _, start, end, _ in codec.decode_fields(data):
             payload, field = data[start:end], declared.get(number)
-            if not field or number << 3 | wire_type not in field.tags:
+            if not field or codec.make_tag(number, wire_type) not in field.tags:
                 values.setdefault((number, wire_type), []).append(payload)
             elif field.packed_tag:
                 values.setdefault(number, []).extend(payload)  # byte by byte, so that packed or not is all one

@@ -1,4 +1,4 @@
-"""Which messages of two lists are the same record, wherever they stand: by their content, or by their id or name."""
+"""Match the records of two lists wherever they stand: by their content, or by their id or name."""
 
 from __future__ import annotations
 
@@ -23,7 +23,9 @@ _MIN_UNNAMED_SAMPLE: Final = 8  # with no schema, fewer distinct values do not s
 _MIN_TELLING_SIZE: Final = 16  # smaller messages are often equal by chance
 
 
-class Identities:
+class RecordMatcher:
+    """A matcher of the records in two lists, by equal content or by a field that serves as a key."""
+
     def __init__(self, old: Sequence[Node], new: Sequence[Node]) -> None:
         self._old, self._new = old, new
 

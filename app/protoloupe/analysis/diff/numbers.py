@@ -1,31 +1,32 @@
-"""Two long lists of numbers, compared place by place in bulk, whether packed or not."""
+"""Compare two long lists of numbers position by position with numpy, whether packed or not."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from protoloupe import progress
+from protoloupe.analysis.tensors.elements import Array
+from protoloupe.analysis.tensors.varints import decode_varints
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.tree.list_nodes import ListNode, PackedNode, RepeatedNode
-from protoloupe.wire import codec
+from protoloupe.wire import codec, kernel
 from protoloupe.wire.scalars import ScalarType
 
 _BATCH: Final = 1 << 16
 
-Array = NDArray[Any]
 
+class NumberChanges(NamedTuple):
+    """A summary of the changes between two lists of numbers."""
 
-class Tally(NamedTuple):
     unequal: int  # among the positions that both lists have
     first: list[int]  # the first few of those
     largest: float  # of the finite changes to floats
 
 
-def tally(old: ListNode, new: ListNode, scalar: ScalarType, listed: int) -> Tally:
+def tally(old: ListNode, new: ListNode, scalar: ScalarType, listed: int) -> NumberChanges:
     ours, theirs = _batches(old, scalar), _batches(new, scalar)
     one: Array | None = np.empty(0)
     other: Array | None = np.empty(0)
@@ -37,13 +38,11 @@ def tally(old: ListNode, new: ListNode, scalar: ScalarType, listed: int) -> Tall
         first += (at[: listed - len(first)] + done).tolist()
         if len(at) and scalar.limits is None and scalar.wire_type != codec.VARINT:
             kind = f"<f{one.itemsize}"
-            with np.errstate(all="ignore"):
-                change = np.abs(one[at].view(kind).astype(float) - other[at].view(kind))
-            largest = float(change[np.isfinite(change)].max(initial=largest))
+            largest = max(largest, largest_change(one[at].view(kind), other[at].view(kind)))
         done, unequal = done + size, unequal + len(at)
         one = one[size:] if size < len(one) else next(ours, None)
         other = other[size:] if size < len(other) else next(theirs, None)
-    return Tally(unequal, first, largest)
+    return NumberChanges(unequal, first, largest)
 
 
 def _batches(node: ListNode, scalar: ScalarType) -> Iterator[Array]:
@@ -53,7 +52,9 @@ def _batches(node: ListNode, scalar: ScalarType) -> Iterator[Array]:
         if width:
             yield np.frombuffer(payloads, f"<u{width}")
         elif payloads:
-            values = _varints(np.frombuffer(payloads, np.uint8))
+            data = np.frombuffer(payloads, np.uint8)
+            ends = np.flatnonzero(data < 0x80) + 1
+            values = decode_varints(data, np.concatenate(([0], ends[:-1])), ends)
             yield values != 0 if scalar.name == "bool" else values.astype("u4" if "32" in scalar.name else "u8")
 
 
@@ -72,7 +73,7 @@ def _payloads(node: ListNode, width: int | None) -> Iterator[bytes]:
         for body in node.containing_message.bodies:
             for block, start in enumerate(body.index.bounds[:-1]):
                 if body.index.blocks[block].count(node.tags):
-                    rows = np.frombuffer(body.index.table(block, node.tags), np.int64).reshape(-1, 4)
+                    rows = np.frombuffer(body.index.table(block, node.tags), np.int64).reshape(-1, kernel.ROW)
                     yield _gather(body, start, rows[:, 2], rows[:, 3])
     else:
         for start in range(0, len(node.counted), 1024):
@@ -86,11 +87,11 @@ def _gather(body: OccurrenceTable, base: int, starts: Array, ends: Array) -> byt
     return data[np.cumsum(edges[:-1]) > 0].tobytes()
 
 
-def _varints(data: Array) -> Array:
-    starts = np.concatenate(([0], np.flatnonzero(data < 0x80)[:-1] + 1))
-    values = (data[starts] & 0x7F).astype(np.uint64)
-    going = np.arange(len(starts))
-    for step in range(1, codec.MAX_VARINT_WIDTH):
-        going = going[data[starts[going] + step - 1] >= 0x80]
-        values[going] |= (data[starts[going] + step] & 0x7F).astype(np.uint64) << np.uint64(7 * step)
-    return values
+def largest_change(one: Array, other: Array) -> float:
+    """The largest finite difference between two arrays. Integers are subtracted exactly."""
+    with np.errstate(all="ignore"):
+        if one.dtype.kind in "iub":
+            change = np.maximum(one, other).astype(np.uint64) - np.minimum(one, other).astype(np.uint64)
+        else:
+            change = np.abs(one.astype(np.result_type(one, np.float64)) - other)
+    return float(change[np.isfinite(change)].max(initial=0))

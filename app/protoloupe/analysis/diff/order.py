@@ -1,4 +1,4 @@
-"""Which paired elements kept their order, so that as few as possible count as moved."""
+"""Move detection: find the most paired elements that kept their order, so that the fewest count as moved."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _SHORT_RUN: Final = 256
 
 
 class Gap(NamedTuple):
-    """Positions in each list, between elements that are known to belong together."""
+    """A range of unmatched positions in each list, between elements that are known to belong together."""
 
     old: range
     new: range

@@ -1,4 +1,4 @@
-"""A change to a tensor's raw bytes, told in its elements."""
+"""Describe a change to a tensor's raw bytes in terms of its elements."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Final
 import numpy as np
 
 from protoloupe import progress
-from protoloupe.analysis.tensors.elements import Array
+from protoloupe.analysis.diff.numbers import largest_change
 from protoloupe.analysis.tensors.tensor import Tensor, open_tensor
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.nodes import Node
@@ -32,7 +32,7 @@ def changed_elements(old: Node, new: Node, start: int, end: int) -> str:
         places = np.flatnonzero(one.view(bits) != other.view(bits))
         first = at + int(places[0]) if len(places) and not unequal else first
         unequal += len(places)
-        largest = max(largest, _largest_change(*(each[places].astype(ours.element.plain) for each in (one, other))))
+        largest = max(largest, largest_change(*(each[places].astype(ours.element.plain) for each in (one, other))))
     if not unequal:
         return ""
     place = ", ".join(str(index) for index in np.unravel_index(first, ours.shape or (1,)))
@@ -44,13 +44,3 @@ def _tensor_in(node: Node) -> Tensor | None:
     tensor = open_tensor(node)
     is_its_data = tensor.node is not node and tensor.store and tensor.store.node.path == node.path
     return tensor if is_its_data and not tensor.problem else None
-
-
-def _largest_change(one: Array, other: Array) -> float:
-    """Of those that are finite. Integers are subtracted exactly."""
-    with np.errstate(all="ignore"):
-        if one.dtype.kind in "iub":
-            change = np.maximum(one, other).astype(np.uint64) - np.minimum(one, other).astype(np.uint64)
-        else:
-            change = np.abs(one.astype(np.result_type(one, np.float64)) - other)
-    return float(change[np.isfinite(change)].max(initial=0))

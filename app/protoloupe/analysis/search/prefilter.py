@@ -1,4 +1,4 @@
-"""Byte strings of which a match must hold at least one, and where the next of them lies."""
+"""A fast scan of raw bytes that rules out the fields that cannot match."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ _WINDOW: Final = 128 << 10
 
 
 class Needle:
+    """A byte string to look for, optionally in any letter case."""
+
     def __init__(self, data: bytes, ignore_case: bool = False) -> None:
         self.folds = ignore_case  # then it is looked for in lower-cased bytes
         self.data = data.lower() if ignore_case else data
@@ -51,7 +53,10 @@ def varint_starts(value: int) -> list[bytes]:
 
 
 class Prefilter:
-    """Remembers its last window and its last stretch with no hit, since each level of the tree asks again."""
+    """A scanner for the next occurrence of any of several needles.
+
+    It remembers its last window and its last stretch with no hit, since each level of the tree asks again.
+    """
 
     def __init__(self, needles: Iterable[Needle]) -> None:
         self._needles = list(needles)

@@ -1,4 +1,4 @@
-"""What is looked for: whether a value matches, and which bytes a match cannot do without."""
+"""Search queries: whether a value matches one, and which bytes every match must contain."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 
 class Mode(Enum):
+    """The kind of thing that a query looks for."""
+
     VALUE = "value"  # text, a number, an enum name, true or false: whichever the words can mean
     TEXT = "text"
     REGEX = "regex"
@@ -39,6 +41,8 @@ class Mode(Enum):
 
 @dataclass(frozen=True)
 class Query:
+    """A search as the user typed it: the text and its options."""
+
     text: str
     mode: Mode = Mode.VALUE
     ignore_case: bool = False
@@ -47,7 +51,7 @@ class Query:
 
 
 class Matcher:
-    """Raises FormatError for a query that means nothing in its mode."""
+    """A compiled query, which tests values and names. Raises FormatError for one that means nothing in its mode."""
 
     def __init__(self, query: Query, registry: Registry) -> None:
         text, mode = query.text, query.mode
@@ -60,8 +64,8 @@ class Matcher:
         self._word = text.strip()
         self._registry = registry
         self._texts: list[Needle] | None = []  # None where any bytes may match
-        self._scouts: dict[Descriptor | None, Prefilter | None] = {}
-        self._shared_scouts: dict[frozenset[bytes], Prefilter] = {}
+        self._prefilters: dict[Descriptor | None, Prefilter | None] = {}
+        self._shared_prefilters: dict[frozenset[bytes], Prefilter] = {}
         self._needs_schema = mode in (Mode.ENUM, Mode.FIELD) or (mode is Mode.VALUE and self._word.isidentifier())
         if mode is Mode.NUMBER and not self.numbers:
             raise FormatError(f"{quoted(text)} is not a number that a field can hold")
@@ -76,7 +80,7 @@ class Matcher:
             if text and not self.literal.data:
                 raise FormatError("there are no bytes to look for")
             self._texts = [self.literal] if text else None
-        self.text_scout = Prefilter(self._texts or ())
+        self.text_prefilter = Prefilter(self._texts or ())
 
     def locate(self, content: Region) -> int | None:
         """Where the text lies in a string or in bytes."""
@@ -86,7 +90,7 @@ class Matcher:
             return None
         if self.query.whole:
             return 0 if content.size <= self.literal.reach and self.literal.pattern.fullmatch(content.read()) else None
-        hit = self.text_scout.first(content.buffer.data, content.start, content.end)
+        hit = self.text_prefilter.first(content.buffer.data, content.start, content.end)
         if hit is None or not self.literal.pattern.match(
             content.buffer.data.read(hit, min(hit + self.literal.reach, content.end))
         ):
@@ -116,21 +120,21 @@ class Matcher:
         return word == name if self.query.whole or self.query.mode is Mode.VALUE else word in name
 
     def is_hidden_by(self, has_layers: bool) -> bool:
-        """Whether a reading that the user chose can give a match for which the needles do not look."""
+        """Whether an override that the user chose can give a match for which the needles do not look."""
         return has_layers or self._needs_schema
 
-    def scout(self, descriptor: Descriptor | None) -> Prefilter | None:
+    def prefilter(self, descriptor: Descriptor | None) -> Prefilter | None:
         """For the bytes of a message of this type. None where every field must be looked at."""
         if self._texts is None or self.query.unpack:
             return None
-        if descriptor not in self._scouts:
+        if descriptor not in self._prefilters:
             found = set(self._number_needles())
             if self._needs_schema and descriptor:
                 found.update(needle for field in self._fields_within(descriptor) for needle in self._needles_of(field))
             needles = frozenset(each for each in found if not any(each[:size] in found for size in range(1, len(each))))
-            scout = Prefilter([*self._texts, *map(Needle, needles)]) if needles else self.text_scout
-            self._scouts[descriptor] = self._shared_scouts.setdefault(needles, scout)
-        return self._scouts[descriptor]
+            prefilter = Prefilter([*self._texts, *map(Needle, needles)]) if needles else self.text_prefilter
+            self._prefilters[descriptor] = self._shared_prefilters.setdefault(needles, prefilter)
+        return self._prefilters[descriptor]
 
     def _number_needles(self) -> Iterator[bytes]:
         for name, value in self.numbers.items():
@@ -141,24 +145,28 @@ class Matcher:
                 yield from (b"\x7f", b"\xff") if value != value else (scalar.encode(value),)
         if self.query.mode is Mode.FIELD and self._word.isdecimal() and len(self._word) < 10:
             for wire_type in codec.WIRE_TYPE_NAMES:
-                yield from varint_starts(int(self._word) << 3 | wire_type)
+                yield from varint_starts(codec.make_tag(int(self._word), wire_type))
 
     def _needles_of(self, field: FieldInfo) -> Iterator[bytes]:
         if field.descriptor.full_name == f"{ANY_TYPE}.type_url":
             yield b"/"  # what an Any holds is known only once its URL is read
         if self.fits_field(field.number, field.name):
             yield from (needle for tag in field.tags for needle in varint_starts(tag))
-        values: list[bytes] = []
-        if field.enum_type and self._wants_enums:
-            named = (each.number for each in field.enum_type.values if self._fits_name(each.name))
-            values = [needle for number in named for needle in varint_starts(number)]
-        elif field.scalar is SCALARS["bool"] and self.query.mode is Mode.VALUE:
-            values = varint_starts(0) if self._fits_name("false") else [b""] if self._fits_name("true") else []
+        values = self._value_needles(field)
         if values and field.is_repeated:
             yield from values if all(values) else [bytes([byte]) for byte in range(1, 256)]
         elif values:
             tag, *padded = varint_starts(field.tag)
             yield from [*padded, *(tag + value for value in values)] if padded else [tag]
+
+    def _value_needles(self, field: FieldInfo) -> list[bytes]:
+        """The starts of the enum or bool values that match. An empty one stands for any value."""
+        if field.enum_type and self._wants_enums:
+            named = (each.number for each in field.enum_type.values if self._fits_name(each.name))
+            return [needle for number in named for needle in varint_starts(number)]
+        if field.scalar is SCALARS["bool"] and self.query.mode is Mode.VALUE:
+            return varint_starts(0) if self._fits_name("false") else [b""] if self._fits_name("true") else []
+        return []
 
     def _fields_within(self, top: Descriptor) -> Iterator[FieldInfo]:
         seen, pending = {top}, [top]

@@ -1,4 +1,4 @@
-"""Regular expressions that can be cancelled, and the plain text that one of them cannot match without."""
+"""Regular expressions that can be cancelled, and the literal text that their matches must contain."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ _UNUSUAL: Final = re.compile(r"\(\?[^:=!<P>]|\(\*|\[[^\]]*\[|\\[0-9xuUNpPgL]|\{[
 
 
 class Expression:
+    """A compiled regular expression with limits on its size and its running time."""
+
     def __init__(self, text: str, ignore_case: bool, whole: bool) -> None:
         counts = re.findall(r"(\)?)\{0*(\d{1,12})", text)
         around = math.prod(int(count) or 1 for group, count in counts if group)
@@ -57,16 +59,18 @@ class Expression:
             if self._whole:
                 match = self._search(text, 0)
                 return match.expand(template) if match else text
-            return _patiently(lambda timeout: self._pattern.sub(template, text, concurrent=True, timeout=timeout))
+            return _with_growing_timeout(
+                lambda timeout: self._pattern.sub(template, text, concurrent=True, timeout=timeout)
+            )
         except (regex.error, IndexError) as error:
             raise EditError(f"the replacement does not fit the expression: {error}") from None
 
     def _search(self, text: str, at: int) -> regex.Match[str] | None:
         search = self._pattern.fullmatch if self._whole else self._pattern.search
-        return _patiently(lambda timeout: search(text, at, concurrent=True, timeout=timeout))
+        return _with_growing_timeout(lambda timeout: search(text, at, concurrent=True, timeout=timeout))
 
 
-def _patiently(attempt: Callable[[float], T]) -> T:
+def _with_growing_timeout(attempt: Callable[[float], T]) -> T:
     for timeout in _TIMEOUTS:
         try:
             return attempt(timeout)

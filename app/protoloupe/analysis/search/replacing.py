@@ -1,4 +1,4 @@
-"""What replacing would do to each match, and doing it as one undo step.
+"""Find and replace: preview each replacement, then make them all as one undo step.
 
 In a string or in bytes each occurrence of the text is replaced. A number, a bool or an enum takes the replacement as
 its value. Names, map keys, tags and damage are kept, and so is a value that the replacement does not fit.
@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 from protoloupe import progress
+from protoloupe.analysis.excerpts import shortened
 from protoloupe.analysis.search.query import Matcher, Mode, Query, parse_hex
 from protoloupe.analysis.search.walk import Match, Search
 from protoloupe.analysis.tensors.formats import is_tensor_data
@@ -28,6 +29,8 @@ _SHOWN: Final = 300
 
 
 class Replacement(NamedTuple):
+    """The preview of one replacement: a value before and after, or why it is kept."""
+
     path: str
     old: str  # as a match shows it
     new: str  # likewise; or why the value is kept
@@ -76,7 +79,7 @@ def _replacement(matcher: Matcher, match: Match, replacement: str) -> Replacemen
             raise EditError("it would not change")
     except (EditError, FormatError) as error:
         return Replacement(node.path, match.value, f"kept: {printable(str(error))}", None, match.offset)
-    shown = printable(shown[:_SHOWN]) + "…" * (len(shown) > _SHOWN)
+    shown = shortened(shown, _SHOWN)
     return Replacement(node.path, match.value, shown, text, match.offset, is_text_match and _is_binary(node))
 
 

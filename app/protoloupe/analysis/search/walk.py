@@ -1,4 +1,4 @@
-"""From hits in the bytes to rows of the tree, in the tree's order and under its paths.
+"""The search itself: turn hits in the bytes into matching nodes, in the tree's order.
 
 A value matches once, however often the text is in it. A field with no schema is tried as the tree shows it; only if
 that finds nothing, under its other readings, and then the path names the reading.
@@ -13,6 +13,7 @@ from itertools import accumulate
 from typing import Final, NamedTuple
 
 from protoloupe import progress
+from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.search.prefilter import Prefilter
 from protoloupe.analysis.search.query import Matcher, Mode, Query
 from protoloupe.detection.identify import detect_field_layers
@@ -40,6 +41,8 @@ _MIN_TELLING_TEXT: Final = 4
 
 
 class Match(NamedTuple):
+    """A node that matches a query, and where in its payload."""
+
     node: Node
     offset: int | None = 0  # in its payload; None where what matched is a name, a map's key, a tag or a length
 
@@ -59,9 +62,7 @@ def describe(node: Node, offset: int = 0) -> str:
     if is_text and payload.size <= _WHOLE_TEXT:
         return printable(payload.read().decode("utf-8", "surrogateescape"))
     if is_text:
-        start, end = max(offset - _BEFORE, 0), offset + _AFTER
-        text = printable(payload.read(start, end).decode("utf-8", "ignore"))
-        return "…" * (start > 0) + text + "…" * (end < payload.size)
+        return excerpt(payload, offset - _BEFORE, offset + _AFTER, printable)
     if payload.size <= _WHOLE_BYTES:
         return payload.read().hex()
     return f"{format_size(payload.size)}, at offset {offset}: {payload.read(offset, offset + 16).hex()}…"
@@ -73,16 +74,19 @@ def find(top: Node, query: Query) -> Iterator[Match]:
 
 
 class Search:
+    """One run of a query over a node and everything under it."""
+
     def __init__(self, top: Node, query: Query) -> None:
         self.matcher = Matcher(query, top.snapshot.decoding.registry)
         self._top = top
         self._query = query
         self._anywhere = query.mode is Mode.HEX and not query.whole  # in tags and lengths too
+        self._number_types = [name for name in _OTHER_NUMBERS if name in self.matcher.numbers]
         self._count = 0
-        self._unscouted = {
+        self._unfiltered = {
             shape[:depth]
-            for shape, reading in top.snapshot.decoding.readings.items()
-            if self.matcher.is_hidden_by(bool(reading.layers))
+            for shape, override in top.snapshot.decoding.readings.items()
+            if self.matcher.is_hidden_by(bool(override.layers))
             for depth in range(len(shape) + 1)
         }
 
@@ -97,14 +101,15 @@ class Search:
         is_around = (is_named and self.matcher.fits_field(node.number, node.label)) or self._fits_around(node)
         inside = self._inside(node)
         if isinstance(node, MessageNode | ListNode):
-            yield from [Match(node, None)] * bool(is_around)
+            if is_around:
+                yield Match(node, None)
             yield inside
         elif match := next(inside, Match(node, None) if is_around else None):
             yield match
-        for reading in self._other_readings(node) if self._count == count else ():
+        for override in self._other_overrides(node) if self._count == count else ():
             with suppress(FormatError, LimitError):
-                other = paths.reread(node, reading)
-                yield self._visit(other) if reading.layers else self._inside(other)
+                other = paths.reread(node, override)
+                yield self._visit(other) if override.layers else self._inside(other)
             if self._count > count:
                 break
 
@@ -121,7 +126,7 @@ class Search:
         if content is None:
             return None
         if self._anywhere:
-            hit = self.matcher.text_scout.first(content.buffer.data, content.start, content.end)
+            hit = self.matcher.text_prefilter.first(content.buffer.data, content.start, content.end)
             return None if hit is None else hit - content.start
         if isinstance(leaf, ScalarNode) and leaf.scalar.is_packable and self._query.mode is not Mode.HEX:
             return 0 if self.matcher.fits_number(leaf) else None
@@ -131,23 +136,24 @@ class Search:
         """A map's key, or for hex the bytes that belong to the row and not to its payload."""
         outline, own = node.outline, node.occurrence
         if self._anywhere and outline:
-            scout, data = self.matcher.text_scout, outline.outer.buffer.data
+            prefilter, data = self.matcher.text_prefilter, outline.outer.buffer.data
             start, end = (own.payload_start, own.payload_end) if own else (outline.end, outline.end)
             return (
-                scout.first(data, outline.start, start) is not None or scout.first(data, end, outline.end) is not None
+                prefilter.first(data, outline.start, start) is not None
+                or prefilter.first(data, end, outline.end) is not None
             )
         if node.entry and isinstance(node.parent, MapNode):
             return self._fits(node.entry.child(node.parent.key_field)) is not None
         return False
 
     def _fields(self, message: MessageNode) -> Walk[Match]:
-        is_unscouted = message.is_any or message.own_number_path in self._unscouted
-        scout = None if is_unscouted else self.matcher.scout(message.descriptor)
+        is_unfiltered = message.is_any or message.own_number_path in self._unfiltered
+        prefilter = None if is_unfiltered else self.matcher.prefilter(message.descriptor)
         seen: set[int] = set()  # the numbers of lists and of split messages, which are searched whole
         for body in message.bodies:
             every, position, at = body.select(), 0, body.region.start
             end = body.cut.end if body.cut else body.sound_end
-            while (hit := _next_hit(scout, body.region, at, end)) is not None:
+            while (hit := _next_hit(prefilter, body.region, at, end)) is not None:
                 position += count_while(lambda step: every[position + step].end <= hit, len(every) - position)  # noqa: B023
                 occurrence = every[position]
                 at, row = occurrence.end, _row_of(message, occurrence)
@@ -157,8 +163,13 @@ class Search:
                     if row.number in seen:
                         continue
                     seen.add(row.number)
-                    if self._anywhere and hit < occurrence.payload_start and row.field:
-                        yield from [Match(row, None)] * (occurrence.tag == row.field.packed_tag)
+                    if (
+                        self._anywhere
+                        and hit < occurrence.payload_start
+                        and row.field
+                        and occurrence.tag == row.field.packed_tag
+                    ):
+                        yield Match(row, None)
                 yield self._visit(row)
         yield from map(self._visit, message.damage)
 
@@ -172,48 +183,51 @@ class Search:
             if isinstance(node, StreamNode)
             else node.containing_message and node.containing_message.descriptor
         )
-        scout = None if node.shape in self._unscouted else matcher.scout(descriptor or None)
+        prefilter = None if node.shape in self._unfiltered else matcher.prefilter(descriptor or None)
         items, rows, position = node.items, node.rows(), 0
-        for at, end, is_plain in _stretches(node, region, scout):
-            while (hit := _next_hit(scout if is_plain else None, region, at, end)) is not None:
+        for at, end, is_plain in _stretches(node, region, prefilter):
+            while (hit := _next_hit(prefilter if is_plain else None, region, at, end)) is not None:
                 position += count_while(lambda step: items[position + step].end <= hit, len(items) - position)  # noqa: B023
                 if position == len(items):
                     break
                 item = items[position]
-                at = item.start if hit < item.start and scout else item.end
+                at = item.start if hit < item.start and prefilter else item.end
                 if at == item.end:
                     yield self._visit(rows[position])
         yield from map(self._visit, node.damage)
 
-    def _other_readings(self, node: Node) -> Iterator[FieldOverride]:
-        content, numbers = node.content, self.matcher.numbers
+    def _other_overrides(self, node: Node) -> Iterator[FieldOverride]:
+        content = node.content
         if not content or not node.containing_message or not node.occurrence or node.layers or node.occurrence.missing:
             return
         is_payload = node.wire_type == codec.LENGTH_DELIMITED
-        if self._query.unpack and is_payload and (node.is_guess or isinstance(node, ScalarNode)):
-            layers = detect_field_layers(content.data, node.snapshot.decoding.context(None))
-            yield from [FieldOverride(MESSAGE, layers)] * bool(layers)
+        may_unpack = self._query.unpack and is_payload and (node.is_guess or isinstance(node, ScalarNode))
+        if may_unpack and (layers := detect_field_layers(content.data, node.snapshot.decoding.context(None))):
+            yield FieldOverride(MESSAGE, layers)
         if not node.is_guess or self._anywhere:
             return
-        fitting = [name for name in _OTHER_NUMBERS if name in numbers]
-        if not is_payload:
-            yield from (FieldOverride(name) for name in fitting if SCALARS[name].wire_type == node.wire_type)
-            return
+        if is_payload:
+            yield from map(FieldOverride, self._other_payload_types(node, content))
+        else:
+            yield from (FieldOverride(name) for name in self._number_types if SCALARS[name].wire_type == node.wire_type)
+
+    def _other_payload_types(self, node: Node, content: Region) -> Iterator[str]:
         sample = content.read(guess.SAMPLE_SIZE)
         if not isinstance(node, ScalarNode):
             if guess.is_text(sample, content.size):
-                yield FieldOverride("string")
+                yield "string"
             elif isinstance(node, PackedNode) or len(self._query.text) >= _MIN_TELLING_TEXT:
-                yield FieldOverride("bytes")
+                yield "bytes"
         elif sample and guess.is_message(sample, content.size) and len(node.shape) < codec.MAX_NESTING:
-            yield FieldOverride(MESSAGE)
+            yield MESSAGE
         if isinstance(node, MessageNode) and content.size > _MAX_DOUBTFUL_MESSAGE:
-            tags = [tag for tags in node.tags_by_number.values() for tag in tags]
-            fitting = [] if any(tag & 7 == codec.LENGTH_DELIMITED for tag in tags) else fitting
-        for name in fitting:
+            wire_types = {codec.decode_tag(tag)[1] for tags in node.tags_by_number.values() for tag in tags}
+            if codec.LENGTH_DELIMITED in wire_types:
+                return
+        for name in self._number_types:
             width = codec.FIXED_WIDTHS.get(SCALARS[name].wire_type)
             if content.size % width == 0 if width else _holds_varints(content, sample):
-                yield FieldOverride(PACKED + name)
+                yield PACKED + name
 
 
 def _holds_varints(content: Region, sample: bytes) -> bool:
@@ -221,9 +235,9 @@ def _holds_varints(content: Region, sample: bytes) -> bool:
     return is_ended and kernel.skip_varints(sample, 0, len(sample)) > len(sample) - codec.MAX_VARINT_WIDTH
 
 
-def _next_hit(scout: Prefilter | None, region: Region, at: int, end: int) -> int | None:
+def _next_hit(prefilter: Prefilter | None, region: Region, at: int, end: int) -> int | None:
     progress.report("Searching", at, region.buffer.data.size)
-    return scout.first(region.buffer.data, at, end) if scout else at if at < end else None
+    return prefilter.first(region.buffer.data, at, end) if prefilter else at if at < end else None
 
 
 def _row_of(message: MessageNode, occurrence: Occurrence) -> Node:
@@ -231,7 +245,7 @@ def _row_of(message: MessageNode, occurrence: Occurrence) -> Node:
     return rows[0] if len(rows) == 1 else message.rows()[message.row_at(occurrence.start) or 0]
 
 
-def _lines_with_hits(stream: StreamNode, scout: Prefilter) -> Iterator[Occurrence]:
+def _lines_with_hits(stream: StreamNode, prefilter: Prefilter) -> Iterator[Occurrence]:
     """Also those that cannot be decoded in bulk."""
     index = stream.body.index
     for position, first in enumerate(index.counts_before(())[:-1]):
@@ -240,16 +254,16 @@ def _lines_with_hits(stream: StreamNode, scout: Prefilter) -> Iterator[Occurrenc
         rows = {row for row, message in enumerate(messages) if message is None}
         ends = list(accumulate(len(message or b"") for message in messages))
         data, at = Rope(b"".join(filter(None, messages))), 0
-        while at < data.size and (hit := scout.first(data, at, data.size)) is not None:
+        while at < data.size and (hit := prefilter.first(data, at, data.size)) is not None:
             rows.add(row := bisect_right(ends, hit))
             at = ends[row]
         yield from (stream.items[first + row] for row in sorted(rows))
 
 
-def _stretches(node: ListNode, region: Region, scout: Prefilter | None) -> Iterator[tuple[int, int, bool]]:
+def _stretches(node: ListNode, region: Region, prefilter: Prefilter | None) -> Iterator[tuple[int, int, bool]]:
     """Ranges of a list, and whether their elements lie there as plain bytes. A frame may be compressed, or text."""
-    if isinstance(node, StreamNode) and scout and node.spelling and len(node.record_layers) == 1:
-        yield from ((line.start, line.end, False) for line in _lines_with_hits(node, scout))
+    if isinstance(node, StreamNode) and prefilter and node.spelling and len(node.record_layers) == 1:
+        yield from ((line.start, line.end, False) for line in _lines_with_hits(node, prefilter))
         return
     if not isinstance(node, StreamNode) or node.record_layers:
         yield region.start, region.end, not isinstance(node, StreamNode)

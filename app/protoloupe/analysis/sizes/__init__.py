@@ -1,1 +1,1 @@
-"""Why is it so big? Bytes and counts for each field path, and the largest single elements of one."""
+"""Size breakdown: bytes and counts for each field path, and the largest single elements of one."""

@@ -1,6 +1,6 @@
 """The largest single occurrences of a field path, found from the index's tables with no node for the others.
 
-On the way down only the largest holders are searched, since no field is larger than its holder.
+On the way down only the largest messages are searched, since no field is larger than the message that contains it.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from protoloupe.tree.nodes import Node
 from protoloupe.tree.summary import summarise
 from protoloupe.wire import kernel
 
-MAX_HOLDERS: Final = 1_000
+MAX_PARENTS: Final = 1_000
 FEW_ENOUGH_TO_LIST: Final = 10_000
 _BULKY_SHARE: Final = 0.2
 
@@ -48,7 +48,7 @@ def largest_elements(top: Node, part: SizePart, limit: int) -> SizePart:
     result.add_rest(f"({others:,} more)" if others > 0 else "(unpacking)", max(result.unexplained, 0))
     result.size -= result.unexplained
     if not is_exact:
-        result.note = f"only the {MAX_HOLDERS:,} largest messages that can hold this field were searched"
+        result.note = f"only the {MAX_PARENTS:,} largest messages that can hold this field were searched"
     return result
 
 
@@ -89,25 +89,25 @@ def _shared_steps(paths: Sequence[str]) -> int:
 def _search(top: Node, route: Route, limit: int) -> tuple[list[_Found], bool]:
     found, is_exact = [_Found(top.size, top, top)], True
     for depth, tags in enumerate(route, 1):
-        keep = limit if depth == len(route) else MAX_HOLDERS
+        keep = limit if depth == len(route) else MAX_PARENTS
         best: list[tuple[int, int, _Found, OccurrenceTable, int]] = []
         seen = 0
-        for containing_message in found:
-            for body in _bodies(containing_message.inside):
+        for parent in found:
+            for body in _bodies(parent.inside):
                 before = seen
                 for sizes in _sizes(body, tags):
                     if len(best) < keep or max(sizes) > best[0][0]:
                         for at, size in enumerate(sizes, seen):
                             if len(best) < keep:
-                                heapq.heappush(best, (size, -at, containing_message, body, at - before))
+                                heapq.heappush(best, (size, -at, parent, body, at - before))
                             elif size > best[0][0]:
-                                heapq.heapreplace(best, (size, -at, containing_message, body, at - before))
+                                heapq.heapreplace(best, (size, -at, parent, body, at - before))
                     seen += len(sizes)
         is_exact &= depth == len(route) or seen <= keep
         found = []
-        for size, _, containing_message, body, position in sorted(best, reverse=True):
+        for size, _, parent, body, position in sorted(best, reverse=True):
             progress.report("Measuring", len(found), len(best))
-            found.append(_Found(size, *_nodes(containing_message, body.select(tags)[position])))
+            found.append(_Found(size, *_nodes(parent, body.select(tags)[position])))
     return found, is_exact
 
 
@@ -129,13 +129,11 @@ def _sizes(body: OccurrenceTable, tags: Tags) -> Iterator[Sequence[int]]:
         yield [body.cut.content.size if framing else body.cut.end - body.cut.start]
 
 
-def _nodes(containing_message: _Found, occurrence: Occurrence) -> tuple[Node, Node]:
-    if (
-        containing_message.inside is not containing_message.node
-    ):  # the key or the value of a map's entry, which share one row
-        return containing_message.node, containing_message.node
-    if isinstance(containing_message.inside, MessageNode):
-        node = containing_message.inside.wire_row(occurrence)
+def _nodes(parent: _Found, occurrence: Occurrence) -> tuple[Node, Node]:
+    if parent.inside is not parent.node:  # the key or the value of a map's entry, which share one row
+        return parent.node, parent.node
+    if isinstance(parent.inside, MessageNode):
+        node = parent.inside.wire_row(occurrence)
     else:
-        node = containing_message.inside.rows()[containing_message.inside.row_at(occurrence.start) or 0]
+        node = parent.inside.rows()[parent.inside.row_at(occurrence.start) or 0]
     return node, node.entry or node

@@ -9,7 +9,6 @@ Compressed records and fields count as their unpacked bytes, so that their parts
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final
 
@@ -26,6 +25,7 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, Place
 from protoloupe.tree.overrides import FieldOverride, NumberPath
 from protoloupe.tree.summary import format_size
+from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, kernel
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 MAX_PATHS: Final = 10_000  # past this, messages that turn up under new paths are not broken down
 MAX_LOOKS: Final = 2_000  # at occurrences of one path that the kernel cannot break down
-_LOOKS_TO_SETTLE: Final = 32
+_ENOUGH_LOOKS: Final = 32
 _ACTIVITY: Final = "Measuring"
 
 
@@ -79,10 +79,10 @@ class _Measurer:
     def __init__(self, top: MessageNode | StreamNode) -> None:
         self._top = top
         self._snapshot = top.snapshot
-        self._plan = WalkTable(lambda state, tag: WalkAction(self._sum_for(self._levels[state], tag).action))
+        self._walk_table = WalkTable(lambda state, tag: WalkAction(self._sum_for(self._levels[state], tag).action))
         self._levels: dict[int, _Level] = {}
         self._sums: list[_Sum] = []
-        self._looks = 0  # since the plan was last reconsidered
+        self._looks = 0  # since the walk table was last reconsidered
         self._growth = 0  # through unpacking
 
     def measure(self) -> SizePart:
@@ -91,15 +91,9 @@ class _Measurer:
         whole.size = self._snapshot.buffer.data.size if is_root else top.size
         around = [whole]
         self._unpack(top, top.occurrence, around)
-        pending = [self._walk(top, around)]
-        while pending:
-            if found := next(pending[-1], None):
-                around.append(found[1])
-                pending.append(self._walk(found[0], around))
-            else:
-                pending.pop()
-                around.pop()
-        for state, tag, count, size in self._plan.totals():
+        for occurrence in flatten(self._walk(top, around)):
+            progress.report(_ACTIVITY, occurrence.start, occurrence.outer.buffer.data.size)
+        for state, tag, count, size in self._walk_table.totals():
             total = self._levels[state].sums[tag]
             total.count += count
             total.size += size
@@ -109,23 +103,23 @@ class _Measurer:
             part.note = f"sizes are those of the {format_size(part.size)} of wire bytes inside {layers}"
         return part
 
-    def _walk(
-        self, node: MessageNode | StreamNode, around: list[_Sum]
-    ) -> Iterator[tuple[MessageNode | StreamNode, _Sum]]:
-        """Count what the kernel leaves of a node, and give the children that have to be walked in turn."""
+    def _walk(self, node: MessageNode | StreamNode, around: list[_Sum]) -> Walk[Occurrence]:
+        """Count the occurrences that the kernel leaves to Python, and give each."""
         stream = node if isinstance(node, StreamNode) else None
         level = self._level(around[-1], node.descriptor, stream)
         room = max(codec.MAX_NESTING - len(level.shape) + bool(stream), 0)
         for body in [node.body] if isinstance(node, StreamNode) else node.bodies:
-            for occurrence in self._plan.walk(body, level.state, room, _ACTIVITY):
-                progress.report(_ACTIVITY, occurrence.start, body.region.buffer.data.size)
+            for occurrence in self._walk_table.walk(body, level.state, room, _ACTIVITY):
+                yield occurrence
                 if stream and occurrence.tag != RECORD_TAG:
                     continue
                 total = self._sum_for(level, occurrence.tag)
                 total.count += 1
                 total.size += occurrence.content.size if stream else occurrence.end - occurrence.start
                 if total.action != kernel.SKIP and (child := self._look(node, occurrence, total, around)):
-                    yield child, total
+                    around.append(total)
+                    yield self._walk(child, around)
+                    around.pop()
             if body.damage:
                 around[-1].damage += body.region.end - body.sound_end
 
@@ -146,12 +140,12 @@ class _Measurer:
             total.is_partial = True
         if total.is_open and occurrence.content.size:
             if not total.seen and not total.declared:
-                total.type_name = child.type_name + "?" * child.is_guess
+                total.type_name = f"{child.type_name}?" if child.is_guess else child.type_name
             stream = inner if isinstance(inner, StreamNode) else None
             total.seen[self._level(total, inner.descriptor, stream) if inner else None] += 1
         self._looks += 1
-        if self._looks > max(len(self._sums), 4 * _LOOKS_TO_SETTLE):
-            self._settle()
+        if self._looks > max(len(self._sums), 4 * _ENOUGH_LOOKS):
+            self._hand_over_to_kernel()
         return inner
 
     def _unpack(self, node: Node, occurrence: Occurrence | None, around: list[_Sum] | tuple[()]) -> None:
@@ -161,11 +155,11 @@ class _Measurer:
             for total in around:
                 total.size += growth
 
-    def _settle(self) -> None:
+    def _hand_over_to_kernel(self) -> None:
         """Hand over to the kernel the paths that have been looked at enough."""
         self._looks = 0
         for total in self._sums:
-            if total.action == kernel.STOP and total.is_open and total.count >= _LOOKS_TO_SETTLE:
+            if total.action == kernel.STOP and total.is_open and total.count >= _ENOUGH_LOOKS:
                 if not total.varies:
                     usual = total.seen.most_common(1)[0][0] if total.seen else self._level(total, None)
                     total.action = usual.state if usual else kernel.SKIP
@@ -174,7 +168,7 @@ class _Measurer:
                 total.is_partial |= total.action == kernel.SKIP
             elif total.seen[None] >= MAX_LOOKS:  # it was taken for a message, and often is not
                 total.action = kernel.SKIP
-        self._plan.reconsider()
+        self._walk_table.reconsider()
 
     def _level(self, owner: _Sum, descriptor: Descriptor | None, stream: StreamNode | None = None) -> _Level:
         key = descriptor, bool(stream)
@@ -197,30 +191,35 @@ class _Measurer:
         return total
 
     def _new_field(self, level: _Level, tag: int) -> _Sum:
-        shape, wire_type = (*level.shape, tag >> 3), tag & 7
-        declared = layout_of(level.descriptor).by_number.get(tag >> 3) if level.descriptor else None
-        reading = self._snapshot.decoding.readings.get(shape, FieldOverride())
+        number, wire_type = codec.decode_tag(tag)
+        shape = (*level.shape, number)
+        declared = layout_of(level.descriptor).by_number.get(number) if level.descriptor else None
+        override = self._snapshot.decoding.readings.get(shape, FieldOverride())
         if declared and tag in declared.tags:
-            type_name = declared.type_name + "[]" * (declared.is_repeated and not declared.is_map)
+            type_name = (
+                f"{declared.type_name}[]" if declared.is_repeated and not declared.is_map else declared.type_name
+            )
             total = _Sum(declared.tags, declared, declared.name, type_name, shape)
         else:
-            type_name = reading.type or codec.WIRE_TYPE_NAMES[wire_type]
-            total = _Sum((tag,), None, reading.name or str(tag >> 3), type_name, shape)
-        declared = total.declared
-        if len(self._sums) >= MAX_PATHS:
-            return total
+            type_name = override.type or codec.WIRE_TYPE_NAMES[wire_type]
+            total = _Sum((tag,), None, override.name or str(number), type_name, shape)
+        if len(self._sums) < MAX_PATHS:
+            self._choose_action(total, level, tag, override)
+        return total
+
+    def _choose_action(self, total: _Sum, level: _Level, tag: int, override: FieldOverride) -> None:
+        declared, (_, wire_type) = total.declared, codec.decode_tag(tag)
         if tag == codec.SET_ITEM_TAG and level.descriptor and layout_of(level.descriptor).is_message_set:
             total.action = kernel.STOP  # its number is inside it
         elif (declared and declared.message_type) or wire_type == codec.START_GROUP:
             total.action = self._level(total, declared.message_type if declared else None).state
-        elif wire_type == codec.LENGTH_DELIMITED and not reading.scalar:
+        elif wire_type == codec.LENGTH_DELIMITED and not override.scalar:
             full_name = declared.descriptor.full_name if declared else ""
-            total.varies = bool(reading.layers) or full_name == f"{ANY_TYPE}.value"
+            total.varies = bool(override.layers) or full_name == f"{ANY_TYPE}.value"
             total.is_open = bool(
-                total.varies or not declared or reading.type or catalogue.embedded_type_name(full_name)
+                total.varies or not declared or override.type or catalogue.embedded_type_name(full_name)
             )
             total.action = kernel.STOP if total.is_open else kernel.SKIP
-        return total
 
 
 def _to_parts(whole: _Sum, path: str, outer_name: str) -> SizePart:

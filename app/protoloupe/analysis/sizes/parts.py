@@ -1,4 +1,4 @@
-"""The answer's form: a tree of parts, in which the children of each part add up to it."""
+"""The result of a size breakdown: a tree of parts, in which the children of each part add up to it."""
 
 from __future__ import annotations
 
@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from protoloupe.tree.traversal import Walk, flatten
+
 Kind = Literal["field", "element", "overhead", "damage"]
 Route = tuple[tuple[int, ...], ...]  # for each level from the measured node down, the tags that a field has there
 
 
 @dataclass(eq=False)
 class SizePart:
+    """One row of a size breakdown: a field, an element, overhead or damage, with its size in bytes."""
+
     name: str
     path: str  # a field's has no indexes, since it stands for every element; an element's resolves
     size: int
@@ -25,12 +29,14 @@ class SizePart:
 
     def descendants(self, max_depth: int | None = None) -> Iterator[SizePart]:
         """Each before its own children."""
-        pending = [(child, 1) for child in reversed(self.children)]
-        while pending:
-            part, depth = pending.pop()
-            yield part
-            if max_depth is None or depth < max_depth:
-                pending += [(child, depth + 1) for child in reversed(part.children)]
+
+        def below(part: SizePart, depth: int) -> Walk[SizePart]:
+            for child in part.children:
+                yield child
+                if max_depth is None or depth < max_depth:
+                    yield below(child, depth + 1)
+
+        return flatten(below(self, 1))
 
     def add_rest(self, name: str, size: int, kind: Kind = "overhead") -> None:
         if size:

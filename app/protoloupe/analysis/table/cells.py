@@ -25,7 +25,7 @@ _NOT_JSON_NUMBERS: Final = ("nan", "inf", "-inf")
 
 
 class Column:
-    """A path within a row. Columns form a tree that grows as rows are read, and outlives edits."""
+    """A table column: a path within a row. Columns form a tree that grows as rows are read, and outlives edits."""
 
     def __init__(self, path: str = "", order: tuple[tuple[int, str], ...] = (), key: tuple[str, str] | None = None):
         self.path = path
@@ -47,6 +47,8 @@ class Column:
 
 
 class Cell(NamedTuple):
+    """A table cell: one value or a list of values, as text."""
+
     value: str | list[str]
     kind: Kind
     is_default: bool = False  # of an absent field that cannot be told from one set to this

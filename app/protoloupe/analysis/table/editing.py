@@ -1,4 +1,4 @@
-"""Setting a cell from its text and deleting rows, each as one step. The table is one of the present snapshot."""
+"""Table edits: set a cell from its text, or delete rows. The table must be of the editor's present snapshot."""
 
 from __future__ import annotations
 

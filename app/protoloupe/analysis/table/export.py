@@ -14,7 +14,7 @@ from typing import Final
 
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Cell, Column, Row, titles
-from protoloupe.analysis.table.flattening import Limits, flatten
+from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.analysis.table.table import Table, filled_columns, in_order
 from protoloupe.errors import FileError, LimitError
 from protoloupe.tree.scalar_text import format_key
@@ -75,11 +75,11 @@ def _inert(text: str) -> str:
 
 
 def _rows(table: Table, max_cells: int) -> Iterator[Row]:
-    limits = Limits(max_cells, sys.maxsize, sys.maxsize)
+    limits = RowLimits(max_cells, sys.maxsize, sys.maxsize)
     for index in range(table.count):
         progress.report("Exporting", index, table.count)
         node = table.elements[index]
-        row = flatten(node, table.top, limits)
+        row = read_row(node, table.top, limits)
         if (key := node.place.key) is not None:
             is_text = isinstance(key, str)
             row[table.top.child(KEY, -1)] = Cell(str(key), "text") if is_text else Cell(format_key(key), "number")

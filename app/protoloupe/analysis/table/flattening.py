@@ -1,4 +1,4 @@
-"""One element as a row of cells.
+"""Flatten one element of a list into a row of cells.
 
 A node costs tens of microseconds, which is too much for each cell of a scrolling table. So a small, sound message
 that its schema wholly explains is read by Google's runtime. Any other is read through the tree, with the same result.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from google.protobuf import message_factory
@@ -21,6 +22,7 @@ from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
 from protoloupe.tree.summary import summarise
+from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType
 
@@ -31,7 +33,9 @@ DAMAGE: Final = "!damage"
 _RUNTIME_MAX_SIZE: Final = 1 << 16
 
 
-class Limits(NamedTuple):
+class RowLimits(NamedTuple):
+    """The most that is read for one row: cells, values in a list, and bytes in a value."""
+
     cells: int
     values: int  # in one list
     value_size: int
@@ -41,7 +45,7 @@ class _NeedsTheTree(Exception):
     pass
 
 
-def flatten(node: Node, top: Column, limits: Limits) -> Row:
+def read_row(node: Node, top: Column, limits: RowLimits) -> Row:
     """Stops once it has more than `limits.cells` cells."""
     is_plain = (
         not node.snapshot.decoding.readings and node.content and not (node.occurrence and node.occurrence.missing)
@@ -54,15 +58,11 @@ def flatten(node: Node, top: Column, limits: Limits) -> Row:
     return from_tree(node, top, limits)
 
 
-def from_tree(top_node: Node, top: Column, limits: Limits) -> Row:
+def from_tree(top_node: Node, top: Column, limits: RowLimits) -> Row:
     row: Row = {}
-    pending = [iter([(top_node, top)])]
-    while pending and len(row) <= limits.cells:
-        progress.report("Reading")
-        if not (found := next(pending[-1], None)):
-            pending.pop()
-            continue
-        node, column = found
+
+    def visit(node: Node, column: Column) -> Walk[Node]:
+        yield node
         if isinstance(node, DamageNode):
             row[top.child(DAMAGE, codec.MAX_FIELD_NUMBER + 1)] = Cell(node.cause, "damage", is_cut=True)
         elif isinstance(node, ScalarNode):
@@ -72,12 +72,17 @@ def from_tree(top_node: Node, top: Column, limits: Limits) -> Row:
                 row[column] = Cell(text, kind_of(node.scalar, node.enum_type), is_cut=is_cut)
         elif isinstance(node, MessageNode):
             _add_defaults(row, column, node.descriptor)
-            pending.append(_fields(node, column))
+            yield from starmap(visit, _fields(node, column))
         elif isinstance(node, ListNode):
             cell = _list_cell(node, limits)
             if cell:
                 row[column] = cell
-            pending.append(_elements(node, column, () if cell else node.elements))
+            yield from starmap(visit, _elements(node, column, () if cell else node.elements))
+
+    for _ in flatten(visit(top_node, top)):
+        progress.report("Reading")
+        if len(row) > limits.cells:
+            break
     return row
 
 
@@ -95,7 +100,7 @@ def _elements(items: ListNode, column: Column, elements: Sequence[Node]) -> Iter
     yield from ((damage, column) for damage in items.damage)
 
 
-def _list_cell(items: ListNode, limits: Limits) -> Cell | None:
+def _list_cell(items: ListNode, limits: RowLimits) -> Cell | None:
     """None unless the elements are scalars of one type."""
     first = items.elements[0] if items.counted and not isinstance(items, MapNode) else None
     if not isinstance(first, ScalarNode):
@@ -131,7 +136,7 @@ def _cell(value: Any, scalar: ScalarType, field: FieldInfo) -> Cell:
     return Cell(value_text(value, scalar, field.enum_type), kind_of(scalar, field.enum_type))
 
 
-def _from_runtime(descriptor: Descriptor, data: bytes, top: Column, limits: Limits) -> Row:
+def _from_runtime(descriptor: Descriptor, data: bytes, top: Column, limits: RowLimits) -> Row:
     parsed = message_factory.GetMessageClass(descriptor).FromString(data)
     size = len(parsed.SerializePartialToString())
     parsed.DiscardUnknownFields()

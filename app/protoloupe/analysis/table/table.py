@@ -1,4 +1,4 @@
-"""A list of one snapshot as a table: its rows, the columns to start with, and the way to and from the tree."""
+"""The table model, and the choice of which list to show for a node."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Final
 
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Column, Row, join_path
-from protoloupe.analysis.table.flattening import Limits, flatten
+from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.errors import PathError
 from protoloupe.tree import paths
 from protoloupe.tree.ancestors import row_above
@@ -17,12 +17,14 @@ from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, Stream
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 
-ON_SCREEN: Final = Limits(cells=512, values=256, value_size=4096)
+ON_SCREEN: Final = RowLimits(cells=512, values=256, value_size=4096)
 _ROWS_SAMPLED: Final = 32
 _NODES_SEARCHED: Final = 200
 
 
 class Table:
+    """A repeated field or a stream of one snapshot, as rows that are read on demand."""
+
     def __init__(self, node: Node, top: Column | None = None) -> None:
         """Give the `top` of an earlier table of the same list to keep its columns."""
         if not isinstance(node, ListNode):
@@ -32,8 +34,8 @@ class Table:
         self.elements = node.elements
         self.count = len(self.elements)
 
-    def row(self, index: int, limits: Limits = ON_SCREEN) -> Row:
-        return flatten(self.elements[index], self.top, limits)
+    def row(self, index: int, limits: RowLimits = ON_SCREEN) -> Row:
+        return read_row(self.elements[index], self.top, limits)
 
     def sample_columns(self) -> list[Column]:
         """Those of the first rows, and of some from all over."""

@@ -1,4 +1,4 @@
-"""Element types: their names, how one is typed and shown, and how the stored numbers of a field spell them."""
+"""Tensor element types: their names, parsing and printing, and how a field's numbers encode them."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class ElementType:
+    """A tensor's element type (dtype), such as float32, bfloat16 or int4."""
+
     name: str
     bits: int
     plain: np.dtype[Any]  # one of numpy's own that holds every value exactly
@@ -67,16 +69,14 @@ class ElementType:
             converted = values.astype(self.dtype if not self.is_integer else self.plain).astype(self.dtype)
             back = converted.astype(self.plain)
             if self.is_integer:
-                misfits = back != values
+                is_lost = back != values
             else:
-                misfits = (np.isnan(back) != np.isnan(values)) | (np.isinf(back) != np.isinf(values))
+                is_lost = (np.isnan(back) != np.isnan(values)) | (np.isinf(back) != np.isinf(values))
                 if self.bits < 8:  # these have no infinity, and silently take their largest value
-                    misfits |= (
-                        np.abs(values)
-                        > np.arange(1 << self.bits, dtype=np.uint8).view(self.dtype).astype(self.plain).max()
-                    )
-        if misfits.any():
-            raise EditError(f"{values[misfits][0]} does not fit {self.name}")
+                    every_value = np.arange(1 << self.bits, dtype=np.uint8).view(self.dtype).astype(self.plain)
+                    is_lost |= np.abs(values) > every_value.max()
+        if is_lost.any():
+            raise EditError(f"{values[is_lost][0]} does not fit {self.name}")
         return converted
 
 
@@ -102,7 +102,7 @@ def element_type(name: str) -> ElementType:
 
 
 class Coding:
-    """How stored numbers, the units, make elements.
+    """The conversion between a field's stored numbers, the units, and a tensor's elements.
 
     Bytes and floats are viewed as the elements. An integer holds an integer's value or a float's bit pattern.
     A complex element takes two numbers; with `packs_bits` a byte's worth of narrow elements share one, low bits first.

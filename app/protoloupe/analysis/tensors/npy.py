@@ -1,4 +1,4 @@
-"""A tensor out to NumPy's .npy format and back in, a chunk at a time.
+"""Export a tensor to NumPy's .npy format, and import one, a chunk at a time.
 
 The format has no bfloat16, fp8 or 4-bit types: those go out as the next wider type, which holds them exactly.
 """
@@ -100,10 +100,12 @@ def _open(npy: Rope) -> tuple[Dims, Fetch]:
         read_header = npy_format.read_array_header_1_0 if is_first_version else npy_format.read_array_header_2_0
         shape, is_fortran, dtype = read_header(head)
     except (ValueError, TypeError, SyntaxError, TokenError):
-        hint = ": it is a zip, such as an .npz, so save one array of it with numpy.save" * (npy.read(0, 2) == b"PK")
+        hint = (
+            ": it is a zip, such as an .npz, so save one array of it with numpy.save" if npy.read(0, 2) == b"PK" else ""
+        )
         raise FormatError(f"this is not a .npy file{hint}") from None
     if dtype.kind not in "biufc":
-        hint = "; save bfloat16 or fp8 values as float32" * (dtype.kind == "V")
+        hint = "; save bfloat16 or fp8 values as float32" if dtype.kind == "V" else ""
         raise FormatError(f"the array holds {dtype.name}, not plain numbers{hint}")
     data, size = npy.slice(head.tell()), math.prod(shape) * dtype.itemsize
     if data.size < size:

@@ -17,7 +17,10 @@ from protoloupe.analysis.tensors.tensor import Tensor
 
 
 class PlaneImage(NamedTuple):
-    """A block with a NaN has NaN in both. One past the last element has a low above its high."""
+    """A downsampled plane: the lowest and the highest element of each block.
+
+    A block with a NaN has NaN in both. One past the last element has a low above its high.
+    """
 
     lows: Array
     highs: Array

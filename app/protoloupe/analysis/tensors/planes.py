@@ -16,6 +16,8 @@ FOLD: Final = 10
 
 
 class Plane(NamedTuple):
+    """A two-dimensional slice of a tensor, as a grid shows it."""
+
     start: int = 0  # the flat position of its first element
     size: int = 0
     columns: int = 1
@@ -28,6 +30,8 @@ class Plane(NamedTuple):
 
 
 class Planes:
+    """The division of a tensor's shape into planes, with the selectors that choose one."""
+
     def __init__(self, shape: Sequence[int]) -> None:
         long = [(axis, size) for axis, size in enumerate(shape) if size != 1] if all(shape) else [(0, 0)]
         last = long.pop()[1] if long else 1

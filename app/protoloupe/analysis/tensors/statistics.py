@@ -19,6 +19,8 @@ _LARGEST: Final = float(np.finfo(np.float64).max)
 
 
 class Statistics(NamedTuple):
+    """A tensor's minimum, maximum and mean, and its counts of zeros, NaNs and infinities."""
+
     minimum: float | None  # None where no element is finite; exact for integers
     maximum: float | None
     mean: float | None

@@ -32,7 +32,7 @@ Fetch = Callable[[int, int], Array]  # the numbers from one position to another
 
 
 class NumberCodec:
-    """Between the payloads of one scalar type and an array. With no type, each byte is a number."""
+    """A bulk converter between the payloads of one scalar type and an array. With no type, each byte is a number."""
 
     def __init__(self, scalar: ScalarType | None) -> None:
         name = scalar.name if scalar else "uint8"
@@ -126,6 +126,8 @@ class _UnpackedRun(_IndexedRun):
 
 
 class Store:
+    """A tensor's data field, as one flat array of numbers that is read and rewritten by ranges."""
+
     def __init__(self, node: Node, as_bytes: bool = False) -> None:
         self.node = node
         scalar = None if as_bytes else list_scalar(node)

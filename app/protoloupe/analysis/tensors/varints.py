@@ -1,4 +1,4 @@
-"""Many varints at once, with numpy."""
+"""Encode and decode arrays of varints with numpy."""
 
 from __future__ import annotations
 
