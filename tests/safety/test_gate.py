@@ -16,6 +16,7 @@ from protoloupe.editing.deletion import delete_together
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.sources import MemorySource
+from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.features.edit.changes_pane import reverter
 from protoloupe.ui.features.inspector.details import facts_of
 from tests import kitchen
@@ -47,7 +48,7 @@ EVERY_EDIT = EDITS | {
     "copy an element": lambda d: copied(d, Side("children", None, 1), "children[0]"),
     "copy a list": lambda d: copied(d, Side.of(d.node("deltas")), "deltas"),
     "copy a new list": lambda d: copied(d, Side("tags"), "tags"),
-    "revert": lambda d: (d.set("id", "2"), d.set("word", "w"), reverter(d, d.unsaved_changes(), 0)(d)),
+    "revert": lambda d: (d.set("id", "2"), d.set("word", "w"), reverter(DocumentState.of(d), 0)(d)),
 }
 
 
@@ -168,7 +169,7 @@ def test_a_change_inside_a_duplicate_is_not_reverted_by_removing_the_field(path)
     document = opened(path)
     document.duplicate("children[0]"), document.set("children[1].level", "2"), document.set("id", "2")
     with pytest.raises(EditError, match="no saved value"):
-        reverter(document, document.unsaved_changes(), 1)(document)
+        reverter(DocumentState.of(document), 1)(document)
 
 
 @pytest.mark.parametrize(("field", "values", "old"), [("blob", [7, 8], "ff 00"), ("deltas", [900, 8, 7], "1, 2, 3")])
@@ -176,6 +177,6 @@ def test_an_import_shows_the_old_value_and_is_reverted_to_it(field, values, old)
     document = kitchen.document(encoded(BASE), "kitchen.Three")
     imported(document, field, values), document.set("word", "w")
     assert old in document.unsaved_changes()[0].old and (field == "deltas" or old in was(document, field))
-    reverter(document, document.unsaved_changes(), 0)(document)
+    reverter(DocumentState.of(document), 0)(document)
     document.delete("word")
     assert parsed(document) == BASE

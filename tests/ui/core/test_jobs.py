@@ -78,3 +78,29 @@ def test_closing_twice_behind_slow_work_asks_once(rig):
         rig.press("Ctrl+W", "Ctrl+W", settles=False)
         stall.released.set()
         rig.until(lambda: not rig.workspace.sessions)
+
+
+def test_the_window_shows_nothing_of_an_edit_until_its_job_ends(rig, monkeypatch):
+    rig.open(three(id=1), THREE)
+    monkeypatch.setattr(jobs, "INLINE_BUDGET", -1)
+    stall, session = Stall(), rig.session
+
+    def work(document):
+        progress.report("Starting")
+        document.set("id", "2")
+        stall(document)
+
+    def shown():
+        rig.workspace.state_changed.emit()
+        return (
+            rig.window.isWindowModified(),
+            rig.window.menus.actions["edit.undo"].isEnabled(),
+            len(session.state.changes),
+        )
+
+    session.edit("Editing", work)
+    rig.until(lambda: session.document.is_modified)
+    assert shown() == (False, False, 0)
+    stall.released.set()
+    rig.until(lambda: not session.is_editing)
+    assert shown() == (True, True, 1)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from protoloupe.editing.editor import Event
-from protoloupe.ui.core.jobs import Job
+from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets import theme
 from protoloupe.ui.widgets.controls import button, plain_label, plain_tip, sentence
@@ -56,33 +56,18 @@ class FollowingPane(QWidget):
         self.column.addLayout(self.top_row)
         self.column.addWidget(self.notice)
         self._is_stale = False
-        self._jobs: dict[str, Job] = {}
-        self._wanted: dict[str, object] = {}
+        self._latest = LatestJobs(session.jobs, self)
         session.changed.connect(self._on_changed)
-        jobs, wanted = self._jobs, self._wanted
-        self.destroyed.connect(lambda: _abandon(jobs, wanted))
 
     def refresh(self) -> None:
         raise NotImplementedError
 
     def run_latest(self, label: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Later work with the same label cancels this, and so does closing the pane."""
-        self.drop(label)
-        wanted = self._wanted
-        ticket = wanted[label] = object()
-
-        def if_wanted(callback: Callable[..., object]) -> Callable[..., object]:
-            return lambda *results: wanted.get(label) is ticket and callback(*results)
-
-        on_cancel = if_wanted(lambda: self._on_cancelled(label))
-        job = self.session.jobs.attempt(label, work, if_wanted(then), if_wanted(self.fail), on_cancel)
-        if job:
-            self._jobs[label] = job
+        self._latest.run(label, label, work, then, self.fail, lambda: self._on_cancelled(label))
 
     def drop(self, label: str) -> None:
-        self._wanted.pop(label, None)
-        if job := self._jobs.pop(label, None):
-            job.cancel()
+        self._latest.drop(label)
 
     def fail(self, error: object) -> None:
         self.warn(error)
@@ -123,9 +108,3 @@ class FollowingPane(QWidget):
     def _try_again(self) -> None:
         self.say()
         self.refresh()
-
-
-def _abandon(jobs: dict[str, Job], wanted: dict[str, object]) -> None:
-    wanted.clear()
-    for job in jobs.values():
-        job.cancel()

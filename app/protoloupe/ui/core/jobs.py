@@ -15,6 +15,8 @@ from protoloupe.errors import ProtoloupeError
 from protoloupe.ui.core.input_queue import hold_input
 
 T = TypeVar("T")
+OnError = Callable[[ProtoloupeError], object] | None
+OnCancel = Callable[[], object] | None
 
 INLINE_BUDGET: Final = 0.03
 _REPORT_INTERVAL: Final = 0.05
@@ -56,8 +58,8 @@ class Jobs(QObject):
         label: str,
         work: Callable[[], T],
         then: Callable[[T], object],
-        on_error: Callable[[ProtoloupeError], object] | None = None,
-        on_cancel: Callable[[], object] | None = None,
+        on_error: OnError = None,
+        on_cancel: OnCancel = None,
     ) -> Job | None:
         """Do the work here and now if it is quick. Otherwise start it again as a job, and return that."""
         if self._is_closed:
@@ -78,8 +80,8 @@ class Jobs(QObject):
         label: str,
         work: Callable[[], T],
         then: Callable[[T], object],
-        on_error: Callable[[ProtoloupeError], object] | None = None,
-        on_cancel: Callable[[], object] | None = None,
+        on_error: OnError = None,
+        on_cancel: OnCancel = None,
     ) -> Job:
         job = Job(label)
         if self._is_closed:

@@ -1,14 +1,14 @@
 """One open document in the window: its snapshot, its selection and its jobs.
 
-Panes know the session and not each other. They hold no truth: they draw `snapshot` and `selection`, read through
-`read`, and change things through `edit`. Neither ever makes the window wait.
+Panes know the session and not each other. They hold no truth: they draw `snapshot`, `state` and `selection`, read
+through `read`, and change things through `edit`. Neither ever makes the window wait.
 """
 
 from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
@@ -20,27 +20,32 @@ from protoloupe.tree import paths
 from protoloupe.tree.navigation import trail
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.snapshot import Snapshot
+from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.input_queue import hold_input
-from protoloupe.ui.core.jobs import Job, Jobs
+from protoloupe.ui.core.jobs import Job, Jobs, OnError
+from protoloupe.ui.core.latest_jobs import LatestJobs
 
 T = TypeVar("T")
-OnError = Callable[[ProtoloupeError], object] | None
 
 
 class Session(QObject):
-    changed = Signal(object)  # an Event; `snapshot` is already the new one, and `selected` follows
+    """An open document as the window sees it, with the queue of its edits."""
+
+    changed = Signal(object)  # an Event; `snapshot` and `state` are already the new ones, and `selected` follows
     selected = Signal(object)  # the Node in `selection`
     status_message = Signal(str)  # a passing line for the status bar
     closed = Signal()
 
     def __init__(self, document: Document, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.document = document
+        self.document = document  # a job may be changing it: the UI thread reads `snapshot` and `state`
+        self.state = DocumentState.of(document)
         self.snapshot = document.snapshot  # the one on screen, while a job may be making the next
         self.selection: Node = self.snapshot.root
         self.jobs = Jobs(self)
+        self.reads = LatestJobs(self.jobs, self)  # work on a snapshot, which changes nothing
+        self.read = self.reads.run
         self.is_closed = False
-        self._latest: dict[Hashable, tuple[object, Job | None]] = {}
         self._edits: deque[Callable[[], object]] = deque()
         self._events: deque[Event] = deque()
         document.listeners.append(self._hear)
@@ -49,44 +54,9 @@ class Session(QObject):
     def is_editing(self) -> bool:
         return bool(self._edits)
 
-    def is_reading(self, *keys: Hashable) -> bool:
-        return any(key in self._latest for key in keys)
-
     def hold_input(self, then: Callable[[], object] | None = None) -> None:
         """Make keys and clicks, and `then`, wait for the edits that are under way."""
         hold_input(self, lambda: self.is_editing, lambda: then and not self.is_closed and then())
-
-    def drop_read(self, key: Hashable) -> None:
-        """Cancel a read, so that neither its result nor its error arrives."""
-        if (earlier := self._latest.pop(key, None)) and earlier[1]:
-            earlier[1].cancel()
-
-    def read(
-        self, key: Hashable, label: str, work: Callable[[], T], then: Callable[[T], object], on_error: OnError = None
-    ) -> None:
-        """Work something out from a snapshot. A later read with the same key cancels this one and drops its result."""
-        if self.is_closed:
-            return
-        self.drop_read(key)
-        ticket = object()
-        self._latest[key] = ticket, None
-
-        def is_latest() -> bool:
-            return self._latest.get(key, (None,))[0] is ticket and bool(self._latest.pop(key))
-
-        try:
-            job = self.jobs.attempt(
-                label,
-                work,
-                lambda result: is_latest() and then(result),
-                lambda error: is_latest() and (on_error or self.jobs.failed.emit)(error),
-                is_latest,
-            )
-        except Exception:
-            is_latest()  # input may be waiting for this read to end
-            raise
-        if job:
-            self._latest[key] = ticket, job
 
     def select(self, target: Node | str, on_error: OnError = None) -> None:
         """Select a node, or the one at a path. The tree reveals it, and the other panes follow."""
@@ -159,7 +129,6 @@ class Session(QObject):
         self.is_closed = True
         self.jobs.close()
         self._edits.clear()
-        self._latest.clear()
         self.closed.emit()
         self.document.listeners.remove(self._hear)
 
@@ -172,6 +141,7 @@ class Session(QObject):
         if not self._events:
             return
         snapshot = self.snapshot = self.document.snapshot
+        self.state = DocumentState.of(self.document)
         old = self.selection
         while self._events:
             self.changed.emit(self._events.popleft())

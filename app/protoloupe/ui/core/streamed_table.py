@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Final, cast
 
@@ -11,8 +11,8 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistent
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView, QWidget
 
-from protoloupe.errors import ProtoloupeError
-from protoloupe.ui.core.jobs import Job, Jobs
+from protoloupe.ui.core.jobs import Jobs
+from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.widgets.controls import plain_tip, sentence
 
 MAX_ROWS: Final = 100_000
@@ -33,23 +33,6 @@ class Column:
     is_ticked: Callable[[Any], bool | None] = lambda row: None  # None where the row has no tick box
 
 
-@dataclass
-class _Run:
-    """What a job fills. It knows no widget, so it may outlive the table."""
-
-    rows: list[Any] = field(default_factory=list)
-    job: Job | None = None
-    ending: str | None = ""  # None while it runs; then empty, or why the rows are not all there are
-
-    def end(self, ending: str) -> None:
-        self.ending = ending if self.ending is None else self.ending
-
-    def cancel(self) -> None:
-        self.end("Stopped")
-        if self.job:
-            self.job.cancel()
-
-
 class Results(QAbstractTableModel):
     advanced = Signal()  # there are more rows, or the job has ended
     toggled = Signal(object)  # a row whose tick box the user switched; the column's owner keeps the state
@@ -57,40 +40,42 @@ class Results(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.rows: list[Any] = []
-        self.ending: str | None = ""
+        self.ending: str | None = ""  # None while the job runs; then empty, or why some rows are missing
         self._columns: Sequence[Column] = ()
-        runs = self._runs = [_Run()]
+        self._found: list[Any] = []  # the job appends to it, and a timer takes its rows into the model
+        self._latest: LatestJobs | None = None
         self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._publish)
-        self.destroyed.connect(lambda: runs[0].cancel())
 
     def clear(self, columns: Sequence[Column]) -> None:
-        self._runs[0].cancel()
+        if self._latest:
+            self._latest.drop_all()
         self._timer.stop()
         self.beginResetModel()
-        self.rows, self.ending, self._columns, self._runs[0] = [], "", columns, _Run()
+        self.rows, self._found, self.ending, self._columns = [], [], "", columns
         self.endResetModel()
 
     def fill(self, jobs: Jobs, label: str, columns: Sequence[Column], produce: Callable[[], Iterable[Any]]) -> None:
         self.clear(columns)
-        run = self._runs[0]
-        self.ending = run.ending = None
+        self.ending, found = None, self._found
 
         def work() -> str:
             rows = iter(produce())
             for row in islice(rows, MAX_ROWS):
-                run.rows.append(row)
+                found.append(row)
             return "" if next(rows, None) is None else f"Stopped at the limit of {MAX_ROWS:,}"
 
-        def fail(error: ProtoloupeError) -> None:
-            run.end(sentence(error))
-
-        run.job = jobs.start(label, work, run.end, fail, run.cancel)
+        self._latest = self._latest or LatestJobs(jobs, self)
+        self._latest.run(
+            "rows", label, work, self._end, lambda error: self._end(sentence(error)), self.stop, inline=False
+        )
         self._timer.start()
         self.advanced.emit()
 
     def stop(self) -> None:
-        self._runs[0].cancel()
+        if self._latest and self.ending is None:
+            self._latest.drop_all()
+            self._end("Stopped")
 
     def line(self, position: int) -> str:
         return "\t".join(column.text(self.rows[position]) for column in self._columns).rstrip("\t")
@@ -100,17 +85,16 @@ class Results(QAbstractTableModel):
             self.toggled.emit(self.rows[position])
             self.dataChanged.emit(self.index(position, 0), self.index(position, len(self._columns) - 1))
 
-    def _publish(self) -> None:
-        run = self._runs[0]
-        if run.job and run.job.is_cancelled:
-            run.cancel()
-        self.ending = run.ending
-        if added := run.rows[len(self.rows) :]:
+    def _end(self, ending: str) -> None:
+        self._timer.stop()
+        self._publish(ending)
+
+    def _publish(self, ending: str | None = None) -> None:
+        self.ending = ending
+        if added := self._found[len(self.rows) :]:
             self.beginInsertRows(_TOP, len(self.rows), len(self.rows) + len(added) - 1)
             self.rows += added
             self.endInsertRows()
-        if self.ending is not None:
-            self._timer.stop()
         self.advanced.emit()
 
     def rowCount(self, parent: Index = _TOP) -> int:

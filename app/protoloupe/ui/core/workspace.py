@@ -105,7 +105,7 @@ class Workspace(QObject):
 
     def open_document(self, document: Document, *, activates: bool = True) -> Session:
         if not document.file and "." not in document.name:  # as in Pasted 2
-            taken = {each.document.name for each in self._tabs}
+            taken = {each.state.name for each in self._tabs}
             numbered = (f"{document.name} {number}" for number in count(2))
             document.name = next(name for name in chain([document.name], numbered) if name not in taken)
         session = Session(document, self)
@@ -215,17 +215,17 @@ class Workspace(QObject):
         self._label_tabs()
 
     def _note_recent(self, session: Session) -> None:
-        file, recent = session.document.file, self.recent_files()
+        file, recent = session.state.file, self.recent_files()
         if file and file.identity and recent[:1] != [file.path]:
             self.settings.set("recent", [str(path) for path in dict.fromkeys([file.path, *recent])][:_MAX_RECENT])
 
     def _label_tabs(self) -> None:
-        paths = [each.document.file.path for each in self._tabs if each.document.file]
+        paths = [each.state.file.path for each in self._tabs if each.state.file]
         for session, tab in self._tabs.items():
-            document, index = session.document, self.tabs.indexOf(tab.widget)
-            title = _distinct_name(document.file.path, paths) if document.file else document.name
-            self.tabs.setTabText(index, literal(title) + (" *" if document.is_modified else ""))
-            self.tabs.setTabToolTip(index, plain_tip(str(document.file.path)) if document.file else "")
+            state, index = session.state, self.tabs.indexOf(tab.widget)
+            title = _distinct_name(state.file.path, paths) if state.file else state.name
+            self.tabs.setTabText(index, literal(title) + (" *" if state.is_modified else ""))
+            self.tabs.setTabToolTip(index, plain_tip(str(state.file.path)) if state.file else "")
         self.state_changed.emit()
 
     def _on_current_changed(self) -> None:

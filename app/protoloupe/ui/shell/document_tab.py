@@ -230,7 +230,7 @@ class DocumentTab(QWidget):
 
     def _show_unread_text(self) -> None:
         shown: QWidget = self.tree
-        if self.session.document.identity.unread_notation:
+        if self.session.state.identity.unread_notation:
             import webencodings
 
             if not self.text:

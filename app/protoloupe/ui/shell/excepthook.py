@@ -57,7 +57,7 @@ class Faults(QObject):
     def _show(self, place: object, details: str) -> None:
         if place is None:
             session = self._workspace.session
-            if session and session.document.file and not session.document.file.is_readable():  # not since a reload
+            if session and session.state.file and not session.state.file.is_readable():  # not since a reload
                 self._workspace.tell(details)
         elif place in self._seen:
             self._workspace.tell(f"The same unexpected error came again: {details.splitlines()[-1]}")

@@ -94,6 +94,6 @@ class MainWindow(QMainWindow):
     def _show_state(self) -> None:
         tabs, session = self.workspace.tabs, self.workspace.session
         self._pages.setCurrentWidget(tabs if tabs.count() else self.welcome)
-        name = printable(session.document.name) if session else tabs.tabText(tabs.currentIndex()).replace("&&", "&")
+        name = printable(session.state.name) if session else tabs.tabText(tabs.currentIndex()).replace("&&", "&")
         self.setWindowTitle(name.replace("[*]", "[*][*]") + "[*] - Protoloupe" if name else "Protoloupe[*]")
-        self.setWindowModified(bool(session and session.document.is_modified))
+        self.setWindowModified(bool(session and session.state.is_modified))

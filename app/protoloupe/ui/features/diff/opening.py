@@ -16,7 +16,7 @@ from protoloupe.ui.features.diff.view import DiffView
 
 def compare_with_saved(workspace: Workspace, session: Session) -> None:
     view = DiffView(workspace, Version(session, is_saved=True), Version(session))
-    workspace.open_tab(view, f"Changes to {session.document.name}")
+    workspace.open_tab(view, f"Changes to {session.state.name}")
 
 
 def compare_files(workspace: Workspace, old: Session | Path, new: Path, given: Options | None = None) -> None:
@@ -25,14 +25,14 @@ def compare_files(workspace: Workspace, old: Session | Path, new: Path, given: O
             workspace, old, given or workspace.options, lambda made: compare_files(workspace, made, new, given)
         )
         return
-    model, layers = old.document.message_type, given.layers if given else None
-    options = replace(old.document.options, layers=layers, type_name=model.full_name if model else None)
+    model, layers = old.state.message_type, given.layers if given else None
+    options = replace(old.state.options, layers=layers, type_name=model.full_name if model else None)
     _with_session(workspace, new, options, lambda session: _compare_sessions(workspace, old, session))
 
 
 def _with_session(workspace: Workspace, path: Path, options: Options, then: Callable[[Session], object]) -> None:
     for session in workspace.sessions:
-        if session.document.file and session.document.file.path.resolve() == path.resolve():
+        if session.state.file and session.state.file.path.resolve() == path.resolve():
             then(session)
             return
     workspace.jobs.start(
@@ -45,12 +45,12 @@ def _with_session(workspace: Workspace, path: Path, options: Options, then: Call
 def _compare_sessions(workspace: Workspace, old: Session, new: Session) -> None:
     def show(_: object) -> None:
         if old in workspace.sessions:
-            remarks = (" (old)", " (new)") if old.document.name == new.document.name else ("", "")
+            remarks = (" (old)", " (new)") if old.state.name == new.state.name else ("", "")
             view = DiffView(workspace, Version(old, remark=remarks[0]), Version(new, remark=remarks[1]))
-            workspace.open_tab(view, f"{old.document.name} ↔ {new.document.name}")
+            workspace.open_tab(view, f"{old.state.name} ↔ {new.state.name}")
 
     if old is new:
         compare_with_saved(workspace, old)
     elif old in workspace.sessions:
-        follower = new if old.document.message_type else old
+        follower = new if old.state.message_type else old
         follower.edit("Reading both as one type", lambda _: read_alike(old.document, new.document), show)

@@ -30,11 +30,11 @@ class Version:
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.session.document.baseline.snapshot if self.is_saved else self.session.snapshot
+        return self.session.state.baseline.snapshot if self.is_saved else self.session.snapshot
 
     @property
     def title(self) -> str:
-        return printable(self.session.document.name) + (" as saved" if self.is_saved else self.remark)
+        return printable(self.session.state.name) + (" as saved" if self.is_saved else self.remark)
 
 
 class Surroundings(NamedTuple):

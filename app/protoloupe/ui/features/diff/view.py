@@ -150,7 +150,7 @@ class DiffView(QWidget):
             button.setEnabled(bool(self.view.results.rows))
         for button, version in zip(self.copy_buttons, self._versions, strict=True):
             button.setEnabled(bool(row) and row.mark is not Mark.ENCODING and not row.name and not version.is_saved)
-        is_last_edit = self._copies and self._copies[-1][0].document.history.done[-1:] == [self._copies[-1][1]]
+        is_last_edit = self._copies and self._copies[-1][0].state.last_done is self._copies[-1][1]
         self.undo_button.setEnabled(bool(is_last_edit))
 
     def _present(self, difference: Difference) -> None:

@@ -135,7 +135,7 @@ ACTIONS: Final = (
         "&Undo",
         on_session(lambda workspace, session: _step(workspace, session, "Undo", Document.undo)),
         (Key.Undo,),
-        lambda workspace: bool(workspace.session and workspace.session.document.history.done),
+        lambda workspace: bool(workspace.session and workspace.session.state.last_done),
     ),
     Action(
         "edit.redo",
@@ -144,7 +144,7 @@ ACTIONS: Final = (
         "&Redo",
         on_session(lambda workspace, session: _step(workspace, session, "Redo", Document.redo)),
         ("Ctrl+Shift+Z", Key.Redo),
-        lambda workspace: bool(workspace.session and workspace.session.document.history.undone),
+        lambda workspace: bool(workspace.session and workspace.session.state.can_redo),
     ),
     field_action(
         "value", 2, "Edit &Value", _edit_value, ("F2",), lambda node: isinstance(node, ScalarNode | MessageNode), False

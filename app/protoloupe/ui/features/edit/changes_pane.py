@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
@@ -17,15 +17,17 @@ from protoloupe.storage.rope import Rope
 from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import FieldList
 from protoloupe.tree.summary import counted
+from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.controls import button, plain_label
 from protoloupe.ui.widgets.text_list import Listing
 
 
-def reverter(document: Document, changes: Sequence[Change], row: int) -> Callable[[Document], object] | None:
+def reverter(state: DocumentState, row: int) -> Callable[[Document], object] | None:
     """None where a later change may have moved what the path names, so that only Undo is sure to be right."""
-    change, done = changes[row], document.history.done
-    if done and len(done[-1].changes) == 1 and done[-1].changes[0] is change:
+    changes, last = state.changes, state.last_done
+    change = changes[row]
+    if last and len(last.changes) == 1 and last.changes[0] is change:
         return Document.undo
     later = changes[row + 1 :]
     if not change.command.sets_value or "[+]" in change.path or any(_may_move(each, change.path) for each in later):
@@ -86,7 +88,7 @@ class ChangesPane(QWidget):
         return counted(len(self.changes), "unsaved change") if self.changes else ""
 
     def _refresh(self) -> None:
-        changes = self.changes = self._session.document.unsaved_changes()
+        changes = self.changes = self._session.state.changes
         self.listing.show_rows(Lazy(len(changes), lambda row: _texts(changes[row])))
         self._footer.setVisible(bool(changes))
         self.revert.setEnabled(False)
@@ -94,7 +96,7 @@ class ChangesPane(QWidget):
         self.counted.emit()
 
     def _go_to(self, row: int) -> None:
-        can_revert = bool(reverter(self._session.document, self.changes, row))
+        can_revert = bool(reverter(self._session.state, row))
         self.revert.setEnabled(can_revert)
         self._hint.setText("" if can_revert else "This change cannot be taken back by itself: use Undo.")
         change, root = self.changes[row], self._session.snapshot.root
@@ -110,7 +112,7 @@ class ChangesPane(QWidget):
             self._session.select(change.path.replace("[+]", "[-1]"), lambda error: None)
 
     def _revert(self) -> None:
-        if self.listing.row >= 0 and (work := reverter(self._session.document, self.changes, self.listing.row)):
+        if self.listing.row >= 0 and (work := reverter(self._session.state, self.listing.row)):
             self.listing.setFocus()
             self._session.edit("Reverting", work)
 

@@ -57,7 +57,7 @@ def _copy(workspace: Workspace, session: Session, then: Callable[[], object] | N
             then()
 
     session.read("copy", "Copying", work, put)
-    hold_input(session, lambda: session.is_reading("copy"))  # Paste may be next
+    hold_input(session, lambda: session.reads.is_running("copy"))  # Paste may be next
 
 
 def _cut(workspace: Workspace, session: Session) -> None:

@@ -77,7 +77,7 @@ class TextDialog(QDialog):
             super().reject()
 
     def done(self, result: int) -> None:
-        self._session.drop_read(self)
+        self._session.reads.drop(self)
         had_keyboard = self.isActiveWindow()
         super().done(result)
         if had_keyboard and (parent := self.parentWidget()):
@@ -121,7 +121,7 @@ class TextDialog(QDialog):
 
         self._hold()
         self._session.read(self, "Writing text", work, show, self._complain)
-        hold_input(self, lambda: self._session.is_reading(self), None, _is_escape)
+        hold_input(self, lambda: self._session.reads.is_running(self), None, _is_escape)
 
     def _apply(self) -> None:
         if not self._is_changed:

@@ -73,7 +73,7 @@ class ExportDialog(QDialog):
         workspace, session = self._workspace, self._session
         node, form = self._nodes[self.scope.currentIndex()], list(_FORMS)[self.form.currentIndex()]
         suffix = _suffix(form, layers, is_stream=isinstance(node, StreamNode))
-        path = file_dialogs.choose_target(workspace, "Export", Path(session.document.name).stem + suffix)
+        path = file_dialogs.choose_target(workspace, "Export", Path(session.state.name).stem + suffix)
         if path:
             self.accept()
             export(workspace, session, node, form, layers, path)
@@ -97,11 +97,11 @@ def _form_of(suffix: str) -> Form | None:
 
 def offer_conversion(workspace: Workspace, session: Session, path: Path) -> bool:
     """For Save As under a name that promises another form. Whether that settled it, by an export or by Cancel."""
-    document = session.document
-    unread = document.identity.unread_notation
-    present: Form = registry.notation_of([unread] if unread else document.layers) or "binary"
+    state = session.state
+    unread = state.identity.unread_notation
+    present: Form = registry.notation_of([unread] if unread else state.layers) or "binary"
     promised = _form_of(path.suffix.lower()) or present
-    if promised == present or path.suffix.lower() == Path(document.name).suffix.lower():
+    if promised == present or path.suffix.lower() == Path(state.name).suffix.lower():
         return False
     now, wanted = (_FORMS[form].replace("Binary", "binary").replace("Text", "text") for form in (present, promised))
     question = f"{printable(path.name)} is a name for {wanted}, but the data is {now}."

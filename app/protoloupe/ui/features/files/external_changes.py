@@ -45,23 +45,23 @@ class OutsideChanges(QObject):
         session.changed.connect(self._on_changed)
 
     def check(self) -> None:
-        if file := self._session.document.file:
+        if file := self._session.state.file:
             take_in = partial(self._take_in, file)
             self._session.read(self, "Checking the file", file.outside_change, take_in, self._tell_unknown)
 
     def _path(self) -> Path | None:
-        file = self._session.document.file
+        file = self._session.state.file
         return file.path if file and file.identity else None
 
     def _take_in(self, file: OpenedFile, change: str | None) -> None:
         session = self._session
-        if session.is_editing or file is not session.document.file:  # the writer may be our own save
+        if session.is_editing or file is not session.state.file:  # the writer may be our own save
             self._poller.is_due = True
             return
         self.change = change
         if not change:
             self._workspace.hide_bar(_BAR, session)
-        elif change == CHANGED and not session.document.is_modified and not self._is_typing():
+        elif change == CHANGED and not session.state.is_modified and not self._is_typing():
             self._reapply()
         else:
             self._offer()
@@ -73,15 +73,15 @@ class OutsideChanges(QObject):
 
     def _offer(self, failure: ProtoloupeError | None = None) -> None:
         workspace, session = self._workspace, self._session
-        document = session.document
-        if not self.change or not document.file:
+        state = session.state
+        if not self.change or not state.file:
             return
-        is_whole = document.file.is_readable()
-        text = f"{printable(document.name)} {self.change}."
+        is_whole = state.file.is_readable()
+        text = f"{printable(state.name)} {self.change}."
         buttons: list[tuple[str, Callable[[], object]]] = []
         if self.change != CHANGED:
             text += " It is still open here." if is_whole else ""
-        elif document.is_modified:
+        elif state.is_modified:
             text += " Your edits are on the earlier version" + ("." if is_whole else ", which is gone from the disk.")
             buttons += [("Reload and Reapply Edits", self._on_reapply), ("Discard Edits…", self._on_discard)]
         else:
@@ -98,9 +98,9 @@ class OutsideChanges(QObject):
             self._reapply()
 
     def _on_discard(self) -> None:
-        document = self._session.document
-        lost = counted(max(len(document.unsaved_changes()), 1), "change")
-        question = f"Reload {printable(document.name)} without your edits?"
+        state = self._session.state
+        lost = counted(max(len(state.changes), 1), "change")
+        question = f"Reload {printable(state.name)} without your edits?"
         if controls.ask(self._workspace.window, question, f"{lost} will be lost.", ["Discard and Reload"]):
             self._reload(partial(Document.reload, keeps_edits=False))
 
@@ -111,13 +111,13 @@ class OutsideChanges(QObject):
         workspace, session = self._workspace, self._session
 
         def done(conflicts: list[Conflict]) -> None:
-            document = session.document
+            state = session.state
             if conflicts:
-                if agrees_to_drop(workspace.window, document.name, conflicts):
+                if agrees_to_drop(workspace.window, state.name, conflicts):
                     self._reapply(conflicts)
                 return
-            kept = f", and reapplied {counted(len(document.unsaved_changes()), 'edit')}" if document.is_modified else ""
-            workspace.tell(f"Reloaded {document.name}{kept or ', which another program changed'}")
+            kept = f", and reapplied {counted(len(state.changes), 'edit')}" if state.is_modified else ""
+            workspace.tell(f"Reloaded {state.name}{kept or ', which another program changed'}")
 
         session.edit("Reloading", work, done, self._offer)
 

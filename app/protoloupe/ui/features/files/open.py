@@ -79,7 +79,7 @@ def _read(path: Path, options: Options) -> Document:
 
 def _bring_to_front(workspace: Workspace, path: Path | None) -> bool:
     for session in workspace.sessions if path else ():
-        file = session.document.file
+        file = session.state.file
         with suppress(OSError, RuntimeError):
             if file and path and file.path.resolve() == path.resolve():
                 workspace.activate(session)
@@ -95,12 +95,12 @@ def open_sample(workspace: Workspace, name: str) -> None:
 
 def open_pasted(workspace: Workspace, text: str) -> None:
     def say_how(session: Session) -> None:
-        document, stack = session.document, session.snapshot.stack
+        state, stack = session.state, session.snapshot.stack
         notes = [layer.note for layer in stack.opened] + [""] * len(stack.layers)
         read = [f"{layer} ({note})" if note else layer for layer, note in zip(stack.layers, notes, strict=False)]
         if read:
             workspace.tell(f"Read as {', then '.join(read)}")
-        elif not document.identity.unread_notation:
+        elif not state.identity.unread_notation:
             problem = "The pasted text is not base64, hex, text format or JSON, so it is shown as its own bytes."
             workspace.hide_bar("type", session)  # no type would help
             workspace.show_bar("pasted", problem, session=session)

@@ -25,7 +25,7 @@ Then = Callable[[], object] | None
 
 def save(workspace: Workspace, session: Session, then: Then = None) -> None:
     """`then` runs only once the file is written."""
-    if not session.document.file:
+    if not session.state.file:
         save_as(workspace, session, then)
     else:
         workspace.tab_of(session).after_typing(lambda: _write(workspace, session, None, False, then))
@@ -38,9 +38,9 @@ def save_as(workspace: Workspace, session: Session, then: Then = None) -> None:
 def _choose_and_write(workspace: Workspace, session: Session, then: Then) -> None:
     from protoloupe.ui.features.files.export import offer_conversion
 
-    document = session.document
-    name = document.name if "." in document.name else document.name + (".txt" if document.layers else ".binpb")
-    path = file_dialogs.choose_target(workspace, "Save As", document.file.path if document.file else name)
+    state = session.state
+    name = state.name if "." in state.name else state.name + (".txt" if state.layers else ".binpb")
+    path = file_dialogs.choose_target(workspace, "Save As", state.file.path if state.file else name)
     if path and not offer_conversion(workspace, session, path):
         _write(workspace, session, path, True, then)
 
@@ -56,7 +56,7 @@ def _write(
         return None
 
     def ask_about(loss: Loss) -> None:
-        question = f"Saving drops {loss} of {printable(session.document.name)}."
+        question = f"Saving drops {loss} of {printable(session.state.name)}."
         answer = controls.ask(
             workspace.window, question, "Save As keeps the file as it is.", ["Save As…", "Save Anyway"]
         )
@@ -71,12 +71,12 @@ def _write(
         if loss:
             ask_about(loss)
             return
-        workspace.tell(f"Saved {session.document.name}")
+        workspace.tell(f"Saved {session.state.name}")
         if then:
             then()
 
     def failed(error: ProtoloupeError) -> None:
-        file, message = session.document.file, controls.sentence(error)
+        file, message = session.state.file, controls.sentence(error)
         if not (isinstance(error, FileChangedError) and file and file.is_readable() and not overwrite):
             can_copy = not file or file.is_readable()
             buttons = [("Save As…", lambda: save_as(workspace, session, then))] if can_copy else []
@@ -97,15 +97,15 @@ def when_saved(workspace: Workspace, session: Session, then: Callable[[], object
     """Go on once the edits are saved, or the user gives them up. Edits and saves that are under way come first."""
 
     def ask(result: None = None) -> None:
-        document = session.document
+        state = session.state
         if QApplication.activeModalWidget():  # the user asked twice while slow work held up the first question
             return
-        if not document.is_modified:
+        if not state.is_modified:
             then()
             return
         workspace.activate(session)
-        lost = counted(max(len(document.unsaved_changes()), 1), "change")
-        question = f"Save {printable(document.name)} before closing it?"
+        lost = counted(max(len(state.changes), 1), "change")
+        question = f"Save {printable(state.name)} before closing it?"
         answer = controls.ask(workspace.window, question, f"Otherwise {lost} will be lost.", ["Save", "Discard"])
         if session not in workspace.sessions:  # keys typed ahead closed it while the question was going away
             return
@@ -134,7 +134,7 @@ def when_all_saved(workspace: Workspace, then: Callable[[], object]) -> None:
             session = waiting.pop(0)
             if session in workspace.sessions:
                 workspace.tab_of(session).commit_typing()
-                if session.is_editing or session.document.is_modified:
+                if session.is_editing or session.state.is_modified:
                     when_saved(workspace, session, ask_next)
                     return
         then()

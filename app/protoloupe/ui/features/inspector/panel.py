@@ -89,7 +89,7 @@ class Inspector(QScrollArea):
         self.setAccessibleName("Field editor")
 
     def _refresh(self) -> None:
-        node, baseline = self._session.selection, self._session.document.baseline
+        node, baseline = self._session.selection, self._session.state.baseline
         self._session.read("details", "Indexing", lambda: details_of(node, baseline), self._present, self._fail)
 
     def _fail(self, error: ProtoloupeError) -> None:

@@ -11,7 +11,6 @@ from protoloupe.containers.protocols import Problem
 from protoloupe.editing.validation import find_problems, kind_of
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.summary import counted
-from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.controls import sentence
 from protoloupe.ui.widgets.text_list import Listing
@@ -26,7 +25,6 @@ class ProblemsPane(Listing):
     def __init__(self, session: Session) -> None:
         super().__init__("Problems", {"Kind": 14, "Offset": 11, "Field": 24, "Problem": 40}, "Checking…")
         self._session = session
-        self._job: Job | None = None
         self.problems: list[Problem] = []
         self.is_checked = False
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
@@ -53,31 +51,32 @@ class ProblemsPane(Listing):
         self._session.status_message.emit(sentence(self.problems[row].message))
 
     def _on_changed(self) -> None:
-        if self._job:
-            self._job.cancel()
-        self._job, self.is_checked = None, False
+        self._session.reads.drop(self)
+        self.is_checked = False
         self._timer.start()
 
     def _check(self) -> None:
-        snapshot, is_unread = self._session.snapshot, bool(self._session.document.identity.unread_notation)
+        snapshot, is_unread = self._session.snapshot, bool(self._session.state.identity.unread_notation)
 
         def show(problems: list[Problem], when_empty: str = "No problems") -> None:
-            if self._job is job:
-                self.problems, self.when_empty, self.is_checked = problems, when_empty, True
-                self.show_rows([_texts(problem) for problem in problems])
-                self.checked.emit()
+            self.problems, self.when_empty, self.is_checked = problems, when_empty, True
+            self.show_rows([_texts(problem) for problem in problems])
+            self.checked.emit()
 
         def fail(error: ProtoloupeError) -> None:
             show([Problem(str(error), is_damage=False)])
 
-        job = self._job = self._session.jobs.start(
+        job = self._session.read(
+            self,
             "Checking",
             lambda: snapshot.stack.problems if is_unread else list(islice(find_problems(snapshot), MAX_LISTED)),
             show,
             fail,
             lambda: show([], "The check was cancelled"),
+            inline=False,
         )
-        job.is_routine = True
+        if job:
+            job.is_routine = True
 
 
 def _texts(problem: Problem) -> tuple[str, ...]:

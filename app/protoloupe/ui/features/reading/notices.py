@@ -37,21 +37,21 @@ class Notices(QObject):
 
     def _on_changed(self) -> None:
         self._bars.remove("error")
-        if self._session.document.options.layers is not None:
+        if self._session.state.options.layers is not None:
             self._bars.remove("members")
         self._tell_type()
 
     def _tell_type(self) -> None:
-        document = self._session.document
-        notation, candidates = document.identity.unread_notation, document.identity.candidates[:2]
+        state = self._session.state
+        notation, candidates = state.identity.unread_notation, state.identity.candidates[:2]
         verdict, text = self._session.snapshot.decoding.verdict, ""
         if notation:
             form = registry.traits_of(notation).title
-            cause = printable(document.identity.why_unread)
+            cause = printable(state.identity.why_unread)
             text = f"This is {form}, which names its fields, and {cause}. It needs a schema."
         elif not verdict.is_recognised:
             pass  # it has a bar of its own
-        elif not document.message_type and not document.options.raw and self._session.snapshot.buffer.data.size:
+        elif not state.message_type and not state.options.raw and self._session.snapshot.buffer.data.size:
             text = "No known type fits this data well, so its fields are shown by number."
         buttons: list[tuple[str, Callable[[], object]]] = [
             (
@@ -74,7 +74,7 @@ class Notices(QObject):
 
     def _tell_unrecognised(self) -> None:
         verdict, text = self._session.snapshot.decoding.verdict, ""
-        if not verdict.is_recognised and not self._session.document.identity.unread_notation:
+        if not verdict.is_recognised and not self._session.state.identity.unread_notation:
             text = f"The data was not recognised: {printable(verdict.cause)}."
             text += "" if verdict.allows_edits else " It cannot be edited until you choose a container."
         buttons = [("Choose container…", partial(self._run, "schema.container"))]
@@ -85,7 +85,7 @@ class Notices(QObject):
     def _tell_members(self) -> None:
         """Once, on opening."""
         for layer in self._session.snapshot.stack.opened:
-            if layer.choices and self._session.document.options.layers is None:
+            if layer.choices and self._session.state.options.layers is None:
                 text = f"Showing {printable(layer.note)}. The archive has {counted(len(layer.choices), 'other member')}"
                 self._bars.put(
                     "members", text + " that may fit.", [("Choose member…", partial(self._run, "schema.container"))]

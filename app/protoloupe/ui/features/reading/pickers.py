@@ -54,9 +54,9 @@ def choose_any_type(
 
 
 def choose_type(workspace: Workspace, session: Session) -> None:
-    document, take = session.document, partial(use_type, session)
+    take = partial(use_type, session)
 
-    def work() -> list[Choice]:
+    def work(document: Document) -> list[Choice]:
         detected = replace(document.options, type_name=None, raw=False)
         is_detected = not document.options.type_name and not document.options.raw and not document.is_modified
         identity = document.identity if is_detected else detected.identify(document.to_rope(), document.name)
@@ -76,9 +76,8 @@ def choose_type(workspace: Workspace, session: Session) -> None:
         rest = [each for each in type_choices(document.options.registry, take) if each.title not in listed]
         return [*ranked, *others, *rest]
 
-    show = partial(Chooser, workspace.window, "Read the document as")
-    job = session.jobs.attempt("Ranking types", work, show)
-    session.jobs.hold_input_for(job)
+    session.edit("Ranking types", work, partial(Chooser, workspace.window, "Read the document as"))
+    session.hold_input()
 
 
 def typed_layers(query: str) -> tuple[str, ...]:

@@ -72,11 +72,11 @@ class Header(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        snapshot, options = self._session.snapshot, self._session.document.options
+        snapshot, options = self._session.snapshot, self._session.state.options
         message_type, stack = snapshot.decoding.message_type, snapshot.stack
         self.type_box.say(message_type.full_name if message_type else "No schema" if options.raw else "Unknown")
         self.type_mark.setText("detected" if message_type and not options.type_name else "")
-        candidates = self._session.document.identity.candidates
+        candidates = self._session.state.identity.candidates
         self.type_mark.setToolTip(plain_tip(candidates[0].evidence) if candidates else "")
         self.container_box.say(printable(", ".join(stack.layers)) or "none")
         notes = [printable(layer.note) for layer in stack.opened if layer.note]

@@ -21,6 +21,7 @@ from protoloupe.errors import FileChangedError, ProtoloupeError
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
+from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.features.recovery.journals import guard_of
 from protoloupe.ui.widgets import controls
@@ -150,11 +151,11 @@ class Recovery(QObject):
             return
         workspace = self._workspace
         self._forget(unsaved)
-        twins = [session for session in workspace.sessions if _is_same_file(session.document, document)]
+        twins = [session for session in workspace.sessions if _is_same_file(session.state, document)]
         guard_of(workspace).open_recovered(document, unsaved.journal)
         for twin in twins:
             tab = workspace.tab_of(twin)
-            if tab.commit_typing() and not twin.is_editing and not twin.document.is_modified:
+            if tab.commit_typing() and not twin.is_editing and not twin.state.is_modified:
                 workspace.remove_tab(tab.widget)
         workspace.tell(f"Recovered {document.name}. It is not saved yet.")
 
@@ -188,7 +189,7 @@ def _described(unsaved: Unsaved) -> str:
     return f"{printable(record.name)} ({counted(len(record.edits), 'edit') if record.edits else 'never saved'})"
 
 
-def _is_same_file(one: Document, other: Document) -> bool:
+def _is_same_file(one: DocumentState, other: Document) -> bool:
     with suppress(OSError):
         return bool(one.file and other.file and one.file.path.samefile(other.file.path))
     return False

@@ -39,7 +39,7 @@ def definition_of(node: Node) -> Declaration | None:
 def exported_type(workspace: Workspace) -> str | None:
     """That of the document in front, or the one in the browser. With neither, every loaded source is exported."""
     if session := workspace.session:
-        return session.document.message_type.full_name if session.document.message_type else None
+        return session.state.message_type.full_name if session.state.message_type else None
     return getattr(workspace.tabs.currentWidget(), "message_name", None)
 
 
@@ -109,7 +109,7 @@ def _can_export(workspace: Workspace) -> bool:
 
 
 def _has_no_type(workspace: Workspace) -> bool:
-    return bool(workspace.session and not workspace.session.document.message_type)
+    return bool(workspace.session and not workspace.session.state.message_type)
 
 
 ACTIONS: Final = (

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Final, TypeVar
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, QUrl
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
@@ -24,7 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from protoloupe.schema.registry import Registry
-from protoloupe.ui.core.jobs import Job
+from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.schemas.listing import ListingModel, Package, best_match, packages_in
 from protoloupe.ui.features.schemas.pages import MARK, Address, Page, page_at
@@ -35,8 +34,7 @@ from protoloupe.ui.widgets.row_delegate import RoomyRows
 if TYPE_CHECKING:
     from protoloupe.ui.core.workspace import Workspace
 
-T = TypeVar("T")
-
+_READING: Final = "Reading schemas"
 _MAX_ROWS_EXPANDED: Final = 500
 _WITHIN: Final = Qt.ShortcutContext.WidgetWithChildrenShortcut
 _LIST_KEYS: Final = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -66,8 +64,7 @@ class Browser(QSplitter):
         self._history: list[Address] = []
         self._position = -1
         self._guess: Address | None = None  # where the search last led
-        self._jobs: dict[str, Job | None] = {}
-        self._tickets: dict[str, object] = {}
+        self._latest = LatestJobs(workspace.jobs, self)
         self._is_following = False
         self.model = ListingModel(self)
         self.search = QLineEdit(placeholderText="Search types", clearButtonEnabled=True)
@@ -108,7 +105,7 @@ class Browser(QSplitter):
             event.ignore()
 
     def closeEvent(self, event: QEvent) -> None:
-        self._tickets.clear()
+        self._latest.drop_all()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and getattr(self, "page", None):
@@ -162,20 +159,14 @@ class Browser(QSplitter):
         QShortcut(keys, self, made.click, context=_WITHIN)
         return made
 
-    def _latest(self, key: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
-        if job := self._jobs.get(key):
-            job.cancel()
-        ticket = self._tickets[key] = object()
-        self._jobs[key] = self._workspace.jobs.attempt(
-            "Reading schemas", work, lambda result: self._tickets.get(key) is ticket and then(result)
-        )
-
     def _begin_search(self) -> None:
         self.search.setFocus()
         self.search.selectAll()
 
     def _list(self) -> None:
-        self._latest("list", partial(packages_in, self._workspace.registry, self.search.text()), self._show_list)
+        self._latest.run(
+            "list", _READING, partial(packages_in, self._workspace.registry, self.search.text()), self._show_list
+        )
 
     def _show_list(self, packages: list[Package]) -> None:
         self.model.show(packages)
@@ -211,7 +202,9 @@ class Browser(QSplitter):
 
     def _render(self) -> None:
         address = self._history[self._position]
-        self._latest("page", partial(page_at, address, theme.colours(), theme.monospace().family()), self._show_page)
+        self._latest.run(
+            "page", _READING, partial(page_at, address, theme.colours(), theme.monospace().family()), self._show_page
+        )
 
     def _show_page(self, page: Page) -> None:
         self.page = page
@@ -240,7 +233,7 @@ class Browser(QSplitter):
         self.forward.setEnabled(self._position < len(self._history) - 1)
         self.new.setEnabled(self.message_name is not None)
         self.read_as.setEnabled(bool(self.message_name and self._session))
-        name = literal(self._session.document.name[:40]) if self._session else "the open file"
+        name = literal(self._session.state.name[:40]) if self._session else "the open file"
         self.read_as.setText(f"&Read {name} as this type")
 
     def _read_as(self) -> None:

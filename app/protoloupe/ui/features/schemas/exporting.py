@@ -46,7 +46,7 @@ def export_descriptor_set(workspace: Workspace) -> None:
 def export_inferred(workspace: Workspace) -> None:
     session = workspace.session
     assert session
-    suggestion = f"{Path(session.document.name).stem.removesuffix('.proto')}_inferred.proto"
+    suggestion = f"{Path(session.state.name).stem.removesuffix('.proto')}_inferred.proto"
     if not (
         path := file_dialogs.choose_target(workspace, "Export an inferred schema", suggestion, "Schemas (*.proto)")
     ):

@@ -18,7 +18,7 @@ from PySide6.QtGui import QGuiApplication
 from protoloupe.errors import ProtoloupeError
 from protoloupe.storage.settings import Settings
 from protoloupe.tree.summary import counted
-from protoloupe.ui.core.jobs import Job
+from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.features.schemas.loading import Outcome, load
 from protoloupe.ui.widgets.controls import sentence
 
@@ -52,7 +52,7 @@ class Sources(QObject):
         self.paths = _merged(registry.sources, self._stored("sources"))
         self.import_roots = _merged(registry.import_roots, self._stored("import_roots"))
         self.outcome = Outcome(registry)
-        self._job: Job | None = None
+        self._latest = LatestJobs(workspace.jobs, self)
         self._watcher = QFileSystemWatcher(self)
         self._quiet = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._quiet.timeout.connect(self._check)
@@ -69,7 +69,7 @@ class Sources(QObject):
 
     @property
     def is_loading(self) -> bool:
-        return self._job is not None
+        return self._latest.is_running("load")
 
     def is_remembered(self, path: Path) -> bool:
         return path in self._stored("sources")
@@ -87,8 +87,6 @@ class Sources(QObject):
         self.reload()
 
     def reload(self, is_asked: bool = True) -> None:
-        if self._job:
-            self._job.cancel()
         paths, roots = self.paths, self.import_roots
 
         def work() -> tuple[Outcome, list[Path]]:
@@ -96,15 +94,13 @@ class Sources(QObject):
             return outcome, outcome.watched_paths()
 
         def end(result: tuple[Outcome, list[Path]] | ProtoloupeError | None = None) -> None:
-            if job is self._job:
-                self._job = None
-                if isinstance(result, ProtoloupeError):
-                    self._workspace.show_error(result)
-                elif result:
-                    self._adopt(*result, is_asked)
-                self.changed.emit()
+            if isinstance(result, ProtoloupeError):
+                self._workspace.show_error(result)
+            elif result:
+                self._adopt(*result, is_asked)
+            self.changed.emit()
 
-        job = self._job = self._workspace.jobs.start("Loading schemas", work, end, end, end)
+        self._latest.run("load", "Loading schemas", work, end, end, end, inline=False)
         self.changed.emit()
 
     def _adopt(self, outcome: Outcome, watched: list[Path], is_asked: bool) -> None:
@@ -134,7 +130,7 @@ class Sources(QObject):
         present, loaded = self._workspace.registry, outcome.registry
         if any(source in outcome.failures for source in _merged(present.sources)):
             return True
-        types = (session.document.message_type for session in self._workspace.sessions)
+        types = (session.state.message_type for session in self._workspace.sessions)
         is_type_lost = any(each and not loaded.lookup(each.full_name) for each in types)
         return is_type_lost and not {*loaded.problems} <= {*present.problems}
 
@@ -176,12 +172,12 @@ class Sources(QObject):
             self._quiet.start()
 
     def _check(self) -> None:
-        if self._job:
+        if self.is_loading:
             self._quiet.start()
             return
 
         def reload_if(is_stale: bool) -> None:
-            if is_stale and not self._job:
+            if is_stale and not self.is_loading:
                 self.reload(is_asked=False)
 
         self._workspace.jobs.start("Checking schemas", self.outcome.is_stale, reload_if)

@@ -21,7 +21,7 @@ def show_table(workspace: Workspace, session: Session) -> None:
         made = TablePane(session)
 
         def export() -> None:
-            name, filters = f"{Path(session.document.name).stem}.csv", "CSV or JSON Lines (*.csv *.jsonl)"
+            name, filters = f"{Path(session.state.name).stem}.csv", "CSV or JSON Lines (*.csv *.jsonl)"
             if target := choose_target(workspace, "Export as .csv or .jsonl", name, filters):
                 made.export(target, form_for(target.name))
 

@@ -92,7 +92,7 @@ class Breadcrumb(QWidget):
 
     @property
     def is_going(self) -> bool:
-        return self._session.is_reading("go to")
+        return self._session.reads.is_running("go to")
 
     def begin_go_to(self) -> None:
         self.box.setText(self._session.selection.path)

@@ -175,7 +175,7 @@ class TreeModel(QAbstractItemModel):
         self._jobs.clear()
         self._unread.clear()
         self.root = root
-        self._baseline = self._session.document.baseline
+        self._baseline = self._session.state.baseline
         self._branches = {id(root): root}
 
     def _load(self, parent: Branch, row: int) -> Branch:

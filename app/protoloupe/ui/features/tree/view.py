@@ -14,7 +14,6 @@ from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 from protoloupe.ui.core.input_queue import hold_input
-from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.tree.branches import (
     Branch,
@@ -52,7 +51,6 @@ class Tree(QTreeView):
         self.outlook = outlook
         self.rows = TreeModel(session, self)
         self.editor = RowEditor(session, self.viewport())
-        self._job: Job | None = None
         self._is_following = False  # the view is being moved to match the session
         self._kept_path: str | None = None  # selected before a change: finding it again does not scroll
         self._revealed: Node | None = None
@@ -85,9 +83,7 @@ class Tree(QTreeView):
     def is_busy(self) -> bool:
         """Whether work is under way that will change its rows or its selection."""
         session = self.session
-        return (
-            session.is_editing or session.is_reading("row", "selection", "reveal") or self._job in session.jobs.running
-        )
+        return session.is_editing or session.reads.is_running("row", "selection", "reveal", "branches")
 
     @property
     def is_on_range(self) -> bool:
@@ -178,7 +174,7 @@ class Tree(QTreeView):
         branch, row = self.rows.branch_of(index), index.row()
         if not branch.placeholder:
             self.session.read("row", "Reading", lambda: branch.node_at(row), self._select)
-            hold_input(self, lambda: self.session.is_reading("row"))  # the next key is about this row
+            hold_input(self, lambda: self.session.reads.is_running("row"))  # the next key is about this row
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -311,15 +307,9 @@ class Tree(QTreeView):
         def give_up(text: object) -> None:
             show(Branch.waiting(node, outlook, None, 0, str(text)))
 
-        def cancelled() -> None:
-            if self._job is job:
-                give_up(CANCELLED)
-
-        if self._job:
-            self._job.cancel()
         if old.placeholder == CANCELLED:
             give_up(READING)
-        job = self._job = self.session.jobs.attempt("Indexing", build, show, give_up, cancelled)
+        self.session.read("branches", "Indexing", build, show, give_up, lambda: give_up(CANCELLED))
 
     def _show(self, root: Branch) -> None:
         self._revealed = None
