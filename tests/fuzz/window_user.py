@@ -23,7 +23,7 @@ from protoloupe.ui import app
 from protoloupe.ui.core import jobs
 from protoloupe.ui.core.input_queue import input_queue
 from protoloupe.ui.shell.action_registry import ACTIONS
-from protoloupe.ui.shell.excepthook import Faults
+from protoloupe.ui.shell.excepthook import ExceptionHook
 from protoloupe.ui.shell.main_window import MainWindow
 
 HANG_SECONDS = 60
@@ -47,7 +47,7 @@ def fail_on_faults():
 
     faulthandler.enable()
     qInstallMessageHandler(on_message)
-    Faults.install = lambda self: None
+    ExceptionHook.install = lambda self: None
     sys.excepthook = lambda kind, error, trace: fail("".join(traceback.format_exception(error)))
     threading.excepthook = lambda caught: sys.excepthook(*caught[:3])
 

@@ -18,8 +18,8 @@ from protoloupe.ui.core.input_queue import hold_input
 from protoloupe.ui.features.files.open import open_paths
 from protoloupe.ui.features.recovery.actions import offer_recovery_soon
 from protoloupe.ui.features.schemas import sources_of
-from protoloupe.ui.launch.single_instance_server import Reception
-from protoloupe.ui.shell.excepthook import Faults
+from protoloupe.ui.launch.single_instance_server import HandoverServer
+from protoloupe.ui.shell.excepthook import ExceptionHook
 from protoloupe.ui.shell.main_window import MainWindow
 from protoloupe.ui.widgets.app_style import apply_theme, logo
 
@@ -32,9 +32,9 @@ def run(paths: Sequence[Path], options: Options, *, takes_launches: bool = True,
     application = QApplication.instance() or QApplication(["protoloupe"])
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = start(paths, options, compares=compares)
-    Faults(window.workspace).install()
+    ExceptionHook(window.workspace).install()
     offer_recovery_soon(window.workspace)
-    Reception(window.workspace, takes_launches=takes_launches)
+    HandoverServer(window.workspace, takes_launches=takes_launches)
     QTimer.singleShot(50, window, lambda: QApplication.setWindowIcon(logo()))
     return application.exec()
 

@@ -13,13 +13,13 @@ import pytest
 from google.protobuf import descriptor_pb2
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.schema.extract.test_partial_schemas import NETRON
 
 from protoloupe import progress
 from protoloupe.errors import LimitError, SchemaError
 from protoloupe.schema.extract import extract_from_bytes, extract_schema, search
 from tests.schema.extract.samples import comparable, expected, samples
 from tests.schema.extract.test_dart import as_dart
+from tests.schema.extract.test_partial_schemas import NETRON
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):

@@ -11,7 +11,7 @@ from protoloupe.document.document import Document
 from protoloupe.document.journal import writer
 from protoloupe.storage.journal import journal_folder
 from protoloupe.ui.features.recovery.journals import guard_of
-from protoloupe.ui.shell.excepthook import Faults
+from protoloupe.ui.shell.excepthook import ExceptionHook
 from protoloupe.ui.widgets.details_dialog import DetailsDialog
 from tests.safety.files import encoded, family
 from tests.ui.window_rig import kitchen
@@ -78,6 +78,6 @@ def details_answered(*agreements):
 def catch_faults(rig, monkeypatch):
     for module in (sys, threading):
         monkeypatch.setattr(module, "excepthook", module.excepthook)
-    faults = Faults(rig.workspace)
+    faults = ExceptionHook(rig.workspace)
     faults.install()
     return faults

@@ -18,7 +18,7 @@ from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files.open import open_paths
 from protoloupe.ui.launch import single_instance_client
 from protoloupe.ui.launch.single_instance_client import Request, address, hand_over
-from protoloupe.ui.launch.single_instance_server import Reception
+from protoloupe.ui.launch.single_instance_server import HandoverServer
 from protoloupe.ui.shell.document_tab import DocumentTab
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these tests look at the socket as a file")
@@ -47,7 +47,7 @@ def workspace(qtbot):
 
 @pytest.fixture
 def running(qtbot, workspace):
-    Reception(workspace, takes_launches=True)
+    HandoverServer(workspace, takes_launches=True)
     qtbot.waitUntil(lambda: os.path.exists(address()), timeout=PATIENCE_MS)
     return workspace
 
@@ -85,7 +85,7 @@ def test_the_socket_of_a_killed_window_is_passed_by_and_taken_over(qtbot, worksp
         killed.bind(address())
     stale = os.stat(address())
     assert not hand_over(NOTHING)
-    Reception(workspace, takes_launches=True)
+    HandoverServer(workspace, takes_launches=True)
     qtbot.waitUntil(lambda: os.stat(address()).st_mtime_ns != stale.st_mtime_ns, timeout=PATIENCE_MS)
     (tmp_path / "a.pb").write_bytes(b"\x08\x01")
     assert launch(qtbot, tmp_path, "a.pb", "--raw") == 0
@@ -157,7 +157,7 @@ def test_the_finder_opens_a_file(qtbot, qapp, workspace, tmp_path, monkeypatch):
     path.write_bytes(b"\x08\x01")
     with monkeypatch.context() as patched:
         patched.setattr(sys, "platform", "darwin")
-        reception = Reception(workspace, takes_launches=False)
+        reception = HandoverServer(workspace, takes_launches=False)
     qapp.sendEvent(qapp, QFileOpenEvent(str(path)))
     qapp.removeEventFilter(reception)
     assert opened(qtbot, workspace, 1)[0].file.path == path

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from PySide6.QtGui import QKeySequence
 
-if TYPE_CHECKING:
-    from protoloupe.tree.nodes import Node
-    from protoloupe.ui.core.session import Session
-    from protoloupe.ui.core.workspace import Workspace
+from protoloupe.tree.nodes import Node
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 
 MENUS: Final = ("File", "Edit", "View", "Go", "Schema", "Tools", "Help")
 

@@ -36,7 +36,10 @@ class _Heading(QLabel):
 
 
 class FollowingPane(QWidget):
-    """A subclass fills `top_row` after the heading, adds its content to `column`, and draws itself in `refresh`."""
+    """The base of panes that compute their content in jobs, and again after each edit.
+
+    A subclass fills `top_row` after the heading, adds its content to `column`, and draws itself in `refresh`.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__()

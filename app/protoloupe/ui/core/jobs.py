@@ -25,6 +25,8 @@ _SWITCH_INTERVAL: Final = 0.0002
 
 
 class Job:
+    """A handle on work that runs in a thread: its label, its progress, and Cancel."""
+
     def __init__(self, label: str) -> None:
         self.label = label
         self.fraction: float | None = None  # None while it is not known
@@ -37,6 +39,8 @@ class Job:
 
 
 class Jobs(QObject):
+    """A runner of background jobs, one thread for each. The workspace and each session have their own."""
+
     changed = Signal()  # a job started, advanced or ended
     failed = Signal(object)  # a ProtoloupeError that no caller asked to handle
     _posted = Signal(object)

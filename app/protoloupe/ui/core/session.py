@@ -48,7 +48,7 @@ class Session(QObject):
         self.is_closed = False
         self._edits: deque[Callable[[], object]] = deque()
         self._events: deque[Event] = deque()
-        document.listeners.append(self._hear)
+        document.listeners.append(self._on_event)
 
     @property
     def is_editing(self) -> bool:
@@ -130,9 +130,9 @@ class Session(QObject):
         self.jobs.close()
         self._edits.clear()
         self.closed.emit()
-        self.document.listeners.remove(self._hear)
+        self.document.listeners.remove(self._on_event)
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         self._events.append(event)
         if not self._edits and threading.current_thread() is threading.main_thread():
             self._deliver_events()

@@ -26,14 +26,18 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 @dataclass(frozen=True)
-class Column:
+class ResultColumn:
+    """A column of results: its title, and how to get a cell from a row."""
+
     title: str
     text: Callable[[Any], str]
     colour: Callable[[Any], QColor | None] = lambda row: None
     is_ticked: Callable[[Any], bool | None] = lambda row: None  # None where the row has no tick box
 
 
-class Results(QAbstractTableModel):
+class ResultsModel(QAbstractTableModel):
+    """A table model whose rows arrive from a job."""
+
     advanced = Signal()  # there are more rows, or the job has ended
     toggled = Signal(object)  # a row whose tick box the user switched; the column's owner keeps the state
 
@@ -41,13 +45,13 @@ class Results(QAbstractTableModel):
         super().__init__(parent)
         self.rows: list[Any] = []
         self.ending: str | None = ""  # None while the job runs; then empty, or why some rows are missing
-        self._columns: Sequence[Column] = ()
+        self._columns: Sequence[ResultColumn] = ()
         self._found: list[Any] = []  # the job appends to it, and a timer takes its rows into the model
         self._latest: LatestJobs | None = None
         self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._publish)
 
-    def clear(self, columns: Sequence[Column]) -> None:
+    def clear(self, columns: Sequence[ResultColumn]) -> None:
         if self._latest:
             self._latest.drop_all()
         self._timer.stop()
@@ -55,7 +59,9 @@ class Results(QAbstractTableModel):
         self.rows, self._found, self.ending, self._columns = [], [], "", columns
         self.endResetModel()
 
-    def fill(self, jobs: Jobs, label: str, columns: Sequence[Column], produce: Callable[[], Iterable[Any]]) -> None:
+    def fill(
+        self, jobs: Jobs, label: str, columns: Sequence[ResultColumn], produce: Callable[[], Iterable[Any]]
+    ) -> None:
         self.clear(columns)
         self.ending, found = None, self._found
 
@@ -130,11 +136,13 @@ class Results(QAbstractTableModel):
 
 
 class ResultsView(QTableView):
+    """The view of a `ResultsModel`, with one current row."""
+
     chosen = Signal(object)  # the row that became current, or was clicked again
 
     def __init__(self, name: str) -> None:
         super().__init__(showGrid=False, wordWrap=False)
-        self.results = Results(self)
+        self.results = ResultsModel(self)
         self.setModel(self.results)
         self.setAccessibleName(name)
         self.setAlternatingRowColors(True)

@@ -151,8 +151,8 @@ class Workspace(QObject):
         was_current = widget is self.tabs.currentWidget()
         widget.close()
         self.tabs.removeTab(self.tabs.indexOf(widget))
-        if was_current and (heir := self.tabs.currentWidget()):
-            heir.setFocus()
+        if was_current and (successor := self.tabs.currentWidget()):
+            successor.setFocus()
         widget.deleteLater()
         self._label_tabs()
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 _AFTER_FIRST_PAINT_MS: Final = 100
 
 
-class Reception(QObject):
-    """It lives as long as the workspace."""
+class HandoverServer(QObject):
+    """The receiver of files from later launches. It lives as long as the workspace."""
 
     def __init__(self, workspace: Workspace, *, takes_launches: bool) -> None:
         super().__init__(workspace)

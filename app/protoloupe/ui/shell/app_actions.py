@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtGui import QKeySequence
 
 from protoloupe.ui.core.action import MENUS, Action, always
 from protoloupe.ui.core.input_queue import CANCEL_KEY
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _MIB: Final = 1 << 20
 

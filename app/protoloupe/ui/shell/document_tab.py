@@ -46,17 +46,19 @@ _MAX_TEXT_SHOWN: Final = 200_000
 _FIRST_LAYOUT: Final = {"across": [930, 350], "down": [450, 210]}
 
 
-def stored_outlook(workspace: Workspace) -> RowOptions:
+def stored_row_options(workspace: Workspace) -> RowOptions:
     return RowOptions(workspace.settings.get("wire_order", False), workspace.settings.get("absent_fields", False))
 
 
-def _first_outlook(session: Session, workspace: Workspace) -> RowOptions:
+def _first_row_options(session: Session, workspace: Workspace) -> RowOptions:
     """A new message starts as a form to fill in."""
-    outlook = stored_outlook(workspace)
+    outlook = stored_row_options(workspace)
     return outlook if session.snapshot.buffer.data.size else replace(outlook, shows_absent=True)
 
 
 class DocumentTab(QWidget):
+    """The tab of one open document: its top row, tree, field editor and lower panes."""
+
     def __init__(self, session: Session, workspace: Workspace) -> None:
         super().__init__()
         self.session = session
@@ -65,7 +67,7 @@ class DocumentTab(QWidget):
         self.header = Header(session, workspace.run_action)
         self.bars = Bars()
         self.breadcrumb = Breadcrumb(session)
-        self.tree = Tree(session, _first_outlook(session, workspace))
+        self.tree = Tree(session, _first_row_options(session, workspace))
         self.text: QPlainTextEdit | None = None  # in the tree's place, while no type can read it
         self._side = QStackedWidget()  # for the field editor
         self.hex = HexPane(session)

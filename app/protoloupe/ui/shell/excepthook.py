@@ -9,16 +9,14 @@ import sys
 import threading
 import traceback
 from types import TracebackType
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import QObject, Qt, Signal, qVersion
 
 from protoloupe.errors import FileChangedError
 from protoloupe.tree.scalar_text import printable
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.widgets.details_dialog import DetailsDialog
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _MESSAGE: Final = (
     "Something went wrong inside Protoloupe, so the last action may be unfinished. "
@@ -28,7 +26,9 @@ _MESSAGE: Final = (
 _MAX_LINE: Final = 1000
 
 
-class Faults(QObject):
+class ExceptionHook(QObject):
+    """The handler of uncaught exceptions, on any thread."""
+
     _caught = Signal(object, str)
 
     def __init__(self, workspace: Workspace) -> None:

@@ -18,8 +18,8 @@ from protoloupe.ui.features.recovery.journals import guard_of
 from protoloupe.ui.features.schemas import load_sources
 from protoloupe.ui.shell.document_tab import DocumentTab
 from protoloupe.ui.shell.menus import Menus
-from protoloupe.ui.shell.status_bar import Status
-from protoloupe.ui.shell.welcome import Welcome
+from protoloupe.ui.shell.status_bar import StatusBar
+from protoloupe.ui.shell.welcome import WelcomePage
 from protoloupe.ui.widgets.mnemonics import MnemonicFilter
 
 _FIRST_SIZE: Final = QSize(1280, 800)
@@ -27,14 +27,16 @@ _ROOM_FOR_FRAME: Final = QSize(2, 32)
 
 
 class MainWindow(QMainWindow):
+    """The application's window: menus, notices, the tabs or the welcome page, and the status bar."""
+
     def __init__(self, registry: Registry | None = None) -> None:
         super().__init__()
         workspace = self.workspace = Workspace(self, DocumentTab, open.open_paths, registry)
         guard_of(workspace)
         MnemonicFilter(self)
-        self.welcome = Welcome(workspace)
+        self.welcome = WelcomePage(workspace)
         self.menus = Menus(workspace, self.menuBar())
-        self.status = Status(workspace)
+        self.status = StatusBar(workspace)
         self._may_close = False
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)

@@ -29,6 +29,8 @@ def _named_keys() -> dict[QKeySequence, Action]:
 
 
 class Menus(QObject):
+    """The Qt actions and menus for the registered actions, kept enabled and checked as the workspace changes."""
+
     def __init__(self, workspace: Workspace, bar: QMenuBar) -> None:
         super().__init__(bar)
         self._workspace = workspace

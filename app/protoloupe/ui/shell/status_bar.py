@@ -19,7 +19,9 @@ _LINE_MS: Final = 8000
 _QUIET_MS: Final = 250  # a job that ends sooner is not worth a flicker
 
 
-class Status(QStatusBar):
+class StatusBar(QStatusBar):
+    """The window's status bar."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(sizeGripEnabled=False)
         self._workspace = workspace

@@ -4,32 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import Final
+
+from PySide6.QtWidgets import QWidget
 
 from protoloupe.ui.core.action import Action, always, on_session
-from protoloupe.ui.shell.document_tab import DocumentTab, full_tab, stored_outlook
+from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.features.tree.branches import RowOptions
+from protoloupe.ui.shell.document_tab import DocumentTab, full_tab, stored_row_options
 from protoloupe.ui.widgets.app_style import apply_theme
-
-if TYPE_CHECKING:
-    from PySide6.QtWidgets import QWidget
-
-    from protoloupe.ui.core.workspace import Workspace
-    from protoloupe.ui.features.tree.branches import RowOptions
 
 
 def _on_tab(run: Callable[[DocumentTab], object]) -> Callable[[Workspace], object]:
     return on_session(lambda workspace, session: run(full_tab(workspace, session)))
 
 
-def _outlook_switch(key: str, title: str, keys: str, part: Callable[[RowOptions], bool]) -> Action:
+def _row_option(key: str, title: str, keys: str, part: Callable[[RowOptions], bool]) -> Action:
     def is_on(workspace: Workspace) -> bool:
         session = workspace.session
-        return part(full_tab(workspace, session).tree.outlook if session else stored_outlook(workspace))
+        return part(full_tab(workspace, session).tree.outlook if session else stored_row_options(workspace))
 
     def switch(workspace: Workspace) -> None:
         workspace.settings.set(key, not is_on(workspace))
         for session in workspace.sessions:
-            full_tab(workspace, session).tree.set_outlook(stored_outlook(workspace))
+            full_tab(workspace, session).tree.set_outlook(stored_row_options(workspace))
 
     return Action(f"view.{key}", "View", 10, title, switch, (keys,), always, is_on)
 
@@ -69,8 +67,8 @@ def _has_tabs(workspace: Workspace) -> bool:
 
 
 ACTIONS: Final = (
-    _outlook_switch("wire_order", "&Wire Order", "Ctrl+Shift+W", lambda outlook: outlook.wire_order),
-    _outlook_switch("absent_fields", "&Absent Fields", "Ctrl+Shift+A", lambda outlook: outlook.shows_absent),
+    _row_option("wire_order", "&Wire Order", "Ctrl+Shift+W", lambda outlook: outlook.wire_order),
+    _row_option("absent_fields", "&Absent Fields", "Ctrl+Shift+A", lambda outlook: outlook.shows_absent),
     Action(
         "view.expand",
         "View",

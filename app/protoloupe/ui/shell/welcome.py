@@ -16,7 +16,9 @@ from protoloupe.ui.widgets.app_style import logo
 from protoloupe.ui.widgets.controls import button, literal, plain_label
 
 
-class Welcome(QWidget):
+class WelcomePage(QWidget):
+    """The page that the window shows while no tab is open."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace

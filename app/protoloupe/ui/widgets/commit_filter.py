@@ -17,7 +17,7 @@ _COMMAND_MODIFIERS: Final = (
 
 
 class CommitOnFocusOut(QObject):
-    """Calls back when the focus goes, and before a shortcut such as Ctrl+S runs or the window closes.
+    """An event filter that calls back when the focus goes, and before a shortcut runs or the window closes.
 
     The last two move no focus.
     """

@@ -15,7 +15,7 @@ from protoloupe.ui.widgets import controls, theme
 
 
 class DetailsDialog(QDialog):
-    """With `agreement` it is a question, and Enter and Esc both decline."""
+    """A message above a long text. With `agreement` it is a question, and Enter and Esc both decline."""
 
     def __init__(self, parent: QWidget, title: str, message: str, details: str, agreement: str = "") -> None:
         super().__init__(parent)

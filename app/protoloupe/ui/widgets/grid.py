@@ -45,6 +45,8 @@ _SELECT: Final = QItemSelectionModel.SelectionFlag
 
 
 class Look(NamedTuple):
+    """A grid cell's text, and how it is shown."""
+
     text: str = ""
     colour: str = "text"  # the name of one of the theme's
     is_number: bool = False
@@ -52,6 +54,8 @@ class Look(NamedTuple):
 
 
 class SheetModel(QAbstractTableModel):
+    """The base of the models that a `Sheet` shows."""
+
     typed = Signal(int, int, str)  # a row, a column and its new text; the model changes when the document does
 
     def __init__(self) -> None:
@@ -133,6 +137,8 @@ class _FramedEditing(QStyledItemDelegate):
 
 
 class Sheet(QTableView):
+    """A spreadsheet-like view of a `SheetModel`."""
+
     refused = Signal(str)
 
     def __init__(self, cells: SheetModel, name: str) -> None:

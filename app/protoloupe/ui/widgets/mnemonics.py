@@ -13,7 +13,7 @@ _ALT: Final = Qt.KeyboardModifier.AltModifier  # alone: AltGr, which does type, 
 
 
 class MnemonicFilter(QObject):
-    """Watches each widget that gets the focus, since a filter on the application would see every event of all."""
+    """An event filter for the focused widget. One on the application would slow every event."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

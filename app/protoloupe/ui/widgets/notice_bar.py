@@ -18,6 +18,8 @@ _MAX_TEXT_HEIGHT: Final = 120
 
 
 class Bar(QWidget):
+    """One notice: a text, its buttons, and a way to dismiss it."""
+
     def __init__(self, text: str, buttons: Buttons, is_warning: bool, dismiss: Callable[[], object]) -> None:
         super().__init__()
         self.is_warning = is_warning

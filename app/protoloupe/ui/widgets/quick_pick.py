@@ -28,6 +28,8 @@ _STEPS: Final = {
 
 
 class Choice(NamedTuple):
+    """One entry of a `Chooser`. `take` runs when the user picks it."""
+
     title: str
     detail: str
     take: Callable[[], object]
@@ -52,6 +54,8 @@ def matching(choices: Sequence[Choice], query: str) -> list[Choice]:
 
 
 class Chooser(QFrame):
+    """A popup list that narrows as the user types. It shows itself when made."""
+
     def __init__(self, window: QWidget, prompt: str, choices: Sequence[Choice], typed: Typed | None = None) -> None:
         """`typed` offers more choices made from the query itself."""
         super().__init__(window, Qt.WindowType.Popup)

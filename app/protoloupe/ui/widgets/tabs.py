@@ -9,6 +9,8 @@ from protoloupe.ui.widgets.controls import tool_button
 
 
 class Tabs(QTabWidget):
+    """A tab widget whose tabs may have a close button."""
+
     def __init__(self, name: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName(name)

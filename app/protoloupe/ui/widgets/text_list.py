@@ -41,6 +41,8 @@ class _Texts(QAbstractTableModel):
 
 
 class Listing(QTableView):
+    """A read-only table of plain texts."""
+
     chosen = Signal(int)  # the user moved to this row, or clicked it
 
     def __init__(self, name: str, columns: dict[str, int], when_empty: str) -> None:

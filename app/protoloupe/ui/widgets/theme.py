@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 
 class Colours(NamedTuple):
+    """The colours of one theme."""
+
     window: QColor
     base: QColor
     stripe: QColor  # faintly unlike `base`

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action, always
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.core.workspace import Workspace
 
 
 def _compare_files(workspace: Workspace) -> None:

@@ -17,7 +17,7 @@ from protoloupe.editing.history import Transaction
 from protoloupe.errors import EditError, SchemaError
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.core.streamed_table import Column, ResultsView
+from protoloupe.ui.core.streamed_table import ResultColumn, ResultsView
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.diff.sides import SideView, Surroundings, Version, surroundings
 from protoloupe.ui.widgets import controls, theme
@@ -119,11 +119,11 @@ class DiffView(QWidget):
         self._compared, self._counts = wanted, Counter()
         self._resume_at = max(self.view.position, self._resume_at or 0)
         columns = (
-            Column("Change", lambda row: f"{row.mark} {_WORDS[row.mark]}", _colour),
-            Column("Path", lambda row: row.path, _dim_if_same),
-            Column(old.title, lambda row: row.old.text or "", _dim_if_same),
-            Column(new.title, lambda row: row.new.text or "", _dim_if_same),
-            Column("Note", lambda row: row.note, lambda row: theme.colours().dim),
+            ResultColumn("Change", lambda row: f"{row.mark} {_WORDS[row.mark]}", _colour),
+            ResultColumn("Path", lambda row: row.path, _dim_if_same),
+            ResultColumn(old.title, lambda row: row.old.text or "", _dim_if_same),
+            ResultColumn(new.title, lambda row: row.new.text or "", _dim_if_same),
+            ResultColumn("Note", lambda row: row.note, lambda row: theme.colours().dim),
         )
         for side in self.sides:
             side.clear()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtGui import QKeySequence
 
@@ -15,13 +15,11 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.action import Action, Keys, on_session, selection_is
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.edit.insert import choose_addition, nearest_message
 from protoloupe.ui.features.tree import row_text
 from protoloupe.ui.widgets.controls import sentence
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.session import Session
-    from protoloupe.ui.core.workspace import Workspace
 
 Key = QKeySequence.StandardKey
 
@@ -55,16 +53,16 @@ def _edit_as_text(workspace: Workspace, session: Session) -> None:
 
 def delete(workspace: Workspace, session: Session) -> None:
     node = session.selection
-    heir = _heir(node)
+    successor = _path_after_deleting(node)
 
     def work(document: Document) -> str:
         document.delete(node)
-        return heir
+        return successor
 
     change(workspace, session, "Deleting", work)
 
 
-def _heir(node: Node) -> str:
+def _path_after_deleting(node: Node) -> str:
     """The path, once the node is deleted, of its next neighbour; else of the one before, else of its parent."""
     parent, span = node.parent, node.span
     assert parent and span

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication, QKeySequence
@@ -19,11 +19,9 @@ from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.action import Action, always, on_session
 from protoloupe.ui.core.input_queue import hold_input
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.edit import actions
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.session import Session
-    from protoloupe.ui.core.workspace import Workspace
 
 Key = QKeySequence.StandardKey
 MAX_COPIED: Final = 64 << 20

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from protoloupe.document.document import Document
 from protoloupe.storage.rope import EMPTY
@@ -15,14 +15,12 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.reading import choose_any_type
 from protoloupe.ui.features.tree import row_text
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _TYPE_URL_PREFIX: Final = "type.googleapis.com/"
 _NUMBER_AND_TYPE: Final = re.compile(r"([0-9]{1,9})[\s:]*(\w*)")

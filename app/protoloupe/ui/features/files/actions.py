@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action, always, on_session
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import open, save
 from protoloupe.ui.features.reading import choose_any_type
 from protoloupe.ui.features.schemas import is_schema_source
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.session import Session
-    from protoloupe.ui.core.workspace import Workspace
 
 Key = QKeySequence.StandardKey
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout
@@ -21,10 +21,8 @@ from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.widgets import controls
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _FORMS: Final[dict[Form, str]] = {"binary": "Binary", "text": "Text format", "json": "JSON"}
 _BINARY_SUFFIXES: Final = (".binpb", ".pb")

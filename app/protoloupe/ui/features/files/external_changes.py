@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
@@ -21,13 +21,11 @@ from protoloupe.storage.files import CHANGED, OpenedFile
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import save
 from protoloupe.ui.features.files.file_watcher import Poller
 from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.details_dialog import agrees_to_drop
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _BAR: Final = "outside change"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QMouseEvent
@@ -11,11 +11,9 @@ from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.input_queue import Input, hold_input, is_key
+from protoloupe.ui.core.jobs import Job
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.widgets.controls import plain_label
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.jobs import Job
-    from protoloupe.ui.core.workspace import Workspace
 
 _QUIET_MS: Final = 250  # a file that opens sooner is not worth a tab to wait in
 _LEAVING_KEYS: Final = ("Ctrl+W", "Ctrl+Q", "Ctrl+Tab", "Ctrl+Shift+Backtab", "Ctrl+PgUp", "Ctrl+PgDown")

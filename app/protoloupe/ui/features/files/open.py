@@ -8,20 +8,18 @@ from contextlib import suppress
 from functools import partial
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import recall_choices
 from protoloupe.errors import FormatError, LimitError, ProtoloupeError
 from protoloupe.storage.files import read_stream
 from protoloupe.storage.rope import Rope
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files.loading_tab import Wait
 from protoloupe.ui.features.schemas import is_schema_source
 from protoloupe.ui.widgets.controls import sentence
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.session import Session
-    from protoloupe.ui.core.workspace import Workspace
 
 SAMPLES: Final = {
     "classifier.onnx": "A small neural network",

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtGui import QKeySequence
 
 from protoloupe.ui.core.action import Action
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.find.box import find_box
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _Key: Final = QKeySequence.StandardKey
 

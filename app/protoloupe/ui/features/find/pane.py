@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent, QShowEvent
@@ -17,11 +17,9 @@ from protoloupe.tree import paths
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.summary import counted
-from protoloupe.ui.core.streamed_table import Column, ResultsView
+from protoloupe.ui.core.document_view import DocumentView
+from protoloupe.ui.core.streamed_table import ResultColumn, ResultsView
 from protoloupe.ui.widgets import controls, theme
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.document_view import DocumentView
 
 _MODES: Final = {
     Mode.VALUE: "Any value",
@@ -33,7 +31,7 @@ _MODES: Final = {
     Mode.HEX: "Hex bytes",
 }
 _TYPING_PAUSE_MS: Final = 250
-_MATCH_COLUMNS: Final = (Column("Path", lambda row: row.path), Column("Value", lambda row: row.old))
+_MATCH_COLUMNS: Final = (ResultColumn("Path", lambda row: row.path), ResultColumn("Value", lambda row: row.old))
 
 
 class _Request(NamedTuple):
@@ -246,11 +244,11 @@ def _is_ticked(ticks: dict[tuple[str, str], bool], row: Replacement) -> bool | N
     return None if row.text is None else ticks.get((row.path, row.old), not row.is_doubtful)
 
 
-def _replacing_columns(ticks: dict[tuple[str, str], bool]) -> tuple[Column, ...]:
+def _replacing_columns(ticks: dict[tuple[str, str], bool]) -> tuple[ResultColumn, ...]:
     def colour(row: Replacement) -> QColor:
         return theme.colours().edited if _is_ticked(ticks, row) else theme.colours().dim
 
-    return *_MATCH_COLUMNS, Column("After replacing", lambda row: row.new, colour, partial(_is_ticked, ticks))
+    return *_MATCH_COLUMNS, ResultColumn("After replacing", lambda row: row.new, colour, partial(_is_ticked, ticks))
 
 
 def _rows(request: _Request) -> Iterable[Replacement]:

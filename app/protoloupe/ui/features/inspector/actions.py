@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from protoloupe.document.document import Document
 from protoloupe.storage.files import open_file
@@ -13,10 +13,8 @@ from protoloupe.tree.nodes import DamageNode, Node
 from protoloupe.tree.summary import format_size
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.wire import codec
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 LOAD_BYTES: Final = "edit.load_bytes"
 SAVE_BYTES: Final = "edit.save_bytes"

@@ -5,24 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from protoloupe.containers import registry
 from protoloupe.containers.stack import open_stack, split_layers
 from protoloupe.containers.traits import ContainerKind
+from protoloupe.document.document import Document
 from protoloupe.errors import FormatError
+from protoloupe.schema.registry import Registry
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import format_value
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS, ScalarType
-
-if TYPE_CHECKING:
-    from protoloupe.document.document import Document
-    from protoloupe.schema.registry import Registry
-    from protoloupe.ui.core.workspace import Workspace
 
 
 def reread(session: Session, **changes: Any) -> None:

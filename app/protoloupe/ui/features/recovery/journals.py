@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import QObject
 
@@ -11,11 +11,9 @@ from protoloupe.document.document import Document
 from protoloupe.document.journal.writer import Journal
 from protoloupe.storage.journal import JournalFile
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import OutsideChanges
 from protoloupe.ui.widgets.controls import sentence
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _BAR: Final = "journal"
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import QObject
 
@@ -23,13 +23,11 @@ from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.jobs import Job
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.recovery.journals import guard_of
 from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.details_dialog import DetailsDialog, agrees_to_drop
 from protoloupe.ui.widgets.notice_bar import Buttons
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _BAR: Final = "recovery"
 _MOST_NAMED: Final = 4

@@ -19,6 +19,8 @@ _FILTERS: Final = "All files (*);;Schemas (*.proto *.desc *.protoset *.binpb *.d
 
 
 class Declaration(NamedTuple):
+    """The place in a schema that defines a node: a message type, and perhaps one of its fields."""
+
     type: Descriptor
     field: FieldDescriptor | None = None
 

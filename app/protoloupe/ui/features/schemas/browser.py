@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, QUrl
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
@@ -25,14 +25,12 @@ from PySide6.QtWidgets import (
 from protoloupe.schema.registry import Registry
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.schemas.listing import ListingModel, Package, best_match, packages_in
 from protoloupe.ui.features.schemas.pages import MARK, Address, Page, page_at
 from protoloupe.ui.widgets import theme
 from protoloupe.ui.widgets.controls import button, literal
 from protoloupe.ui.widgets.row_delegate import RoomyRows
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _READING: Final = "Reading schemas"
 _MAX_ROWS_EXPANDED: Final = 500

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from protoloupe.analysis.inference import infer_proto
 from protoloupe.errors import FileError
@@ -13,11 +12,9 @@ from protoloupe.storage.saving import write_file
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.schemas.actions import exported_type
 from protoloupe.ui.features.schemas.sources import load_sources
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 
 def export_files(workspace: Workspace) -> None:

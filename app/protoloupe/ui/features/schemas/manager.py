@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -22,13 +22,11 @@ from PySide6.QtWidgets import (
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.schemas.actions import load_files, load_folder
 from protoloupe.ui.features.schemas.sources import sources_of
 from protoloupe.ui.widgets.controls import button, plain_label, plain_tip
 from protoloupe.ui.widgets.row_delegate import RoomyRows
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 _MAX_PROBLEMS_LISTED: Final = 1000
 

@@ -10,7 +10,7 @@ import os
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
@@ -19,11 +19,9 @@ from protoloupe.errors import ProtoloupeError
 from protoloupe.storage.settings import Settings
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.latest_jobs import LatestJobs
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.schemas.loading import Outcome, load
 from protoloupe.ui.widgets.controls import sentence
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.workspace import Workspace
 
 MANAGE_SOURCES: Final = "schema.sources"
 _BAR: Final = "schemas"

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from protoloupe.ui.core.action import Action, on_session
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.tensor import show_tensor
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.session import Session
-    from protoloupe.ui.core.workspace import Workspace
 
 
 def show_sizes(workspace: Workspace, session: Session) -> None:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from protoloupe.ui.core.action import Action, on_session
 from protoloupe.ui.core.file_dialogs import choose_target
-
-if TYPE_CHECKING:
-    from protoloupe.ui.core.session import Session
-    from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 
 
 def show_table(workspace: Workspace, session: Session) -> None:

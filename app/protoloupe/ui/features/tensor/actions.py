@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from protoloupe import progress
+from protoloupe.tree.nodes import Node
 from protoloupe.ui.core.action import Action
 from protoloupe.ui.core.file_dialogs import choose_file, choose_target
-
-if TYPE_CHECKING:
-    from protoloupe.tree.nodes import Node
-    from protoloupe.ui.core.session import Session
-    from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.workspace import Workspace
 
 _FILTERS: Final = "NumPy arrays (*.npy);;All files (*)"
 
