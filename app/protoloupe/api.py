@@ -17,8 +17,8 @@ from protoloupe.errors import EditError, FileError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import ListNode, MapNode
-from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import FieldStatus, Node, ScalarNode
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
+from protoloupe.tree.traversal import Walk, flatten
 
 _PathLike = str | os.PathLike[str]
 _Paths = _PathLike | Sequence[_PathLike]
@@ -26,7 +26,7 @@ _Paths = _PathLike | Sequence[_PathLike]
 
 @dataclass(frozen=True)
 class Field:
-    """One step of a walk. Pass `path` to `Document.get` for the value."""
+    """One field or element that `Document.walk` gives. Pass `path` to `Document.get` for the value."""
 
     path: str
     type: str  # such as "int32", "NodeProto" or "float[]"
@@ -35,7 +35,7 @@ class Field:
 
 
 class Document:
-    """Made by `open` and `from_bytes`. Paths are those of the command line and the window."""
+    """An open message or stream, from `open` or `from_bytes`. Paths are those of the command line and the window."""
 
     def __init__(self, _opened: core.Document) -> None:
         if _opened.identity.unread_notation:
@@ -73,14 +73,7 @@ class Document:
 
     def walk(self, path: str = "") -> Iterator[Field]:
         """Every field under a path, parents first, as the document was when the walk began."""
-        pending = [iter(self._document.node(path).rows())]
-        while pending:
-            node = next(pending[-1], None)
-            if node is None:
-                pending.pop()
-            elif node.status is not FieldStatus.OVERRIDDEN and isinstance(node, ScalarNode | MessageNode | ListNode):
-                yield Field(node.path, node.type_name, node.size, isinstance(node, ScalarNode))
-                pending.append(iter(node.rows()))
+        yield from flatten(_fields_under(self._document.node(path)))
 
     def check(self) -> list[str]:
         """Read every field, and describe the damage. Empty for a sound document."""
@@ -107,6 +100,13 @@ def from_bytes(
 ) -> Document:
     """Open bytes in memory. Empty bytes and a type make a new message."""
     return Document(core.Document(Rope(bytes(memoryview(data))), _options(schema, type, raw, container), "the data"))
+
+
+def _fields_under(parent: Node) -> Walk[Field]:
+    for node in parent.rows():
+        if node.status is not FieldStatus.OVERRIDDEN and not isinstance(node, DamageNode):
+            yield Field(node.path, node.type_name, node.size, isinstance(node, ScalarNode))
+            yield _fields_under(node)
 
 
 def _options(schema: _Paths, type_name: str | None, raw: bool, container: str | None) -> core.Options:

@@ -17,6 +17,7 @@ from protoloupe.errors import FileError, FormatError, LimitError, PathError, Sch
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.files import read_stream
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.field_path import DAMAGE, FieldPath
 from protoloupe.tree.nodes import DamageNode, Node
 from protoloupe.tree.scalar_text import printable
 
@@ -137,7 +138,7 @@ def warn_of_damage(document: Document, node: Node | None = None) -> None:
 
 def describe(problem: Problem) -> str:
     offset = [] if problem.offset is None else [f"offset {problem.offset} ({problem.offset:#x})"]
-    path = problem.path.removesuffix("!damage").removesuffix(".")
+    path = str(FieldPath.parse(problem.path).without_last(DAMAGE))
     place = ", in ".join([*offset, *([path if len(path) < 200 else f"...{path[-200:]}"] if path else [])])
     return printable(f"{place}: {problem.message}" if place else problem.message)
 

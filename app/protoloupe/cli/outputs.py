@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from protoloupe.cli import terminal
@@ -61,11 +62,15 @@ def list_losses(losses: list[str]) -> str:
 
 
 def write_data(output: str | None, data: Rope) -> None:
+    write_chunks(output, data.chunks("Writing"))
+
+
+def write_chunks(output: str | None, chunks: Iterable[bytes]) -> None:
     """To a file, atomically; or with None or `-`, to standard output."""
     if output is None or output == "-":
-        terminal.write_bytes(data.chunks("Writing"))
+        terminal.write_bytes(chunks)
     else:
-        write_file(_file_named(output), data.chunks("Writing"))
+        write_file(_file_named(output), chunks)
 
 
 def _file_named(output: str) -> Path:

@@ -1,7 +1,10 @@
 """`show`: the tree, a line for each row, as it is read."""
 
+from __future__ import annotations
+
 import argparse
-from collections.abc import Iterator
+import math
+from collections.abc import Sequence
 
 from protoloupe.cli import inputs, terminal
 from protoloupe.tree.list_nodes import ListNode
@@ -9,6 +12,7 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted, iso_form, summarise
+from protoloupe.tree.traversal import Walk, flatten
 
 _WHOLE_STRINGS_BELOW = 4096
 
@@ -24,22 +28,18 @@ def run(arguments: argparse.Namespace) -> int:
     node = inputs.find_node(document, arguments.path)
     if not document.snapshot.buffer.data.size and not document.snapshot.stack.problems:
         terminal.complain(f"{document.name} is empty, which is a valid message with no fields")
-    terminal.write_lines(_lines(node, arguments.depth))
+    levels = math.inf if arguments.depth is None else arguments.depth
+    lines = _lines([node], "", levels) if node.parent else _lines(node.rows(), "", levels - 1)
+    terminal.write_lines(flatten(lines))
     return 0
 
 
-def _lines(top: Node, max_depth: int | None) -> Iterator[str]:
-    pending = [iter([top] if top.parent else top.rows())]
-    while pending:
-        node = next(pending[-1], None)
-        if node is None:
-            pending.pop()
-            continue
-        depth = len(pending) - bool(top.parent)
-        is_open = node.may_have_children and (max_depth is None or depth < max_depth)
-        yield "  " * (len(pending) - 1) + _line(node, is_open)
+def _lines(rows: Sequence[Node], indent: str, levels_below: float) -> Walk[str]:
+    for node in rows:
+        is_open = node.may_have_children and levels_below > 0
+        yield indent + _line(node, is_open)
         if is_open:
-            pending.append(iter(node.rows()))
+            yield _lines(node.rows(), indent + "  ", levels_below - 1)
 
 
 def _line(node: Node, is_open: bool) -> str:
@@ -55,6 +55,7 @@ def _line(node: Node, is_open: bool) -> str:
         value = summarise(node)
     kind = " in ".join([node.type_name, *node.layers[::-1]]) + ("?" if node.is_guess else "")
     marks = [] if node.status is FieldStatus.EFFECTIVE else [node.status.value]
-    marks += [] if node.is_present or node.entry else ["absent"]
+    if not node.is_present and not node.entry:
+        marks.append("absent")
     note = f"  # {printable(node.note)}" if node.note else ""
     return f"{printable(node.label)}{': ' if value else ''}{value}  ({', '.join([printable(kind), *marks])}){note}"

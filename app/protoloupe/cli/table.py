@@ -1,12 +1,10 @@
 """`table`: a repeated field or a stream as CSV or JSON Lines."""
 
 import argparse
-from pathlib import Path
 
 from protoloupe.analysis.table.export import EXPORTERS, form_for
 from protoloupe.analysis.table.table import Table, list_at
-from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.storage.saving import write_file
+from protoloupe.cli import inputs, outputs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +19,5 @@ def run(arguments: argparse.Namespace) -> int:
     node = inputs.find_node(inputs.open_document(arguments), arguments.path or "")
     table = Table(node if arguments.path else list_at(node) or node)
     chunks = EXPORTERS[arguments.to or form_for(arguments.output)](table)
-    if arguments.output == "-":
-        terminal.write_bytes(chunks)
-    else:
-        write_file(Path(arguments.output), chunks)
+    outputs.write_chunks(arguments.output, chunks)
     return 0

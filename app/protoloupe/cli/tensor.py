@@ -10,7 +10,6 @@ from protoloupe.analysis.tensors.tensor import Tensor, TensorOverride, format_sh
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.errors import FileError
 from protoloupe.storage.files import open_file
-from protoloupe.storage.saving import write_file
 from protoloupe.tree.scalar_text import printable
 
 _BARS: Final = " ▁▂▃▄▅▆▇█"
@@ -45,10 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
         npy = inputs.standard_input() if is_piped else open_file(Path(arguments.from_npy)).data
         from_npy(document, tensor, npy)
         outputs.save(document, arguments)
-    elif arguments.to_npy == "-":
-        terminal.write_bytes(to_npy(tensor))
     elif arguments.to_npy is not None:
-        write_file(Path(arguments.to_npy), to_npy(tensor))
+        outputs.write_chunks(arguments.to_npy, to_npy(tensor))
     else:
         facts = _facts(tensor).items()
         terminal.write_lines(f"{label:10}{printable(text)}" for label, text in facts if text)

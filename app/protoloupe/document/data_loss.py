@@ -11,6 +11,8 @@ _MANY_BYTES: Final = 64 << 10
 
 
 class Loss(NamedTuple):
+    """The number of bytes that a save would drop, out of a total."""
+
     dropped: int
     total: int
     is_unpacked: bool = False  # counted inside the containers

@@ -18,7 +18,7 @@ from protoloupe.detection.verdict import Verdict, judge
 from protoloupe.document.saved_state import Baseline
 from protoloupe.editing.commands import Command, Repair
 from protoloupe.editing.editor import Editor, Event
-from protoloupe.editing.history import Change, History, Step, Transaction
+from protoloupe.editing.history import Change, History, SpliceStep, Transaction
 from protoloupe.editing.rebase import Conflict, reapply, unsaved
 from protoloupe.errors import EditError, FileChangedError, FileError, SchemaError
 from protoloupe.index.buffer import Buffer
@@ -38,7 +38,7 @@ RenameListener = Callable[[Path, FileIdentity], None]
 
 @dataclass(frozen=True)
 class Options:
-    """What the user chose. Whatever is None is detected."""
+    """The user's choices for opening a document. Whatever is None is detected."""
 
     registry: Registry = field(default_factory=Registry)
     type_name: str | None = None
@@ -76,6 +76,8 @@ class Options:
 
 
 class Document(Editor):
+    """An editor with a source: it detects and opens the layers, and reloads and saves the file."""
+
     def __init__(self, data: Rope, options: Options, name: str = "Untitled", file: OpenedFile | None = None) -> None:
         self.name = name
         self.file = file
@@ -197,7 +199,7 @@ class Document(Editor):
         self.baseline = Baseline(self.snapshot)
         self._announce(Event("reopened"))
         if edited is not self.stored:
-            self.replay(Transaction("Earlier edits", changes, [Step([Splice(0, saved.data.size, now.data)], ())]))
+            self.replay(Transaction("Earlier edits", changes, [SpliceStep([Splice(0, saved.data.size, now.data)], ())]))
 
     def reload(self, *, keeps_edits: bool = True, may_drop: Sequence[Conflict] = ()) -> list[Conflict]:
         """Read the file again, and reapply the unsaved edits by path.
@@ -290,7 +292,7 @@ class Document(Editor):
         return is_same_file or os.path.realpath(path) == os.path.realpath(self.file.path)
 
     def _let_go_of_large_files(self) -> None:
-        """Undo, and layers that write in the original's habits, need bytes of a file that will no longer be ours."""
+        """Copy what undo and the layers need out of the file before the save replaces it."""
         source = self.file.source if self.file else None
         if source and self.snapshot.stack.transforms:
             source.make_private()

@@ -69,11 +69,11 @@ class Baseline:
         """From the original of what holds it, which may have moved or be new."""
         span = node.span
         above = buffer_owner(node) if span and span.buffer.key else node.parent
-        path = node.path
-        if above and above.parent and path.startswith(above.path):
+        path = node.field_path
+        if above and above.parent and path.starts_with(above.field_path):
             if not (start := self.original(above)):
                 return None
-            path = start.path + path.removeprefix(above.path)
+            path = start.field_path / path.relative_to(above.field_path)
         found = paths.resolve(self.snapshot.root, path)
         return found if found.span else None
 

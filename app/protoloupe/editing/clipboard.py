@@ -18,6 +18,8 @@ _NUMBER, _WIRE_TYPE, _TYPE_NAME, _PAYLOAD = 1, 2, 3, 4  # a clip is itself a mes
 
 
 class Clip(NamedTuple):
+    """A copied field or list: its number, its type and the payload of each element."""
+
     number: int
     wire_type: int
     type_name: str  # empty with no schema
@@ -66,16 +68,21 @@ def paste(target: Node, clip: Clip) -> tuple[list[Patch], str]:
             return operations.insert(parent, position, payloads, clip.wire_type), operations.neighbour_path(target, 1)
         if len(payloads) == 1:
             return operations.write(target, payloads[0]), target.path
+    return _paste_into_message(target, clip, payloads)
+
+
+def _paste_into_message(target: Node, clip: Clip, payloads: list[Rope]) -> tuple[list[Patch], str]:
+    """Into the target, or else into the message around it."""
     for message in (target, target.containing_message):
-        if isinstance(message, MessageNode) and (home := _home_in(message, clip)):
-            if isinstance(home, ListNode):
-                return operations.insert(home, None, payloads, clip.wire_type), home.path
-            return operations.write(home, payloads[0]), home.path
+        if isinstance(message, MessageNode) and (field := _field_for(message, clip)):
+            if isinstance(field, ListNode):
+                return operations.insert(field, None, payloads, clip.wire_type), field.path
+            return operations.write(field, payloads[0]), field.path
     what = clip.type_name or codec.WIRE_TYPE_NAMES.get(clip.wire_type, "value")
     raise EditError(f"the copied {what} does not fit {target.path or 'the document'}")
 
 
-def _home_in(message: MessageNode, clip: Clip) -> Node | None:
+def _field_for(message: MessageNode, clip: Clip) -> Node | None:
     """The field with the clip's number, else the only one of its type."""
     if not message.layout:
         return OccurrenceList(message, clip.number) if clip.number else None

@@ -1,6 +1,5 @@
 """Removing several paths: one after another, where a removal can shift a later index, or all at once."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from protoloupe.editing.commands import Delete
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import PathError
 from protoloupe.tree import paths
+from protoloupe.tree.field_path import FieldPath, Index
 from protoloupe.tree.nodes import Node
 
 _List = tuple[str, int]  # the path by numbers of what holds it, and its field number
@@ -24,8 +24,9 @@ def first_shifted(root: Node, targets: Sequence[str]) -> str | None:
     removed: defaultdict[_List, list[int]] = defaultdict(list)
     for path in targets if len(targets) > 1 else ():
         with suppress(PathError):
-            node = paths.resolve(root, path)
-            counts_from_end = re.search(r"\[\s*-", path)
+            parsed = FieldPath.parse(path)
+            node = paths.resolve(root, parsed)
+            counts_from_end = any(isinstance(step, Index) and step.position < 0 for step in parsed.steps)
             for key, start in _elements_around(node):
                 if any(other >= start if counts_from_end else other <= start for other in removed[key]):
                     return path

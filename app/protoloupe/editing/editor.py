@@ -13,9 +13,9 @@ from typing import Literal, NamedTuple
 from protoloupe import progress
 from protoloupe.editing import commands, operations
 from protoloupe.editing.commands import Command, Effect
-from protoloupe.editing.history import Change, History, Step, Transaction
+from protoloupe.editing.history import Change, History, SpliceStep, Transaction
 from protoloupe.editing.patches import to_splices
-from protoloupe.editing.precondition import ElementPrint, precondition
+from protoloupe.editing.precondition import ElementChecksums, precondition
 from protoloupe.editing.set_from_text import Syntax
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
@@ -31,7 +31,7 @@ Target = str | Node
 
 
 class Event(NamedTuple):
-    """What an editor tells its listeners. `reopened` means other layers, or a reload: the history starts afresh."""
+    """A notice to an editor's listeners. `reopened` means other layers, or a reload: the history starts afresh."""
 
     kind: Literal["edited", "undone", "redone", "saved", "reread", "reopened"]
     transaction: Transaction | None = None
@@ -172,7 +172,7 @@ class Editor:
         effects: list[Effect] = []
         changes: list[Change] = []
         deleted: list[Node] = []
-        known: dict[str, ElementPrint] = {}
+        known: dict[str, ElementChecksums] = {}
         for target, node, command in batch:
             self.permit(command)
             effects.append(effect := command.effect(node))
@@ -199,7 +199,7 @@ class Editor:
 
     def _commit(self, transaction: Transaction, splices: Sequence[Splice]) -> None:
         if splices:
-            step = Step(splices, invert_splices(self.snapshot.buffer.data, splices))
+            step = SpliceStep(splices, invert_splices(self.snapshot.buffer.data, splices))
             self._splice([splices])
             transaction.steps.append(step)
 

@@ -26,7 +26,7 @@ class Change(NamedTuple):
     new: str | None = None
 
 
-class Step(NamedTuple):
+class SpliceStep(NamedTuple):
     """The splices from one snapshot to the next, and back."""
 
     forward: Sequence[Splice]
@@ -35,11 +35,11 @@ class Step(NamedTuple):
 
 @dataclass
 class Transaction:
-    """What one Undo takes back."""
+    """One undo step: a group of changes, with their splices."""
 
     label: str
     changes: list[Change] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[SpliceStep] = field(default_factory=list)
     rewrites_layers: bool = False  # a damaged container is to be written anew, even with no edit beneath it
 
 
@@ -76,4 +76,6 @@ class History:
             return [splice._replace(content=splice.content.detached(must_leave)) for splice in splices]
 
         for transaction in (*self.done, *self.undone):
-            transaction.steps = [Step(detached(forward), detached(backward)) for forward, backward in transaction.steps]
+            transaction.steps = [
+                SpliceStep(detached(forward), detached(backward)) for forward, backward in transaction.steps
+            ]

@@ -109,17 +109,21 @@ def _summary(node: Node) -> str:
     return printable(node.cause) if isinstance(node, DamageNode) else ""
 
 
+def _number(node: ScalarNode, width: int) -> str:
+    value, payload = node.value, node.payload.read(0, 4 * width)
+    text = format_value(value, node.scalar, node.enum_type)
+    if width == 120 and node.is_guess and node.is_present and isinstance(value, int):
+        is_varint = node.wire_type == codec.VARINT
+        if value >> 63 if is_varint else guess.is_float(payload):
+            likelier = SCALARS["int64" if is_varint else "float" if len(payload) == 4 else "double"]
+            return f"{text} (as {likelier.name}: {format_value(likelier.decode(payload), likelier)})"
+    return f"{text} ({value!s})" if node.enum_type and text != str(value) and width == 120 else text
+
+
 def _scalar(node: ScalarNode, width: int) -> str:
-    head, size = node.payload.read(0, 4 * width), node.payload.size
     if node.scalar.is_packable:
-        value = node.value
-        text = format_value(value, node.scalar, node.enum_type)
-        if width == 120 and node.is_guess and node.is_present and isinstance(value, int):
-            is_varint = node.wire_type == codec.VARINT
-            if value >> 63 if is_varint else guess.is_float(head):
-                likelier = SCALARS["int64" if is_varint else "float" if size == 4 else "double"]
-                return f"{text} (as {likelier.name}: {format_value(likelier.decode(head), likelier)})"
-        return f"{text} ({value!s})" if node.enum_type and text != str(value) and width == 120 else text
+        return _number(node, width)
+    head, size = node.payload.read(0, 4 * width), node.payload.size
     text = head.decode("utf-8", "surrogateescape")
     kind = next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), None)
     if node.scalar.name == "string" or (not kind and head and text[:width].isprintable()):
@@ -140,6 +144,10 @@ def _message(node: MessageNode, depth: int) -> str:
         return time
     if node.is_any and isinstance(packed := node.get("value"), MessageNode) and packed.descriptor:
         return f"{packed.descriptor.full_name} {_message(packed, depth - 1) if depth else ''}".strip()
+    return _fields(node, depth)
+
+
+def _fields(node: MessageNode, depth: int) -> str:
     rows = [node.rows_of(number)[-1] for number in islice(node.tags_by_number, 12)]
     rows = [row for row in rows if row.status is not FieldStatus.OVERRIDDEN]
     scalars = [row for row in rows if isinstance(row, ScalarNode)]
@@ -161,7 +169,9 @@ def _time(node: MessageNode) -> str | None:
     type_name = node.descriptor.full_name if node.descriptor else ""
     if type_name not in ("google.protobuf.Timestamp", "google.protobuf.Duration"):
         return None
-    seconds, nanos = (getattr(node.get(name), "value", None) for name in ("seconds", "nanos"))
+    seconds, nanos = (
+        each.value if isinstance(each, ScalarNode) else None for each in map(node.get, ("seconds", "nanos"))
+    )
     if not isinstance(seconds, int) or not isinstance(nanos, int) or abs(nanos) >= 10**9:
         return None
     fraction = f".{abs(nanos):09}".removesuffix("000").removesuffix("000") if nanos else ""

@@ -1,4 +1,4 @@
-"""Each kind of edit, as patches on one snapshot. An edit keeps the file's habits.
+"""Each kind of edit, as patches on one snapshot. An edit keeps the file's style of encoding.
 
 A field stays in its place, packed or not as it was, and a padded varint keeps its width. A new field goes after the
 last occurrence of its number, else before the first higher number, else at the end; always before damage or a
@@ -46,35 +46,37 @@ def write(node: Node, payload: Rope, wire_type: int | None = None) -> list[Patch
     if node.wire_type == codec.VARINT:
         payload = Rope(codec.encode_varint_like(codec.decode_varint(payload.read())[0], content.read()))
     patches = [Patch(content, content.start, content.end, payload, mends=True)]
-    if isinstance(node, MessageNode):
-        patches += [_drop(part) for part in node.parts[:-1]]
-    if node.status is FieldStatus.EFFECTIVE and not node.place.is_single and (oneof_siblings := _drop_rivals(node)):
+    patches += [_drop(part) for part in node.parts[:-1]]
+    if (
+        node.status is FieldStatus.EFFECTIVE
+        and not node.place.is_single
+        and (oneof_siblings := _drop_oneof_siblings(node))
+    ):
         patches += oneof_siblings
-        if (
-            isinstance(node, MessageNode) and node.containing_message
-        ):  # with no rival between them, cleared parts would merge
+        # With no sibling between them, cleared parts would merge.
+        if isinstance(node, MessageNode) and node.containing_message:
             patches += [_drop(earlier) for earlier in node.containing_message.occurrences(node.number)[:-1]]
     return patches
 
 
 def _create(node: Node, payload: Rope, wire_type: int) -> list[Patch]:
     while True:
-        parent, containing_message = node.parent, node.containing_message
+        parent, message = node.parent, node.containing_message
         if isinstance(node, MessageNode):
             payload = Rope(node.preset) + payload
         if isinstance(parent, ListNode) and not node.entry and parent.is_present:
             return insert(parent, None, [payload], wire_type)
-        if containing_message is None:
+        if message is None:
             raise EditError(f"{node.path} cannot be added")
         added = _new_fields(node, [payload], wire_type)
         if _is_implicit_default(node, payload):
             added = EMPTY
-        if containing_message.is_present:
-            patches = _drop_rivals(node)
+        if message.is_present:
+            patches = _drop_oneof_siblings(node)
             if patches and node.field:  # what they had cleared must not come back
-                patches += _drop_all(containing_message, node.number, node.field.tags)
-            return [*patches, _new_field_patch(containing_message, node.number, added)]
-        node, payload, wire_type = containing_message, added, containing_message.wire_type
+                patches += _drop_all(message, node.number, node.field.tags)
+            return [*patches, _new_field_patch(message, node.number, added)]
+        node, payload, wire_type = message, added, message.wire_type
 
 
 def _is_implicit_default(node: Node, payload: Rope) -> bool:
@@ -94,10 +96,10 @@ def _new_fields(node: Node, payloads: Sequence[Rope], wire_type: int) -> Rope:
     return sum((enveloped(node.number, wire_type, payload) for payload in payloads), EMPTY)
 
 
-def _new_field_patch(containing_message: MessageNode, number: int, content: Rope) -> Patch:
-    if same := containing_message.occurrences(number):
+def _new_field_patch(message: MessageNode, number: int, content: Rope) -> Patch:
+    if same := message.occurrences(number):
         return _beside(same[-1], content, after=True)
-    table = containing_message.tables[-1]
+    table = message.tables[-1]
     higher = next((tag for tag in table.tally if codec.decode_tag(tag)[0] > number), None)
     at = table.sound_end if higher is None else table.select((higher,))[0].start
     return Patch(table.region, at, at, content)
@@ -119,10 +121,7 @@ def insert(
     if items.counted:
         neighbour = items.items[items.counted[-1 if position is None or after else position]]
     if isinstance(items, StreamNode):
-        records = sum((_new_record(items, payload) for payload in payloads), EMPTY)
-        if neighbour:
-            return [_beside(neighbour, _with_line_ends_of(items, _line_end(neighbour, after) + records), after)]
-        return [Patch(items.content, items.content.start, items.content.start, records)]
+        return [_insert_records(items, payloads, neighbour, after)]
     if after and (run := _last_run(items)):
         return [Patch(run.region, run.sound_end, run.sound_end, sum(payloads, EMPTY))]
     if neighbour and neighbour.is_packed_element:
@@ -134,12 +133,15 @@ def insert(
         fields = sum((enveloped(items.number, wire_type, payload) for payload in payloads), EMPTY)
         return [_beside(items.occurrences[-1] if after or not neighbour else neighbour, fields, after)]
     fields = _new_fields(items, payloads, wire_type)
-    containing_message = items.containing_message
-    return (
-        [_new_field_patch(containing_message, items.number, fields)]
-        if containing_message.is_present
-        else write(containing_message, fields)
-    )
+    message = items.containing_message
+    return [_new_field_patch(message, items.number, fields)] if message.is_present else write(message, fields)
+
+
+def _insert_records(stream: StreamNode, payloads: Sequence[Rope], neighbour: Occurrence | None, after: bool) -> Patch:
+    records = sum((_new_record(stream, payload) for payload in payloads), EMPTY)
+    if neighbour:
+        return _beside(neighbour, _with_line_ends_of(stream, _line_end(neighbour, after) + records), after)
+    return Patch(stream.content, stream.content.start, stream.content.start, records)
 
 
 def _last_run(items: ListNode) -> OccurrenceTable | None:
@@ -192,10 +194,8 @@ def delete(node: Node) -> list[Patch]:
     if node.place.is_single or not node.containing_message:
         assert node.occurrence
         return [_drop(_with_emptied_run(node.occurrence))]
-    by_name = node.field and not node.place.is_by_number
-    return _drop_all(
-        node.containing_message, node.number, node.field.tags if by_name and node.field else None
-    ) + _drop_rivals(node)
+    tags = node.field.tags if node.field and not node.place.is_by_number else None
+    return _drop_all(node.containing_message, node.number, tags) + _drop_oneof_siblings(node)
 
 
 def _with_emptied_run(occurrence: Occurrence) -> Occurrence:
@@ -219,10 +219,10 @@ def _drop(occurrence: Occurrence) -> Patch:
     return Patch(occurrence.outer, occurrence.start, occurrence.end, mends=occurrence.missing > 0)
 
 
-def _drop_all(containing_message: MessageNode, number: int, tags: tuple[int, ...] | None) -> list[Patch]:
-    chosen = tuple(tag for tag in containing_message.tags_by_number.get(number, ()) if tags is None or tag in tags)
+def _drop_all(message: MessageNode, number: int, tags: tuple[int, ...] | None) -> list[Patch]:
+    chosen = tuple(tag for tag in message.tags_by_number.get(number, ()) if tags is None or tag in tags)
     patches: list[Patch] = []
-    for table in containing_message.tables if chosen else ():
+    for table in message.tables if chosen else ():
         for start, end in table.ranges(chosen):
             if patches and patches[-1].region is table.region and patches[-1].end == start:
                 start = patches.pop().start
@@ -232,14 +232,12 @@ def _drop_all(containing_message: MessageNode, number: int, tags: tuple[int, ...
     return patches
 
 
-def _drop_rivals(node: Node) -> list[Patch]:
-    containing_message = node.containing_message
-    if not containing_message or not node.field or node.status is not FieldStatus.EFFECTIVE:
+def _drop_oneof_siblings(node: Node) -> list[Patch]:
+    message = node.containing_message
+    if not message or not node.field or node.status is not FieldStatus.EFFECTIVE:
         return []
-    oneof_siblings = [containing_message.declared(number) for number in node.field.oneof_siblings]
-    return [
-        patch for rival in oneof_siblings if rival for patch in _drop_all(containing_message, rival.number, rival.tags)
-    ]
+    oneof_siblings = [message.declared(number) for number in node.field.oneof_siblings]
+    return [patch for each in oneof_siblings if each for patch in _drop_all(message, each.number, each.tags)]
 
 
 def duplicate(node: Node) -> tuple[list[Patch], str]:

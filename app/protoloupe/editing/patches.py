@@ -12,6 +12,8 @@ from protoloupe.storage.splices import Splice
 
 
 class Patch(NamedTuple):
+    """A replacement of bytes in one region, before the lengths and layers around it are brought up to date."""
+
     region: Region
     start: int
     end: int

@@ -26,7 +26,7 @@ _NEIGHBOURS: Final = 256
 _KEY_FIELDS: Final = ("name", "id", "key", "title", "label")
 
 
-class ElementPrint(NamedTuple):
+class ElementChecksums(NamedTuple):
     """The checksums by which a list element is known again."""
 
     content: int
@@ -35,12 +35,12 @@ class ElementPrint(NamedTuple):
 
 
 class Precondition(NamedTuple):
-    """What must hold for an edit to be made again by its path."""
+    """The checksums that must match for an edit to be made again by its path."""
 
     was_present: bool
     subject: int
     replaced: int
-    elements: tuple[ElementPrint, ...]  # innermost first
+    elements: tuple[ElementChecksums, ...]  # innermost first
 
     def is_in_place(self, node: Node) -> bool:
         """Whether the path leads through the same elements as it did."""
@@ -55,15 +55,15 @@ class Precondition(NamedTuple):
 
 
 def precondition(
-    node: Node, subject: Node | None, patches: Sequence[Patch], known: dict[str, ElementPrint]
+    node: Node, subject: Node | None, patches: Sequence[Patch], known: dict[str, ElementChecksums]
 ) -> Precondition:
     """`known` is a cache for the edits of one snapshot."""
-    prints = []
+    checksums = []
     for element in _elements(subject or node):
         if element.path not in known:
-            known[element.path] = ElementPrint(_content(element), _key(element), len(_list_of(element).items))
-        prints.append(known[element.path])
-    return Precondition(node.span is not None, _content(subject), _replaced(patches), tuple(prints))
+            known[element.path] = ElementChecksums(_content(element), _key(element), len(_list_of(element).items))
+        checksums.append(known[element.path])
+    return Precondition(node.span is not None, _content(subject), _replaced(patches), tuple(checksums))
 
 
 def neighbours(element: Node, reach: int = _NEIGHBOURS) -> Iterator[Node]:
@@ -94,7 +94,7 @@ def _elements(node: Node) -> Iterator[Node]:
     return islice(upwards(node), _LEVELS)
 
 
-def _is_same_element(element: Node, was: ElementPrint) -> bool:
+def _is_same_element(element: Node, was: ElementChecksums) -> bool:
     if _key(element) != was.key:
         return False
     if _content(element) != was.content:

@@ -5,24 +5,22 @@ An edit is made only where its precondition holds. Any other is a conflict: it i
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from protoloupe import progress
-from protoloupe.editing.commands import Add, Command, SetMessage, SetValue, SplicesOnly
+from protoloupe.editing.commands import Add, Command, Effect, SetMessage, SetValue, SplicesOnly
 from protoloupe.editing.editor import Editor, Target, place_to_add
 from protoloupe.editing.history import Change, History, Transaction
 from protoloupe.editing.precondition import Precondition
 from protoloupe.errors import EditError, FileError, PathError, ProtoloupeError
 from protoloupe.tree import paths
+from protoloupe.tree.field_path import WHOLE_LIST, FieldPath, Index
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import summarise
-
-_LAST_INDEX: Final = re.compile(r"(.*)\[\d+\]", re.DOTALL)
 
 
 class Conflict(NamedTuple):
@@ -87,22 +85,26 @@ def _batches(changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
 def _target(root: Node, change: Change) -> Target:
     """An element that the edit added goes at the end, however long the list is now."""
     is_new = change.command.creates and change.precondition and not change.precondition.was_present
-    if is_new and (index := _LAST_INDEX.fullmatch(change.path)):
+    path = FieldPath.parse(change.path)
+    if is_new and isinstance(path.last, Index) and path.last.position >= 0:
         with suppress(PathError):
-            items = paths.resolve(root, f"{index[1]}[]")
+            items = paths.resolve(root, path.parent / WHOLE_LIST)
             if isinstance(items, ListNode) and not isinstance(items, MapNode):
                 return items.new_element()
-    if isinstance(change.command, Add) and isinstance(
-        items := paths.resolve(root, change.path, creating=True), ListNode
-    ):
+    if isinstance(change.command, Add) and isinstance(items := paths.resolve(root, path, creating=True), ListNode):
         return place_to_add(items)
     return change.path
+
+
+def _is_done(node: Node, command: Command, effect: Effect) -> bool:
+    """Whether the file already is as the edit would make it."""
+    return not effect.patches and not effect.rewrites_layers and (node.is_present or not command.creates)
 
 
 def _conflict_reason(node: Node, change: Change) -> str | None:
     command, expected = change.command, change.precondition
     effect, subject = command.effect(node), command.subject(node)
-    is_done = not effect.patches and not effect.rewrites_layers and (node.is_present or not command.creates)
+    is_done = _is_done(node, command, effect)
     now = summarise(node) if node.span else ""
     if isinstance(expected, Precondition):
         is_same = expected.has_same_subject(subject)

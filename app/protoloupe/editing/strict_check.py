@@ -64,7 +64,7 @@ class _StrictChecker(Checker):
         plain, descriptor = super()._decide(state, tag), self._type_in(state)
         if not descriptor or not self._is_wanted(descriptor, tag):
             return plain
-        field = layout_of(descriptor).by_number.get(tag >> 3)
+        field = layout_of(descriptor).by_number.get(codec.decode_tag(tag)[0])
         if not field or tag not in field.tags or (descriptor.full_name == ANY_TYPE and field.name == "value"):
             return WalkAction(kernel.STOP)
         if not field.enum_type:
@@ -84,7 +84,7 @@ class _StrictChecker(Checker):
                 return  # what it holds is only a guess
             if field and containing_message.is_any and isinstance(node, ScalarNode):
                 packed = containing_message.child(field)
-                if isinstance(packed, MessageNode) and packed.descriptor and packed.parts[-1].start == occurrence.start:
+                if packed.descriptor and packed.parts[-1].start == occurrence.start:
                     yield packed
         yield from super()._look_at(node)
 
@@ -92,16 +92,17 @@ class _StrictChecker(Checker):
         self._listed[descriptor, tag] += 1
         if not self._is_wanted(descriptor, tag):
             message += " (no more of these are listed)"
-            self._plan.reconsider()
+            self._walk_table.reconsider()
         return Finding(Mismatch(message, node.span.start if node.span else None, node.path))
 
 
 def _mismatches(node: Node, descriptor: Descriptor, tag: int) -> Iterator[tuple[Node, str]]:
-    field = layout_of(descriptor).by_number.get(tag >> 3)
+    field_number, wire_type = codec.decode_tag(tag)
+    field = layout_of(descriptor).by_number.get(field_number)
     if not field:
-        yield node, f"{descriptor.full_name} has no field {tag >> 3}"
+        yield node, f"{descriptor.full_name} has no field {field_number}"
     elif not node.field:
-        found, wanted = (codec.WIRE_TYPE_NAMES[each] for each in (tag & 7, field.wire_type))
+        found, wanted = (codec.WIRE_TYPE_NAMES[each] for each in (wire_type, field.wire_type))
         yield node, f"{field.name} has the wire type {found}, and {field.type_name} needs {wanted}"
     elif field.enum_type:
         for element, number in _unknown_values(node, field.enum_type):

@@ -1,4 +1,7 @@
-"""Read every field, and say what Google's runtime would refuse. The kernel walks; only suspects become nodes."""
+"""Validation: read every field, and say what Google's runtime would refuse.
+
+The kernel walks the bytes, and only suspect fields become nodes.
+"""
 
 from __future__ import annotations
 
@@ -23,12 +26,14 @@ from protoloupe.tree.list_nodes import PackedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.snapshot import TOO_DEEP, Snapshot
+from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, kernel
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
 _NOTES_OF_A_KIND: Final = 10
+_MAX_REQUIRED_BITS: Final = 62  # the kernel keeps the required fields that it has seen in one signed 64-bit word
 _PACKED_CHECKS: Final = {
     codec.VARINT: kernel.CHECK_VARINTS,
     codec.FIXED32: kernel.CHECK_FIXED32,
@@ -38,6 +43,8 @@ _STREAM_STATE: Final = kernel.FIRST_STATE
 
 
 class Finding(NamedTuple):
+    """A problem, with the patches that would repair it."""
+
     problem: Problem
     cure: tuple[Patch, ...] = ()
     remedy: str = ""  # what the cure does, in the past tense
@@ -94,7 +101,7 @@ def damage_around(node: Node) -> Iterator[Problem]:
         while isinstance(level, MessageNode | StreamNode):
             for damage in level.damage:
                 yield _with_likely_cause(Problem(damage.cause, damage.start, damage.path), node.snapshot)
-            cut = level.table.cut if isinstance(level, StreamNode) else level.tables[-1].cut if level.tables else None
+            cut = level.tables[-1].cut if level.tables else None
             if not cut:
                 break
             level = level.rows()[-1] if isinstance(level, StreamNode) else level.node_for(cut)
@@ -108,26 +115,21 @@ def _with_likely_cause(problem: Problem, snapshot: Snapshot) -> Problem:
 
 
 class Checker:
-    """One walk over a document, for what `check` lists."""
+    """The validator of one document, which finds what `check` lists."""
 
     def __init__(self, root: MessageNode | StreamNode) -> None:
         self._root = root
         self._types: list[Descriptor | None] = []  # by state, after the stream's
         self._states: dict[Descriptor | None, int] = {}
-        self._plan = WalkTable(self._decide)
+        self._walk_table = WalkTable(self._decide)
         self._missing_notes: Counter[Descriptor] = Counter()
         self._depth_limit = codec.RUNTIME_MAX_NESTING
 
     def findings(self) -> Iterator[Finding]:
-        pending = [self._look_at(self._root)]
-        while pending:
-            found = next(pending[-1], None)
-            if found is None:
-                pending.pop()
-            elif isinstance(found, Finding):
-                yield found
-            else:
-                pending.append(self._look_at(found))
+        return flatten(self._walk(self._root))
+
+    def _walk(self, node: Node) -> Walk[Finding]:
+        return (found if isinstance(found, Finding) else self._walk(found) for found in self._look_at(node))
 
     def _state(self, descriptor: Descriptor | None) -> int:
         if descriptor not in self._states:
@@ -140,7 +142,7 @@ class Checker:
 
     def _enter(self, descriptor: Descriptor | None, bit: int = 0) -> WalkAction:
         is_noted = not descriptor or self._missing_notes[descriptor] >= _NOTES_OF_A_KIND
-        count = 0 if is_noted or not descriptor else min(len(layout_of(descriptor).required), 62)
+        count = 0 if is_noted or not descriptor else min(len(layout_of(descriptor).required), _MAX_REQUIRED_BITS)
         return WalkAction(self._state(descriptor), bit, (1 << count) - 1)
 
     def _decide(self, state: int, tag: int) -> WalkAction:
@@ -149,12 +151,13 @@ class Checker:
             is_packed = self._root.record_layers and not self._root.spelling
             return WalkAction(kernel.STOP) if is_packed else self._enter(self._root.descriptor)
         descriptor = self._type_in(state)
-        field = layout_of(descriptor).by_number.get(tag >> 3) if descriptor else None
+        number, wire_type = codec.decode_tag(tag)
+        field = layout_of(descriptor).by_number.get(number) if descriptor else None
         if tag == codec.SET_ITEM_TAG and descriptor and layout_of(descriptor).is_message_set:
             return WalkAction(kernel.STOP)  # its number is inside it
         if not descriptor or not field or tag not in field.tags:
-            return self._enter(None) if tag & 7 == codec.START_GROUP else WalkAction(kernel.SKIP)
-        bit = 1 << min(layout_of(descriptor).required.index(field), 62) if field.is_required else 0
+            return self._enter(None) if wire_type == codec.START_GROUP else WalkAction(kernel.SKIP)
+        bit = 1 << min(layout_of(descriptor).required.index(field), _MAX_REQUIRED_BITS) if field.is_required else 0
         if field.message_type:
             return self._enter(field.message_type, bit)
         if tag == field.packed_tag:
@@ -198,12 +201,12 @@ class Checker:
 
     def _suspect_records(self, stream: StreamNode) -> Iterator[Occurrence]:
         if not stream.spelling or len(stream.record_layers) > 1:
-            yield from self._plan.walk(stream.table, _STREAM_STATE, self._depth_limit + 1, "Checking")
+            yield from self._walk_table.walk(stream.table, _STREAM_STATE, self._depth_limit + 1, "Checking")
             return
         index = stream.table.index
         for position, first in enumerate(index.counts_before(())[:-1]):
             progress.report("Checking", position, len(index.blocks))
-            rows = self._plan.walk_messages(
+            rows = self._walk_table.walk_messages(
                 stream.decoded_lines(position), _STREAM_STATE, codec.RUNTIME_MAX_NESTING + 1
             )
             yield from (stream.items[first + row] for row in rows)
@@ -218,10 +221,10 @@ class Checker:
         state = self._state(message.descriptor)
         seen: set[int] = set()
         for table in message.tables:
-            for occurrence in self._plan.walk(table, state, max(self._depth_limit - depth, 0), "Checking"):
+            for occurrence in self._walk_table.walk(table, state, max(self._depth_limit - depth, 0), "Checking"):
                 if self._decide(state, occurrence.tag).action != kernel.SKIP or occurrence.missing:
                     child = _suspect(message, occurrence)
-                    is_split = isinstance(child, MessageNode) and len(child.parts) > 1
+                    is_split = len(child.parts) > 1
                     if not is_split or child.number not in seen:
                         yield child
                     if is_split:
@@ -238,7 +241,7 @@ class Checker:
             self._missing_notes[layout.descriptor] += 1
             is_last = self._missing_notes[layout.descriptor] == _NOTES_OF_A_KIND
             if is_last:
-                self._plan.reconsider()
+                self._walk_table.reconsider()
             more = " (no more of these are listed)" if is_last else ""
             yield note_on(message, f"{layout.descriptor.name} lacks its required {', '.join(missing)}{more}")
 
@@ -250,7 +253,7 @@ def _suspect(message: MessageNode, occurrence: Occurrence) -> Node:
         return message.node_for(occurrence)
     if field and not field.is_repeated:
         effective = message.child(field)
-        if isinstance(effective, MessageNode) and any(part.start == occurrence.start for part in effective.parts):
+        if any(part.start == occurrence.start for part in effective.parts):
             return effective if field.message_type else _as_declared(effective)
     node = message.wire_row(occurrence)
     return node.entry or _as_declared(node)

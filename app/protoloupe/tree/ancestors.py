@@ -1,4 +1,4 @@
-"""What sizes, tensors and tables ask about the nodes around one."""
+"""Finding a node's parent row, and the nearest name around it."""
 
 from __future__ import annotations
 

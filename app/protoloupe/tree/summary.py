@@ -11,7 +11,7 @@ from protoloupe.containers import registry
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_key, format_value, printable, quoted
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import SCALARS, ScalarType
@@ -61,7 +61,9 @@ def iso_form(node: MessageNode) -> str | None:
     type_name = node.descriptor.full_name if node.descriptor else ""
     if type_name not in (TIMESTAMP, DURATION):
         return None
-    seconds, nanos = (getattr(node.get(name), "value", None) for name in ("seconds", "nanos"))
+    seconds, nanos = (
+        each.value if isinstance(each, ScalarNode) else None for each in map(node.get, ("seconds", "nanos"))
+    )
     if not isinstance(seconds, int) or not isinstance(nanos, int) or abs(nanos) >= 10**9:
         return None
     fraction = f".{abs(nanos):09}".removesuffix("000").removesuffix("000") if nanos else ""
@@ -75,12 +77,18 @@ def iso_form(node: MessageNode) -> str | None:
 
 
 def _scalar(node: ScalarNode, width: int) -> str:
-    if node.scalar.is_packable:
-        value = node.value
-        text = format_value(value, node.scalar, node.enum_type)
-        if width == _WIDTH and (likelier := _likelier_type(node)):
-            return f"{text} (as {likelier.name}: {format_value(likelier.decode(node.payload.read()), likelier)})"
-        return f"{text} ({value!s})" if node.enum_type and text != str(value) and width == _WIDTH else text
+    return _number(node, width) if node.scalar.is_packable else _text_or_bytes(node, width)
+
+
+def _number(node: ScalarNode, width: int) -> str:
+    value = node.value
+    text = format_value(value, node.scalar, node.enum_type)
+    if width == _WIDTH and (likelier := _likelier_type(node)):
+        return f"{text} (as {likelier.name}: {format_value(likelier.decode(node.payload.read()), likelier)})"
+    return f"{text} ({value!s})" if node.enum_type and text != str(value) and width == _WIDTH else text
+
+
+def _text_or_bytes(node: ScalarNode, width: int) -> str:
     payload = node.payload
     head = payload.read(0, 4 * width)
     text = head.decode("utf-8", "surrogateescape")
@@ -133,7 +141,7 @@ def _label(node: MessageNode, number: int) -> str:
 
 
 def _effective(node: MessageNode, numbers: list[int]) -> Iterator[Node]:
-    return (row for number in numbers if (row := node.rows_of(number)[-1]).status is not Status.OVERRIDDEN)
+    return (row for number in numbers if (row := node.rows_of(number)[-1]).status is not FieldStatus.OVERRIDDEN)
 
 
 def _unwrapped(node: Node) -> Node:

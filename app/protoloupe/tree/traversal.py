@@ -1,4 +1,4 @@
-"""What search and diff share: a walk of any depth without recursion, and a quick way along a long list."""
+"""The one walker, which goes to any depth without recursion; and a quick search along a long list."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ Walk: TypeAlias = Iterator["T | Walk[T]"]
 
 
 def flatten(walk: Walk[T]) -> Iterator[T]:
+    """The results of a walk, depth first. A recursive generator yields its inner calls, in place of `yield from`."""
     pending = [walk]
     while pending:
         found = next(pending[-1], None)

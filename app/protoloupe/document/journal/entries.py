@@ -21,8 +21,8 @@ from protoloupe.document.document import Document
 from protoloupe.document.file_preferences import choices_to_json
 from protoloupe.editing import journal_v1
 from protoloupe.editing.commands import COMMANDS, Command, SplicesOnly
-from protoloupe.editing.history import Change, Step, Transaction
-from protoloupe.editing.precondition import ElementPrint, Precondition
+from protoloupe.editing.history import Change, SpliceStep, Transaction
+from protoloupe.editing.precondition import ElementChecksums, Precondition
 from protoloupe.errors import FormatError
 from protoloupe.storage.files import FileIdentity, OpenedFile
 from protoloupe.storage.journal import DAMAGED, VERSION, Entry
@@ -148,13 +148,13 @@ def _read_edit(entry: Entry, version: int, saved: Rope | None) -> Transaction:
             home = {"blob": entry.blob, "saved": saved, "copy": saved}[where]
             if home is None:
                 raise _NeedsSavedBytes
-            if not 0 <= _a(int, start) <= _a(int, end) <= home.size:
+            if not 0 <= _checked(int, start) <= _checked(int, end) <= home.size:
                 raise ValueError(ranges)
             data += home.slice(start, end).copied() if where == "copy" else home.slice(start, end)
         return data
 
     def splices(stored: Any) -> list[Splice]:
-        return [Splice(_a(int, start), _a(int, end), joined(content)) for start, end, content in stored]
+        return [Splice(_checked(int, start), _checked(int, end), joined(content)) for start, end, content in stored]
 
     readers: dict[object, Callable[[Any], object]] = {Rope: joined, Sequence[Splice]: splices}
 
@@ -164,20 +164,22 @@ def _read_edit(entry: Entry, version: int, saved: Rope | None) -> Transaction:
         kinds = [kind for key, kind in get_type_hints(COMMANDS[name]).items() if key not in Command.__annotations__]
         try:
             pairs = zip(kinds, stored, strict=False)
-            return COMMANDS[name](*(readers[kind](each) if kind in readers else _a(kind, each) for kind, each in pairs))
+            return COMMANDS[name](
+                *(readers[kind](each) if kind in readers else _checked(kind, each) for kind, each in pairs)
+            )
         except _NeedsSavedBytes:
             return SplicesOnly()
 
     def change(name: Any, path: Any, arguments: Any, expected: Any, joins_previous: Any) -> Change:
         if expected is not None and version > 1:
             was_present, subject, replaced, elements = expected
-            prints = tuple(ElementPrint(*(_a(int, number) for number in each)) for each in elements)
-            expected = Precondition(was_present, subject, replaced, prints)
-        return Change(command(name, arguments), _a(str, path), expected, bool(joins_previous))
+            checksums = tuple(ElementChecksums(*(_checked(int, number) for number in each)) for each in elements)
+            expected = Precondition(was_present, subject, replaced, checksums)
+        return Change(command(name, arguments), _checked(str, path), expected, bool(joins_previous))
 
     fields = entry.fields
     try:
-        steps = [Step(splices(step), ()) for step in (fields["steps"] if saved is not None else ())]
+        steps = [SpliceStep(splices(step), ()) for step in (fields["steps"] if saved is not None else ())]
         changes = fields["changes"] if version > 1 else journal_v1.upgraded_changes(fields)
         return Transaction("", [change(*each) for each in changes], steps, bool(fields["mends"]))
     except MALFORMED:
@@ -190,7 +192,7 @@ class _NeedsSavedBytes(Exception):
 
 @dataclass
 class Record:
-    """A journal's entries, summed up."""
+    """What a journal's entries add up to: the document, its options and its edits."""
 
     name: str
     path: Path | None
@@ -216,11 +218,13 @@ def read_record(entries: Sequence[Entry], version: int = VERSION) -> Record:
         start, blob = entries[0]
         path = None if start["path"] is None else Path(start["path"])
         size = start["original_size"]
-        original = None if size is None else blob.slice(0, _a(int, size))
+        original = None if size is None else blob.slice(0, _checked(int, size))
         unpacked = blob.slice(original.size if original else 0) if start["holds_unpacked"] else None
         if start["kind"] != "start" or (path is None and original is None):
             raise ValueError(start)
-        record = Record(_a(str, start["name"]), path, start["file"], original, start["unpacked"], unpacked, version)
+        record = Record(
+            _checked(str, start["name"]), path, start["file"], original, start["unpacked"], unpacked, version
+        )
         for entry in entries[1:]:
             _take_in(record, entry)
     except MALFORMED:
@@ -236,7 +240,7 @@ def _take_in(record: Record, entry: Entry) -> None:
     elif kind == "undo":
         record.edits.pop()
     elif kind == "choices":
-        record.choices, record.max_unpacked = _a(dict, fields["choices"]), _a(int, fields["max_unpacked"])
+        record.choices, record.max_unpacked = _checked(dict, fields["choices"]), _checked(int, fields["max_unpacked"])
         record.schemas, record.import_roots = (list(map(Path, fields[key])) for key in ("schemas", "import_roots"))
     elif kind == "saving":
         record.saving = Path(fields["path"]), FileIdentity(*fields["identity"])
@@ -244,7 +248,7 @@ def _take_in(record: Record, entry: Entry) -> None:
         raise ValueError(kind)
 
 
-def _a(kind: type[T], value: object) -> T:
+def _checked(kind: type[T], value: object) -> T:
     if not isinstance(value, kind):
         raise TypeError(value)
     return value
