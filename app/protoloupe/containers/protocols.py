@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
 
 from protoloupe.containers.traits import SIGNATURE_SIZE
 from protoloupe.storage.rope import Rope
+from protoloupe.wire.faults import Fault
+from protoloupe.wire.faults import Problem as Problem  # containers report these
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
     from protoloupe.schema.registry import Registry
-    from protoloupe.wire.faults import Fault
 
 DEFAULT_MAX_UNPACKED: Final = 4 << 30
 
@@ -38,16 +39,6 @@ class Context:
     readings: Mapping[tuple[int, ...], str] = field(default_factory=dict)
     type_fit: Callable[[Rope], float] | None = None  # from 0 to 1: how well the user's types fit the start of some data
     stream: Rope | None = None  # around a record, whose neighbours show a style that it does not show itself
-
-
-@dataclass(frozen=True)
-class Problem:
-    """Damage or a note about the data, to show to the user."""
-
-    message: str
-    offset: int | None = None
-    path: str = ""
-    is_damage: bool = True  # otherwise a note, which does not fail `check`
 
 
 @dataclass(frozen=True)

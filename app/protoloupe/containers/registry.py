@@ -11,7 +11,7 @@ from protoloupe.errors import FormatError
 
 if TYPE_CHECKING:
     from protoloupe.containers.protocols import Framing, Wrapper
-    from protoloupe.notation import NotationName
+    from protoloupe.notation.context import NotationName
     from protoloupe.storage.rope import Rope
 
 _ZSTD_FRAMES: Final = (b"\x28\xb5\x2f\xfd", *(bytes([first]) + b"\x2a\x4d\x18" for first in range(0x50, 0x60)))

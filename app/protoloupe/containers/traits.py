@@ -13,7 +13,7 @@ from protoloupe.progress import Interrupted
 
 if TYPE_CHECKING:
     from protoloupe.containers.protocols import Framing, Wrapper
-    from protoloupe.notation import NotationName
+    from protoloupe.notation.context import NotationName
     from protoloupe.storage.rope import Rope
 
 SIGNATURE_SIZE: Final = 16

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from google.protobuf.descriptor import FieldDescriptor as Field
 
 from protoloupe.detection.wire_sample import Seen, Shape, are_sane_floats
+from protoloupe.schema.fields import WIRE_TYPES, can_pack
 from protoloupe.wire import codec, kernel
 
 if TYPE_CHECKING:
@@ -26,12 +27,6 @@ _UNKNOWN_AT_TOP: Final = -1.5
 _FAINT: Final = 0.3  # an empty payload matches almost anything
 
 _FLOATS: Final = (Field.TYPE_FLOAT, Field.TYPE_DOUBLE)
-_WIRE_TYPES: Final = {
-    **dict.fromkeys((Field.TYPE_DOUBLE, Field.TYPE_FIXED64, Field.TYPE_SFIXED64), codec.FIXED64),
-    **dict.fromkeys((Field.TYPE_FLOAT, Field.TYPE_FIXED32, Field.TYPE_SFIXED32), codec.FIXED32),
-    **dict.fromkeys((Field.TYPE_STRING, Field.TYPE_BYTES, Field.TYPE_MESSAGE), codec.LENGTH_DELIMITED),
-    Field.TYPE_GROUP: codec.START_GROUP,
-}
 
 
 class Fit(NamedTuple):
@@ -98,7 +93,7 @@ def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
     oneofs: dict[object, set[int]] = {}
     previous = 0
     for tag in sorted(shape.fields):
-        seen, number = shape.fields[tag], tag >> 3
+        seen, number = shape.fields[tag], codec.decode_tag(tag)[0]
         member = by_number.get(number)
         if member is None:
             if not any(start <= number < end for start, end in descriptor.extension_ranges):
@@ -121,7 +116,7 @@ def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
         if len(tags) > 1 and any(len(tags & present) > 1 for present in shape.tag_sets):
             level.miss(oneof, _CONFLICT)
     if shape.tag_sets and level.support >= level.against:
-        numbers = {tag >> 3 for tag in shape.fields}
+        numbers = {codec.decode_tag(tag)[0] for tag in shape.fields}
         for member in descriptor.fields:
             if member.is_required and member.number not in numbers:
                 level.miss(member, _CONFLICT / 2)
@@ -131,11 +126,10 @@ def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
 def _weigh(member: Field, seen: Seen) -> float:
     """Above 0 for a match."""
     kind = member.type
-    wire_type = _WIRE_TYPES.get(kind, codec.VARINT)
+    wire_type = WIRE_TYPES[kind]
     is_repeated = member.is_repeated
     if seen.wire_type != wire_type:
-        can_pack = is_repeated and wire_type not in (codec.LENGTH_DELIMITED, codec.START_GROUP)
-        if not can_pack or seen.wire_type != codec.LENGTH_DELIMITED:
+        if not can_pack(wire_type, is_repeated) or seen.wire_type != codec.LENGTH_DELIMITED:
             return _CONFLICT
     elif kind == Field.TYPE_ENUM and member.enum_type:
         values = member.enum_type.values_by_number
@@ -197,7 +191,7 @@ def _weigh_packed(kind: int, seen: Seen) -> float:
     if not seen.filled:
         return _DOUBT  # no writer packs an empty list
     whole = [payload for payload in seen.payloads if not payload.is_cut]
-    if width := codec.FIXED_WIDTHS.get(_WIRE_TYPES.get(kind, codec.VARINT)):
+    if width := codec.FIXED_WIDTHS.get(WIRE_TYPES[kind]):
         is_sound = not any(payload.size % width for payload in whole)
     else:
         is_sound = all(

@@ -6,15 +6,22 @@ Detection imports this package for every file that is opened, so its modules loa
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
-from protoloupe.notation.context import NotationName as NotationName
+from typing import TYPE_CHECKING, Final
 
 if TYPE_CHECKING:
     from protoloupe.notation.base_reader import Reader
     from protoloupe.notation.base_writer import Writer
-    from protoloupe.notation.context import TypeContext
+    from protoloupe.notation.context import NotationName, TypeContext
     from protoloupe.storage.rope import Rope
+
+SAMPLE_SIZE: Final = 64 << 10
+
+
+def sample_text(data: Rope, size: int = SAMPLE_SIZE) -> str:
+    """The start of some bytes as text, in the encoding that their BOM names or else UTF-8."""
+    import webencodings
+
+    return str(webencodings.decode(data.read(0, size), "utf-8", errors="replace")[0])
 
 
 def write_message(

@@ -38,8 +38,8 @@ class NameSample:
     has_structure: bool = False  # a string or a bracket, which prose with colons in it lacks
 
 
-def sketch_of(sample: str, notation: NotationName, max_values: int) -> NameSample:
-    """Separators are not checked. JSON Lines gives one tree of names for all its records."""
+def sample_names(sample: str, notation: NotationName, max_values: int) -> NameSample:
+    """The names at the start of a text. Separators are not checked, and the records of JSON Lines count as one."""
     grammar, names = grammar_of(notation), NameSample()
     is_json = notation == "json"
     stack = [(names.root, is_json)]  # and whether its values are items of a list

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Final
 
-from protoloupe.containers.protocols import Problem
+from protoloupe.wire.faults import Problem
 
 # A reader that is asked to keep what the schema lacks stores it as "name\0text" under this number, which
 # protoc lets no schema use.

@@ -62,7 +62,7 @@ def _root_type(schema: Schema, name: str) -> catalogue.RootType:
     message = message_in(schema.pool, name)
     if message is None:
         raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: roots names {name}, which is not a message type")
-    tags = [tag for field in message.fields for tag in FieldInfo(field).tags]
+    tags = [tag for field in message.fields for tag in FieldInfo.of(field).tags]
     names = {spelling for field in message.fields for spelling in (field.name, field.json_name)}
     # Text format spells a group by its type's name.
     names |= {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING
 
 from protoloupe.containers import registry
 from protoloupe.containers.framings.lines import Lines, decode_lines
@@ -26,14 +26,12 @@ if TYPE_CHECKING:
 
     from protoloupe.tree.message_node import MessageNode
 
-_INT32: Final = SCALARS["int32"]
-
 
 def is_known_value(field: FieldInfo, occurrence: Occurrence) -> bool:
     """A value that a closed enum lacks makes the occurrence an unknown field."""
     if field.closed_values is None or occurrence.content.size > codec.MAX_VARINT_WIDTH:
         return True
-    return _INT32.decode(occurrence.content.read()) in field.closed_values
+    return field.admits(occurrence.content.read())
 
 
 class ListNode(Node):

@@ -212,8 +212,7 @@ class MessageNode(Node):
             live: Sequence[Occurrence] = ()
             if (last := self._last_known(field)) and last.start > cleared:
                 live = (last,)
-                merges = field.message_type and not self.is_message_set  # in upb, a later item replaces
-                if merges and len(parts := self.occurrences(field.number, field.tags)) > 1:
+                if field.merges and len(parts := self.occurrences(field.number, field.tags)) > 1:
                     parts = parts[position_at(parts, cleared) + 1 :]
                     live = list(parts) if len(parts) <= MAX_MERGED_PARTS else parts
             self._live_by_number[field.number] = live

@@ -1,11 +1,22 @@
-"""Why the bytes at some offset are not a field: what was expected, and what was found."""
+"""What can be wrong with data, and why the bytes at some offset are not a field."""
 
+from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 from protoloupe.errors import FormatError
 from protoloupe.wire import codec, kernel
 
 HEADER_SIZE: Final = codec.MAX_TAG_WIDTH + codec.MAX_VARINT_WIDTH + 1
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Damage or a note about the data, to show to the user."""
+
+    message: str
+    offset: int | None = None
+    path: str = ""
+    is_damage: bool = True  # otherwise a note, which does not fail `check`
 
 
 class Fault(NamedTuple):

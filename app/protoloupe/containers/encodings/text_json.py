@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
 from protoloupe.errors import FormatError, LimitError
-from protoloupe.notation import NotationName, reader_class, write_message
+from protoloupe.notation import SAMPLE_SIZE, reader_class, write_message
+from protoloupe.notation import sample_text as sample_text
+from protoloupe.notation.context import TITLES, NotationName
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import faults
 
@@ -21,20 +23,12 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
 MAX_TEXT_SIZE: Final = 100_000_000
-TITLES: Final = {"text": "text format", "json": "JSON"}
 
-_SAMPLE_SIZE: Final = 64 << 10
 _BOMS: Final = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Comments, a Markdown fence or an array around the object. These fit well enough for the reader to say what is wrong.
 _NEARLY_JSON: Final = r"(?>(?:(?://|#|```)[^\r\n]*+|/\*[\s\S]*?\*/|\[)\s*+)*+"
 _ONLY_COMMENTS: Final = r"(?>\s*+#[^\r\n\x00-\x08]*+)++\s*+"  # an empty message, as when its last field is deleted
 _CONTROL_CHARACTERS: Final = r"[\x00-\x08\x0e-\x1f]"
-
-
-def sample_text(data: Rope, size: int = _SAMPLE_SIZE) -> str:
-    import webencodings
-
-    return str(webencodings.decode(data.read(0, size), "utf-8", errors="replace")[0])
 
 
 def may_be_text(data: Rope) -> bool:
@@ -44,7 +38,7 @@ def may_be_text(data: Rope) -> bool:
     if not head or re.search(_CONTROL_CHARACTERS.encode(), head):
         return False
     # A tab, newline or return is also the tag of field 1.
-    return not (head[0] in b"\t\n\r" and data.size <= _SAMPLE_SIZE and faults.first_fault(data.read()) is None)
+    return not (head[0] in b"\t\n\r" and data.size <= SAMPLE_SIZE and faults.first_fault(data.read()) is None)
 
 
 def _decode(data: Rope, notation: NotationName) -> tuple[str, codecs.CodecInfo]:
@@ -118,9 +112,9 @@ class NotationLayer(Wrapper):
         return wrapped
 
     def rank(self, data: Rope, types: Sequence[Descriptor]) -> list[tuple[Descriptor, int, int]]:
-        from protoloupe.notation.name_sample import rank_types, sketch_of
+        from protoloupe.notation.name_sample import rank_types, sample_names
 
-        return rank_types(sketch_of(sample_text(data), self._notation, 3000).root, self._notation, types)
+        return rank_types(sample_names(sample_text(data), self._notation, 3000).root, self._notation, types)
 
 
 class TextLayer(NotationLayer):
@@ -133,18 +127,18 @@ class TextLayer(NotationLayer):
         """Text with a syntax error still fits, so that opening it gives the error's line."""
         if not may_be_text(data):
             return 0.0
-        from protoloupe.notation.name_sample import sketch_of
+        from protoloupe.notation.name_sample import sample_names
 
         sample = sample_text(data)
-        if data.size <= _SAMPLE_SIZE and re.fullmatch(_ONLY_COMMENTS, sample):
+        if data.size <= SAMPLE_SIZE and re.fullmatch(_ONLY_COMMENTS, sample):
             return 0.0 if faults.first_fault(data.read()) is None else 0.6
-        sketch = sketch_of(sample, "text", 200)
-        if not sketch.members or re.search(_CONTROL_CHARACTERS, sample) or re.fullmatch(r"\s*[\da-fA-F:]+\s*", sample):
+        names = sample_names(sample, "text", 200)
+        if not names.members or re.search(_CONTROL_CHARACTERS, sample) or re.fullmatch(r"\s*[\da-fA-F:]+\s*", sample):
             return 0.0
-        is_cut_by_sample = data.size > _SAMPLE_SIZE and sample.count("\n", sketch.end) < 2
-        if sketch.is_whole or (is_cut_by_sample and sketch.has_structure):
+        is_cut_by_sample = data.size > SAMPLE_SIZE and sample.count("\n", names.end) < 2
+        if names.is_whole or (is_cut_by_sample and names.has_structure):
             return 0.9
-        return 0.6 if sketch.members > 1 and (sketch.has_structure or sketch.members > 3) else 0.0
+        return 0.6 if names.members > 1 and (names.has_structure or names.members > 3) else 0.0
 
 
 class JsonLayer(NotationLayer):

@@ -3,7 +3,7 @@
 import re
 from typing import Final, NamedTuple
 
-from protoloupe.containers.encodings.text_json import sample_text
+from protoloupe.notation import sample_text
 from protoloupe.notation.grammar import TEXT_GAP
 from protoloupe.storage.rope import Rope
 
