@@ -32,7 +32,7 @@ CONTAINERS: Final = [
     Traits("u32le", Kind.FRAMING, "4-byte lengths, little-endian", ".framings.u32:U32", ("little",)),
     Traits("delimited", Kind.FRAMING, "varint lengths", ".framings.delimited:Delimited"),
     Traits("confluent", Kind.HEADER, "Confluent's Kafka header", ".headers.confluent:Confluent", signatures=(b"\0",)),
-    Traits("slice", Kind.RANGE, "a range of bytes", ".headers.slice:Slice", stands_alone=False),
+    Traits("slice", Kind.RANGE, "a range of bytes", ".headers.slice:ByteRange", stands_alone=False),
     Traits("lines", Kind.FRAMING, "a record on each line", ".framings.lines:Lines", has_lines=True, stands_alone=False),
     Traits("hex", Kind.ENCODING, "hexadecimal", ".encodings.hex:Hex", is_number_list=True),
     Traits(

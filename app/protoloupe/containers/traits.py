@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, cast
 
 from protoloupe.errors import FileError
 from protoloupe.lazy import cached
@@ -59,6 +59,12 @@ class ContainerTraits:
         container: Wrapper | Framing = getattr(import_module(module, __package__), class_name)(*self.arguments)
         container.name, container.signatures = self.name, self.signatures
         return container
+
+    @property
+    def wrapper(self) -> Wrapper:
+        """The container, for a kind that holds one payload."""
+        assert self.kind is not ContainerKind.FRAMING
+        return cast("Wrapper", self.container)
 
     def score(self, data: Rope) -> float:
         """The container's score, or 0 if it fails: a fault in one must not stop every file from opening."""

@@ -8,7 +8,7 @@ from protoloupe.containers.encodings.charset import BOMS, text_sample
 from protoloupe.containers.probe import Soundness, examine
 from protoloupe.detection.signatures import by_signature
 from protoloupe.storage.rope import Rope
-from protoloupe.wire import guess
+from protoloupe.wire import codec, guess
 
 _SAMPLE_SIZE: Final = 64 << 10
 _CONVERSION_SAMPLE_SIZE: Final = 4 << 20
@@ -88,8 +88,9 @@ def _by_texture(data: Rope, sample: bytes) -> str | None:
 
 def _starts_like_a_message(data: Rope) -> bool:
     """A model that is mostly weights looks random too, but its first tag is a low one and its fields hold up."""
-    first = data.read(0, 1)[0]
-    is_low_tag = first < 0x30 and first & 7 in (0, 2) and first != 0x20
+    first = data.read(0, 1)
+    number, wire_type = codec.decode_tag(first[0])
+    is_low_tag = number < 6 and wire_type in (codec.VARINT, codec.LENGTH_DELIMITED) and first != b" "
     return is_low_tag and examine(data) >= Soundness.CUT_OFF
 
 

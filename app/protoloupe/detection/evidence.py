@@ -40,7 +40,7 @@ def parses(data: Rope) -> bool:
         return True
     end = depth = count = 0
     for field in islice(_fields(data), _MAX_FIELDS):
-        depth += {codec.START_GROUP: 1, codec.END_GROUP: -1}.get(field.tag & 7, 0)
+        depth += {codec.START_GROUP: 1, codec.END_GROUP: -1}.get(codec.decode_tag(field.tag)[1], 0)
         end, count = field.end, count + 1
     return (end == data.size and not depth) or count == _MAX_FIELDS
 
@@ -58,7 +58,7 @@ def weigh(data: Rope, depth: int = 0) -> float:
         end = min(field.end, data.size)
         if not could_be_text(data.slice(field.start, end)):  # any prose reads as strings with one-letter lengths
             bits += _tag_bits(field.tag, previous)
-            if field.tag & 7 == codec.LENGTH_DELIMITED and field.payload_start < data.size:
+            if codec.decode_tag(field.tag)[1] == codec.LENGTH_DELIMITED and field.payload_start < data.size:
                 bits += _payload_bits(data.slice(field.payload_start, end), depth)
         if field.end == data.size:
             bits += _EXACT_END_BITS
@@ -72,7 +72,8 @@ def weigh(data: Rope, depth: int = 0) -> float:
 
 def _tag_bits(tag: int, previous: int) -> float:
     """Writers number fields from 1 and write them in order, so the smaller the step the likelier the tag."""
-    step, wire_type = (tag >> 3) - (previous >> 3), tag & 7
+    number, wire_type = codec.decode_tag(tag)
+    step = number - codec.decode_tag(previous)[0]
     if tag == previous:
         return 4.0 if wire_type == codec.LENGTH_DELIMITED else 1.0  # a list of small numbers repeats its bytes too
     if step <= 0:
@@ -100,7 +101,7 @@ def _fields(data: Rope) -> Iterator[_Field]:
             tag, size = codec.decode_varint(header[: codec.MAX_TAG_WIDTH])
         except FormatError:
             return
-        number, wire_type = tag >> 3, tag & 7
+        number, wire_type = codec.decode_tag(tag)
         if not 0 < number <= codec.MAX_FIELD_NUMBER or wire_type not in codec.WIRE_TYPE_NAMES:
             return
         length = codec.FIXED_WIDTHS.get(wire_type, 0)

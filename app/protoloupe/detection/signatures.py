@@ -19,6 +19,8 @@ _UNOPENED: Final = "this is {} that cannot be unpacked, or was opened without th
 
 
 class Signature(NamedTuple):
+    """The magic bytes of a format that is not read, and what to tell the user."""
+
     pattern: bytes
     name: str
     sentence: str = _OTHER

@@ -22,13 +22,15 @@ _MAX_IMPORTS: Final = 32
 _MAX_PATH_PARTS: Final = 32
 
 
-class Stated(NamedTuple):
+class StatedSchema(NamedTuple):
+    """The schemas and the type that a text's headers name."""
+
     registry: Registry  # with the files that the headers name
     message_type: Descriptor | None
     notes: tuple[TextNote, ...] = ()
 
 
-def follow_headers(text: Rope, registry: Registry, folder: Path | None) -> Stated:
+def follow_headers(text: Rope, registry: Registry, folder: Path | None) -> StatedSchema:
     """`folder` is the document's own. A type of that full name in the user's schemas wins over the file beside it."""
     headers = read_headers(text)
     wanted = headers.message.removeprefix(".")
@@ -54,7 +56,7 @@ def follow_headers(text: Rope, registry: Registry, folder: Path | None) -> State
     elif is_file_missing and not wanted:
         troubles.append(f"the header's {missing}")
     notes = (TextNote(what, kind=NoteKind.UNUSED_HEADER, what=what) for what in troubles)
-    return Stated(registry, message_type, tuple(notes))
+    return StatedSchema(registry, message_type, tuple(notes))
 
 
 def _file_inside(folder: Path, name: str) -> Path | None:

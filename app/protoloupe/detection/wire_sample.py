@@ -27,6 +27,8 @@ _ROWS: Final = 256
 
 
 class Payload(NamedTuple):
+    """The bytes of one sampled field or message: their start, their size, and perhaps all of them."""
+
     head: bytes
     size: int
     rope: Rope | None = None  # all of it, where `head` is not
@@ -85,6 +87,8 @@ def are_sane_floats(data: bytes, width: int) -> bool:
 
 
 class Shape:
+    """The tags that occur in the sampled messages at one path."""
+
     def __init__(self) -> None:
         self.fields: dict[int, Seen] = {}
         self.tag_sets: set[frozenset[int]] = set()  # of each message that was read to its end
@@ -94,11 +98,11 @@ class Shape:
 
     def orderliness(self) -> float:
         """From 0 to 1, how much this looks like what a program wrote, and not like bytes that happen to parse."""
-        numbers = [tag >> 3 for tag in self.fields]
+        numbers = [codec.decode_tag(tag)[0] for tag in self.fields]
         credit = 0.0
-        for tag, seen in self.fields.items():
-            if numbers.count(tag >> 3) == 1:
-                credit += _familiarity(seen) * (1.0 if tag < 64 else 0.8 if tag < 2048 else 0.3)
+        for number, seen in zip(numbers, self.fields.values(), strict=True):
+            if numbers.count(number) == 1:
+                credit += _familiarity(seen) * (1.0 if number < 8 else 0.8 if number < 256 else 0.3)
         if not numbers:
             return 0.0
         return credit / len(numbers) * (1 - 0.4 * self.unordered / self.count) * (1.0 if min(numbers) <= 3 else 0.75)
@@ -115,7 +119,7 @@ def _familiarity(seen: Seen) -> float:
 
 
 class Survey:
-    """Holds the budgets that the shapes of one sample share."""
+    """Builds the shapes of one sample, within budgets that they share."""
 
     def __init__(self) -> None:
         self._messages_left = _MESSAGE_BUDGET
@@ -148,7 +152,7 @@ class Survey:
         for tag, count in counts.items():
             seen = shape.fields.get(tag)
             if seen is None:
-                seen = shape.fields[tag] = Seen(tag & 7, self, depth)
+                seen = shape.fields[tag] = Seen(codec.decode_tag(tag)[1], self, depth)
             seen.count += count
             seen.is_repeated |= count > 1
             seen.found += spread(found.get(tag, ()), 2 * quota)
@@ -194,7 +198,7 @@ class Survey:
 
     def _occurrences(self, data: Rope, base: int, window: bytes, stop: int, tag: int, quota: int) -> list[Payload]:
         table = self._table
-        rows = range(0, kernel.ROW * kernel.table_fields(window, stop, tag >> 3, table), kernel.ROW)
+        rows = range(0, kernel.ROW * kernel.table_fields(window, stop, codec.decode_tag(tag)[0], table), kernel.ROW)
         payloads = []
         for row in spread(rows, quota):
             start, end = table[row + 2], table[row + 3] - _end_tag_size(tag)
@@ -212,7 +216,7 @@ def _add_cut_field(
 ) -> bool | None:
     """What there is of a field that runs past the end counts as that field."""
     fault = faults.explain(data.read(offset, offset + faults.HEADER_SIZE), offset, data.size - offset)
-    if fault.tag & 7 == codec.START_GROUP and data.size - offset > _WINDOW:
+    if codec.decode_tag(fault.tag)[1] == codec.START_GROUP and data.size - offset > _WINDOW:
         return None
     if not (is_cut and fault.is_cut_off):
         return False
@@ -223,7 +227,7 @@ def _add_cut_field(
 
 
 def _end_tag_size(tag: int) -> int:
-    return (tag.bit_length() + 6) // 7 if tag & 7 == codec.START_GROUP else 0
+    return len(codec.encode_varint(tag)) if codec.decode_tag(tag)[1] == codec.START_GROUP else 0
 
 
 def spread(items: Sequence[_T], count: int) -> Sequence[_T]:

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from protoloupe import notation
 from protoloupe.containers import registry
-from protoloupe.containers.protocols import Framing
 from protoloupe.containers.stack import Stack, wrap_message
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.editing.set_from_text import context_of
 from protoloupe.errors import FormatError
 from protoloupe.index.regions import Layered
@@ -31,14 +31,18 @@ def convert(node: Node, to: Form, wrap: Sequence[str] = ()) -> Converted:
     if not isinstance(node, MessageNode | StreamNode):
         raise FormatError(f"{node.path} is not a message or a stream")
     losses = [] if node.parent else _lost(node.snapshot.stack)
-    layers = [layer for layer in wrap if to != "json" or registry.find(layer)[0].name != "jsonl"]
-    framed = next((at for at, layer in enumerate(layers) if isinstance(registry.find(layer)[0], Framing)), len(layers))
+    layers = [layer for layer in wrap if not _is_framing(layer) or registry.notation_of([layer]) != to]
+    framed = next((at for at, layer in enumerate(layers) if _is_framing(layer)), len(layers))
     if isinstance(node, MessageNode):
         data = _written(node, to, losses, one_line=len(layers) < len(wrap))
         return Converted(wrap_message(data, layers, context_of(node)), losses)
-    around_each = layers[framed:] or (["delimited"] if to == "binary" else [])
+    around_each = layers[framed:] or ([registry.DEFAULT_FRAMING] if to == "binary" else [])
     data = Rope.from_chunks(_records(node, to, around_each, losses))
     return Converted(wrap_message(data, layers[:framed], node.snapshot.decoding.context(node.descriptor)), losses)
+
+
+def _is_framing(layer: str) -> bool:
+    return registry.traits_of(layer).kind is ContainerKind.FRAMING
 
 
 def _records(stream: StreamNode, to: Form, layers: Sequence[str], losses: list[str]) -> Iterator[bytes]:

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from protoloupe.containers.framings.lines import Lines
-from protoloupe.containers.protocols import TextNotation, Unwrapped
+from protoloupe.containers import registry
+from protoloupe.containers.protocols import Unwrapped
 from protoloupe.containers.stack import wrap_message
 from protoloupe.editing.patches import Patch
 from protoloupe.errors import EditError
@@ -169,7 +169,7 @@ def _first_line(stream: StreamNode) -> Unwrapped | None:
 
 
 def _with_line_ends_of(stream: StreamNode, records: Rope) -> Rope:
-    is_crlf = isinstance(stream.framing, TextNotation | Lines) and b"\r\n" in stream.payload.read(0, CHUNK_SIZE)
+    is_crlf = registry.traits_of(stream.framing.name).has_lines and b"\r\n" in stream.payload.read(0, CHUNK_SIZE)
     return Rope(records.read().replace(b"\n", b"\r\n")) if is_crlf else records
 
 

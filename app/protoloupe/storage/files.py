@@ -29,6 +29,8 @@ _CHECKSUM_LIMIT: Final = 128 << 20  # reading more would be felt on opening
 
 
 class FileIdentity(NamedTuple):
+    """What tells one version of a file from another without reading it."""
+
     device: int
     inode: int
     size: int
@@ -140,6 +142,8 @@ class LargeFile(FileSource):
 
 @dataclass(frozen=True)
 class OpenedFile:
+    """A user's file and its bytes as they were when it was opened."""
+
     path: Path
     data: Rope
     identity: FileIdentity | None  # None for a pipe or a device

@@ -4,7 +4,7 @@
     entry   sizes of the fields (4) and of the blob (8), their CRC-32 (4); fields as JSON; blob; CRC-32 of those two (4)
 
 Numbers are little-endian. An entry that is cut off or wrong at the very end is torn, and loses only itself; anywhere
-else it is damage. What the fields mean is the business of `document/rescue/entries.py`.
+else it is damage. What the fields mean is the business of `document/journal/entries.py`.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ class Entry(NamedTuple):
     blob: Rope = EMPTY
 
 
-class Contents(NamedTuple):
+class JournalContents(NamedTuple):
     """What could be read of a journal."""
 
     entries: list[Entry]
@@ -75,7 +75,7 @@ def _encode_entry(entry: Entry) -> Iterator[bytes]:
     yield _NUMBER.pack(checksum)
 
 
-def decode(file: IO[bytes]) -> Contents:
+def decode(file: IO[bytes]) -> JournalContents:
     """Raises FormatError, whose text follows the journal's name, if not even the first entry can be read."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
@@ -91,7 +91,7 @@ def decode(file: IO[bytes]) -> Contents:
     if not entries:
         raise FormatError(DAMAGED)
     # After a power cut, blocks that were never written read as zeros.
-    return Contents(entries, any(chunk.strip(b"\0") for chunk in _chunks(file, size - file.tell())), version)
+    return JournalContents(entries, any(chunk.strip(b"\0") for chunk in _chunks(file, size - file.tell())), version)
 
 
 def _decode_entry(file: IO[bytes], file_size: int) -> Entry | None:
@@ -154,7 +154,7 @@ class JournalFile:
                     else:
                         claimed.remove()
 
-    def read(self) -> Contents:
+    def read(self) -> JournalContents:
         with self.path.open("rb") as file:
             return decode(file)
 

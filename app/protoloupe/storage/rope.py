@@ -17,13 +17,18 @@ _FLAT_SIZE: Final = 2048  # a branch this small keeps its bytes once read: dense
 
 
 class Piece(NamedTuple):
+    """A range of one source's bytes."""
+
     source: Source
     start: int
     end: int
 
 
 class Rope:
-    """A leaf holds one piece; a branch holds two ropes whose heights differ by at most one."""
+    """An immutable sequence of bytes, kept as a balanced tree of pieces.
+
+    A leaf holds one piece; a branch holds two ropes whose heights differ by at most one.
+    """
 
     __slots__ = ("_flat", "_height", "_left", "_piece", "_right", "size")
     _left: Rope

@@ -16,16 +16,18 @@ from protoloupe.storage.saving import write_file
 
 VERSION: Final = 1
 
-_untold: dict[Path, str] = {}  # a store may be read on any thread, by code that cannot tell the user
+_pending_notices: dict[Path, str] = {}  # a store may be read on any thread, by code that cannot tell the user
 
 
 def take_notices() -> dict[str, str]:
     """What the user has yet to be told about each store, by its name."""
-    paths = [path for path in list(_untold) if path.parent == user_folder("config")]
-    return {path.stem: _untold.pop(path) for path in paths}
+    paths = [path for path in list(_pending_notices) if path.parent == user_folder("config")]
+    return {path.stem: _pending_notices.pop(path) for path in paths}
 
 
 class Settings:
+    """A store of named values, kept in one JSON file."""
+
     def __init__(self, name: str = "settings") -> None:
         self.path = user_folder("config") / f"{name}.json"
         self.notice: str | None = None
@@ -47,7 +49,7 @@ class Settings:
             write_file(self.path, [json.dumps({"version": VERSION, "values": self._values}, indent=1).encode()])
         except (OSError, FileError) as error:
             self._is_writable = False
-            self._tell(f"Settings will not be remembered: {error}")
+            self._notify(f"Settings will not be remembered: {error}")
 
     def _read(self) -> dict[str, Any]:
         if not self._is_writable:
@@ -70,13 +72,13 @@ class Settings:
         aside = next(name for name in names if not name.exists())
         try:
             self.path.rename(aside)
-            self._tell(f"{self.path} {reason}, so it was set aside as {aside.name}.")
+            self._notify(f"{self.path} {reason}, so it was set aside as {aside.name}.")
         except OSError:
             self._is_writable = False
-            self._tell(f"{self.path} {reason}, so it is left alone and not used.")
+            self._notify(f"{self.path} {reason}, so it is left alone and not used.")
 
-    def _tell(self, notice: str) -> None:
-        self.notice = _untold[self.path] = notice
+    def _notify(self, notice: str) -> None:
+        self.notice = _pending_notices[self.path] = notice
 
 
 def _without_broken_text(value: Any) -> Any:

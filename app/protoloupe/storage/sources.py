@@ -17,6 +17,8 @@ _CACHED_WINDOWS: Final = 256
 
 
 class Source(Protocol):
+    """A read-only run of bytes, which ropes point into."""
+
     size: int
 
     def read(self, start: int, end: int) -> bytes:
@@ -24,6 +26,8 @@ class Source(Protocol):
 
 
 class MemorySource:
+    """A source whose bytes are in memory."""
+
     def __init__(self, data: bytes) -> None:
         self._data = data
         self.size = len(data)
@@ -48,7 +52,7 @@ def underlying(source: Source) -> Source:
 
 
 class FileSource:
-    """Owns an open file."""
+    """A source that reads an open file, which it owns, through a cache of windows."""
 
     def __init__(self, file: IO[bytes], size: int, name: str) -> None:
         self.file = file

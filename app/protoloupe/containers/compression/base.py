@@ -89,7 +89,7 @@ def check_limit(layer: str, size: int, context: Context) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class PackedMember:
     """One gzip member, zlib stream or zstd frame."""
 
     packed: Rope
@@ -117,7 +117,7 @@ class Compression(Wrapper):
         """The least that the data unpacks to, where a header says."""
         return 0
 
-    def reindexed(self, old: Sequence[Member], new: Sequence[Member]) -> Sequence[Member]:
+    def reindexed(self, old: Sequence[PackedMember], new: Sequence[PackedMember]) -> Sequence[PackedMember]:
         """The new members, with those that state the sizes of others brought up to date."""
         return new
 
@@ -141,8 +141,8 @@ class Compression(Wrapper):
         whole_size = sum(member.size for member in members)
         partial = unpacked.slice(whole_size)  # what the member in which reading stopped gave
 
-        def written(edited: Rope, *, mending: bool = False, later: Sequence[Member] = ()) -> Rope:
-            old = [*members, Member(rest, partial.size, is_sound=False)] if partial.size else members
+        def written(edited: Rope, *, mending: bool = False, later: Sequence[PackedMember] = ()) -> Rope:
+            old = [*members, PackedMember(rest, partial.size, is_sound=False)] if partial.size else members
             return self._joined(old, unpacked, edited, mending, later)
 
         def repack(edited: Rope) -> Rope:
@@ -166,10 +166,12 @@ class Compression(Wrapper):
         count = len(members)
         return Unwrapped(unpacked, repack, reader.problems(), f"{count:,} members" if count > 1 else "", mend=mend)
 
-    def _joined(self, members: list[Member], old: Rope, new: Rope, mending: bool, later: Sequence[Member]) -> Rope:
+    def _joined(
+        self, members: list[PackedMember], old: Rope, new: Rope, mending: bool, later: Sequence[PackedMember]
+    ) -> Rope:
         """The members, with one new one in place of those from the first to the last that changed."""
 
-        def stays(member: Member, old_start: int, new_start: int) -> bool:
+        def stays(member: PackedMember, old_start: int, new_start: int) -> bool:
             content = old.slice(old_start, old_start + member.size)
             return (member.is_sound or not mending) and content.equals(new.slice(new_start, new_start + member.size))
 
@@ -182,13 +184,13 @@ class Compression(Wrapper):
             if not stays(members[last], old_end - size, end - size):
                 break
             old_end, end, last = old_end - size, end - size, last - 1
-        middle = Member(Rope.from_chunks(self.encode(new.slice(start, end), members[first].packed)), end - start)
+        middle = PackedMember(Rope.from_chunks(self.encode(new.slice(start, end), members[first].packed)), end - start)
         empty = [member for member in members[first + 1 : last] if not member.size and member.is_sound]
         after = [member for member in members[last + 1 :] if member.is_sound or not mending]
         renewed = self.reindexed([*members, *later], [*members[:first], middle, *empty, *after, *later])
         return sum((member.packed for member in renewed), Rope())
 
-    def members_within(self, damaged: Rope, context: Context) -> Iterator[Member]:
+    def members_within(self, damaged: Rope, context: Context) -> Iterator[PackedMember]:
         """The sound members that follow the damaged one with which these bytes start."""
         signature = re.compile(re.escape(damaged.read(0, 2)))
         at = 1
@@ -217,7 +219,7 @@ class _Reader:
         self._next_forecast = _FORECAST_AFTER
         self._wrong_checksums: list[int] = []
         self.offset = 0  # after the last whole member
-        self.members: list[Member] = []
+        self.members: list[PackedMember] = []
         self.stop = ""  # why the member at `offset` could not be read to its end
         self.is_unsupported = False
 
@@ -230,7 +232,7 @@ class _Reader:
                 self.stop, self.is_unsupported = str(error), isinstance(error, UnsupportedError)
                 return
             is_sound = wrong == len(self._wrong_checksums)
-            self.members.append(Member(self._data.slice(self.offset, end), self._size - size, is_sound))
+            self.members.append(PackedMember(self._data.slice(self.offset, end), self._size - size, is_sound))
             self.offset = end
 
     def doubt_last_end(self) -> None:

@@ -15,7 +15,7 @@ from protoloupe.containers.compression.base import (
     Compression,
     CorruptError,
     Decoder,
-    Member,
+    PackedMember,
     packing_chunks,
 )
 from protoloupe.errors import UnsupportedError
@@ -93,7 +93,7 @@ class Zstd(Compression):
         yield from map(compressor.compress, packing_chunks(data))
         yield compressor.flush()
 
-    def reindexed(self, old: Sequence[Member], new: Sequence[Member]) -> Sequence[Member]:
+    def reindexed(self, old: Sequence[PackedMember], new: Sequence[PackedMember]) -> Sequence[PackedMember]:
         sizes = {frame for frame, following in pairwise(old) if frame.packed.equals(_size_frame(following).packed)}
         frames = []
         for frame in new:
@@ -105,17 +105,17 @@ class Zstd(Compression):
         return frames
 
 
-def _size_frame(frame: Member) -> Member:
-    return Member(Rope(_SIZE_FRAME_START + struct.pack("<I", frame.packed.size & 0xFFFFFFFF)), 0)
+def _size_frame(frame: PackedMember) -> PackedMember:
+    return PackedMember(Rope(_SIZE_FRAME_START + struct.pack("<I", frame.packed.size & 0xFFFFFFFF)), 0)
 
 
-def _is_seek_table(frame: Member) -> bool:
+def _is_seek_table(frame: PackedMember) -> bool:
     packed = frame.packed
     return packed.read(0, 4) == _SEEK_TABLE_START and packed.read(packed.size - 4) == _SEEK_TABLE_END
 
 
-def _seek_table(frames: Sequence[Member]) -> Member:
+def _seek_table(frames: Sequence[PackedMember]) -> PackedMember:
     """Without the optional checksums, which take a hash function that the library does not offer."""
     table = b"".join(struct.pack("<II", frame.packed.size, frame.size) for frame in frames)
     table += struct.pack("<IB", len(frames), 0) + _SEEK_TABLE_END
-    return Member(Rope(_SEEK_TABLE_START + struct.pack("<I", len(table)) + table), 0)
+    return PackedMember(Rope(_SEEK_TABLE_START + struct.pack("<I", len(table)) + table), 0)

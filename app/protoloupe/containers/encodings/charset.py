@@ -1,8 +1,9 @@
 """Text that spells bytes, as base64 and hex do: reading it in its encoding, and writing it back in the same."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, cycle
 from typing import Final
 
 import webencodings
@@ -13,6 +14,7 @@ from protoloupe.storage.rope import Rope
 
 SAMPLE_SIZE: Final = 4096
 BOMS: Final = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_LIST_CLOSING: Final = " \t\r\n,;]})>\"'"
 
 
 def text_sample(data: Rope) -> str:
@@ -48,3 +50,19 @@ def place(text: str, index: int) -> str:
     line = text.count("\n", 0, index) + 1
     column = index - text.rfind("\n", 0, index)
     return f"line {line}, column {column}"
+
+
+def list_span(text: str, opening: re.Pattern[str]) -> tuple[int, int]:
+    """Where the numbers of a list start and end, inside any brackets and quotes."""
+    opened = opening.match(text)
+    start = opened.end() if opened else 0
+    return start, max(start, len(text.rstrip(_LIST_CLOSING)))
+
+
+def write_list(data: Rope, layer: str, words: list[str], gaps: list[str]) -> Iterator[str]:
+    """Each byte as its word, with the gaps between them in rotation."""
+    gap_before = cycle(gaps[-1:] + gaps[:-1])
+    skip = len(gaps[-1])
+    for chunk in data.chunks(f"Writing {layer}", 64 << 10):
+        yield "".join([next(gap_before) + words[byte] for byte in chunk])[skip:]
+        skip = 0

@@ -5,7 +5,6 @@ A save keeps the brackets, the separators of the first line, and whether bytes a
 
 import re
 from collections.abc import Iterator
-from itertools import cycle
 from typing import Final
 
 from protoloupe import progress
@@ -18,7 +17,6 @@ _MAX_SIZE: Final = 100_000_000
 _STEP: Final = 200_000
 _TYPE: Final = r"\[\]byte|\[\]uint8|new byte ?\[\]|Uint8Array ?\(\d*|Buffer\.from|bytes|bytearray|byteArrayOf|vec!|&"
 _OPENING: Final = re.compile(rf"""[\s"']*+(?P<bracket>(?:(?:{_TYPE})[\s)]*+)?(?:[\[{{(<]\s*+)++)?""")
-_CLOSING: Final = " \t\r\n,;]})>\"'"
 _GAP: Final = re.compile(r"[\s,;]++")
 _WORD: Final = re.compile(r"[^\s,;]++")
 _BYTES: Final = {str(number): number & 0xFF for number in range(-128, 256)}  # so `08` is not one: that is hex
@@ -32,24 +30,25 @@ class Decimal(Spelling):
     def score(self, data: Rope) -> float:
         """Above hex in brackets, and below it without."""
         sample = charset.text_sample(data)
-        start, end = _body(sample)
+        start, end = charset.list_span(sample, _OPENING)
         words = _WORD.findall(sample, start, end)[: None if data.size <= charset.SAMPLE_SIZE else -1]
         if len(words) < 2 or not all(word in _BYTES for word in words):
             return 0.0
-        return 0.72 if is_bracketed(data) else 0.55
+        opening = _OPENING.match(sample)
+        return 0.72 if opening and opening["bracket"] else 0.55
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         if data.size > _MAX_SIZE:
             raise LimitError(f"decimal text of {data.size:,} bytes is past the limit of 100 MB")
         text = "".join(charset.read_text(data, self.name))
-        start, end = _body(text)
+        start, end = charset.list_span(text, _OPENING)
         is_signed = "-" in text
 
         def repack(edited: Rope) -> Rope:
             table = _SIGNED if is_signed or "-" in charset.neighbours(context) else _UNSIGNED
             gaps = _GAP.findall(text, start, min(end, start + charset.SAMPLE_SIZE))
             line_end = next((index for index, gap in enumerate(gaps) if "\n" in gap), 0)
-            numbers = _encode(edited, table, gaps[: line_end + 1] or [", "])
+            numbers = charset.write_list(edited, self.name, table, gaps[: line_end + 1] or [", "])
             return charset.write_text([text[:start], *numbers, text[end:]], data)
 
         return Unwrapped(Rope(b"".join(_decode(text, start, end))), repack, note="signed bytes" if is_signed else "")
@@ -61,18 +60,7 @@ class Decimal(Spelling):
             return None
 
     def wrap(self, data: Rope, context: Context) -> Rope:
-        return charset.write_text(["[", *_encode(data, _UNSIGNED, [", "]), "]"], Rope())
-
-
-def is_bracketed(data: Rope) -> bool:
-    opening = _OPENING.match(charset.text_sample(data))
-    return bool(opening and opening["bracket"])
-
-
-def _body(text: str) -> tuple[int, int]:
-    opening = _OPENING.match(text)
-    start = opening.end() if opening else 0
-    return start, max(start, len(text.rstrip(_CLOSING)))
+        return charset.write_text(["[", *charset.write_list(data, self.name, _UNSIGNED, [", "]), "]"], Rope())
 
 
 def _decode(text: str, start: int, end: int) -> Iterator[bytes]:
@@ -87,11 +75,3 @@ def _decode(text: str, start: int, end: int) -> Iterator[bytes]:
             where = charset.place(text, word.start())
             raise FormatError(f"expected a number from -128 to 255 at {where}, found {word[0][:20]!r}") from None
         start = stop
-
-
-def _encode(data: Rope, table: list[str], gaps: list[str]) -> Iterator[str]:
-    gap_before = cycle(gaps[-1:] + gaps[:-1])
-    skip = len(gaps[-1])
-    for chunk in data.chunks("Writing decimal", 64 << 10):
-        yield "".join([next(gap_before) + table[byte] for byte in chunk])[skip:]
-        skip = 0

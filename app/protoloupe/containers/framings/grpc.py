@@ -4,7 +4,7 @@ from typing import Final
 
 from protoloupe.containers import registry
 from protoloupe.containers.framings import frames
-from protoloupe.containers.protocols import Frame, Framing, LengthHeader, Wrapper
+from protoloupe.containers.protocols import Frame, Framing, LengthHeader
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault
@@ -40,15 +40,10 @@ class Grpc(Framing):
             return frame._replace(header_size=0)  # what there is of it does not read as a message
         if head[0] & _TRAILERS:
             return frame._replace(is_record=False)
-        return frame._replace(wrapper=_compression(data.slice(frame.payload_start, frame.payload_end)))
+        # The method is named in an HTTP header, which a capture of the body lacks. The first is the usual one.
+        payload = data.slice(frame.payload_start, frame.payload_end)
+        method = max(registry.of_kind(ContainerKind.COMPRESSION), key=lambda each: each.score(payload))
+        return frame._replace(wrapper=method.wrapper)
 
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         return (old_head or b"\0")[:1] + frames.four_byte_length(payload.size).to_bytes(4, "big"), b""
-
-
-def _compression(payload: Rope) -> Wrapper:
-    """The method is named in an HTTP header, which a capture of the body lacks."""
-    methods = registry.of_kind(ContainerKind.COMPRESSION)
-    method = max(methods, key=lambda each: each.score(payload)).container  # of equals the first, which is gzip
-    assert isinstance(method, Wrapper)
-    return method

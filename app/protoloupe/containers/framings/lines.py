@@ -17,7 +17,7 @@ from protoloupe.containers.encodings.hex import dumps
 from protoloupe.containers.framings import frames
 from protoloupe.containers.headers.base import unwrap_range
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, Frame, Framing, Spelling, Unwrapped, Wrapper
+from protoloupe.containers.protocols import Context, Frame, Framing, Spelling, Unwrapped
 from protoloupe.containers.traits import ContainerKind, ContainerTraits
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.schema.registry import Registry
@@ -145,10 +145,8 @@ def _is_continued(line: Rope) -> bool:
 
 def _decoded(encoding: ContainerTraits, line: Rope) -> Rope:
     """Nothing where the line alone is not sound in that layer."""
-    layer = encoding.container
-    assert isinstance(layer, Wrapper)
     try:
-        unwrapped = layer.unwrap(line, Context(Registry())) if encoding.score(line) else None
+        unwrapped = encoding.wrapper.unwrap(line, Context(Registry())) if encoding.score(line) else None
     except (FormatError, LimitError):
         return Rope()
     return unwrapped.data if unwrapped and not unwrapped.problems else Rope()

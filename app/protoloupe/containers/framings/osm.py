@@ -16,7 +16,7 @@ from protoloupe.wire.faults import Fault
 
 _TYPE, _DATASIZE = 1, 3  # of a BlobHeader
 _RAW, _RAW_SIZE, _ZLIB = 1, 2, 3  # of a Blob
-_COMPRESSIONS: Final = {_ZLIB: "zlib", 7: "zstd"}  # by the Blob's field numbers
+_COMPRESSIONS: Final = {_ZLIB: registry.traits_of("zlib"), 7: registry.traits_of("zstd")}  # by the Blob's field numbers
 _OTHER_COMPRESSIONS: Final = {4: "LZMA", 5: "bzip2", 6: "LZ4"}
 _MAX_HEADER_SIZE: Final = 64 << 10
 _MAX_BLOB_SIZE: Final = 64 << 20  # twice what the format allows
@@ -41,7 +41,7 @@ class Blob(Wrapper):
         content = data.slice(field.payload_start, field.payload_end)
         inner = Unwrapped(content, lambda same: same)
         if number != _RAW:
-            inner = _compression(number).unwrap(content, context)
+            inner = _COMPRESSIONS[number].wrapper.unwrap(content, context)
 
         def enclose(edited: Rope, repacked: Rope) -> Rope:
             packed = repacked.read()
@@ -49,10 +49,10 @@ class Blob(Wrapper):
             length = codec.encode_varint_like(len(packed), blob[length_start : field.payload_start])
             return Rope(_with_number(blob[:length_start] + length + packed + blob[field.end :], _RAW_SIZE, edited.size))
 
-        return replace(inner.inside(enclose), note=_COMPRESSIONS.get(number, "raw"))
+        return replace(inner.inside(enclose), note="raw" if number == _RAW else _COMPRESSIONS[number].name)
 
     def wrap(self, data: Rope, context: Context) -> Rope:
-        packed = _compression(_ZLIB).wrap(data, context)
+        packed = _COMPRESSIONS[_ZLIB].wrapper.wrap(data, context)
         raw_size = codec.encode_field(_RAW_SIZE, codec.VARINT, codec.encode_varint(data.size))
         return Rope(raw_size + codec.encode_envelope(_ZLIB, codec.LENGTH_DELIMITED, packed.size)[0]) + packed
 
@@ -100,12 +100,6 @@ class Osm(Framing):
         blob = _BLOB.wrap(message, context)
         model = bytes(4) + _new_header(b"OSMHeader") if is_header else None
         return Rope(self.envelope(blob, model, None)[0]) + blob
-
-
-def _compression(number: int) -> Wrapper:
-    method = registry.traits_of(_COMPRESSIONS[number]).container
-    assert isinstance(method, Wrapper)
-    return method
 
 
 def _new_header(block_type: bytes) -> bytes:

@@ -15,7 +15,7 @@ from protoloupe.storage.rope import Rope
 _OFFSET: Final = r"\s*(-?(?:0x[0-9a-f]{1,16}|[0-9]{1,20}))\s*"
 
 
-class Slice(Wrapper):
+class ByteRange(Wrapper):
     """The container whose content is a given range of the outer bytes."""
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:

@@ -33,14 +33,14 @@ class Hex(Spelling):
         sample = charset.text_sample(data)
         text = "".join(charset.read_text(data, "hex"))
         if dumps.fits(sample):
-            reading = dumps.read(text, context)
+            decoded = dumps.read(text, context)
         else:
-            reading = escapes.read(text) if escapes.score(sample) else lists.read(text)
+            decoded = escapes.read(text) if escapes.score(sample) else lists.read(text)
         return Unwrapped(
-            reading.data,
-            lambda edited: charset.write_text(reading.write(edited), data),
-            reading.problems,
-            reading.note,
+            decoded.data,
+            lambda edited: charset.write_text(decoded.write(edited), data),
+            decoded.problems,
+            decoded.note,
         )
 
     def decode_line(self, line: bytes) -> bytes | None:

@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.containers.compression.base import check_limit
-from protoloupe.containers.encodings.hex.spelling import Reading, byte_spellings, repeating_part
+from protoloupe.containers.encodings.hex.spelling import DecodedHex, byte_spellings, repeating_part
 from protoloupe.containers.protocols import Context, Problem
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
@@ -128,7 +128,7 @@ class _Layout:
         return f"{self.first.indent}{offset:0{len(self.first.offset)}{_RADIXES[self.radix]}}"
 
 
-def read(text: str, context: Context) -> Reading:
+def read(text: str, context: Context) -> DecodedHex:
     body = text.lstrip("\r\n").rstrip()
     head = [line for line in body[:8192].splitlines() if line.strip()][:8]
     lines = [_parse(line) for line in head]
@@ -155,7 +155,7 @@ def read(text: str, context: Context) -> Reading:
     problems: list[Problem] = []
     data = Rope.from_chunks(_decode(text, layout, context, problems))
     note = "hex dump of little-endian words" if layout.swaps_pairs else "hex dump with offsets"
-    return Reading(data, layout.write, note, problems)
+    return DecodedHex(data, layout.write, note, problems)
 
 
 def _is_od(first: _Line, body: str) -> bool:

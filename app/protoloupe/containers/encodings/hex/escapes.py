@@ -9,7 +9,7 @@ from typing import Final
 
 from protoloupe import progress
 from protoloupe.containers.encodings import charset
-from protoloupe.containers.encodings.hex.spelling import Reading, byte_spellings
+from protoloupe.containers.encodings.hex.spelling import DecodedHex, byte_spellings
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
@@ -35,7 +35,7 @@ def score(sample: str) -> float:
     return 0.5 if first and not re.search("[\n:#{]", text[: first.start()]) else 0.0
 
 
-def read(text: str) -> Reading:
+def read(text: str) -> DecodedHex:
     opening = _OPENING.match(text)
     spans = _literals(text) if opening else [(len(text) - len(text.lstrip()), len(text.rstrip("\r\n")))]
     data = Rope.from_chunks(_decode(text, start, end) for start, end in spans)
@@ -60,7 +60,7 @@ def read(text: str) -> Reading:
             yield "".join(parts)
         yield after
 
-    return Reading(data, write, "escaped string")
+    return DecodedHex(data, write, "escaped string")
 
 
 def _literals(text: str) -> list[tuple[int, int]]:

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import chain
 from typing import Final
 
 from protoloupe import progress
 from protoloupe.containers.encodings import charset
-from protoloupe.containers.encodings.hex.spelling import Reading, byte_spellings, repeating_part
+from protoloupe.containers.encodings.hex.spelling import DecodedHex, byte_spellings, repeating_part
 from protoloupe.containers.protocols import Problem
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
 _OPENING: Final = re.compile(r"""\s*+(?:[\[{(<"']\s*+)?(?:0[xX]|\\x)?""")
-_CLOSING: Final = " \t\r\n,;]})>\"'"
 # A colon with a blank after it is text format's, as in `10: 15`.
 _GAP: Final = r"(?:[\s,;]++|[:-])(?:0[xX])?"
 _LIST: Final = re.compile(rf"[0-9a-fA-F]++(?:{_GAP}[0-9a-fA-F]++)*+")
@@ -23,7 +22,7 @@ _WORDS_PER_STEP: Final = 50_000
 
 
 def score(sample: str, is_whole: bool) -> float:
-    start, end = _body(sample)
+    start, end = charset.list_span(sample, _OPENING)
     match = _LIST.match(sample, start, end)
     if not match or match.end() < end - (0 if is_whole else 32):
         return 0.0
@@ -35,8 +34,8 @@ def score(sample: str, is_whole: bool) -> float:
     return 0.7
 
 
-def read(text: str) -> Reading:
-    start, end = _body(text)
+def read(text: str) -> DecodedHex:
+    start, end = charset.list_span(text, _OPENING)
     match = _LIST.match(text, start, end)
     stop = match.end() if match else start
     if stop < end:
@@ -48,30 +47,19 @@ def read(text: str) -> Reading:
     pairs = _BYTE_AND_GAP.findall(body, 0, charset.SAMPLE_SIZE)
     gaps = [gap for _, gap in pairs[:-1]]
     is_separated = bool(gaps) and all(gaps)
-    is_short = is_separated and any(len(digits) == 1 for digits, _ in pairs[:-1] + pairs[-1:] * (len(body) < 4096))
+    whole_pairs = pairs if len(body) < charset.SAMPLE_SIZE else pairs[:-1]
+    is_short = is_separated and any(len(digits) == 1 for digits, _ in whole_pairs)
     digits = byte_spellings(body[: charset.SAMPLE_SIZE], 1 if is_short else 2)
     line_end = next((index for index, gap in enumerate(gaps) if "\n" in gap), None)
     layout = (repeating_part(gaps) or [""]) if line_end is None else gaps[: line_end + 1]
     before, after = text[:start], text[end:]
 
     def write(edited: Rope) -> Iterator[str]:
-        yield before
-        gap_before = cycle(layout[-1:] + layout[:-1])
-        skip = len(layout[-1])
-        for chunk in edited.chunks("Writing hex", 64 << 10):
-            yield "".join([next(gap_before) + digits[byte] for byte in chunk])[skip:]
-            skip = 0
-        yield after
+        return chain([before], charset.write_list(edited, "hex", digits, layout), [after])
 
     is_prefixed = before[-2:] in ("0x", "0X")
     note = "0x notation" if is_prefixed else "separated hex bytes" if is_separated else "plain hex"
-    return Reading(data, write, note, problems)
-
-
-def _body(text: str) -> tuple[int, int]:
-    opening = _OPENING.match(text)
-    start = opening.end() if opening else 0
-    return start, max(start, len(text.rstrip(_CLOSING)))
+    return DecodedHex(data, write, note, problems)
 
 
 def _words(body: str) -> list[str]:

@@ -8,7 +8,7 @@ from protoloupe.containers.protocols import Problem
 from protoloupe.storage.rope import Rope
 
 
-class Reading(NamedTuple):
+class DecodedHex(NamedTuple):
     """The bytes that some hex text spells, and how to write others in its style."""
 
     data: Rope
