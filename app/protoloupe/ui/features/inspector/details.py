@@ -12,7 +12,7 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
 from protoloupe.tree.scalar_text import format_value, printable, printable_lines
 from protoloupe.tree.summary import DURATION, TIMESTAMP, counted, format_size, iso_form, summarise
-from protoloupe.ui.features.hex.marks import parts_of
+from protoloupe.ui.features.hex import parts_of
 from protoloupe.ui.features.inspector.interpretations import Interpretation, interpretations_for
 from protoloupe.wire import codec
 

@@ -12,12 +12,10 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QTextDocument, 
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
     QSizePolicy,
     QTabBar,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -28,7 +26,7 @@ from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.ui.features.inspector.details import Editable
 from protoloupe.ui.features.inspector.editor_format import FORMS, EditorFormat
 from protoloupe.ui.features.inspector.interpretations import check_name, override_of
-from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.commit_filter import CommitOnFocusOut
 from protoloupe.wire import guess
 
@@ -53,10 +51,7 @@ class ValueEditor(QWidget):
         self.control = control
         self.hint = ""
         self._shown = ""
-        self.rows = QVBoxLayout(self)
-        self.rows.setContentsMargins(0, 0, 0, 0)
-        self.rows.setSpacing(4)
-        self.rows.addWidget(control)
+        self.rows = layouts.column(control, on=self, spacing=4)
         self.setFocusProxy(control)
         control.setAccessibleName(name)
         CommitOnFocusOut(control, self.left.emit)
@@ -295,10 +290,7 @@ class BytesEditor(TextEditor):
         for form in FORMS:
             self.forms.addTab(form)
         self.forms.currentChanged.connect(self._change_form)
-        row = QHBoxLayout()
-        row.addWidget(self.forms)
-        row.addStretch()
-        self.rows.insertLayout(0, row)
+        self.rows.insertLayout(0, layouts.row(self.forms, layouts.STRETCH))
         self.rows.setSpacing(0)
         self.setTabOrder(self.forms, self.control)
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QButtonGroup, QGridLayout, QHBoxLayout, QRadioButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QButtonGroup, QGridLayout, QRadioButton, QWidget
 
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.overrides import FieldOverride
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.interpretations import Interpretation, overridable_field, override_of
 from protoloupe.ui.features.inspector.labels import ElidedLabel, heading
-from protoloupe.ui.features.reading.pickers import change_reading, takes_reading
+from protoloupe.ui.features.reading import change_reading, takes_reading
+from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button, literal
 from protoloupe.wire import codec
 
@@ -36,15 +37,7 @@ class InterpretationList(QWidget):
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(2)
         self._grid.setColumnStretch(1, 1)
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.other)
-        buttons.addWidget(self.reset)
-        buttons.addStretch()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._heading)
-        layout.addLayout(self._grid)
-        layout.addLayout(buttons)
+        layouts.column(self._heading, self._grid, layouts.row(self.other, self.reset, layouts.STRETCH), on=self)
 
     def present(self, selected: Node, interpretations: Sequence[Interpretation]) -> None:
         self._node = overridable_field(selected)

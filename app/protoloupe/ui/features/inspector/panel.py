@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QScrollArea, QWidget
 
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import ListNode, StreamNode
@@ -23,7 +23,8 @@ from protoloupe.ui.features.inspector.interpretations import override_of
 from protoloupe.ui.features.inspector.labels import ElidedLabel, LinkButton, WrappingLabel, heading
 from protoloupe.ui.features.inspector.value_input import ValueInput
 from protoloupe.ui.features.inspector.wire_breakdown import WireBreakdown
-from protoloupe.ui.features.schemas.actions import SHOW_DEFINITION, definition_of
+from protoloupe.ui.features.schemas import SHOW_DEFINITION, definition_of
+from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button, plain_label, sentence
 
 
@@ -53,11 +54,11 @@ class Inspector(QScrollArea):
         self.declared = LinkButton()
         self.declared.clicked.connect(lambda: self.action_requested.emit(SHOW_DEFINITION))
         self._value_caption = _caption("Value")
-        self._key_row = _row(_caption("Key"), self.key, stretched=self.key)
-        self._value_row = _row(self._value_caption, self.value, stretched=self.value)
-        self._name_row = _row(_caption("Name"), self.name, stretched=self.name)
-        self._was_row = _row(self.was, self.revert, stretched=self.was)
-        self._buttons = _row(self.add, self.remove, self.load, self.save)
+        self._key_row = _row(_caption("Key"), self.key, grow=self.key)
+        self._value_row = _row(self._value_caption, self.value, grow=self.value)
+        self._name_row = _row(_caption("Name"), self.name, grow=self.name)
+        self._was_row = _row(self.was, self.revert, grow=self.was)
+        self._buttons = _row(self.add, self.remove, self.load, self.save, layouts.STRETCH)
         self._wire_heading = heading("On the wire")
         self._lay_out()
         for entry in (self.key, self.value, self.name):
@@ -68,19 +69,13 @@ class Inspector(QScrollArea):
     def _lay_out(self) -> None:
         self.signature.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.comment.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._rows = QVBoxLayout()
-        self._rows.setContentsMargins(12, 8, 12, 12)
-        self._rows.setSpacing(8)
-        for widget in (
-            _row(self.title, self.signature, stretched=self.signature),
-            *(self._key_row, self._value_row, self.cause, self.state, self.note, self._was_row),
-            *(self.image, self._buttons),
-            *(self.comment, self._name_row, self.interpretations, self._wire_heading, self.wire, self.declared),
-        ):
-            self._rows.addWidget(widget)
-        self._rows.addStretch()
         body = QWidget()
-        body.setLayout(self._rows)
+        top = _row(self.title, self.signature, grow=self.signature), self._key_row, self._value_row
+        state = self.cause, self.state, self.note, self._was_row, self.image, self._buttons, self.comment
+        encoding = self._name_row, self.interpretations, self._wire_heading, self.wire, self.declared
+        self._rows = layouts.column(
+            *top, *state, *encoding, layouts.STRETCH, on=body, margins=(12, 8, 12, 12), spacing=8
+        )
         self.setWidget(body)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -174,14 +169,9 @@ def _text(kind: EditorKind, text: str) -> Editable:
     return Editable(kind, text.encode("utf-8", "surrogateescape"))
 
 
-def _row(*widgets: QWidget, stretched: QWidget | None = None) -> QWidget:
+def _row(*items: layouts.Item, grow: QWidget | None = None) -> QWidget:
     row = QWidget()
-    layout = QHBoxLayout(row)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        layout.addWidget(widget, int(widget is stretched))
-    if not stretched:
-        layout.addStretch()
+    layouts.row(*items, on=row, grow=grow)
     return row
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Final, NamedTuple
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.nodes import Node
@@ -20,6 +20,7 @@ from protoloupe.ui.features.inspector import editors
 from protoloupe.ui.features.inspector.details import Editable, EditorKind
 from protoloupe.ui.features.inspector.editors import Edit, ValueEditor
 from protoloupe.ui.features.inspector.labels import WrappingLabel
+from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import sentence
 
 _EDITORS: Final[dict[EditorKind, Callable[[], ValueEditor]]] = {
@@ -57,11 +58,7 @@ class ValueInput(QWidget):
         self._sent: str | None = None  # the text that was last applied or refused
         self._drafts: dict[tuple[str, ValueEditor], _Draft] = {}
         self._is_presenting = False
-        self._rows = QVBoxLayout(self)
-        self._rows.setContentsMargins(0, 0, 0, 0)
-        self._rows.setSpacing(4)
-        self._rows.addWidget(self.problem)
-        self._rows.addWidget(self.hint)
+        self._rows = layouts.column(self.problem, self.hint, on=self, spacing=4)
         self.hide()
 
     def present(self, node: Node, editable: Editable | None) -> None:

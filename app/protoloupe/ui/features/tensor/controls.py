@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QSpinBox, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QSpinBox, QWidget
 
+from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import plain_label
 
 _TITLES = ({"minimum": "Min", "maximum": "Max", "mean": "Mean"}, {"zeros": "Zeros", "NaN": "NaN", "inf": "Inf"})
@@ -22,8 +23,7 @@ class SliceChooser(QWidget):
         super().__init__()
         self.boxes: list[QSpinBox] = []
         self._selectors: Sequence[tuple[str, int]] = []
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row = layouts.row(on=self)
 
     @property
     def chosen(self) -> list[int]:

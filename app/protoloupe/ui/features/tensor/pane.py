@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSplitter, QWidget
 
 from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.editing import set_element
@@ -29,6 +29,7 @@ from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.tensor.controls import SliceChooser, StatisticsLabels
 from protoloupe.ui.features.tensor.model import TensorModel
 from protoloupe.ui.features.tensor.plots import HeatMap, Histogram
+from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button, plain_label, sentence
 from protoloupe.ui.widgets.grid import Sheet
 
@@ -78,20 +79,11 @@ class TensorPane(FollowingPane):
         for each, tip in zip(self._buttons, ("Save as a .npy file", "Replace from a .npy file"), strict=True):
             each.setToolTip(tip)
             self.top_row.addWidget(each)
-        under_grid = QHBoxLayout()
-        under_grid.addWidget(self.slices)
-        under_grid.addStretch()
-        under_grid.addWidget(self._place)
         self._body = QSplitter(childrenCollapsible=False)
-        grid, pictures, summary = (QVBoxLayout(QWidget(self._body)) for _ in range(3))
-        grid.addWidget(self.sheet)
-        grid.addLayout(under_grid)
-        pictures.addWidget(self.heat_map)
-        summary.addWidget(self.figures)
-        summary.addWidget(self.histogram, 1)
-        for layout in (grid, pictures, summary):
-            layout.setContentsMargins(0, 0, 0, 0)
-            layout.setSpacing(3)
+        under_grid = layouts.row(self.slices, layouts.STRETCH, self._place)
+        layouts.column(self.sheet, under_grid, on=QWidget(self._body), spacing=3)
+        layouts.column(self.heat_map, on=QWidget(self._body))
+        layouts.column(self.figures, self.histogram, on=QWidget(self._body), grow=self.histogram, spacing=3)
         self._body.setSizes([500, 220, 240])
         self.column.addWidget(self._body, 1)
         self.column.addStretch()

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from protoloupe.analysis.tensors.elements import Array
 from protoloupe.analysis.tensors.pictures import PlaneImage
-from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets import layouts, theme
 
 _LARGEST_DRAWN = 1e30  # Qt's coordinates overflow not far above
 _SMALLEST_DRAWN = 1e-60
@@ -33,9 +33,7 @@ class _Plot(QWidget):
         self.plot.hideButtons()
         self.plot.setContentsMargins(2, 8, 8, 2)
         self.axes = [self.plot.getAxis("left"), self.plot.getAxis("bottom")]
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.view)
+        layouts.column(self.view, on=self)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
