@@ -52,8 +52,8 @@ def stored_row_options(workspace: Workspace) -> RowOptions:
 
 def _first_row_options(session: Session, workspace: Workspace) -> RowOptions:
     """A new message starts as a form to fill in."""
-    outlook = stored_row_options(workspace)
-    return outlook if session.snapshot.buffer.data.size else replace(outlook, shows_absent=True)
+    row_options = stored_row_options(workspace)
+    return row_options if session.snapshot.buffer.data.size else replace(row_options, shows_absent=True)
 
 
 class DocumentTab(QWidget):

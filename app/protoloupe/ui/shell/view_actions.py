@@ -22,12 +22,12 @@ def _on_tab(run: Callable[[DocumentTab], object]) -> Callable[[Workspace], objec
 def _row_option(key: str, title: str, keys: str, part: Callable[[RowOptions], bool]) -> Action:
     def is_on(workspace: Workspace) -> bool:
         session = workspace.session
-        return part(full_tab(workspace, session).tree.outlook if session else stored_row_options(workspace))
+        return part(full_tab(workspace, session).tree.row_options if session else stored_row_options(workspace))
 
     def switch(workspace: Workspace) -> None:
         workspace.settings.set(key, not is_on(workspace))
         for session in workspace.sessions:
-            full_tab(workspace, session).tree.set_outlook(stored_row_options(workspace))
+            full_tab(workspace, session).tree.set_row_options(stored_row_options(workspace))
 
     return Action(f"view.{key}", "View", 10, title, switch, (keys,), always, is_on)
 
@@ -67,8 +67,8 @@ def _has_tabs(workspace: Workspace) -> bool:
 
 
 ACTIONS: Final = (
-    _row_option("wire_order", "&Wire Order", "Ctrl+Shift+W", lambda outlook: outlook.wire_order),
-    _row_option("absent_fields", "&Absent Fields", "Ctrl+Shift+A", lambda outlook: outlook.shows_absent),
+    _row_option("wire_order", "&Wire Order", "Ctrl+Shift+W", lambda row_options: row_options.wire_order),
+    _row_option("absent_fields", "&Absent Fields", "Ctrl+Shift+A", lambda row_options: row_options.shows_absent),
     Action(
         "view.expand",
         "View",

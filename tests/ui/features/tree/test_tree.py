@@ -98,7 +98,7 @@ def test_go_to_takes_a_path_or_an_offset(rig, text, path):
 def test_go_to_says_what_is_wrong(rig):
     rig.open(three(id=1), THREE)
     rig.go("nonesuch")
-    assert "nonesuch" in rig.tab.breadcrumb.complaint.text()
+    assert "nonesuch" in rig.tab.breadcrumb.error_label.text()
     rig.press("Esc")
     assert rig.tree.hasFocus()
 

@@ -1,4 +1,4 @@
-"""The rows under one open row of the tree, for one snapshot. No Qt, so a job may build them.
+"""The tree's rows for one snapshot, as plain objects without Qt, so that a job may build them.
 
 Long lists nest in ranges, so that a branch has few rows whatever the size of the file. After an edit the branches
 are built anew, and `carry_over` opens those that were open.
@@ -28,7 +28,7 @@ _NEAR: Final = 64  # how far from its old position a field is looked for
 
 @dataclass(frozen=True)
 class RowOptions:
-    """Which rows a node has."""
+    """The view options that decide which rows a node has: wire order, and absent fields."""
 
     wire_order: bool = False
     shows_absent: bool = False
@@ -58,9 +58,13 @@ def absent_chain(node: Node) -> tuple[Node, ...]:
 
 
 class Branch:
-    def __init__(self, node: Node, outlook: RowOptions, parent: Branch | None, row: int, nodes: Sequence[Node]) -> None:
+    """The child rows of one expanded row: a node's children, or ranges of a long list."""
+
+    def __init__(
+        self, node: Node, row_options: RowOptions, parent: Branch | None, row: int, nodes: Sequence[Node]
+    ) -> None:
         self.node = node
-        self.outlook = outlook
+        self.row_options = row_options
         self.parent = parent
         self.row = row
         self.nodes = nodes  # all the children of `node`
@@ -77,21 +81,21 @@ class Branch:
         self._made: dict[int, Node] = {}
 
     @staticmethod
-    def of(node: Node, outlook: RowOptions, parent: Branch | None = None, row: int = 0) -> Branch:
-        """Indexes the node."""
-        branch = Branch(node, outlook, parent, row, outlook.rows_of(node))
+    def of(node: Node, row_options: RowOptions, parent: Branch | None = None, row: int = 0) -> Branch:
+        """The branch of a node's children. This indexes the node."""
+        branch = Branch(node, row_options, parent, row, row_options.rows_of(node))
         if branch.count and isinstance(node, ListNode):
             branch.nodes[0]  # the first element of a map reads all its keys
         return branch
 
     @staticmethod
-    def waiting(node: Node, outlook: RowOptions, parent: Branch | None, row: int, text: str) -> Branch:
-        branch = Branch(node, outlook, parent, row, ())
+    def waiting(node: Node, row_options: RowOptions, parent: Branch | None, row: int, text: str) -> Branch:
+        branch = Branch(node, row_options, parent, row, ())
         branch.count, branch.placeholder = 1, text
         return branch
 
-    def hold_the_same_as(self, other: Branch) -> None:
-        self.node, self.outlook, self.nodes = other.node, other.outlook, other.nodes
+    def copy_from(self, other: Branch) -> None:
+        self.node, self.row_options, self.nodes = other.node, other.row_options, other.nodes
         self.span, self.step, self.cells, self._made = other.span, other.step, other.cells, other._made
         self.children = {row: child for row, child in self.children.items() if child.is_open}
 
@@ -99,7 +103,7 @@ class Branch:
         return self.span[row * self.step : (row + 1) * self.step]
 
     def node_at(self, row: int) -> Node:
-        """A range stands for its list."""
+        """The node of a row; for a range, the list that it is part of."""
         if self.step > 1 or self.placeholder:
             return self.node
         if (node := self._made.get(row)) is None:
@@ -109,11 +113,11 @@ class Branch:
 
     def make_child(self, row: int) -> Branch:
         if self.step > 1:
-            return Branch(self.node, self.outlook, self, row, self.nodes)
-        return Branch.of(self.node_at(row), self.outlook, self, row)
+            return Branch(self.node, self.row_options, self, row, self.nodes)
+        return Branch.of(self.node_at(row), self.row_options, self, row)
 
     def open_child(self, row: int) -> Branch:
-        """Only for branches that no model shows yet."""
+        """Expand a row. Only for branches that no model shows yet."""
         if row not in self.children:
             self.children[row] = self.make_child(row)
         self.children[row].is_open = True
@@ -130,7 +134,7 @@ class Branch:
         return (position - self.span.start) // self.step
 
     def open_below(self, through_fields: bool = True) -> Iterator[Branch]:
-        """Each after its parent. Unless `through_fields`, only the ranges of this node and their direct children."""
+        """The expanded branches below, parents first. Unless `through_fields`, only this node's own ranges."""
         pending = deque([self])
         while pending:
             parent = pending.popleft()
@@ -141,15 +145,15 @@ class Branch:
                         pending.append(child)
 
 
-def positions_of(target: Node, outlook: RowOptions) -> list[int] | None:
-    """Among the children of each node from the root down to the target. None if it is absent and has no row."""
-    positions = trail(target, outlook.wire_order)
+def positions_of(target: Node, row_options: RowOptions) -> list[int] | None:
+    """The target's row position at each level from the root down. None if it is absent and has no row."""
+    positions = trail(target, row_options.wire_order)
     node: Node = target.snapshot.root
     for position in positions:
-        node = outlook.rows_of(node)[position]
+        node = row_options.rows_of(node)[position]
     for absent in absent_chain(target):
-        rows = outlook.rows_of(node)
-        added = range(len(node.rows(outlook.wire_order)), len(rows))
+        rows = row_options.rows_of(node)
+        added = range(len(node.rows(row_options.wire_order)), len(rows))
         found = next((at for at in added if rows[at].path == absent.path), None)
         if found is None:
             return None
@@ -194,7 +198,7 @@ def carry_over(old_root: Branch, new_root: Branch) -> None:
                     new.open_ranges(position, child.parent.step)
             elif (found := _new_position(child.node, position, len(old.nodes), new.nodes)) is not None:
                 branch, row = new.open_ranges(found)
-                if new.outlook.has_rows(branch.node_at(row)):
+                if new.row_options.has_rows(branch.node_at(row)):
                     pending.append((child, branch.open_child(row)))
 
 
@@ -208,7 +212,7 @@ def take_over(old_root: Branch, new_root: Branch) -> bool:
             return False
         pairs += [(old.children[row], new.children[row]) for row in _open_rows(old)]
     for old, new in pairs:
-        old.hold_the_same_as(new)
+        old.copy_from(new)
     return True
 
 

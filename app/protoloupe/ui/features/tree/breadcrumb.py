@@ -1,4 +1,4 @@
-"""Where the selection is, as steps to click; and in the same place the box for Go to."""
+"""The breadcrumb bar over the tree, which is also the box for Go to."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Final
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHideEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from protoloupe.errors import PathError, ProtoloupeError
 from protoloupe.tree import paths
@@ -17,7 +17,7 @@ from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import plain_label, plain_tip, sentence
 
 _SEPARATOR: Final = "  ›  "
@@ -25,7 +25,10 @@ _MARGIN: Final = 10
 
 
 def locate(snapshot: Snapshot, text: str) -> tuple[Node, int | None]:
-    """A path; or an offset, as `0x2a` or `@42`. A bare number is a field's if the top level has it, else an offset."""
+    """The node that a path or an offset (`0x2a`, `@42`) names, and the offset if it was one.
+
+    A bare number is a field number if the top level has that field, else an offset.
+    """
     word, root = text.strip().lower(), snapshot.root
     digits = word.removeprefix("@").strip().replace(",", "")
     if not word.startswith(("0x", "@")):
@@ -63,6 +66,8 @@ class _PathBox(QLineEdit):
 
 
 class Breadcrumb(QWidget):
+    """A widget that shows the selection's path as clickable steps, and turns into the Go to box."""
+
     finished = Signal()  # Go to is over, so the focus goes back to the tree
     going = Signal()
     offset_reached = Signal(object)
@@ -74,19 +79,16 @@ class Breadcrumb(QWidget):
         self._hovered: Node | None = None
         self.box = _PathBox(self, placeholderText="A path such as graph.node[0].name, or an offset such as 0x2a")
         self.box.setAccessibleName("Go to path or offset")
-        self.complaint = plain_label()
-        self.complaint.setMinimumWidth(1)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(6, 0, 8, 3)
-        layout.addWidget(self.box, 1)
-        layout.addWidget(self.complaint)
+        self.error_label = plain_label()
+        self.error_label.setMinimumWidth(1)
+        layouts.row(self.box, self.error_label, on=self, grow=self.box, margins=(6, 0, 8, 3))
         self.setFixedHeight(self.box.sizeHint().height() + 3)
         self.setAccessibleName("Path")
         self.setMouseTracking(True)
         self.box.hide()
         self.box.returnPressed.connect(self._go)
-        self.box.textChanged.connect(self.complaint.clear)
-        self.box.hidden.connect(self.complaint.clear)
+        self.box.textChanged.connect(self.error_label.clear)
+        self.box.hidden.connect(self.error_label.clear)
         self.box.left.connect(self._finish)
         session.selected.connect(self._on_selected)
 
@@ -102,7 +104,7 @@ class Breadcrumb(QWidget):
         self.update()
 
     def steps(self) -> list[tuple[str, Node]]:
-        """An element goes with its list's name, as in `node[0]`."""
+        """The label and node of each step. An element is joined to its list's name, as in `node[0]`."""
         steps = []
         node = self._session.selection
         while parent := node.parent:
@@ -164,14 +166,14 @@ class Breadcrumb(QWidget):
                 self.offset_reached.emit(offset)
             self._finish()
 
-        def complain(error: ProtoloupeError) -> None:
-            self.complaint.setText(sentence(error))
-            self.complaint.setToolTip(plain_tip(sentence(error)))
-            self.complaint.setMaximumWidth(self.width() * 2 // 3)
-            self.complaint.setStyleSheet(f"color: {theme.colours().damage.name()}")
+        def show_error(error: ProtoloupeError) -> None:
+            self.error_label.setText(sentence(error))
+            self.error_label.setToolTip(plain_tip(sentence(error)))
+            self.error_label.setMaximumWidth(self.width() * 2 // 3)
+            self.error_label.setStyleSheet(f"color: {theme.colours().damage.name()}")
 
         work = partial(locate, self._session.snapshot, self.box.text())
-        self._session.read("go to", "Going there", work, arrive, complain)
+        self._session.read("go to", "Going there", work, arrive, show_error)
         self.going.emit()
 
     def _finish(self) -> None:

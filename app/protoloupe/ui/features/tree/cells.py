@@ -1,4 +1,4 @@
-"""What one row of the tree says."""
+"""The texts and styles of the tree's rows."""
 
 from __future__ import annotations
 
@@ -19,9 +19,11 @@ FIELD, VALUE, TYPE, NUMBER, SIZE = range(len(COLUMNS))
 
 @dataclass(frozen=True)
 class Cells:
+    """The display data of one row: a text for each column, colours and state."""
+
     texts: tuple[str, str, str, str, str]
-    label_ink: str = "dim"  # the inks name colours of the theme
-    value_ink: str = "dim"
+    label_colour: str = "dim"  # the inks name colours of the theme
+    value_colour: str = "dim"
     share: float = 0.0  # of its parent's size
     has_rows: bool = False
     is_edited: bool = False
@@ -34,7 +36,7 @@ UNREAD: Final = Cells(("…", "", "", "", ""))
 
 
 def describe(branch: Branch, row: int, baseline: Baseline) -> Cells:
-    """May index the row's node, to summarise it."""
+    """A row's cells with its value. This may index the node, to summarise it."""
     try:
         cells = outline(branch, row)
         if branch.placeholder or branch.step > 1:
@@ -53,7 +55,7 @@ def describe(branch: Branch, row: int, baseline: Baseline) -> Cells:
 
 
 def outline(branch: Branch, row: int) -> Cells:
-    """All that is known without looking inside the row's node."""
+    """A row's cells without its value, which takes no indexing."""
     if branch.placeholder:
         return Cells(("…", branch.placeholder, "", "", ""))
     if branch.step > 1:
@@ -74,16 +76,16 @@ def outline(branch: Branch, row: int) -> Cells:
     return Cells(
         (printable(label), "…", printable(type_name), number, "" if is_absent else format_size(size)),
         "damage" if is_damage else "dim" if is_faint else "text",
-        "damage" if is_damage else "dim" if is_faint else _ink(node),
+        "damage" if is_damage else "dim" if is_faint else _value_colour(node),
         size / max(branch.node.size, 1),
-        branch.outlook.has_rows(node),
+        branch.row_options.has_rows(node),
         is_overridden=node.status is Status.OVERRIDDEN,
         is_absent=is_absent,
         remarks="\n".join(_remarks(node, is_absent)),
     )
 
 
-def _ink(node: Node) -> str:
+def _value_colour(node: Node) -> str:
     if not isinstance(node, ScalarNode):
         return "dim"
     if node.enum_type or node.scalar.name == "bool":

@@ -35,6 +35,8 @@ _ALIGNMENT: Final = Qt.ItemDataRole.TextAlignmentRole.value
 
 
 class TreeModel(QAbstractItemModel):
+    """The Qt model of the field tree, over a tree of branches."""
+
     cells_arrived = Signal()
 
     def __init__(self, session: Session, parent: QObject | None = None) -> None:
@@ -51,7 +53,7 @@ class TreeModel(QAbstractItemModel):
         self.endResetModel()
 
     def refresh_from(self, root: Branch) -> bool:
-        """Where the rows stay as they are, as after most edits, the view is spared laying them all out again."""
+        """Take new cells in place if the rows are the same, as after most edits, which spares a relayout."""
         shown = {id(branch): branch for branch in (self.root, *self.root.open_below())}
         holds_hidden_rows = any(index.internalId() not in shown for index in self.persistentIndexList())
         if holds_hidden_rows or self._is_reading or not take_over(self.root, root):
@@ -63,7 +65,7 @@ class TreeModel(QAbstractItemModel):
 
     @property
     def _is_reading(self) -> bool:
-        """A job would put cells of the old snapshot in the branches."""
+        """Whether a job is running that would put the old snapshot's cells in the branches."""
         return any(job in self._session.jobs.running for job in self._jobs)
 
     def branch_of(self, index: Index) -> Branch:
@@ -180,14 +182,14 @@ class TreeModel(QAbstractItemModel):
 
     def _load(self, parent: Branch, row: int) -> Branch:
         if parent.placeholder:
-            return Branch(parent.node, parent.outlook, parent, row, ())
+            return Branch(parent.node, parent.row_options, parent, row, ())
         try:
             with progress.budget(_BRANCH_BUDGET):
                 return parent.make_child(row)
         except ProtoloupeError as error:
-            return Branch.waiting(parent.node, parent.outlook, parent, row, str(error))
+            return Branch.waiting(parent.node, parent.row_options, parent, row, str(error))
         except progress.Interrupted:
-            waiting = Branch.waiting(parent.node, parent.outlook, parent, row, READING)
+            waiting = Branch.waiting(parent.node, parent.row_options, parent, row, READING)
             self._session.jobs.post(lambda: self.read_on(waiting))
             return waiting
 

@@ -20,7 +20,7 @@ _ELIDE: Final = Qt.TextElideMode.ElideRight
 
 
 class RowPainter:
-    """For one frame. `columns` holds the left edge and the width of each."""
+    """Paints the tree's rows during one repaint. `columns` holds the left edge and the width of each."""
 
     def __init__(self, font: QFont, columns: Sequence[tuple[int, int]], has_focus: bool) -> None:
         self._colours = theme.colours()
@@ -43,14 +43,14 @@ class RowPainter:
         indent = min((depth + 1) * INDENT, max(self._columns[FIELD][1] - _MIN_LABEL_WIDTH, INDENT))
         if cells.has_rows:
             self._draw_chevron(painter, self._columns[FIELD][0] + indent - 5, top + height / 2, is_open)
-        inks = ("edited" if cells.is_edited and not cells.has_rows else cells.label_ink, cells.value_ink)
+        colour_names = ("edited" if cells.is_edited and not cells.has_rows else cells.label_colour, cells.value_colour)
         for column, (text, (left, width)) in enumerate(zip(cells.texts, self._columns, strict=True)):
             if not text:
                 continue
             if column == FIELD:
                 left, width = left + indent - 2, width - indent + 2
             painter.setFont(self._styled(cells) if column <= VALUE else self._font)
-            painter.setPen(getattr(colours, inks[column]) if column <= VALUE else colours.dim)
+            painter.setPen(getattr(colours, colour_names[column]) if column <= VALUE else colours.dim)
             room = width - 2 * PADDING
             shown = self._metrics.elidedText(text, _ELIDE, room)
             painter.drawText(left + PADDING, top, room + 2, height, _RIGHT if column >= NUMBER else _LEFT, shown)

@@ -57,6 +57,8 @@ def _names(node: Node) -> list[str]:
 
 
 class RowEditor(QLineEdit):
+    """The in-place editor for a value or a map key in the tree."""
+
     closed = Signal()
     committing = Signal()  # the typed value went to the session
 
@@ -108,14 +110,14 @@ class RowEditor(QLineEdit):
         self._unchanged = text if node.is_present else None
 
     def edit_key(self, node: Node, then: Callable[[str], object]) -> None:
-        """`then` gets the entry's path, renamed or not."""
+        """Start editing a map entry's key. `then` gets the entry's path, renamed or not."""
         path, key = node.path, node.place.key
         self._names, self._hint = [], ""
         self._unchanged, text = None, str(key).lower() if isinstance(key, bool) else str(key)
         self._begin("Key", text, lambda document, typed: document.rename_key(path, typed), then)
 
     def commit(self, *, is_leaving: bool = False) -> bool:
-        """False where the value was refused at once: the editor then stays, and says why."""
+        """Apply the text. False if it was refused at once: the editor then stays, and says why."""
         change, typed = self._change, self.text()
         if change is None or self.is_committing:
             return True

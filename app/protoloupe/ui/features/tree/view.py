@@ -42,13 +42,15 @@ class _RowHeight(QStyledItemDelegate):
 
 
 class Tree(QTreeView):
+    """The tree view of a document's fields, kept in step with the session's snapshot and selection."""
+
     needs_more_room = Signal()  # the user asked to edit a value that does not fit in a row
     needs_adding = Signal()  # the user activated an absent field that has no value to type
 
-    def __init__(self, session: Session, outlook: RowOptions, parent: QWidget | None = None) -> None:
+    def __init__(self, session: Session, row_options: RowOptions, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.session = session
-        self.outlook = outlook
+        self.row_options = row_options
         self.rows = TreeModel(session, self)
         self.editor = RowEditor(session, self.viewport())
         self._is_following = False  # the view is being moved to match the session
@@ -87,7 +89,7 @@ class Tree(QTreeView):
 
     @property
     def is_on_range(self) -> bool:
-        """The session's selection is then the whole list, which is not what the user means to change."""
+        """Whether the current row is a range of a list. The session's selection is then the whole list."""
         index = self.currentIndex()
         return index.isValid() and ((branch := self.rows.branch_of(index)).step > 1 or bool(branch.placeholder))
 
@@ -95,8 +97,8 @@ class Tree(QTreeView):
         """Hold input until the work under way ends, and go on unless it was cancelled or failed."""
         hold_input(self, lambda: self.is_busy, lambda: self.is_settled and not self.session.is_closed and then())
 
-    def set_outlook(self, outlook: RowOptions) -> None:
-        self.outlook = outlook
+    def set_row_options(self, row_options: RowOptions) -> None:
+        self.row_options = row_options
         self._rebuild()
 
     def edit_value(self) -> None:
@@ -119,7 +121,7 @@ class Tree(QTreeView):
         self._place_editor()
 
     def expand_below(self) -> None:
-        """As far as is still worth scrolling through."""
+        """Expand the rows below the current one, up to a number that is still worth scrolling through."""
         index = self.currentIndex()
         top = self.rows.under(index)
         rows = []
@@ -225,7 +227,11 @@ class Tree(QTreeView):
     @property
     def _is_current(self) -> bool:
         root = self.rows.root
-        return root.node.snapshot is self.session.snapshot and root.outlook is self.outlook and not root.placeholder
+        return (
+            root.node.snapshot is self.session.snapshot
+            and root.row_options is self.row_options
+            and not root.placeholder
+        )
 
     @property
     def _is_on_absent_value(self) -> bool:
@@ -285,14 +291,14 @@ class Tree(QTreeView):
     def _on_changed(self) -> None:
         self._kept_path = self.session.selection.path
         if not self._is_current:
-            self.outlook = replace(self.outlook, pinned=())
+            self.row_options = replace(self.row_options, pinned=())
             self._rebuild()
 
     def _rebuild(self, open_more: Callable[[Branch], None] | None = None) -> None:
-        old, node, outlook = self.rows.root, self.session.snapshot.root, self.outlook
+        old, node, row_options = self.rows.root, self.session.snapshot.root, self.row_options
 
         def build() -> Branch:
-            root = Branch.of(node, outlook)
+            root = Branch.of(node, row_options)
             if old.placeholder:
                 open_first_levels(root, _FIRST_ROWS, _FIRST_SIZE_LIMIT)
             carry_over(old, root)
@@ -301,11 +307,11 @@ class Tree(QTreeView):
             return root
 
         def show(root: Branch) -> None:
-            if node.snapshot is self.session.snapshot and outlook is self.outlook:
+            if node.snapshot is self.session.snapshot and row_options is self.row_options:
                 self._show(root)
 
         def give_up(text: object) -> None:
-            show(Branch.waiting(node, outlook, None, 0, str(text)))
+            show(Branch.waiting(node, row_options, None, 0, str(text)))
 
         if old.placeholder == CANCELLED:
             give_up(READING)
@@ -337,14 +343,14 @@ class Tree(QTreeView):
         root = self.rows.root
 
         def find() -> list[Branch] | None:
-            positions = positions_of(node, root.outlook)
+            positions = positions_of(node, root.row_options)
             return None if positions is None else _branches_along(root, positions)
 
         def show(branches: list[Branch] | None) -> None:
             if root is not self.rows.root or node is not self.session.selection:
                 return
-            if branches is None and node not in root.outlook.pinned:
-                self.set_outlook(replace(self.outlook, pinned=absent_chain(node)))
+            if branches is None and node not in root.row_options.pinned:
+                self.set_row_options(replace(self.row_options, pinned=absent_chain(node)))
             else:
                 self._move_to(branches or [])
                 self._revealed = node
@@ -388,7 +394,7 @@ def _starts_by_adding(node: Node) -> bool:
 
 
 def _branches_along(root: Branch, positions: list[int]) -> list[Branch]:
-    """Those to open, made where they are missing but not yet attached, and then an empty one at the last row."""
+    """The branches to expand to reach a row, created if missing but not attached, then an empty last one."""
     found, branch = [], root
     for level, position in enumerate(positions, 1):
         is_range = True
@@ -396,7 +402,7 @@ def _branches_along(root: Branch, positions: list[int]) -> list[Branch]:
             row, is_range = branch.row_of(position), branch.step > 1
             known = branch.children.get(row)
             if level == len(positions) and not is_range:
-                branch = Branch(branch.node, branch.outlook, branch, row, ())
+                branch = Branch(branch.node, branch.row_options, branch, row, ())
             else:
                 branch = known if known and not known.placeholder else branch.make_child(row)
             found.append(branch)
