@@ -1,11 +1,11 @@
-"""The edits that a save would write, each with Revert where it can be taken back alone."""
+"""The pane of unsaved changes, each with Revert where it can be taken back alone."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from protoloupe.document.document import Document
 from protoloupe.editing.commands import Overwrite
@@ -19,12 +19,13 @@ from protoloupe.tree.list_nodes import FieldList
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button, plain_label
 from protoloupe.ui.widgets.text_list import Listing
 
 
 def reverter(state: DocumentState, row: int) -> Callable[[Document], object] | None:
-    """None where a later change may have moved what the path names, so that only Undo is sure to be right."""
+    """The edit that reverts one change. None if a later change may have moved it, so only Undo is safe."""
     changes, last = state.changes, state.last_done
     change = changes[row]
     if last and len(last.changes) == 1 and last.changes[0] is change:
@@ -69,15 +70,8 @@ class ChangesPane(QWidget):
         self.revert = button("Revert", self._revert)
         self._hint = plain_label(dim=True)
         self._footer = QWidget()
-        footer = QHBoxLayout(self._footer)
-        footer.setContentsMargins(6, 4, 6, 4)
-        footer.addWidget(self.revert)
-        footer.addWidget(self._hint, 1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.listing)
-        layout.addWidget(self._footer)
+        layouts.row(self.revert, self._hint, on=self._footer, grow=self._hint, margins=(6, 4, 6, 4))
+        layouts.column(self.listing, self._footer, on=self, spacing=0)
         self.setFocusProxy(self.listing)
         self.listing.chosen.connect(self._go_to)
         session.changed.connect(self._refresh)

@@ -25,7 +25,7 @@ from protoloupe.ui.features.edit import actions
 
 Key = QKeySequence.StandardKey
 MAX_COPIED: Final = 64 << 20
-_MAX_SPELLED: Final = 1 << 20  # a larger message is copied as bytes only, since spelling it takes seconds
+_MAX_COPIED_AS_TEXT: Final = 1 << 20  # a larger message is copied as bytes only, since spelling it takes seconds
 
 
 def _check_size(size: int) -> None:
@@ -42,8 +42,8 @@ def _copy(workspace: Workspace, session: Session, then: Callable[[], object] | N
 
     def work() -> tuple[bytes, str]:
         _check_size(node.size)
-        is_spelled = isinstance(node, ScalarNode) or node.size <= _MAX_SPELLED
-        return clipboard.copy(node).to_bytes(), _text(value_text(node)) if is_spelled else node.path
+        has_text = isinstance(node, ScalarNode) or node.size <= _MAX_COPIED_AS_TEXT
+        return clipboard.copy(node).to_bytes(), _text(value_text(node)) if has_text else node.path
 
     def put(copied: tuple[bytes, str]) -> None:
         content = QMimeData()
@@ -102,7 +102,7 @@ def _copy_as(syntax: Syntax, workspace: Workspace, session: Session) -> None:
 
 
 def _copy_document(workspace: Workspace, session: Session) -> None:
-    """In the form in which it came, if that is text; else as base64."""
+    """Copy the whole document: in its own form if that is text, else as base64."""
     document = session.document
 
     def work() -> tuple[str, str]:

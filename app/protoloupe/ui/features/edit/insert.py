@@ -55,12 +55,14 @@ def _outwards(node: Node | None) -> Iterator[Node]:
 
 
 class _Adder:
+    """The steps of Insert: it lists what can be added, adds the chosen field, and starts editing it."""
+
     def __init__(self, workspace: Workspace, session: Session) -> None:
         self._workspace, self._session = workspace, session
         self._selection = session.selection
 
     def choices(self) -> list[Choice]:
-        """For the selection, and then for each thing around it."""
+        """What can be added to the selection, and then to each of its ancestors."""
         found: dict[str, Choice] = {}
         for node in _outwards(self._selection):
             where = f"in {node.label if node.label[:1] != '[' else node.path}" if node.parent else "at the top level"

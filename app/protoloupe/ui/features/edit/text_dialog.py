@@ -8,7 +8,7 @@ from typing import Final
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
-from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
 
 from protoloupe import notation, progress
 from protoloupe.document.document import Document
@@ -20,7 +20,7 @@ from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.input_queue import Input, hold_input, is_key
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.widgets import controls, theme
+from protoloupe.ui.widgets import controls, layouts, theme
 
 MAX_SIZE: Final = 1 << 20
 _SYNTAXES: Final[tuple[Syntax, ...]] = ("text", "json")
@@ -28,6 +28,8 @@ _POSITION: Final = re.compile(r"line (\d+), column (\d+)")
 
 
 class TextDialog(QDialog):
+    """A dialog for editing one message as text format or JSON."""
+
     def __init__(self, session: Session, node: MessageNode, parent: QWidget) -> None:
         if node.size > MAX_SIZE:
             raise LimitError(
@@ -38,14 +40,14 @@ class TextDialog(QDialog):
         self._session, self._node = session, node
         self._syntax: Syntax = "text"
         self._cancel_edit: Callable[[], None] | None = None  # while the text is being applied
-        self._is_withdrawn = False
+        self._is_cancelled = False
         session.closed.connect(self._abandon)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"Edit {printable(node.path)[-80:] or 'the Message'}")
         self.syntax = QComboBox()
         self.syntax.setAccessibleName("Notation")
         self.syntax.addItems(["Text format", "JSON"])
-        self.syntax.activated.connect(lambda at: self._spell(_SYNTAXES[at]))
+        self.syntax.activated.connect(lambda at: self._show_as(_SYNTAXES[at]))
         self.text = QPlainTextEdit(tabChangesFocus=True)
         self.text.setAccessibleName("The message as text")
         self.text.setFont(theme.monospace())
@@ -54,22 +56,16 @@ class TextDialog(QDialog):
         for key in ("Ctrl+Return", "Ctrl+Enter"):  # a button's own shortcut acts late, after keys that follow it
             QShortcut(QKeySequence(key), self).activated.connect(self.apply.click)
         self.apply.setDefault(True)
-        row = QHBoxLayout()
-        row.addWidget(self.syntax)
-        row.addWidget(controls.plain_label("Ctrl+Enter applies. Only the fields that differ change.", dim=True), 1)
-        row.addWidget(controls.button("Cancel", self.reject))
-        row.addWidget(self.apply)
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.text, 1)
-        layout.addWidget(self.remark)
-        layout.addLayout(row)
+        hint = controls.plain_label("Ctrl+Enter applies. Only the fields that differ change.", dim=True)
+        row = layouts.row(self.syntax, hint, controls.button("Cancel", self.reject), self.apply, grow=hint)
+        layouts.column(self.text, self.remark, row, on=self, grow=self.text, margins=None)
         self.resize(720, 540)
         self.text.setFocus()
-        self._spell("text")
+        self._show_as("text")
 
     def reject(self) -> None:
         if self._cancel_edit:  # the question waits until it is certain that the text was not applied
-            self._is_withdrawn = True
+            self._is_cancelled = True
             self._cancel_edit()
             self._session.hold_input()
         elif not self._is_changed or controls.ask(self, "Discard what you typed?", "", ["Discard"]):
@@ -95,11 +91,11 @@ class TextDialog(QDialog):
         self.text.document().setModified(is_changed)
 
     def _typed(self) -> str:
-        """The plain text of Qt would turn a no-break space in a string into a space."""
+        """The editor's exact text. Qt's `toPlainText` would turn a no-break space into a space."""
         return self.text.document().toRawText().replace("\u2029", "\n")
 
-    def _spell(self, syntax: Syntax) -> None:
-        """What was typed so far goes along into the other notation."""
+    def _show_as(self, syntax: Syntax) -> None:
+        """Show the message in a notation, converting what was typed so far."""
         node, was, typed = self._node, self._syntax, self._typed() if self._is_changed else None
         losses: list[str] = []
 
@@ -115,12 +111,10 @@ class TextDialog(QDialog):
             self._syntax = syntax
             self.text.setPlainText(text)
             self._is_changed = typed is not None
-            self._release(
-                f"JSON cannot hold {counted(len(losses), 'value')}, left as is: {losses[0]}" if losses else ""
-            )
+            self._unlock(f"JSON cannot hold {counted(len(losses), 'value')}, left as is: {losses[0]}" if losses else "")
 
-        self._hold()
-        self._session.read(self, "Writing text", work, show, self._complain)
+        self._lock()
+        self._session.read(self, "Writing text", work, show, self._show_error)
         hold_input(self, lambda: self._session.reads.is_running(self), None, _is_escape)
 
     def _apply(self) -> None:
@@ -133,7 +127,7 @@ class TextDialog(QDialog):
         def work(document: Document) -> bool:
             before = document.snapshot
             document.set_message(node, typed, syntax)
-            if not self._is_withdrawn:
+            if not self._is_cancelled:
                 return True
             if document.snapshot is not before:  # Esc came after the work's last chance to stop
                 with progress.watching(None):
@@ -145,24 +139,24 @@ class TextDialog(QDialog):
             outcome = outcomes[0] if outcomes else False
             if outcome is True:
                 self.accept()
-            elif self._is_withdrawn:
-                self._release("")
+            elif self._is_cancelled:
+                self._unlock("")
                 self.reject()
             elif isinstance(outcome, ProtoloupeError):
-                self._complain(outcome)
+                self._show_error(outcome)
             else:
-                self._release("")
+                self._unlock("")
 
-        self._hold()
-        self._is_withdrawn = False
+        self._lock()
+        self._is_cancelled = False
         self._cancel_edit = self._session.edit("Applying the text", work, outcomes.append, outcomes.append)
         hold_input(self, lambda: self._session.is_editing, finish, _is_escape)
 
-    def _hold(self) -> None:
+    def _lock(self) -> None:
         self.text.setReadOnly(True)
         self.apply.setEnabled(False)
 
-    def _release(self, remark: str, is_error: bool = False) -> None:
+    def _unlock(self, remark: str, is_error: bool = False) -> None:
         self.text.setReadOnly(False)
         self.apply.setEnabled(True)
         self.syntax.setCurrentIndex(_SYNTAXES.index(self._syntax))
@@ -171,8 +165,8 @@ class TextDialog(QDialog):
         self.remark.setVisible(bool(remark))
         self.text.setFocus()
 
-    def _complain(self, error: ProtoloupeError) -> None:
-        self._release(str(error), is_error=True)
+    def _show_error(self, error: ProtoloupeError) -> None:
+        self._unlock(str(error), is_error=True)
         if found := _POSITION.search(str(error)):
             line = self.text.document().findBlockByNumber(int(found[1]) - 1)
             if line.isValid():
