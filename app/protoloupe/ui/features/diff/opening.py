@@ -1,4 +1,4 @@
-"""Both files of a comparison are ordinary documents with tabs, so that either can be edited, undone and saved."""
+"""Opens a comparison. Both files become ordinary documents with tabs, so either can be edited and saved."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from protoloupe.analysis.diff import read_alike
 from protoloupe.document.document import Document, Options
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.features.diff.sides import Version
+from protoloupe.ui.features.diff.sides import ComparedVersion
 from protoloupe.ui.features.diff.view import DiffView
 
 
 def compare_with_saved(workspace: Workspace, session: Session) -> None:
-    view = DiffView(workspace, Version(session, is_saved=True), Version(session))
+    view = DiffView(workspace, ComparedVersion(session, is_saved=True), ComparedVersion(session))
     workspace.open_tab(view, f"Changes to {session.state.name}")
 
 
@@ -46,7 +46,7 @@ def _compare_sessions(workspace: Workspace, old: Session, new: Session) -> None:
     def show(_: object) -> None:
         if old in workspace.sessions:
             remarks = (" (old)", " (new)") if old.state.name == new.state.name else ("", "")
-            view = DiffView(workspace, Version(old, remark=remarks[0]), Version(new, remark=remarks[1]))
+            view = DiffView(workspace, ComparedVersion(old, remark=remarks[0]), ComparedVersion(new, remark=remarks[1]))
             workspace.open_tab(view, f"{old.state.name} ↔ {new.state.name}")
 
     if old is new:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Final, NamedTuple
 
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QAbstractItemView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
 
 from protoloupe.analysis.diff import Side
 from protoloupe.tree import paths
@@ -16,14 +16,16 @@ from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.summary import summarise
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.widgets import controls
+from protoloupe.ui.widgets import controls, layouts
 from protoloupe.ui.widgets.row_delegate import RoomyRows
 
 _NEIGHBOURS: Final = 30
 
 
 @dataclass(frozen=True)
-class Version:
+class ComparedVersion:
+    """One of the two things compared: an open document as it is now, or as it was last saved."""
+
     session: Session
     is_saved: bool = False  # then it cannot be edited
     remark: str = ""  # tells it from another of the same name
@@ -38,6 +40,8 @@ class Version:
 
 
 class Surroundings(NamedTuple):
+    """The rows around a difference on one side, and which of them differs."""
+
     path: str
     rows: list[tuple[str, str]]
     marked: int
@@ -45,7 +49,7 @@ class Surroundings(NamedTuple):
 
 
 def surroundings(snapshot: Snapshot, side: Side) -> Surroundings:
-    """Where a side lacks the value, a row marks the place."""
+    """Read the rows around a difference. Where this side lacks the value, a placeholder row marks the spot."""
     node = paths.resolve(snapshot.root, side.path, creating=True)
     is_gap = side.position is not None and isinstance(node, ListNode)
     parent = node if is_gap else node.parent
@@ -71,7 +75,9 @@ def _row(node: Node) -> tuple[str, str]:
 
 
 class SideView(QWidget):
-    def __init__(self, version: Version, name: str) -> None:
+    """A widget that shows one side of the chosen difference among its neighbouring fields."""
+
+    def __init__(self, version: ComparedVersion, name: str) -> None:
         super().__init__()
         self.version = version
         self.heading = controls.plain_label(version.title)
@@ -83,10 +89,7 @@ class SideView(QWidget):
         self.tree.setItemDelegate(RoomyRows(self.tree))
         self.tree.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)  # the mark is the only highlight
         self.tree.setColumnWidth(0, self.fontMetrics().averageCharWidth() * 28)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 4, 0, 0)
-        layout.addWidget(self.heading)
-        layout.addWidget(self.tree)
+        layouts.column(self.heading, self.tree, on=self, margins=(0, 4, 0, 0))
 
     def clear(self) -> None:
         self.heading.setText(self.version.title)

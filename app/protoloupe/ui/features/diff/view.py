@@ -8,7 +8,7 @@ from typing import Final
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QColor, QKeySequence, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSizePolicy, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QSplitter, QWidget
 from shiboken6 import isValid
 
 from protoloupe.analysis.diff import Difference, Mark, compare, copy_across
@@ -19,8 +19,8 @@ from protoloupe.tree.snapshot import Snapshot
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.streamed_table import ResultColumn, ResultsView
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.features.diff.sides import SideView, Surroundings, Version, surroundings
-from protoloupe.ui.widgets import controls, theme
+from protoloupe.ui.features.diff.sides import ComparedVersion, SideView, Surroundings, surroundings
+from protoloupe.ui.widgets import controls, layouts, theme
 
 _OLD, _NEW = 0, 1
 _WORDS: Final = {Mark.CHANGED: "changed", Mark.ADDED: "added", Mark.REMOVED: "removed", Mark.ENCODING: "re-encoded"}
@@ -37,7 +37,9 @@ def _dim_if_same(difference: Difference) -> QColor | None:
 
 
 class DiffView(QWidget):
-    def __init__(self, workspace: Workspace, old: Version, new: Version) -> None:
+    """The tab that compares two versions: the list of differences, both sides, and buttons to copy across."""
+
+    def __init__(self, workspace: Workspace, old: ComparedVersion, new: ComparedVersion) -> None:
         super().__init__()
         self._workspace = workspace
         self._versions = old, new
@@ -71,28 +73,21 @@ class DiffView(QWidget):
             session.changed.connect(self._refresh)
 
     def _lay_out(self) -> None:
-        row, layout = QHBoxLayout(), QVBoxLayout(self)
         keys = "Shift+F7", "F7", "Alt+Left", "Alt+Right", "Ctrl+Z"
         buttons = self.previous_button, self.next_button, *self.copy_buttons, self.undo_button
         for button, key in zip(buttons, keys, strict=True):
             button.setShortcut(QKeySequence(key))
             button.setToolTip(key)
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the arrow keys with the list
-            row.addWidget(button)
-        row.addSpacing(8)
-        row.addWidget(self.status, 1)
-        row.addWidget(self.stop_button)
-        row.addWidget(self.show_encoding)
+        row = layouts.row(*buttons, self.status, self.stop_button, self.show_encoding, grow=self.status)
+        row.insertSpacing(len(buttons), 8)
         sides, halves = QSplitter(), QSplitter(Qt.Orientation.Vertical)
         for side in self.sides:
             sides.addWidget(side)
         halves.addWidget(self.view)
         halves.addWidget(sides)
         halves.setSizes([900, 1100])
-        layout.setContentsMargins(6, 6, 6, 6)
-        layout.addLayout(row)
-        layout.addWidget(halves, 1)
-        layout.addWidget(self.note)
+        layouts.column(row, halves, self.note, on=self, grow=halves, margins=(6, 6, 6, 6))
         self.setFocusProxy(self.view)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -188,7 +183,8 @@ class DiffView(QWidget):
             return None if document.snapshot is snapshots[target] else document.history.done[-1]
 
         def remember(made: Transaction | None) -> None:
-            self._copies += [(session, made)] if made else []
+            if made:
+                self._copies.append((session, made))
             if isValid(self):
                 self._enable_buttons()
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class FindBox(QLineEdit):
+    """The search box of a document's top row. It creates the results pane on first use."""
+
     def __init__(self, session: Session, workspace: Workspace) -> None:
         super().__init__(placeholderText="Find…", clearButtonEnabled=True)
         self._session, self._workspace = session, workspace

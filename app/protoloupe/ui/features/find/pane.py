@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from protoloupe.analysis.search import Mode, Query, Replacement, find, preview, replace_all
 from protoloupe.document.document import Document
@@ -19,7 +19,7 @@ from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.document_view import DocumentView
 from protoloupe.ui.core.streamed_table import ResultColumn, ResultsView
-from protoloupe.ui.widgets import controls, theme
+from protoloupe.ui.widgets import controls, layouts, theme
 
 _MODES: Final = {
     Mode.VALUE: "Any value",
@@ -35,6 +35,8 @@ _MATCH_COLUMNS: Final = (ResultColumn("Path", lambda row: row.path), ResultColum
 
 
 class _Request(NamedTuple):
+    """The inputs of one search, compared to tell whether the listed results are current."""
+
     query: Query
     scope: str
     replacement: str | None
@@ -42,6 +44,8 @@ class _Request(NamedTuple):
 
 
 class FindPane(QWidget):
+    """The pane with a search's options, its matches, and the preview for Replace All."""
+
     def __init__(self, tab: DocumentView, box: QLineEdit) -> None:
         super().__init__()
         session = tab.session
@@ -74,25 +78,14 @@ class FindPane(QWidget):
         self._show_state()
 
     def _lay_out(self) -> None:
-        options, outcome, layout = QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
-        for control in (self.mode, self.match_case, self.whole, self.in_selection, self.unpack, self.replacing):
-            options.addWidget(control)
-        options.setSpacing(10)
-        options.addStretch()
-        replace = QHBoxLayout(self._replace_row)
-        replace.setContentsMargins(0, 0, 0, 0)
-        replace.addWidget(controls.plain_label("Replace with"))
-        replace.addWidget(self.replacement, 1)
-        replace.addWidget(self.replace_button)
-        outcome.addWidget(self.status, 1)
-        outcome.addWidget(self.stop_button)
+        check_boxes = self.match_case, self.whole, self.in_selection, self.unpack, self.replacing
+        options = layouts.row(self.mode, *check_boxes, layouts.STRETCH, spacing=10)
+        caption = controls.plain_label("Replace with")
+        layouts.row(caption, self.replacement, self.replace_button, on=self._replace_row, grow=self.replacement)
+        footer = layouts.row(self.status, self.stop_button, grow=self.status)
         self.status.setMinimumHeight(self.stop_button.sizeHint().height())  # so the list stays still as Stop comes
-        layout.setContentsMargins(6, 4, 6, 4)
-        layout.setSpacing(4)
-        layout.addLayout(options)
-        layout.addWidget(self._replace_row)
-        layout.addWidget(self.view, 1)
-        layout.addLayout(outcome)
+        rows = options, self._replace_row, self.view, footer
+        layouts.column(*rows, on=self, grow=self.view, margins=(6, 4, 6, 4), spacing=4)
         self.setFocusProxy(self.view)
 
     def _connect(self) -> None:
@@ -179,7 +172,8 @@ class FindPane(QWidget):
             # After an edit, the match that was current may be gone; then its successor has taken its place.
             position = self._resume_at
             is_gone = position < len(results.rows) and results.rows[position].path != self._visited
-            position -= is_gone and by > 0
+            if is_gone and by > 0:
+                position -= 1
         wanted = max(position, -1 if by > 0 else 0) + by
         if by and (is_done or 0 <= wanted < len(results.rows)):
             self._pending_step, self._resume_at = 0, -1
@@ -240,7 +234,7 @@ class FindPane(QWidget):
 
 
 def _is_ticked(ticks: dict[tuple[str, str], bool], row: Replacement) -> bool | None:
-    """None for a value that is kept in any case."""
+    """Whether a match is to be replaced. None if it cannot be."""
     return None if row.text is None else ticks.get((row.path, row.old), not row.is_doubtful)
 
 

@@ -1,4 +1,4 @@
-"""What Google's runtime would refuse. The whole document is checked as a job, shortly after each change."""
+"""The pane of problems: what Google's runtime would refuse in the document."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _DELAY_MS: Final = 150
 
 
 class ProblemsPane(Listing):
+    """The list of a document's validation problems, refreshed by a job shortly after each change."""
+
     checked = Signal()
 
     def __init__(self, session: Session) -> None:
