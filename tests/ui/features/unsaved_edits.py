@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from protoloupe.document.document import Document
 from protoloupe.document.journal import writer
 from protoloupe.storage.journal import journal_folder
-from protoloupe.ui.features.recovery.journals import guard_of
+from protoloupe.ui.features.recovery.journals import journal_keeper
 from protoloupe.ui.shell.excepthook import ExceptionHook
 from protoloupe.ui.widgets.details_dialog import DetailsDialog
 from tests.safety.files import encoded, family
@@ -36,7 +36,7 @@ def edit(rig, field, value):
 
 def crash(rig):
     """The documents go without their journals hearing of it."""
-    guard = guard_of(rig.workspace)
+    guard = journal_keeper(rig.workspace)
     for session in rig.workspace.sessions:
         guard.journals[session].close(discard=False)
         guard.journals[session] = writer.Journal(Document.new(None, kitchen()))

@@ -14,7 +14,7 @@ from protoloupe.storage.settings import take_notices
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import open, save
-from protoloupe.ui.features.recovery.journals import guard_of
+from protoloupe.ui.features.recovery.journals import journal_keeper
 from protoloupe.ui.features.schemas import load_sources
 from protoloupe.ui.shell.document_tab import DocumentTab
 from protoloupe.ui.shell.menus import Menus
@@ -32,7 +32,7 @@ class MainWindow(QMainWindow):
     def __init__(self, registry: Registry | None = None) -> None:
         super().__init__()
         workspace = self.workspace = Workspace(self, DocumentTab, open.open_paths, registry)
-        guard_of(workspace)
+        journal_keeper(workspace)
         MnemonicFilter(self)
         self.welcome = WelcomePage(workspace)
         self.menus = Menus(workspace, self.menuBar())

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.files import file_watcher
-from protoloupe.ui.features.recovery.journals import guard_of
+from protoloupe.ui.features.recovery.journals import journal_keeper
 from tests.safety.files import encoded, family, parsed, replace, rewrite, three, treated_as
 from tests.safety.test_outside_changes import CHANGES
 from tests.ui.features.unsaved_edits import (
@@ -105,7 +105,7 @@ def test_edits_are_discarded_only_after_a_question(rig):
 def test_our_own_save_is_no_outside_change(rig, size):
     open_family(rig, id="2")
     rig.press("Ctrl+S")
-    guard_of(rig.workspace).watches[rig.session].check()
+    journal_keeper(rig.workspace).watches[rig.session].check()
     rig.settle()
     assert not rig.bar(OUTSIDE) and rig.session.document.history.done
 

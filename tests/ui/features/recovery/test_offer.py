@@ -6,7 +6,7 @@ from protoloupe.document.journal import restore, writer
 from protoloupe.storage.rope import Rope
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.files import file_watcher, open
-from protoloupe.ui.features.recovery.offer import recovery_of
+from protoloupe.ui.features.recovery.offer import recovery_offer
 from tests.safety.faults import failing
 from tests.safety.files import encoded, family, only_unsaved, parsed, rewrite, three, treated_as
 from tests.ui.features.unsaved_edits import ORIGINAL, crash, details_answered, edit, journals, open_family, press
@@ -20,7 +20,7 @@ def rig(rig, monkeypatch):
 
 
 def look(rig):
-    recovery_of(rig.workspace).look()
+    recovery_offer(rig.workspace).look()
     rig.settle()
 
 

@@ -1,5 +1,5 @@
 """Opening, saving and exporting, and changes that other programs make to an open file."""
 
-from protoloupe.ui.features.files.external_changes import OutsideChanges
+from protoloupe.ui.features.files.external_changes import ExternalChangeHandler
 
 __all__ = ["OutsideChanges"]

@@ -30,6 +30,8 @@ _LOSSES_LISTED: Final = 8
 
 
 class ExportDialog(QDialog):
+    """The dialog that asks what to export, in which notation, and inside which containers."""
+
     def __init__(self, workspace: Workspace, session: Session) -> None:
         super().__init__(workspace.window)
         self._workspace, self._session = workspace, session
@@ -94,7 +96,7 @@ def _form_of(suffix: str) -> Form | None:
 
 
 def offer_conversion(workspace: Workspace, session: Session, path: Path) -> bool:
-    """For Save As under a name that promises another form. Whether that settled it, by an export or by Cancel."""
+    """Offer an export if a Save As name implies another format. True if the user exported or cancelled."""
     state = session.state
     unread = state.identity.unread_notation
     present: Form = registry.notation_of([unread] if unread else state.layers) or "binary"

@@ -23,21 +23,23 @@ from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import save
-from protoloupe.ui.features.files.file_watcher import Poller
+from protoloupe.ui.features.files.file_watcher import FilePoller
 from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.details_dialog import agrees_to_drop
 
 _BAR: Final = "outside change"
 
 
-class OutsideChanges(QObject):
+class ExternalChangeHandler(QObject):
+    """Watches one document's file, and reloads or offers choices when another program changes it."""
+
     diverged = Signal()  # the document now holds a version that its file does not
 
     def __init__(self, workspace: Workspace, session: Session) -> None:
         super().__init__(session)
         self._workspace, self._session = workspace, session
         self.change: str | None = None
-        self._poller = Poller(self._path, partial(session.jobs.post, self.check))
+        self._poller = FilePoller(self._path, partial(session.jobs.post, self.check))
         self.stop = self._poller.stopped.set
         self.destroyed.connect(lambda *, stop=self.stop: stop())
         session.changed.connect(self._on_changed)
@@ -45,7 +47,7 @@ class OutsideChanges(QObject):
     def check(self) -> None:
         if file := self._session.state.file:
             take_in = partial(self._take_in, file)
-            self._session.read(self, "Checking the file", file.outside_change, take_in, self._tell_unknown)
+            self._session.read(self, "Checking the file", file.outside_change, take_in, self._report_unknown)
 
     def _path(self) -> Path | None:
         file = self._session.state.file
@@ -65,7 +67,7 @@ class OutsideChanges(QObject):
             self._offer()
 
     def _is_typing(self) -> bool:
-        """What is half typed, in a row, the field editor or a dialog, was meant for the version on screen."""
+        """Whether a value is half typed in a row, the field editor or a dialog. It holds a reload back."""
         tab = self._workspace.tab_of(self._session)
         return tab.is_typing or bool(tab is self._workspace.tab and QApplication.activeModalWidget())
 
@@ -119,7 +121,7 @@ class OutsideChanges(QObject):
 
         session.edit("Reloading", work, done, self._offer)
 
-    def _tell_unknown(self, error: ProtoloupeError) -> None:
+    def _report_unknown(self, error: ProtoloupeError) -> None:
         self._workspace.show_bar(_BAR, controls.sentence(error), session=self._session, is_warning=True)
 
     def _on_changed(self, event: Event) -> None:

@@ -17,8 +17,8 @@ INTERVAL_SECONDS = 0.5
 _MOST_RESTLESS_LOOKS: Final = 10
 
 
-class Poller:
-    """Calls back, on its own thread, once the file has come to rest; for one that never rests, now and then."""
+class FilePoller:
+    """A thread that polls a file and calls back once it stops changing, or now and then if it never does."""
 
     def __init__(self, path: Callable[[], Path | None], stirred: Callable[[], object]) -> None:
         self._path, self._stirred = path, stirred

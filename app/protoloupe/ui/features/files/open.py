@@ -1,4 +1,4 @@
-"""The ways in: files, standard input, samples, pasted text and drops."""
+"""Opening documents from files, standard input, samples, pasted text and drops."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _PASTED: Final = "Pasted"
 
 
 def open_paths(workspace: Workspace, paths: Sequence[Path], options: Options) -> None:
-    """One after another, so that the tabs are in order. What fails is told in one bar."""
+    """Open files one after another, so that the tabs are in order. Failures share one error bar."""
     waiting, errors, unreadable, wait = list(paths), [], [], Wait(workspace)
     is_following = options.registry is workspace.registry
 
@@ -86,7 +86,7 @@ def _bring_to_front(workspace: Workspace, path: Path | None) -> bool:
 
 
 def open_sample(workspace: Workspace, name: str) -> None:
-    """A sample has no file, so that Save asks where to put it."""
+    """Open a bundled sample. It has no file, so that Save asks where to put it."""
     data = (resources.files("protoloupe.resources") / "samples" / name).read_bytes()
     _open_bytes(workspace, data, name, lambda session: None)
 

@@ -21,7 +21,7 @@ Then = Callable[[], object] | None
 
 
 def save(workspace: Workspace, session: Session, then: Then = None) -> None:
-    """`then` runs only once the file is written."""
+    """Save a document. `then` runs only once the file is written."""
     if not session.state.file:
         save_as(workspace, session, then)
     else:
@@ -123,7 +123,7 @@ def close_tab(workspace: Workspace, widget: QWidget | None) -> None:
 
 
 def when_all_saved(workspace: Workspace, then: Callable[[], object]) -> None:
-    """No tab closes before every question is answered, so that Cancel at the last one loses nothing."""
+    """Ask about every unsaved document, then go on. No tab closes before that, so Cancel loses nothing."""
     waiting = workspace.sessions
 
     def ask_next() -> None:

@@ -1,4 +1,4 @@
-"""The ways into recovery: by itself at the start, and from the File menu."""
+"""Starts crash recovery: automatically at start-up, and from the File menu."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from protoloupe.ui.core.action import Action, always
 
 if TYPE_CHECKING:
     from protoloupe.ui.core.workspace import Workspace
-    from protoloupe.ui.features.recovery.offer import Recovery
+    from protoloupe.ui.features.recovery.offer import RecoveryOffer
 
 _AFTER_FIRST_PAINT_MS: Final = 300
 
@@ -19,10 +19,10 @@ def offer_recovery_soon(workspace: Workspace) -> None:
     QTimer.singleShot(_AFTER_FIRST_PAINT_MS, workspace, lambda: _recovery(workspace).look())
 
 
-def _recovery(workspace: Workspace) -> Recovery:
-    from protoloupe.ui.features.recovery.offer import recovery_of
+def _recovery(workspace: Workspace) -> RecoveryOffer:
+    from protoloupe.ui.features.recovery.offer import recovery_offer
 
-    return recovery_of(workspace)
+    return recovery_offer(workspace)
 
 
 def _recover(workspace: Workspace) -> None:

@@ -12,29 +12,31 @@ from protoloupe.document.journal.writer import Journal
 from protoloupe.storage.journal import JournalFile
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.features.files import OutsideChanges
+from protoloupe.ui.features.files import ExternalChangeHandler
 from protoloupe.ui.widgets.controls import sentence
 
 _BAR: Final = "journal"
 
 
-def guard_of(workspace: Workspace) -> Guard:
-    """Made on the first call, which must come before any document opens."""
-    return workspace.findChild(Guard) or Guard(workspace)
+def journal_keeper(workspace: Workspace) -> JournalKeeper:
+    """The window's keeper, created by the first call, which must come before any document opens."""
+    return workspace.findChild(JournalKeeper) or JournalKeeper(workspace)
 
 
-class Guard(QObject):
+class JournalKeeper(QObject):
+    """The window's owner of a recovery journal and a file watcher for each open document."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
         self.journals: dict[Session, Journal] = {}
-        self.watches: dict[Session, OutsideChanges] = {}
+        self.watches: dict[Session, ExternalChangeHandler] = {}
         self._inherited: dict[Document, JournalFile] = {}
         workspace.session_opened.connect(self._begin)
         workspace.session_closed.connect(self._end)
 
     def open_recovered(self, document: Document, file: JournalFile) -> Session:
-        """It carries on in its old journal, so that its edits are on disk at every moment."""
+        """Open a recovered document. It keeps its old journal, so its edits are always on disk."""
         self._inherited[document] = file
         return self._workspace.open_document(document)
 
@@ -46,7 +48,7 @@ class Guard(QObject):
             put_off=lambda: post(catch_up),
             file=self._inherited.pop(session.document, None),
         )
-        watch = self.watches[session] = OutsideChanges(self._workspace, session)
+        watch = self.watches[session] = ExternalChangeHandler(self._workspace, session)
         watch.diverged.connect(catch_up)
 
     def _end(self, session: Session) -> None:

@@ -24,7 +24,7 @@ from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.features.recovery.journals import guard_of
+from protoloupe.ui.features.recovery.journals import journal_keeper
 from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.details_dialog import DetailsDialog, agrees_to_drop
 from protoloupe.ui.widgets.notice_bar import Buttons
@@ -33,11 +33,11 @@ _BAR: Final = "recovery"
 _MOST_NAMED: Final = 4
 
 
-def recovery_of(workspace: Workspace) -> Recovery:
-    return workspace.findChild(Recovery) or Recovery(workspace)
+def recovery_offer(workspace: Workspace) -> RecoveryOffer:
+    return workspace.findChild(RecoveryOffer) or RecoveryOffer(workspace)
 
 
-class Recovery(QObject):
+class RecoveryOffer(QObject):
     """The window's offer to recover, reapply or discard what journals hold."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -63,7 +63,7 @@ class Recovery(QObject):
             self._search = jobs.start("Looking for unsaved documents", restore.find_unsaved, take_in)
 
     def recover_all(self) -> None:
-        """One after another, so that the tabs are in order."""
+        """Recover the documents one after another, so that the tabs are in order."""
         queue = list(self._waiting)
 
         def recover_next() -> None:
@@ -150,7 +150,7 @@ class Recovery(QObject):
         workspace = self._workspace
         self._forget(unsaved)
         twins = [session for session in workspace.sessions if _is_same_file(session.state, document)]
-        guard_of(workspace).open_recovered(document, unsaved.journal)
+        journal_keeper(workspace).open_recovered(document, unsaved.journal)
         for twin in twins:
             tab = workspace.tab_of(twin)
             if tab.commit_typing() and not twin.is_editing and not twin.state.is_modified:
