@@ -29,7 +29,7 @@ from protoloupe.ui.features.find.box import FindBox
 from protoloupe.ui.features.hex import HexPane
 from protoloupe.ui.features.problems.pane import ProblemsPane
 from protoloupe.ui.features.reading.notices import Notices
-from protoloupe.ui.features.reading.type_bar import Header
+from protoloupe.ui.features.reading.type_bar import TypeBar
 from protoloupe.ui.features.tree.branches import RowOptions
 from protoloupe.ui.features.tree.breadcrumb import Breadcrumb
 from protoloupe.ui.features.tree.view import Tree
@@ -64,7 +64,7 @@ class DocumentTab(QWidget):
         self.session = session
         self._settings, self._run_action = workspace.settings, workspace.run_action
         self._extras: dict[str, QWidget] = {}
-        self.header = Header(session, workspace.run_action)
+        self.header = TypeBar(session, workspace.run_action)
         self.bars = Bars()
         self.breadcrumb = Breadcrumb(session)
         self.tree = Tree(session, _first_row_options(session, workspace))

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QUrl
 
 from protoloupe.schema.registry import Registry
-from protoloupe.ui.features.schemas.browser import Browser
+from protoloupe.ui.features.schemas.browser import SchemaBrowser
 from tests.support import SHARED, needs_shared
 from tests.ui.window_rig import WindowRig, three
 
@@ -35,7 +35,7 @@ def rig(qtbot, tmp_path):
 def browser_of(rig):
     rig.settle()
     browser = rig.workspace.tabs.currentWidget()
-    assert isinstance(browser, Browser)
+    assert isinstance(browser, SchemaBrowser)
     return browser
 
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import QDropEvent
 from protoloupe.schema.registry import Registry
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.schemas import is_schema_source, loading, sources_of
-from protoloupe.ui.features.schemas.manager import SourcesDialog
+from protoloupe.ui.features.schemas.sources_dialog import SourcesDialog
 from tests.support import SHARED, corpus, needs_shared, oracle_class
 from tests.ui.window_rig import Stall, WindowRig
 

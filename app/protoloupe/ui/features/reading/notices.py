@@ -1,4 +1,4 @@
-"""The bars that a document raises by itself: its type is unknown, it is not recognised, or it is damaged."""
+"""The notice bars about how a document was decoded: its type is unknown, or it is unrecognised or damaged."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ from protoloupe.ui.widgets.notice_bar import Bars, Buttons
 
 
 class Notices(QObject):
-    """A bar that the user dismissed stays away for as long as its reason lasts."""
+    """Shows and hides one document's notice bars.
+
+    A bar that the user dismissed stays away for as long as its reason lasts.
+    """
 
     def __init__(
         self, session: Session, bars: Bars, problems: ProblemsPane, run_action: Callable[[str], object]
@@ -30,18 +33,18 @@ class Notices(QObject):
         self._session, self._bars, self._problems, self._run = session, bars, problems, run_action
         self._raised: dict[str, object] = {}
         session.changed.connect(self._on_changed)
-        problems.checked.connect(self._tell_damage)
-        problems.checked.connect(self._tell_unread)
-        self._tell_type()
-        self._tell_members()
+        problems.checked.connect(self._notify_damage)
+        problems.checked.connect(self._notify_unread)
+        self._notify_type()
+        self._notify_members()
 
     def _on_changed(self) -> None:
         self._bars.remove("error")
         if self._session.state.options.layers is not None:
             self._bars.remove("members")
-        self._tell_type()
+        self._notify_type()
 
-    def _tell_type(self) -> None:
+    def _notify_type(self) -> None:
         state = self._session.state
         notation, candidates = state.identity.unread_notation, state.identity.candidates[:2]
         verdict, text = self._session.snapshot.decoding.verdict, ""
@@ -66,13 +69,13 @@ class Notices(QObject):
             ("Load schema…", partial(self._run, "schema.load")),
         ]
         self._show("type", text, buttons, is_warning=False)
-        self._tell_unrecognised()
-        self._tell_unread()
+        self._notify_unrecognised()
+        self._notify_unread()
         doubt = self._session.snapshot.stack.doubt
         choose = ("Choose container…", partial(self._run, "schema.container"))
         self._show("doubt", doubt and sentence(doubt), [choose], is_warning=False)
 
-    def _tell_unrecognised(self) -> None:
+    def _notify_unrecognised(self) -> None:
         verdict, text = self._session.snapshot.decoding.verdict, ""
         if not verdict.is_recognised and not self._session.state.identity.unread_notation:
             text = f"The data was not recognised: {printable(verdict.cause)}."
@@ -82,8 +85,8 @@ class Notices(QObject):
             buttons.append(("Choose type…", partial(self._run, "schema.type")))
         self._show("unrecognised", text, buttons, is_warning=False)
 
-    def _tell_members(self) -> None:
-        """Once, on opening."""
+    def _notify_members(self) -> None:
+        """Say that the archive has other members, once, on opening."""
         for layer in self._session.snapshot.stack.opened:
             if layer.choices and self._session.state.options.layers is None:
                 text = f"Showing {printable(layer.note)}. The archive has {counted(len(layer.choices), 'other member')}"
@@ -91,7 +94,7 @@ class Notices(QObject):
                     "members", text + " that may fit.", [("Choose member…", partial(self._run, "schema.container"))]
                 )
 
-    def _tell_damage(self) -> None:
+    def _notify_damage(self) -> None:
         is_recognised = self._session.snapshot.decoding.verdict.is_recognised
         damage = [problem for problem in self._problems.problems if problem.is_damage and is_recognised]
         text = f"The data is damaged: {damage[0].message}." if damage else ""
@@ -104,8 +107,8 @@ class Notices(QObject):
             buttons.insert(1, ("End the message there", partial(reread, self._session, layers=layers)))
         self._show("damage", sentence(text) + more, buttons, is_warning=True)
 
-    def _tell_unread(self) -> None:
-        """Text is shown through its type, so what that lacks would seem not to be there."""
+    def _notify_unread(self) -> None:
+        """Say what of a text file its type cannot show, which would otherwise seem not to be there."""
         stack = self._session.snapshot.stack
         problems = stack.problems if stack.text is not None else self._problems.problems  # of each line in JSON Lines
         text = ""

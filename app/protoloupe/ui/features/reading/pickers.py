@@ -1,4 +1,4 @@
-"""Choosing how bytes are read: a document's type and containers, and the reading of a field with no schema."""
+"""The pickers for how bytes are decoded: a document's type and containers, and the type of a single field."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from protoloupe.wire.scalars import SCALARS, ScalarType
 
 
 def reread(session: Session, **changes: Any) -> None:
-    """With these fields of the document's options changed."""
+    """Decode the document again, with these fields of its options changed."""
     session.edit("Reading", lambda document: document.reread(replace(document.options, **changes)))
     session.hold_input()
 

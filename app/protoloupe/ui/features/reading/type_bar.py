@@ -1,4 +1,4 @@
-"""The row over a document: how its bytes are being read, and where to change that."""
+"""The bar over a document that shows its message type and containers, and opens their pickers."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _MAX_BOX_WIDTH: Final = 340
 
 
 class ChoiceBox(QComboBox):
-    """Looks like any drop-down list, and opens a chooser."""
+    """A combo box that opens a searchable picker in place of its own list."""
 
     def __init__(self, name: str, choose: Callable[[], object]) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class ChoiceBox(QComboBox):
         self.setAccessibleName(name)
         self.addItem("")
 
-    def say(self, text: str) -> None:
+    def set_text(self, text: str) -> None:
         self.setItemText(0, self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, _MAX_BOX_WIDTH))
         self.updateGeometry()
 
@@ -50,7 +50,9 @@ class ChoiceBox(QComboBox):
         event.ignore()
 
 
-class Header(QWidget):
+class TypeBar(QWidget):
+    """The bar with a document's message type and containers, each marked if it was detected."""
+
     def __init__(self, session: Session, run_action: Callable[[str], object]) -> None:
         super().__init__()
         self._session = session
@@ -74,11 +76,11 @@ class Header(QWidget):
     def _refresh(self) -> None:
         snapshot, options = self._session.snapshot, self._session.state.options
         message_type, stack = snapshot.decoding.message_type, snapshot.stack
-        self.type_box.say(message_type.full_name if message_type else "No schema" if options.raw else "Unknown")
+        self.type_box.set_text(message_type.full_name if message_type else "No schema" if options.raw else "Unknown")
         self.type_mark.setText("detected" if message_type and not options.type_name else "")
         candidates = self._session.state.identity.candidates
         self.type_mark.setToolTip(plain_tip(candidates[0].evidence) if candidates else "")
-        self.container_box.say(printable(", ".join(stack.layers)) or "none")
+        self.container_box.set_text(printable(", ".join(stack.layers)) or "none")
         notes = [printable(layer.note) for layer in stack.opened if layer.note]
         marks = "; ".join((["detected"] if stack.layers and options.layers is None else []) + notes)
         self.container_mark.setText(self.fontMetrics().elidedText(marks, Qt.TextElideMode.ElideRight, 260))

@@ -19,7 +19,7 @@ _FILTERS: Final = "All files (*);;Schemas (*.proto *.desc *.protoset *.binpb *.d
 
 
 class Declaration(NamedTuple):
-    """The place in a schema that defines a node: a message type, and perhaps one of its fields."""
+    """Where a node is declared: a message type, and perhaps one of its fields."""
 
     type: Descriptor
     field: FieldDescriptor | None = None
@@ -39,7 +39,7 @@ def definition_of(node: Node) -> Declaration | None:
 
 
 def exported_type(workspace: Workspace) -> str | None:
-    """That of the document in front, or the one in the browser. With neither, every loaded source is exported."""
+    """The type to export: the front document's, or the browser's. With None, every source is exported."""
     if session := workspace.session:
         return session.state.message_type.full_name if session.state.message_type else None
     return getattr(workspace.tabs.currentWidget(), "message_name", None)
@@ -58,7 +58,7 @@ def load_folder(workspace: Workspace) -> None:
 
 
 def _manage(workspace: Workspace) -> None:
-    from protoloupe.ui.features.schemas.manager import SourcesDialog
+    from protoloupe.ui.features.schemas.sources_dialog import SourcesDialog
 
     SourcesDialog(workspace).open()
 
@@ -71,7 +71,7 @@ def _browse(workspace: Workspace) -> None:
 
 def _show_definition(workspace: Workspace) -> None:
     from protoloupe.ui.features.schemas.browser import show_browser
-    from protoloupe.ui.features.schemas.pages import Address
+    from protoloupe.ui.features.schemas.definition_pages import Address
 
     node = workspace.session.selection if workspace.session else None
     if node and (found := definition_of(node)):

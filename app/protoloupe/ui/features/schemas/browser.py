@@ -11,14 +11,12 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QApplication,
     QFrame,
-    QHBoxLayout,
     QHeaderView,
     QLineEdit,
     QSplitter,
     QTextBrowser,
     QToolButton,
     QTreeView,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -26,9 +24,9 @@ from protoloupe.schema.registry import Registry
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.features.schemas.listing import ListingModel, Package, best_match, packages_in
-from protoloupe.ui.features.schemas.pages import MARK, Address, Page, page_at
-from protoloupe.ui.widgets import theme
+from protoloupe.ui.features.schemas.definition_pages import MARK, Address, Page, page_at
+from protoloupe.ui.features.schemas.type_list import Package, TypeListModel, best_match, packages_in
+from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import button, literal
 from protoloupe.ui.widgets.row_delegate import RoomyRows
 
@@ -38,14 +36,14 @@ _WITHIN: Final = Qt.ShortcutContext.WidgetWithChildrenShortcut
 _LIST_KEYS: Final = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-def show_browser(workspace: Workspace, address: Address | None = None) -> Browser:
-    """There is one, which comes to the front."""
+def show_browser(workspace: Workspace, address: Address | None = None) -> SchemaBrowser:
+    """Bring the window's one schema browser to the front, creating it if need be."""
     tabs = workspace.tabs
-    browser = next((each for at in range(tabs.count()) if isinstance(each := tabs.widget(at), Browser)), None)
+    browser = next((each for at in range(tabs.count()) if isinstance(each := tabs.widget(at), SchemaBrowser)), None)
     if browser:
         tabs.setCurrentWidget(browser)
     else:
-        workspace.open_tab(browser := Browser(workspace), "Schemas")
+        workspace.open_tab(browser := SchemaBrowser(workspace), "Schemas")
     if address:
         browser.search.clear()
         browser.go(address)
@@ -53,7 +51,9 @@ def show_browser(workspace: Workspace, address: Address | None = None) -> Browse
     return browser
 
 
-class Browser(QSplitter):
+class SchemaBrowser(QSplitter):
+    """The tab for browsing schemas: a searchable list of types, and the definition of the chosen one."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(childrenCollapsible=False)
         self.page: Page | None = None
@@ -64,7 +64,7 @@ class Browser(QSplitter):
         self._guess: Address | None = None  # where the search last led
         self._latest = LatestJobs(workspace.jobs, self)
         self._is_following = False
-        self.model = ListingModel(self)
+        self.model = TypeListModel(self)
         self.search = QLineEdit(placeholderText="Search types", clearButtonEnabled=True)
         self.list = QTreeView(headerHidden=True, uniformRowHeights=True)
         self.text = QTextBrowser(openLinks=False)
@@ -124,26 +124,11 @@ class Browser(QSplitter):
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.list.setColumnWidth(1, self.fontMetrics().horizontalAdvance("message") + 14)
         self.text.document().setDocumentMargin(16)
-        bar = QHBoxLayout()
-        bar.addWidget(self.back)
-        bar.addWidget(self.forward)
-        bar.addStretch()
-        bar.addWidget(self.new)
-        bar.addWidget(self.read_as)
-        search_row = QHBoxLayout()
-        search_row.addWidget(self.search)
         self.search.setFixedHeight(self.new.sizeHint().height())
-        for top, body in ((search_row, self.list), (bar, self.text)):
-            side = QWidget()
-            column = QVBoxLayout(side)
-            column.setContentsMargins(0, 0, 0, 0)
-            column.setSpacing(0)
-            top.setContentsMargins(8, 6, 8, 6)
-            top.setSpacing(6)
-            column.addLayout(top)
-            column.addWidget(body)
+        buttons = self.back, self.forward, layouts.STRETCH, self.new, self.read_as
+        for top, body in (((self.search,), self.list), (buttons, self.text)):
+            layouts.column(layouts.row(*top, margins=(8, 6, 8, 6), spacing=6), body, on=QWidget(self), spacing=0)
             body.setFrameShape(QFrame.Shape.NoFrame)
-            self.addWidget(side)
         self.setSizes([400, 880])
         self.setFocusProxy(self.search)
         for widget, name in ((self.search, "Search types"), (self.list, "Types"), (self.text, "Definition")):

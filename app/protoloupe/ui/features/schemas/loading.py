@@ -17,7 +17,9 @@ _MAX_STAMPED: Final = 200
 
 
 @dataclass(frozen=True)
-class Outcome:
+class LoadResult:
+    """The result of loading the sources: a registry, and the sources that failed."""
+
     registry: Registry
     failures: dict[Path, str] = field(default_factory=dict)  # sources and import roots that gave nothing, and why
     failure_stamps: Stamps = field(default_factory=dict)
@@ -30,7 +32,7 @@ class Outcome:
         return [*mendable, *map(Path, existing_paths(self.failure_stamps)), *self.registry.watched_paths()]
 
 
-def load(sources: Sequence[Path], import_roots: Sequence[Path]) -> Outcome:
+def load(sources: Sequence[Path], import_roots: Sequence[Path]) -> LoadResult:
     stamps = {path: _stamps_in(path) for path in sources} | {
         root: {str(root): stamp(str(root))} for root in import_roots if root not in sources
     }
@@ -47,7 +49,7 @@ def load(sources: Sequence[Path], import_roots: Sequence[Path]) -> Outcome:
         registry = Registry.load([source for source in sources if source not in failures], roots)
     for schema in registry.user_schemas:
         schema.messages()  # built here, so that the window never waits for it
-    return Outcome(registry, failures, {key: value for path in failures for key, value in stamps[path].items()})
+    return LoadResult(registry, failures, {key: value for path in failures for key, value in stamps[path].items()})
 
 
 def _stamps_in(source: Path) -> Stamps:

@@ -20,7 +20,7 @@ from protoloupe.storage.settings import Settings
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.features.schemas.loading import Outcome, load
+from protoloupe.ui.features.schemas.loading import LoadResult, load
 from protoloupe.ui.widgets.controls import sentence
 
 MANAGE_SOURCES: Final = "schema.sources"
@@ -29,16 +29,18 @@ _QUIET_MS: Final = 250  # an editor saves in several steps
 _MAX_WATCHED: Final = 1000  # the rest are looked at when the window gets the focus back
 
 
-def sources_of(workspace: Workspace) -> Sources:
-    """Made on the first call, which also starts to load what is remembered."""
-    return workspace.findChild(Sources) or Sources(workspace)
+def sources_of(workspace: Workspace) -> SchemaSources:
+    """The window's sources, created by the first call, which also starts loading the remembered ones."""
+    return workspace.findChild(SchemaSources) or SchemaSources(workspace)
 
 
 def load_sources(workspace: Workspace, paths: Sequence[Path]) -> None:
     sources_of(workspace).add(paths)
 
 
-class Sources(QObject):
+class SchemaSources(QObject):
+    """The window's list of schema sources and import roots. It loads them, stores them and watches their files."""
+
     changed = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
@@ -49,7 +51,7 @@ class Sources(QObject):
         self._given = _merged(registry.sources, registry.import_roots)
         self.paths = _merged(registry.sources, self._stored("sources"))
         self.import_roots = _merged(registry.import_roots, self._stored("import_roots"))
-        self.outcome = Outcome(registry)
+        self.loaded = LoadResult(registry)
         self._latest = LatestJobs(workspace.jobs, self)
         self._watcher = QFileSystemWatcher(self)
         self._quiet = QTimer(self, singleShot=True, interval=_QUIET_MS)
@@ -63,7 +65,7 @@ class Sources(QObject):
         if any(path not in self._given for path in self.paths):
             self.reload(is_asked=False)
         else:
-            self._watch(self.outcome.watched_paths())
+            self._watch(self.loaded.watched_paths())
 
     @property
     def is_loading(self) -> bool:
@@ -87,11 +89,11 @@ class Sources(QObject):
     def reload(self, is_asked: bool = True) -> None:
         paths, roots = self.paths, self.import_roots
 
-        def work() -> tuple[Outcome, list[Path]]:
-            outcome = load(paths, roots)
-            return outcome, outcome.watched_paths()
+        def work() -> tuple[LoadResult, list[Path]]:
+            loaded = load(paths, roots)
+            return loaded, loaded.watched_paths()
 
-        def end(result: tuple[Outcome, list[Path]] | ProtoloupeError | None = None) -> None:
+        def end(result: tuple[LoadResult, list[Path]] | ProtoloupeError | None = None) -> None:
             if isinstance(result, ProtoloupeError):
                 self._workspace.show_error(result)
             elif result:
@@ -101,17 +103,17 @@ class Sources(QObject):
         self._latest.run("load", "Loading schemas", work, end, end, end, inline=False)
         self.changed.emit()
 
-    def _adopt(self, outcome: Outcome, watched: list[Path], is_asked: bool) -> None:
-        workspace, before, self.outcome = self._workspace, self.outcome, outcome
+    def _adopt(self, loaded: LoadResult, watched: list[Path], is_asked: bool) -> None:
+        workspace, before, self.loaded = self._workspace, self.loaded, loaded
         self._watch(watched)
         self._remember()
-        is_kept = not is_asked and self._is_broken(outcome)
+        is_kept = not is_asked and self._is_broken(loaded)
         if not is_kept:
-            workspace.set_registry(outcome.registry)
-        problems = outcome.registry.problems
-        troubles = [*outcome.failures.values(), *map(str, problems)]
+            workspace.set_registry(loaded.registry)
+        problems = loaded.registry.problems
+        troubles = [*loaded.failures.values(), *map(str, problems)]
         is_news = (
-            is_asked or bool(outcome.failures) or (before.registry.sources and problems != before.registry.problems)
+            is_asked or bool(loaded.failures) or (before.registry.sources and problems != before.registry.problems)
         )
         if troubles and is_news:
             more = f" (and {counted(len(troubles) - 1, 'more problem')})" if len(troubles) > 1 else ""
@@ -121,19 +123,19 @@ class Sources(QObject):
         elif not troubles:
             workspace.hide_bar(_BAR)
         if not is_kept and (is_asked or before.registry.sources):
-            self._announce(outcome)
+            self._announce(loaded)
 
-    def _is_broken(self, outcome: Outcome) -> bool:
+    def _is_broken(self, loaded: LoadResult) -> bool:
         """Whether a source that is in use fails, or a new problem costs an open document its type."""
-        present, loaded = self._workspace.registry, outcome.registry
-        if any(source in outcome.failures for source in _merged(present.sources)):
+        present, loaded = self._workspace.registry, loaded.registry
+        if any(source in loaded.failures for source in _merged(present.sources)):
             return True
         types = (session.state.message_type for session in self._workspace.sessions)
         is_type_lost = any(each and not loaded.lookup(each.full_name) for each in types)
         return is_type_lost and not {*loaded.problems} <= {*present.problems}
 
-    def _announce(self, outcome: Outcome) -> None:
-        workspace, registry = self._workspace, outcome.registry
+    def _announce(self, loaded: LoadResult) -> None:
+        workspace, registry = self._workspace, loaded.registry
         types = counted(len(registry.user_types()), "message type")
         text = f"Loaded {types} from {counted(len(registry.sources), 'source')}"
         workspace.tell(text)
@@ -145,7 +147,7 @@ class Sources(QObject):
     def _remember(self, dropped: Collection[Path] = ()) -> None:
         """What another running copy has stored meanwhile stays."""
         self._store = Settings("schemas")
-        loaded = self.outcome.registry.sources
+        loaded = self.loaded.registry.sources
         for key, present in (("sources", self.paths), ("import_roots", self.import_roots)):
             stored = self._stored(key)
             is_new = (each for each in present if each not in self._given and (key != "sources" or each in loaded))
@@ -178,7 +180,7 @@ class Sources(QObject):
             if is_stale and not self.is_loading:
                 self.reload(is_asked=False)
 
-        self._workspace.jobs.start("Checking schemas", self.outcome.is_stale, reload_if)
+        self._workspace.jobs.start("Checking schemas", self.loaded.is_stale, reload_if)
 
 
 def _merged(*lists: Sequence[Path]) -> list[Path]:

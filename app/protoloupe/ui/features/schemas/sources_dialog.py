@@ -11,12 +11,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
     QGridLayout,
-    QHBoxLayout,
     QHeaderView,
-    QPushButton,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
 )
 
 from protoloupe.tree.scalar_text import printable
@@ -25,13 +22,16 @@ from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.schemas.actions import load_files, load_folder
 from protoloupe.ui.features.schemas.sources import sources_of
+from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button, plain_label, plain_tip
 from protoloupe.ui.widgets.row_delegate import RoomyRows
 
 _MAX_PROBLEMS_LISTED: Final = 1000
 
 
-class Table(QTreeWidget):
+class _ColumnList(QTreeWidget):
+    """A flat, read-only list with columns and tooltips."""
+
     def __init__(self, name: str, headers: Sequence[str], stretched: int = 0) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -61,6 +61,8 @@ class Table(QTreeWidget):
 
 
 class SourcesDialog(QDialog):
+    """The dialog for adding, ordering and removing schema sources and import roots."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.window)
         self.setWindowTitle("Schema sources")
@@ -68,9 +70,9 @@ class SourcesDialog(QDialog):
         self.resize(860, 580)
         self._workspace = workspace
         self._sources = sources_of(workspace)
-        self.sources = Table("Sources", ["Source", "Holds"])
-        self.roots = Table("Import roots", ["Import root"])
-        self.problems = Table("Problems", ["File", "Line", "Problem"], stretched=2)
+        self.sources = _ColumnList("Sources", ["Source", "Holds"])
+        self.roots = _ColumnList("Import roots", ["Import root"])
+        self.problems = _ColumnList("Problems", ["File", "Line", "Problem"], stretched=2)
         self.problems.setWordWrap(True)
         self.status = plain_label(dim=True)
         self.move_up = button("Move &up", self._move_up)
@@ -89,15 +91,13 @@ class SourcesDialog(QDialog):
         )
         grid.addWidget(plain_label(hints[0], dim=True, wrap=True), 0, 0, 1, 2)
         grid.addWidget(self.sources, 1, 0)
-        grid.addLayout(_column(*adders, self.move_up, self.remove), 1, 1)
+        grid.addLayout(layouts.column(*adders, self.move_up, self.remove, layouts.STRETCH), 1, 1)
         grid.addWidget(plain_label(hints[1], dim=True, wrap=True), 2, 0, 1, 2)
         grid.addWidget(self.roots, 3, 0)
-        grid.addLayout(_column(self.add_root, self.remove_root), 3, 1)
+        grid.addLayout(layouts.column(self.add_root, self.remove_root, layouts.STRETCH), 3, 1)
         grid.addWidget(self.problems, 4, 0, 1, 2)
-        footer = QHBoxLayout()
-        footer.addWidget(self.status, 1)
-        footer.addWidget(button("Re&load", self._sources.reload))
-        footer.addWidget(button("&Close", self.accept))
+        buttons = button("Re&load", self._sources.reload), button("&Close", self.accept)
+        footer = layouts.row(self.status, *buttons, grow=self.status)
         grid.addLayout(footer, 5, 0, 1, 2)
         for row, stretch in ((1, 3), (3, 1), (4, 4)):
             grid.setRowStretch(row, stretch)
@@ -107,24 +107,24 @@ class SourcesDialog(QDialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        sources, outcome = self._sources, self._sources.outcome
+        sources, loaded = self._sources, self._sources.loaded
         self.sources.fill([(str(path), self._holds(path)) for path in sources.paths], [*map(str, sources.paths)])
         self.roots.fill([(str(root),) for root in sources.import_roots], [*map(str, sources.import_roots)])
-        problems = outcome.registry.problems[:_MAX_PROBLEMS_LISTED]
-        rows = [(path.name, *_line_and_cause(path, cause)) for path, cause in outcome.failures.items()]
+        problems = loaded.registry.problems[:_MAX_PROBLEMS_LISTED]
+        rows = [(path.name, *_line_and_cause(path, cause)) for path, cause in loaded.failures.items()]
         rows += [(self._short(each.file), str(each.line or ""), each.message) for each in problems]
-        self.problems.fill(rows, [*outcome.failures.values(), *map(str, problems)])
-        total = len(outcome.failures) + len(outcome.registry.problems)
+        self.problems.fill(rows, [*loaded.failures.values(), *map(str, problems)])
+        total = len(loaded.failures) + len(loaded.registry.problems)
         found = counted(total, "problem") if total else "No problems"
         cut = f", of which the first {len(rows):,} are listed" if len(rows) < total else ""
         self.status.setText("Loading…" if sources.is_loading else found + cut)
         self._enable()
 
     def _holds(self, path: Path) -> str:
-        outcome = self._sources.outcome
-        schemas = [schema for schema in outcome.registry.user_schemas if schema.source == path]
+        loaded = self._sources.loaded
+        schemas = [schema for schema in loaded.registry.user_schemas if schema.source == path]
         if not schemas:
-            return "Failed" if path in outcome.failures else "Loading…" if self._sources.is_loading else "Not loaded"
+            return "Failed" if path in loaded.failures else "Loading…" if self._sources.is_loading else "Not loaded"
         types = counted(sum(len(schema.messages()) for schema in schemas), "message type")
         files = counted(sum(len(schema.files) for schema in schemas), "file")
         return f"{types} in {files}" + ("" if self._sources.is_remembered(path) else ", for this run")
@@ -165,11 +165,3 @@ def _line_and_cause(path: Path, failure: str) -> tuple[str, str]:
 
 def _without(paths: Sequence[Path], row: int) -> list[Path]:
     return [*paths[:row], *paths[row + 1 :]]
-
-
-def _column(*buttons: QPushButton) -> QVBoxLayout:
-    column = QVBoxLayout()
-    for each in buttons:
-        column.addWidget(each)
-    column.addStretch()
-    return column

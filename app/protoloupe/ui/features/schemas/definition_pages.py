@@ -15,7 +15,7 @@ from protoloupe.schema.emit.printer import Printer
 from protoloupe.schema.references import TypeEntry
 from protoloupe.schema.registry import Schema
 from protoloupe.tree.scalar_text import printable
-from protoloupe.ui.features.schemas.listing import index_of
+from protoloupe.ui.features.schemas.type_list import index_of
 from protoloupe.ui.widgets.theme import Colours
 
 MARK: Final = "member"  # the anchor at the field that was asked for
@@ -30,6 +30,8 @@ _COLOURS: Final = {
 
 
 class Address(NamedTuple):
+    """What a link in the browser points to: a type in a schema, and perhaps one of its members."""
+
     schema: Schema
     kind: Literal["package", "file", "definition"]
     name: str
@@ -37,6 +39,8 @@ class Address(NamedTuple):
 
 
 class Page(NamedTuple):
+    """One rendered page of the browser: its rich text, and the targets of its links."""
+
     address: Address
     entry: TypeEntry | None
     markup: str
@@ -71,6 +75,8 @@ def page_at(address: Address, colours: Colours, font_family: str) -> Page:
 
 
 class _Writer:
+    """Builds a page's rich text and numbers its links."""
+
     def __init__(self, address: Address, colours: Colours, font_family: str) -> None:
         self.links: list[Address] = []
         self._address = address

@@ -25,6 +25,8 @@ _indexes: Final[WeakKeyDictionary[Schema, UsageIndex]] = WeakKeyDictionary()
 
 
 class Package(NamedTuple):
+    """One protobuf package of a schema, with the types that are listed under it."""
+
     schema: Schema
     name: str
     entries: Sequence[TypeEntry]
@@ -37,7 +39,7 @@ def index_of(schema: Schema) -> UsageIndex:
 
 
 def packages_in(registry: Registry, search: str) -> list[Package]:
-    """The user's first. With a search, only the entries that match it."""
+    """The packages to list, the user's first. With a search, only the entries that match it."""
     found = []
     for schema in registry.schemas:
         by_package: dict[str, list[TypeEntry]] = {}
@@ -58,8 +60,11 @@ def best_match(packages: Sequence[Package], search: str) -> tuple[Package, TypeE
     return min(((package, entry) for package in packages for entry in package.entries), key=distance)
 
 
-class ListingModel(QAbstractItemModel):
-    """An index's id is its package's row plus one, or 0 for a package itself."""
+class TypeListModel(QAbstractItemModel):
+    """The Qt model of packages and their types.
+
+    An index's id is its package's row plus one, or 0 for a package itself.
+    """
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
