@@ -169,7 +169,7 @@ class DiffView(QWidget):
             version = self._versions[_OLD if row.mark is Mark.REMOVED else _NEW]
             side = row.old if row.mark is Mark.REMOVED and not version.is_saved else row.new
             self._workspace.activate(version.session)
-            version.session.select(side.path, lambda error: None)
+            version.session.select(str(side.path), lambda error: None)
 
     def _copy_to(self, target: int) -> None:
         difference, compared, session = self.view.row, self._compared, self._versions[target].session

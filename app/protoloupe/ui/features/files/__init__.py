@@ -2,4 +2,4 @@
 
 from protoloupe.ui.features.files.external_changes import ExternalChangeHandler
 
-__all__ = ["OutsideChanges"]
+__all__ = ["ExternalChangeHandler"]

@@ -139,7 +139,7 @@ def _editable(node: Node) -> Editable | None:
 
 
 def _numbers(node: ListNode) -> str | None:
-    scalar = getattr(node, "scalar", None) or (node.field.scalar if isinstance(node, RepeatedNode) else None)
+    scalar = node.scalar or (node.field.scalar if isinstance(node, RepeatedNode) else None)
     if not scalar or not scalar.is_packable or len(node.items) > _MAX_EDITED_NUMBERS or node.damage:
         return None
     elements = [each for each in node.elements if isinstance(each, ScalarNode)]
@@ -192,8 +192,8 @@ def _comment(node: Node) -> str:
         value = node.enum_type.values_by_number.get(int(node.value))
         if value and (comment := registry.comment(value)):
             comments.append(f"{value.name}: {comment}")
-    elif not any(comments) and (descriptor := getattr(node, "descriptor", None)):
-        comments = [registry.comment(descriptor).strip().partition("\n\n")[0]]
+    elif not any(comments) and node.descriptor:
+        comments = [registry.comment(node.descriptor).strip().partition("\n\n")[0]]
     texts = (_reflowed(comment[: 2 * _MAX_COMMENT]) for comment in comments if comment)
     return "\n\n".join(f"{text[:_MAX_COMMENT]}…" if len(text) > _MAX_COMMENT else text for text in texts)
 

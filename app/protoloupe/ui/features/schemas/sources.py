@@ -127,12 +127,12 @@ class SchemaSources(QObject):
 
     def _is_broken(self, loaded: LoadResult) -> bool:
         """Whether a source that is in use fails, or a new problem costs an open document its type."""
-        present, loaded = self._workspace.registry, loaded.registry
+        present, new = self._workspace.registry, loaded.registry
         if any(source in loaded.failures for source in _merged(present.sources)):
             return True
         types = (session.state.message_type for session in self._workspace.sessions)
-        is_type_lost = any(each and not loaded.lookup(each.full_name) for each in types)
-        return is_type_lost and not {*loaded.problems} <= {*present.problems}
+        is_type_lost = any(each and not new.lookup(each.full_name) for each in types)
+        return is_type_lost and not {*new.problems} <= {*present.problems}
 
     def _announce(self, loaded: LoadResult) -> None:
         workspace, registry = self._workspace, loaded.registry
