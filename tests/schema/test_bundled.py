@@ -3,15 +3,23 @@ import re
 import subprocess
 import sys
 import tomllib
+from random import Random
 
 import pytest
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 
+from protoloupe.containers.protocols import Context
+from protoloupe.containers.stack import Stack
+from protoloupe.detection.identify import identify
+from protoloupe.detection.ranking import rank_sample, root_filter
+from protoloupe.detection.record_sample import Sample
 from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled, catalogue, rebuild
 from protoloupe.schema.descriptors import definitions
 from protoloupe.schema.format_file import read_format_file
 from protoloupe.schema.registry import Registry
+from protoloupe.storage.rope import Rope
+from protoloupe.wire.codec import encode_field
 from tests.schema.trees import write
 from tests.support import PROJECT, SHARED, needs_shared
 
@@ -85,6 +93,33 @@ def test_a_lookup_loads_only_the_format_of_that_package(loaded_formats):
     assert Registry().lookup("nobody.Knows") is None
     assert Registry().lookup("io.prometheus.client.Metric")
     assert loaded_formats() == ["prometheus"]
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [(b'nobody_knows: "x"', []), (b'{"resourceSpans": []}', ["otlp"]), (b"\xc0\x3e\x01\xc8\x3e\x01", [])],
+)
+def test_detection_loads_only_the_formats_that_may_fit(loaded_formats, data, expected):
+    identify(Rope(data), Context(Registry()), name="model.onnx")
+    assert loaded_formats() == expected
+
+
+def test_the_index_rules_out_no_candidate():
+    context, random = Context(Registry()), Random(0)
+    every_root = [root.descriptor for root in context.registry.roots()]
+    values = {0: [b"\x01"], 2: [b"", b"name", b"\x0a\x04name\x12\x02op", b"\x08\x01\x10\x02"], 5: [b"\0\0\x80\x3f"]}
+    compared = ruled_out = 0
+    for _ in range(300):
+        numbers = sorted(random.sample(range(1, 12), random.randint(1, 5)))
+        fields = [(number, random.choice([0, 2, 2, 2, 5])) for number in numbers]
+        data = b"".join(encode_field(number, wire, random.choice(values[wire])) for number, wire in fields)
+        sample = Sample(Stack(Rope(data)), context)
+        kept = {root.descriptor for root in context.registry.roots(root_filter(sample))}
+        candidates = {each.descriptor for each in rank_sample(sample, context, every_root) if each.score}
+        assert candidates <= kept
+        compared += len(candidates)
+        ruled_out += len(every_root) - len(kept)
+    assert compared > 100 and ruled_out > 100
 
 
 def test_every_data_file_is_package_data():

@@ -10,7 +10,7 @@ To add one, subclass `Wrapper` or `Framing`, write its two abstract methods, and
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
 
@@ -105,6 +105,9 @@ class TextNotation(Protocol):
 
     def rank(self, data: Rope, types: Sequence[Descriptor]) -> list[tuple[Descriptor, int, int]]:
         """For each type, how many distinct names of a bounded sample it knows, and how many there are. Best first."""
+
+    def top_level_names(self, data: Rope) -> Collection[str]:
+        """The names of the outermost fields in that same sample."""
 
 
 class Frame(NamedTuple):

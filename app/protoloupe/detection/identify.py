@@ -1,6 +1,6 @@
 """The layers and the message type of a file or a field. Each layer is unwrapped once.
 
-The types tried are the one that the user chose; or else all of the user's, and the bundled roots.
+The types tried are the one that the user chose; or else all of the user's, and the bundled roots that may fit.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.layers import LayerDetector, Ranker
-from protoloupe.detection.ranking import Candidate, first_of_each_name, rank_sample, rank_types
+from protoloupe.detection.ranking import Candidate, first_of_each_name, rank_sample, rank_types, root_filter
 from protoloupe.detection.record_sample import Sample
 from protoloupe.detection.text_headers import follow_headers
 from protoloupe.errors import FormatError, LimitError
@@ -71,7 +71,7 @@ def identify(
     if registry.notation_of(unopened) == "text" and not raw and not context.message_type:
         return _open_text_by_headers(sample, unopened, context, name, folder)
     if unopened:
-        return _open_text(sample, unopened, context, rank)
+        return _open_text(sample, unopened, context, rank, raw=raw)
     if not raw and not context.message_type and (stated := _stated(sample, context, rank)):
         candidates = [stated._replace(score=1.0, is_convincing=True), *_type_and_candidates(rank(sample), context)[1]]
         return Detection(sample.stack, stated.descriptor, first_of_each_name(candidates))
@@ -133,7 +133,7 @@ def _ranker(context: Context, name: str) -> Ranker:
     def rank(sample: Sample) -> list[Candidate]:
         if context.message_type:
             return rank_sample(sample, context, [context.message_type])
-        roots = [root.descriptor for root in context.registry.roots()]
+        roots = [root.descriptor for root in context.registry.roots(root_filter(sample))]
         return rank_sample(sample, context, [*context.registry.user_types(), *roots], name)
 
     return rank
@@ -160,13 +160,12 @@ def _open_text_by_headers(
     return detection._replace(stack=stack, registry=stated.registry, header_notes=notes)
 
 
-def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ranker) -> Detection:
+def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ranker, raw: bool = False) -> Detection:
     outer = sample.stack
     notation = registry.find(layers[0])[0]
     assert isinstance(notation, TextNotation)
     sample.text = notation, outer.content
-    ranked = rank(sample)
-    message_type, candidates = _type_and_candidates(ranked, context)
+    message_type, candidates = _type_and_candidates(rank(sample), context)
     if message_type:
         tied = [each.descriptor for each in candidates[1:_MAX_TRIED] if each.score == candidates[0].score]
         stack, message_type = _read_as_any(outer, layers, context, [message_type, *tied])
@@ -178,7 +177,7 @@ def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ra
     if has_names and outer.content.size > _MAX_CHECKED_TEXT:
         return unread
     stack = outer.push_all(layers, context)  # with no type, this reads field numbers and finds syntax errors
-    is_read = not has_names or (not ranked and not stack.framing and stack.data.size > 0)
+    is_read = not has_names or (raw and not stack.framing and stack.data.size > 0)
     return Detection(stack, None, candidates) if is_read else unread
 
 

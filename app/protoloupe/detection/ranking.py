@@ -7,7 +7,7 @@ of the types as given; among the user's, an outer type comes before those that i
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import PurePath
@@ -18,10 +18,12 @@ from protoloupe.containers import registry
 from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
 from protoloupe.detection.record_sample import Sample
-from protoloupe.detection.type_score import Fit, Fitter
+from protoloupe.detection.type_score import Fit, Fitter, may_fit
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
+
+    from protoloupe.schema.catalogue import RootType
 
 _ENOUGH_SUPPORT: Final = 3.45
 _NAME_WEIGHT: Final = 1.5  # a name in a text says more than a tag
@@ -72,10 +74,11 @@ def rank_sample(sample: Sample, context: Context, types: Sequence[Descriptor], n
     hints, is_telling_name = _name_hints(context, name)
     if not hints and sample.stack.framing:  # a framing that is one format's own says as much as its suffix would
         hints, is_telling_name = _name_hints(context, f"records.{sample.stack.framing.name}")
-    entries = [
-        _Entry(each, fit, each.file.pool in own_pools or each is context.message_type, hints.get(each, 0))
-        for each, fit in zip(types, _fits(sample, types), strict=True)
-    ]
+    entries = []
+    for descriptor, fit in zip(types, _fits(sample, types), strict=True):
+        is_users = descriptor.file.pool in own_pools
+        hint = 0 if is_users else hints.get(descriptor.full_name, 0)
+        entries.append(_Entry(descriptor, fit, is_users or descriptor is context.message_type, hint))
     best = max((entry.merit for entry in entries), default=0.0)
     for entry in entries:
         is_named = is_telling_name and entry.hint > 0 and entry.fit.matched >= 2 and not entry.fit.against
@@ -85,6 +88,16 @@ def rank_sample(sample: Sample, context: Context, types: Sequence[Descriptor], n
         entry.is_convincing &= best <= 2 * entry.merit + 3  # or the data is more like a type that does not fit either
     entries.sort(key=lambda entry: (entry.is_convincing, entry.merit, entry.is_outer, entry.hint), reverse=True)
     return first_of_each_name(map(_candidate, entries))
+
+
+def root_filter(sample: Sample) -> Callable[[RootType], bool]:
+    """A test of whether a bundled root could be a candidate, which needs only the catalogue's index."""
+    if not sample.text:
+        return lambda root: may_fit(root, sample.shape)
+    notation, text = sample.text
+    names = set(notation.top_level_names(text))
+    has_extension = any(name.startswith("[") for name in names)
+    return lambda root: not names.isdisjoint(root.field_names) or (has_extension and bool(root.extension_ranges))
 
 
 def first_of_each_name(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -151,13 +164,13 @@ def _contained_types(descriptor: Descriptor) -> set[Descriptor]:
     return found
 
 
-def _name_hints(context: Context, name: str) -> tuple[dict[Descriptor, int], bool]:
+def _name_hints(context: Context, name: str) -> tuple[dict[str, int], bool]:
     """How closely the file's name fits each bundled root, and whether it fits only one format."""
     name = PurePath(name).name.lower()
     hints, formats = {}, set()
-    for descriptor, format in context.registry.roots() if name else ():
+    for format in context.registry.formats if name else ():
         if lengths := [len(pattern) for pattern in format.file_patterns if fnmatchcase(name, pattern)]:
-            hints[descriptor] = max(lengths)
+            hints.update({root.full_name: max(lengths) for root in format.roots})
             formats.add(format.name)
     return hints, len(formats) == 1
 

@@ -20,10 +20,13 @@ from protoloupe.wire import codec, kernel
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
+    from protoloupe.schema.catalogue import RootType
+
 _CONFLICT: Final = -3.0
 _DOUBT: Final = -1.0
 _UNKNOWN: Final = -0.8
 _UNKNOWN_AT_TOP: Final = -1.5
+_BEST_MATCH: Final = 1.2  # `may_fit` relies on no value weighing more
 _FAINT: Final = 0.3  # an empty payload matches almost anything
 
 _FLOATS: Final = (Field.TYPE_FLOAT, Field.TYPE_DOUBLE)
@@ -53,6 +56,10 @@ class _Level:
     has_conflict: bool = False
     inner: list[tuple[Descriptor, Seen]] = field(default_factory=list)
 
+    @property
+    def is_worth_descending(self) -> bool:
+        return self.against <= 2 * self.support + 1
+
     def miss(self, what: object, weight: float) -> None:
         self.misses.add(what)
         self.against -= weight
@@ -78,13 +85,36 @@ class Fitter:
             total.support += level.support
             total.against += level.against
             total.has_conflict |= level.has_conflict
-            if level.against <= 2 * level.support + 1:
+            if level.is_worth_descending:
                 pending += [(inner, seen.shape) for inner, seen in level.inner if seen.shape]
         matched = len(total.matches.keys() - total.misses)
         distinct_support = sum(total.matches.values())
         return Fit(
             matched, matched + len(total.misses), total.support, distinct_support, total.against, total.has_conflict
         )
+
+
+def may_fit(root: RootType, shape: Shape) -> bool:
+    """False if the type's tags alone rule it out, even were each match to weigh the most that one can."""
+    level = _Level()
+    numbers = {codec.decode_tag(tag)[0] for tag in root.tags}
+    previous = 0
+    for tag in sorted(shape.fields):
+        number = codec.decode_tag(tag)[0]
+        if tag in root.tags:
+            level.support += _BEST_MATCH + _gap_bonus(previous, number) + _FAINT  # as if it were required
+        elif number in numbers:
+            level.miss(number, _CONFLICT)
+        elif not any(start <= number < end for start, end in root.extension_ranges):
+            level.miss(number, _UNKNOWN_AT_TOP)
+        previous = number
+    return level.support > 0 and level.is_worth_descending
+
+
+def _gap_bonus(previous: int, number: int) -> float:
+    """Most messages number their fields 1, 2, 3, so a match after a gap says more."""
+    gap = number - previous
+    return min(0.3 * gap, 2.0) * (1.0 if previous else 0.6) if gap > 2 else 0.0
 
 
 def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
@@ -101,9 +131,8 @@ def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
         elif (weight := _weigh(member, seen)) < 0:
             level.miss(member, weight)
         else:
-            # Most messages number their fields 1, 2, 3, so a match after a gap says more.
-            if weight > _FAINT and number - previous > 2:
-                weight += min(0.3 * (number - previous), 2.0) * (1.0 if previous else 0.6)
+            if weight > _FAINT:
+                weight += _gap_bonus(previous, number)
             weight += _FAINT * member.is_required
             level.matches[member] = weight
             level.support += weight
@@ -156,7 +185,7 @@ def _weigh_value(kind: int, seen: Seen) -> float:
         is_narrow = kind in (Field.TYPE_UINT32, Field.TYPE_SINT32)
         return _CONFLICT if is_narrow and any(number >> 32 for number in seen.numbers) else 0.7
     if seen.wire_type in codec.FIXED_WIDTHS:
-        return 1.2 if kind not in _FLOATS or seen.has_sane_floats else _DOUBT
+        return _BEST_MATCH if kind not in _FLOATS or seen.has_sane_floats else _DOUBT
     if not seen.filled:
         return _FAINT
     if kind == Field.TYPE_BYTES:
@@ -203,7 +232,7 @@ def _weigh_packed(kind: int, seen: Seen) -> float:
     is_text = seen.text_share == 1 and max(size for _, size in seen.filled) > (8 if width else 3)
     if is_text or (kind in _FLOATS and width and not all(are_sane_floats(head, width) for head, _ in seen.filled)):
         return _DOUBT
-    return 1.2 if kind == Field.TYPE_FLOAT else 0.6  # any floats make sane doubles
+    return _BEST_MATCH if kind == Field.TYPE_FLOAT else 0.6  # any floats make sane doubles
 
 
 def _signed(number: int) -> int:

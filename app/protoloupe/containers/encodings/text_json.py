@@ -7,8 +7,9 @@ and only along the paths that changed.
 from __future__ import annotations
 
 import codecs
+import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
@@ -21,6 +22,8 @@ from protoloupe.wire import faults
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
+
+    from protoloupe.notation.name_sample import SampledName
 
 MAX_TEXT_SIZE: Final = 100_000_000
 
@@ -112,9 +115,19 @@ class NotationLayer(Wrapper):
         return wrapped
 
     def rank(self, data: Rope, types: Sequence[Descriptor]) -> list[tuple[Descriptor, int, int]]:
-        from protoloupe.notation.name_sample import rank_types, sample_names
+        from protoloupe.notation.name_sample import rank_types
 
-        return rank_types(sample_names(sample_text(data), self._notation, 3000).root, self._notation, types)
+        return rank_types(_sampled_names(sample_text(data), self._notation), self._notation, types)
+
+    def top_level_names(self, data: Rope) -> Collection[str]:
+        return _sampled_names(sample_text(data), self._notation).children.keys()
+
+
+@functools.lru_cache(1)  # detection asks about one text several times
+def _sampled_names(text: str, notation: NotationName) -> SampledName:
+    from protoloupe.notation.name_sample import sample_names
+
+    return sample_names(text, notation, 3000).root
 
 
 class TextLayer(NotationLayer):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
@@ -40,6 +40,9 @@ class JsonLines(Framing):
 
     def rank(self, data: Rope, types: Sequence[Descriptor]) -> list[tuple[Descriptor, int, int]]:
         return _RECORD.rank(data, types)
+
+    def top_level_names(self, data: Rope) -> Collection[str]:
+        return _RECORD.top_level_names(data)
 
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
         head = data.read(start, min(start + 3, end))

@@ -116,7 +116,7 @@ def _chosen_member(archive: "Archive", fitting: list["Member"], wanted: str) -> 
 
 def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
     """Best first."""
-    patterns = {pattern for root in context.registry.roots() for pattern in root.format.file_patterns}
+    patterns = {pattern for format in context.registry.formats for pattern in format.file_patterns}
 
     def name_fit(member: "Member") -> int:
         """2 for a whole name, 1 for a suffix. Most files that end in .json are not protobuf data."""
