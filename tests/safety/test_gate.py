@@ -16,9 +16,10 @@ from protoloupe.editing.deletion import delete_together
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.sources import MemorySource
+from protoloupe.tree.field_path import FieldPath
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.features.edit.changes_pane import reverter
-from protoloupe.ui.features.inspector.details import facts_of
+from protoloupe.ui.features.inspector.details import details_of
 from tests import kitchen
 from tests.analysis.tensors.building import tensor_at
 from tests.safety.files import EDITS, encoded, family, only_unsaved, opened, parsed, rewrite, three
@@ -45,9 +46,9 @@ EVERY_EDIT = EDITS | {
     "import doubles": lambda d: imported(d, "samples", [3, 4]),
     "copy a value": lambda d: copied(d, Side.of(d.node("blob")), "blob"),
     "copy a message": lambda d: copied(d, Side.of(d.node("children[1]")), "children[0]"),
-    "copy an element": lambda d: copied(d, Side("children", None, 1), "children[0]"),
+    "copy an element": lambda d: copied(d, Side(FieldPath.parse("children"), None, 1), "children[0]"),
     "copy a list": lambda d: copied(d, Side.of(d.node("deltas")), "deltas"),
-    "copy a new list": lambda d: copied(d, Side("tags"), "tags"),
+    "copy a new list": lambda d: copied(d, Side(FieldPath.parse("tags")), "tags"),
     "revert": lambda d: (d.set("id", "2"), d.set("word", "w"), reverter(DocumentState.of(d), 0)(d)),
 }
 
@@ -138,7 +139,7 @@ def test_a_key_in_a_long_field_reads_little_of_it(monkeypatch):
 
 
 def was(document, path):
-    return facts_of(document.node(path), document.baseline).was
+    return details_of(document.node(path), document.baseline).was
 
 
 @pytest.mark.parametrize("is_recovered", [False, True])

@@ -101,7 +101,7 @@ def _gather(parent: _Evidence, message: _Payload, depth: int) -> Walk[int]:
             yield _gather(evidence, payload, depth + 1)
 
 
-def _body(data: Rope) -> OccurrenceTable:
+def _table(data: Rope) -> OccurrenceTable:
     return OccurrenceTable(Region(Buffer(data), 0, data.size), FIELDS)
 
 
@@ -110,7 +110,7 @@ def _fields(message: _Payload) -> Iterator[tuple[int, int, _Payload]]:
         for each in codec.decode_fields(message):
             yield each.number, each.wire_type, message[each.payload_start : each.payload_end]
     else:
-        for occurrence in _body(message).select():
+        for occurrence in _table(message).select():
             content = occurrence.content
             yield occurrence.number, occurrence.wire_type, content.read() if content.size < _IN_MEMORY else content.data
 
@@ -118,7 +118,7 @@ def _fields(message: _Payload) -> Iterator[tuple[int, int, _Payload]]:
 def _weigh(evidence: _Evidence, wire_type: int, payload: _Payload) -> None:
     if isinstance(payload, Rope):
         evidence.all_text = evidence.all_varints = False
-        evidence.all_messages = evidence.all_messages and not _body(payload).damage
+        evidence.all_messages = evidence.all_messages and not _table(payload).damage
     elif wire_type == codec.VARINT:
         evidence.some_negative |= len(payload) == codec.MAX_VARINT_WIDTH
     elif wire_type in codec.FIXED_WIDTHS:
@@ -153,9 +153,11 @@ class _Writer:
         package, _, name = root_name.strip(". ").rpartition(".")
         self._declare(_identifier(name) or "Root", top, ())
         blocks = []
-        for type_name, evidence, shape in self._pending:  # grows as it goes
+        for type_name, evidence, number_path in self._pending:  # grows as it goes
             used: set[str] = set()
-            lines = [self._field(each, (*shape, number), used) for number, each in sorted(evidence.fields.items())]
+            lines = [
+                self._field(each, (*number_path, number), used) for number, each in sorted(evidence.fields.items())
+            ]
             blocks.append("\n".join([f"message {type_name} {{", *lines, "}\n"]))
         while len(blocks) < len(self._pending) + len(self._copies):  # a copy may need further ones
             original, copy_name = list(self._copies.items())[len(blocks) - len(self._pending)]
@@ -171,13 +173,13 @@ class _Writer:
         header = f"// Inferred from data: unnamed fields and their types are guesses.\n{header}"
         return "\n".join(filter(None, [header, *package_line, imports, *blocks]))
 
-    def _declare(self, wanted: str, evidence: _Evidence, shape: NumberPath) -> str:
+    def _declare(self, wanted: str, evidence: _Evidence, number_path: NumberPath) -> str:
         name = _unused(wanted, self._type_names)
-        self._pending.append((name, evidence, shape))
+        self._pending.append((name, evidence, number_path))
         return name
 
-    def _field(self, evidence: _Evidence, shape: NumberPath, used_names: set[str]) -> str:
-        number, override = shape[-1], self._overrides.get(shape, FieldOverride())
+    def _field(self, evidence: _Evidence, number_path: NumberPath, used_names: set[str]) -> str:
+        number, override = number_path[-1], self._overrides.get(number_path, FieldOverride())
         if number in _RESERVED_NUMBERS:
             return f"  // Field {number} has a number that protoc reserves."
         wire_type = evidence.wire_types.most_common(1)[0][0]
@@ -191,7 +193,7 @@ class _Writer:
         if named:
             type_name, is_packed = self._reference(named), False
         elif not type_name:
-            type_name = self._declare(_message_name(override.name, shape), evidence, shape)
+            type_name = self._declare(_message_name(override.name, number_path), evidence, number_path)
         name = _unused(_identifier(override.name) or f"field_{number}", used_names)
         held = ", ".join(filter(None, [*override.layers, override.type]))
         remark = f"  // holds {printable(held)}" if override.layers or (is_named and not named) else ""
@@ -267,9 +269,9 @@ def _payload_type(evidence: _Evidence, override: FieldOverride) -> tuple[str, bo
     return ("uint64", True) if is_packed else ("bytes", False)
 
 
-def _message_name(field_name: str, shape: NumberPath) -> str:
+def _message_name(field_name: str, number_path: NumberPath) -> str:
     name = _identifier(field_name).title().replace("_", "")
-    return name if name[:1].isalpha() else "Message" + "_".join(map(str, shape[-8:]))
+    return name if name[:1].isalpha() else "Message" + "_".join(map(str, number_path[-8:]))
 
 
 def _identifier(name: str) -> str:

@@ -16,6 +16,7 @@ from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import wrap_message
 from protoloupe.errors import EditError, LimitError, PathError
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.nodes import Status
 from tests.analysis.tensors.building import encoded
 from tests.kitchen import delimited, document, oracle_type, registry, saved, typed_encodings, varint
@@ -102,7 +103,7 @@ def test_maps_lists_of_scalars_and_no_schema():
     assert csv_rows(table_of(opened, "by_id")) == [["!key", "id"], ["-7", "1"]]
     assert csv_rows(table_of(opened, "tags")) == [["value"], ["x"], ["y"]]
     raw = document(delimited(1, b"\x08\x05\x12\x02hi") + delimited(1, b"\x08\x06\x08\x07"))
-    assert Table(list_at(raw.node("1[1].1[0]"))).position_of(raw.node("1[1].1[0]")) == (1, "1[0]")
+    assert Table(list_at(raw.node("1[1].1[0]"))).position_of(raw.node("1[1].1[0]")) == (1, FieldPath.parse("1[0]"))
     assert json_rows(Table(list_at(raw.root))) == [{"1": 5, "2": "hi"}, {"1": [6, 7]}]
 
 

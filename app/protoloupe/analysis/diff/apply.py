@@ -20,25 +20,26 @@ def copy_across(editor: Editor, target: Side, source_root: Node, source: Side) -
     with editor.transaction("Move element" if target.move else "Copy across"):
         if target.move:
             path, start, before = target.move
-            _copy(editor, editor.node(target.path), Side(path, position=before))
-            longer = editor.node(path)
+            _copy(editor, editor.node(str(target.path)), Side(path, position=before))
+            longer = editor.node(str(path))
             assert isinstance(longer, ListNode)
             editor.delete(longer.elements[start + 1 if before <= start else start])
         elif source.text is None:
-            editor.delete(target.path)
+            editor.delete(str(target.path))
         else:
             _copy(editor, paths.resolve(source_root, source.path), target)
 
 
 def _copy(editor: Editor, value: Node, target: Side) -> None:
-    node = editor.node(target.path, creating=True)
+    path = str(target.path)
+    node = editor.node(path, creating=True)
     if isinstance(value, DamageNode) or isinstance(node, DamageNode):
         raise EditError("damaged bytes cannot be copied across, only removed")
     if target.position is not None:
-        editor.run(target.path, Insert(target.position, value.payload, value.wire_type))
+        editor.run(path, Insert(target.position, value.payload, value.wire_type))
     elif isinstance(node, FieldList) and isinstance(value, FieldList):
-        bodies = value.containing_message.bodies
-        fields = [body.region.buffer.data.slice(*span) for body in bodies for span in body.ranges(value.tags)]
-        editor.run(target.path, CopyList(sum(fields, EMPTY)))
+        tables = value.containing_message.tables
+        fields = [table.region.buffer.data.slice(*span) for table in tables for span in table.ranges(value.tags)]
+        editor.run(path, CopyList(sum(fields, EMPTY)))
     else:
-        editor.run(target.path, CopyValue(value.payload, value.wire_type))
+        editor.run(path, CopyValue(value.payload, value.wire_type))

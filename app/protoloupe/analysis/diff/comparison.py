@@ -19,9 +19,12 @@ from protoloupe.analysis.diff.fingerprints import exact
 from protoloupe.errors import FormatError
 from protoloupe.index.scanners import NON_RECORD_TAG, WINDOW
 from protoloupe.schema.fields import FieldInfo
-from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode, StreamNode
+from protoloupe.tree.field_path import (
+    FieldPath,
+)
+from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, RepeatedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
@@ -75,7 +78,7 @@ class _Comparison:
             return False
         if isinstance(old, StreamNode) and isinstance(new, StreamNode) and _framing(old) != _framing(new):
             return False
-        ours, theirs = (getattr(node, "regions", [node.content] if node.content else []) for node in (old, new))
+        ours, theirs = old.regions, new.regions
         is_spread = isinstance(old, ListNode) and not old.content
         return not is_spread and len(ours) == len(theirs) and all(map(self._runs.equal, ours, theirs))
 
@@ -115,7 +118,7 @@ class _Comparison:
             if (not field.has_presence and _is_default(present, field)) or _is_blank(present):
                 yield _encoding(old, new, _presence_note(old, new))
             else:
-                yield _one_sided(present, Side((new if present is old else old).path), present is new)
+                yield _one_sided(present, Side((new if present is old else old).field_path), present is new)
 
     def _maps(self, old: MapNode, new: MapNode) -> Walk[Difference]:
         aligner = Aligner(Elements((), old.items), Elements((), new.items), self._runs)
@@ -126,7 +129,7 @@ class _Comparison:
             progress.report("Comparing", done, len(new.positions))
             was = old.positions.get(key)
             if was is None:
-                yield _one_sided(new.lookup(key), Side(old.lookup(key).path), is_added=True)
+                yield _one_sided(new.lookup(key), Side(old.lookup(key).field_path), is_added=True)
                 continue
             latest, is_reordered = was, is_reordered or was < latest
             if at not in equal or was - at != shift:
@@ -139,12 +142,12 @@ class _Comparison:
                     yield _encoding(old.lookup(key), new.lookup(key), "the entry is stored in another way")
         for key in old.positions:
             if key not in new.positions:
-                yield _one_sided(old.lookup(key), Side(new.lookup(key).path), is_added=False)
+                yield _one_sided(old.lookup(key), Side(new.lookup(key).field_path), is_added=False)
         if is_reordered:
             yield _encoding(old, new, "entries in another order")
 
     def _lists(self, old: ListNode, new: ListNode) -> Walk[Difference]:
-        scalar = old.scalar if isinstance(old, PackedNode) else old.field.scalar if old.field else None
+        scalar = old.scalar or (old.field.scalar if old.field else None)
         if scalar and scalar.is_packable:
             yield self._numbers(old, new, scalar)
         else:
@@ -159,7 +162,7 @@ class _Comparison:
             return all(difference.mark is Mark.ENCODING for difference in trial)
 
         if self._is_trial and len(ours.items) != len(theirs.items):
-            yield Difference(Mark.CHANGED, Side(""), Side(""))
+            yield Difference(Mark.CHANGED, Side(FieldPath()), Side(FieldPath()))
         aligner, finds_moves = Aligner(ours, theirs, self._runs), _may_hold_records(old)
         for step in aligner.steps((lambda *_: True) if self._is_trial else is_same, finds_moves):
             yield self._step(old, new, ours, theirs, step)
@@ -170,16 +173,16 @@ class _Comparison:
         progress.report("Comparing", step.old, len(ours.items))
         if step.places:
             old_move, new_move = (
-                ElementMove(old.path, step.old, step.places[0]),
-                ElementMove(new.path, step.new, step.places[1]),
+                ElementMove(old.field_path, step.old, step.places[0]),
+                ElementMove(new.field_path, step.new, step.places[1]),
             )
             yield moved(ours.nodes[step.old], old_move, theirs.nodes[step.new], new_move)
         if step.in_old and step.in_new:
             yield self._pair(ours.nodes[step.old], theirs.nodes[step.new])
         elif step.in_new:
-            yield _one_sided(theirs.nodes[step.new], Side(old.path, position=step.old), is_added=True)
+            yield _one_sided(theirs.nodes[step.new], Side(old.field_path, position=step.old), is_added=True)
         else:
-            yield _one_sided(ours.nodes[step.old], Side(new.path, position=step.new), is_added=False)
+            yield _one_sided(ours.nodes[step.old], Side(new.field_path, position=step.new), is_added=False)
 
     def _numbers(self, old: ListNode, new: ListNode, scalar: ScalarType) -> Walk[Difference]:
         ours, theirs = Elements.of(old), Elements.of(new)
@@ -212,8 +215,8 @@ class _Comparison:
         for one, other in zip(ours, theirs, strict=False):
             if not one.payload.equals(other.payload):
                 yield changed(one, other, self._runs)
-        yield from (_one_sided(each, Side(new.path), is_added=False) for each in ours[len(theirs) :])
-        yield from (_one_sided(each, Side(old.path), is_added=True) for each in theirs[len(ours) :])
+        yield from (_one_sided(each, Side(new.field_path), is_added=False) for each in ours[len(theirs) :])
+        yield from (_one_sided(each, Side(old.field_path), is_added=True) for each in theirs[len(ours) :])
 
     def _stream_and_message(self, old: Node, new: Node) -> Walk[Difference]:
         """A message counts as a stream of one record, and an empty file as a stream of none."""
@@ -223,9 +226,11 @@ class _Comparison:
         if is_paired:
             yield self._pair(stream.elements[0], new) if stream is old else self._pair(old, stream.elements[0])
         elif message.size:
-            yield _one_sided(message, Side("", position=0), message is new)
-        yield from (_one_sided(each, Side("", position=0), stream is new) for each in stream.elements[is_paired:])
-        yield from (_one_sided(each, Side(""), stream is new) for each in stream.damage)
+            yield _one_sided(message, Side(FieldPath(), position=0), message is new)
+        yield from (
+            _one_sided(each, Side(FieldPath(), position=0), stream is new) for each in stream.elements[is_paired:]
+        )
+        yield from (_one_sided(each, Side(FieldPath()), stream is new) for each in stream.damage)
 
 
 def _may_hold_records(node: ListNode) -> bool:
@@ -239,14 +244,14 @@ def _one_sided(node: Node, gap: Side, is_added: bool) -> Difference:
 
 
 def _encoding(old: Node, new: Node, note: str) -> Difference:
-    before, after = (Side.of(node) if node.span else Side(node.path) for node in (old, new))
+    before, after = (Side.of(node) if node.span else Side(node.field_path) for node in (old, new))
     return Difference(Mark.ENCODING, before, after, note)
 
 
 def _summary(old: ListNode, new: ListNode, unequal: int, first: list[int], largest: float) -> Difference:
     was, now = len(old.counted), len(new.counted)
     if not (was and now) and isinstance(old, RepeatedNode):
-        return _one_sided(new if now else old, Side((old if now else new).path), is_added=bool(now))
+        return _one_sided(new if now else old, Side((old if now else new).field_path), is_added=bool(now))
     notes = [f"{unequal:,} of {min(was, now):,} values changed, the first at [{first[0]}]"] if unequal else []
     notes += [f"the largest change is {largest:.6g}"] if largest else []
     notes += [f"{abs(now - was):,} {'more' if now > was else 'fewer'} values"] if was != now else []
@@ -275,7 +280,7 @@ def _framing(stream: StreamNode) -> tuple[str, ...]:
 def _are_comparable(old: Node, new: Node) -> bool:
     if type(old) is not type(new) or old.wire_type != new.wire_type:
         return False
-    if isinstance(old, MessageNode) and isinstance(new, MessageNode):
+    if isinstance(old, MessageNode):
         return (old.descriptor and old.descriptor.full_name) == (new.descriptor and new.descriptor.full_name)
     return old.type_name == new.type_name or isinstance(old, StreamNode | OccurrenceList)
 
@@ -328,7 +333,7 @@ def _shared_numbers(message: MessageNode, other: MessageNode) -> list[int]:
 
 
 def _sizes(message: MessageNode, field: FieldInfo) -> list[tuple[int, int] | None]:
-    return [body.tally[tag] for body in message.bodies for tag in field.tags if tag in body.tally]
+    return [table.tally[tag] for table in message.tables for tag in field.tags if tag in table.tally]
 
 
 def _unknown(message: MessageNode, number: int) -> Elements:
@@ -338,10 +343,10 @@ def _unknown(message: MessageNode, number: int) -> Elements:
         return Elements.of(rows[0]) if rows and isinstance(rows[0], OccurrenceList) else _elements_of(rows)
     tags = message.tags_by_number.get(number, ())
     may_stray = field.closed_values is not None or any(tag not in field.tags for tag in tags)
-    nodes = [row for row in rows if row.status is Status.UNKNOWN] if may_stray else []
+    nodes = [row for row in rows if row.status is FieldStatus.UNKNOWN] if may_stray else []
     if rows and isinstance(listed := rows[0], RepeatedNode) and len(listed.counted) < len(listed.items):
         ignored = sorted(set(range(len(listed.items))).difference(listed.counted))
-        nodes += [row for at in ignored if (row := listed.rows()[at]).status is Status.UNKNOWN]
+        nodes += [row for at in ignored if (row := listed.rows()[at]).status is FieldStatus.UNKNOWN]
     return _elements_of(sorted(nodes, key=lambda node: node.occurrence.start if node.occurrence else 0))
 
 
@@ -350,5 +355,5 @@ def _elements_of(nodes: Sequence[Node]) -> Elements:
 
 
 def _trailers(stream: StreamNode) -> list[Node]:
-    frames = stream.body.select((NON_RECORD_TAG,)) if NON_RECORD_TAG in stream.body.tally else ()
+    frames = stream.table.select((NON_RECORD_TAG,)) if NON_RECORD_TAG in stream.table.tally else ()
     return [stream.rows()[stream.row_at(frame.start) or 0] for frame in frames if frame.content.size]

@@ -9,6 +9,9 @@ from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.tensors.formats import array_at
 from protoloupe.index.regions import Region
+from protoloupe.tree.field_path import (
+    FieldPath,
+)
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_value, quoted
 from protoloupe.tree.summary import counted, summarise
@@ -31,7 +34,7 @@ class Mark(StrEnum):
 class ElementMove(NamedTuple):
     """A move of one element to another position in its list."""
 
-    list_path: str
+    list_path: FieldPath
     start: int
     before: int  # the position of the element that it would go in front of
 
@@ -39,14 +42,14 @@ class ElementMove(NamedTuple):
 class Side(NamedTuple):
     """One document's half of a difference: where the value is or would be, and its text."""
 
-    path: str  # where a list lacks the element, that of the list
+    path: FieldPath  # where a list lacks the element, that of the list
     text: str | None = None  # None where there is no value
     position: int | None = None  # that the element would have in the list
     move: ElementMove | None = None  # that would put the element where the other side has it
 
     @staticmethod
     def of(node: Node) -> Side:
-        return Side(node.path, _value(node))
+        return Side(node.field_path, _value(node))
 
 
 class Difference(NamedTuple):
@@ -62,7 +65,7 @@ class Difference(NamedTuple):
     def path(self) -> str:
         """In the new document, unless only the old one has it. A dot is the top level."""
         side = self.old if self.mark is Mark.REMOVED else self.new
-        return ".".join(filter(None, (side.path, self.name))) or "."
+        return ".".join(filter(None, (str(side.path), self.name))) or "."
 
     @property
     def values(self) -> str:
@@ -86,7 +89,8 @@ def changed(old: Node, new: Node, runs: CommonRuns) -> Difference:
         start, note = _changed_bytes(old.content, new.content, runs)
         if old.type_name == new.type_name == "string":
             before, after = (
-                Side(node.path, excerpt(node.payload, start - _BEFORE, start + _AFTER, quoted)) for node in (old, new)
+                Side(node.field_path, excerpt(node.payload, start - _BEFORE, start + _AFTER, quoted))
+                for node in (old, new)
             )
     elif before.text == after.text and old.type_name in ("float", "double"):
         note = "bits " + " became ".join(f"0x{node.payload.read()[::-1].hex()}" for node in (old, new))

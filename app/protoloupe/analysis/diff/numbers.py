@@ -62,26 +62,26 @@ def _payloads(node: ListNode, width: int | None) -> Iterator[bytes]:
     """Whole elements, end to end as a packed list has them."""
     if not node.counted:  # an absent list has no tags, and to the index no tags mean every field
         return
-    segments = [node.body] if isinstance(node, PackedNode) else node.segments if isinstance(node, RepeatedNode) else []
-    bodies = [segment for segment in segments if isinstance(segment, OccurrenceTable)]
-    if len(node.counted) == len(node.items) and len(bodies) == len(segments):
-        for body in bodies:
-            bounds = body.index.bounds
+    segments = [node.table] if isinstance(node, PackedNode) else node.segments if isinstance(node, RepeatedNode) else []
+    tables = [segment for segment in segments if isinstance(segment, OccurrenceTable)]
+    if len(node.counted) == len(node.items) and len(tables) == len(segments):
+        for table in tables:
+            bounds = table.index.bounds
             cuts = [*range(bounds[0], bounds[-1], _BATCH * width), bounds[-1]] if width else bounds
-            yield from map(body.region.buffer.data.read, cuts, cuts[1:])
-    elif len(node.counted) == len(node.items) and not bodies and isinstance(node, RepeatedNode):
-        for body in node.containing_message.bodies:
-            for block, start in enumerate(body.index.bounds[:-1]):
-                if body.index.blocks[block].count(node.tags):
-                    rows = np.frombuffer(body.index.table(block, node.tags), np.int64).reshape(-1, kernel.ROW)
-                    yield _gather(body, start, rows[:, 2], rows[:, 3])
+            yield from map(table.region.buffer.data.read, cuts, cuts[1:])
+    elif len(node.counted) == len(node.items) and not tables and isinstance(node, RepeatedNode):
+        for table in node.containing_message.tables:
+            for block, start in enumerate(table.index.bounds[:-1]):
+                if table.index.blocks[block].count(node.tags):
+                    rows = np.frombuffer(table.index.table(block, node.tags), np.int64).reshape(-1, kernel.ROW)
+                    yield _gather(table, start, rows[:, 2], rows[:, 3])
     else:
         for start in range(0, len(node.counted), 1024):
             yield b"".join([node.items[at].content.read() for at in node.counted[start : start + 1024]])
 
 
-def _gather(body: OccurrenceTable, base: int, starts: Array, ends: Array) -> bytes:
-    data = np.frombuffer(body.region.buffer.data.read(base, base + int(ends[-1])), np.uint8)
+def _gather(table: OccurrenceTable, base: int, starts: Array, ends: Array) -> bytes:
+    data = np.frombuffer(table.region.buffer.data.read(base, base + int(ends[-1])), np.uint8)
     edges = np.zeros(len(data) + 1, np.int8)
     edges[starts], edges[ends] = 1, -1
     return data[np.cumsum(edges[:-1]) > 0].tobytes()

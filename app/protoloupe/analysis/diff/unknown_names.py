@@ -8,10 +8,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import starmap
 from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.analysis.diff.differences import Difference, Mark, Side
+from protoloupe.analysis.excerpts import shortened
 from protoloupe.containers import registry
 from protoloupe.containers.encodings.text_json import NotationLayer
 from protoloupe.containers.protocols import Context
@@ -30,10 +32,18 @@ from protoloupe.notation.patch.spans import TextEntry, TextOutline
 from protoloupe.notation.patch.verify import entries_by_key
 from protoloupe.notation.text import scalars as text_values
 from protoloupe.schema.fields import ANY_TYPE
+from protoloupe.tree.field_path import (
+    FieldPath,
+    Index,
+    Key,
+    Name,
+    Step,
+)
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable, quoted
+from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec
 
 _NOTE: Final = "not in the schema"
@@ -44,11 +54,11 @@ _KEPT_TAG: Final = codec.encode_tag(UNKNOWN_NAME_NUMBER, codec.LENGTH_DELIMITED)
 class _Message(NamedTuple):
     """One side of a pair. For an absent message, `path` is that of the nearest one above it that is there."""
 
-    path: str
+    path: FieldPath
     data: bytes | None
 
 
-class _Reading(NamedTuple):
+class _Document(NamedTuple):
     messages: list[_Message]  # the document's one, or its records
     notation: NotationName
 
@@ -61,8 +71,8 @@ def compare_unknown_names(old: Node, new: Node, *, by_position: bool) -> Iterato
     ours, theirs = _read(old), _read(new)
     context = new.snapshot.decoding.context(new.descriptor or old.descriptor)
     comparison = _Comparison(context, (ours.notation, theirs.notation), by_position)
-    for pair in comparison.paired(ours.messages, theirs.messages, "", ""):
-        yield from comparison.run(root_layout(context), *pair)
+    for pair in comparison.paired(ours.messages, theirs.messages, FieldPath(), FieldPath()):
+        yield from flatten(comparison.walk(root_layout(context), *pair))
 
 
 def _messages(root: MessageNode | StreamNode) -> Iterator[tuple[MessageNode, Stack | None]]:
@@ -81,20 +91,20 @@ def _has_unknown(stack: Stack | None) -> bool:
     return stack is not None and any(isinstance(each, TextNote) and each.kind.is_left_out for each in stack.problems)
 
 
-def _read(root: MessageNode | StreamNode) -> _Reading:
+def _read(root: MessageNode | StreamNode) -> _Document:
     notation: NotationName = "text" if root.snapshot.stack.layers[-1:] == ("text",) else "json"
-    return _Reading([_with_unknown(*each) for each in _messages(root)], notation)
+    return _Document([_with_unknown(*each) for each in _messages(root)], notation)
 
 
 def _with_unknown(message: MessageNode, stack: Stack | None) -> _Message:
     if stack is None or not _has_unknown(stack):
-        return _Message(message.path, message.payload.read())
+        return _Message(message.field_path, message.payload.read())
     layer, repack = registry.find(stack.layers[-1])[0], stack.opened[-1].repack
     assert isinstance(layer, NotationLayer)
     text = repack(stack.data)
     with suppress(FormatError):  # an edit that the text cannot hold does not stop a comparison
         text = repack(message.payload)
-    return _Message(message.path, layer.read_with_unknown(text, context_of(message)))
+    return _Message(message.field_path, layer.read_with_unknown(text, context_of(message)))
 
 
 class _Comparison:
@@ -103,16 +113,13 @@ class _Comparison:
         self._notations = notations
         self._by_position = by_position
 
-    def run(self, layout: NamedLayout, old: _Message, new: _Message) -> Iterator[Difference]:
-        pending = [(layout, old, new)]
-        while pending:
-            layout, old, new = pending.pop()
-            if old.data == new.data or not any(_KEPT_TAG in (side.data or b"") for side in (old, new)):
-                continue
-            progress.report("Comparing")
-            ours, theirs = (DecodedMessage(layout, [side.data or b""]) for side in (old, new))
-            yield from _differences(old, new, *map(_unknown_values, (ours, theirs), self._notations))
-            pending += reversed(list(self._nested(layout, old, new, ours, theirs)))
+    def walk(self, layout: NamedLayout, old: _Message, new: _Message) -> Walk[Difference]:
+        if old.data == new.data or not any(_KEPT_TAG in (side.data or b"") for side in (old, new)):
+            return
+        progress.report("Comparing")
+        ours, theirs = (DecodedMessage(layout, [side.data or b""]) for side in (old, new))
+        yield from _differences(old, new, *map(_unknown_values, (ours, theirs), self._notations))
+        yield from starmap(self.walk, self._nested(layout, old, new, ours, theirs))
 
     def _nested(
         self, layout: NamedLayout, old: _Message, new: _Message, ours: DecodedMessage, theirs: DecodedMessage
@@ -129,15 +136,15 @@ class _Comparison:
                 yield from _map_values(field, old, new, before, after)
             elif field.is_repeated:
                 lists = (
-                    [_child(side, f"{field.name}[{index}]", [each]) for index, each in enumerate(payloads)]
+                    [_child(side, [each], Name(field.name), Index.of(index)) for index, each in enumerate(payloads)]
                     for side, payloads in ((old, before), (new, after))
                 )
                 yield from ((inner, *pair) for pair in self.paired(next(lists), next(lists), old.path, new.path))
             else:
-                yield inner, _child(old, field.name, before), _child(new, field.name, after)
+                yield inner, _child(old, before, Name(field.name)), _child(new, after, Name(field.name))
 
     def paired(
-        self, old: Sequence[_Message], new: Sequence[_Message], old_holder: str, new_holder: str
+        self, old: Sequence[_Message], new: Sequence[_Message], old_parent: FieldPath, new_parent: FieldPath
     ) -> Iterator[tuple[_Message, _Message]]:
         if self._by_position:
             sources = {index: index for index in range(min(len(old), len(new)))}
@@ -145,15 +152,13 @@ class _Comparison:
             staying, moved = align([each.data or b"" for each in old], [each.data or b"" for each in new], likeness)
             sources = staying | moved
         for index, element in enumerate(new):
-            yield (old[sources[index]] if index in sources else _Message(old_holder, None)), element
+            yield (old[sources[index]] if index in sources else _Message(old_parent, None)), element
         for index in sorted(set(range(len(old))).difference(sources.values())):
-            yield old[index], _Message(new_holder, None)
+            yield old[index], _Message(new_parent, None)
 
 
-def _child(containing_message: _Message, step: str, parts: Sequence[Payload]) -> _Message:
-    if not parts:
-        return _Message(containing_message.path, None)
-    return _Message(f"{containing_message.path}.{step}" if containing_message.path else step, b"".join(parts))
+def _child(parent: _Message, parts: Sequence[Payload], *steps: Step) -> _Message:
+    return _Message(parent.path / FieldPath(steps), b"".join(parts)) if parts else _Message(parent.path, None)
 
 
 def _map_values(
@@ -171,8 +176,8 @@ def _map_values(
         return [entry.last(value) if value.kind == "message" else b"", *beside]
 
     for key in ours | theirs:
-        step = f"{field.name}[{quoted(key) if isinstance(key, str) else str(key).lower()}]"
-        yield layout, _child(old, step, parts(ours.get(key))), _child(new, step, parts(theirs.get(key)))
+        steps = Name(field.name), Key(quoted(key) if isinstance(key, str) else str(key).lower())
+        yield layout, _child(old, parts(ours.get(key)), *steps), _child(new, parts(theirs.get(key)), *steps)
 
 
 def _differences(old: _Message, new: _Message, ours: dict[str, str], theirs: dict[str, str]) -> Iterator[Difference]:
@@ -180,12 +185,8 @@ def _differences(old: _Message, new: _Message, ours: dict[str, str], theirs: dic
         before, after = ours.get(name), theirs.get(name)
         if before != after:
             mark = Mark.ADDED if before is None else Mark.REMOVED if after is None else Mark.CHANGED
-            sides = Side(old.path, _shown(before)), Side(new.path, _shown(after))
-            yield Difference(mark, *sides, _NOTE, name=printable(name))
-
-
-def _shown(value: str | None) -> str | None:
-    return value and printable(value[:_LONGEST_VALUE]) + "…" * (len(value) > _LONGEST_VALUE)
+            was, now = (value and shortened(value, _LONGEST_VALUE) for value in (before, after))
+            yield Difference(mark, Side(old.path, was), Side(new.path, now), _NOTE, name=printable(name))
 
 
 def _unknown_values(level: DecodedMessage, notation: NotationName) -> dict[str, str]:
@@ -195,26 +196,24 @@ def _unknown_values(level: DecodedMessage, notation: NotationName) -> dict[str, 
     for number, _, payload in level.numbered:
         name, has_text, text = bytes(payload).decode(errors="replace").partition("\0")
         if number == UNKNOWN_NAME_NUMBER and has_text:
-            values.update(_leaves(name, TextOutline(text, notation), counts))
+            entry = TextEntry(name, 0, 0, 0, len(text))
+            values.update(flatten(_leaves(name, entry, TextOutline(text, notation), counts)))
     return values
 
 
-def _leaves(name: str, outline: TextOutline, counts: Counter[str]) -> Iterator[tuple[str, str]]:
-    pending = [(name, TextEntry(name, 0, 0, 0, len(outline.text)))]
-    while pending:
-        path, entry = pending.pop()
-        token = outline.value(entry)
-        is_list = token == "["
-        inside = outline.block(entry.value_start + 1, is_list=is_list).entries if token in ("{", "<", "[") else []
-        if is_list and inside and not outline.is_json:  # the same as its name before each item
-            pending += [(path, item) for item in reversed(inside)]
-            continue
-        counts[path] += 1
-        path += f"[{counts[path] - 1}]" if counts[path] > 1 else ""
-        if not inside:
-            yield path, _spelled(token, outline)
-        steps = [f"[{index}]" if is_list else f".{each.name}" for index, each in enumerate(inside)]
-        pending += reversed([(path + step, each) for step, each in zip(steps, inside, strict=True)])
+def _leaves(name: str, entry: TextEntry, outline: TextOutline, counts: Counter[str]) -> Walk[tuple[str, str]]:
+    token = outline.value(entry)
+    is_list = token == "["
+    inside = outline.block(entry.value_start + 1, is_list=is_list).entries if token in ("{", "<", "[") else []
+    if is_list and inside and not outline.is_json:  # the same as its name before each item
+        yield from (_leaves(name, item, outline, counts) for item in inside)
+        return
+    counts[name] += 1
+    name += f"[{counts[name] - 1}]" if counts[name] > 1 else ""
+    if not inside:
+        yield name, _spelled(token, outline)
+    for index, each in enumerate(inside):
+        yield _leaves(f"{name}[{index}]" if is_list else f"{name}.{each.name}", each, outline, counts)
 
 
 def _spelled(token: str, outline: TextOutline) -> str:

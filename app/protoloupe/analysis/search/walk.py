@@ -84,10 +84,10 @@ class Search:
         self._number_types = [name for name in _OTHER_NUMBERS if name in self.matcher.numbers]
         self._count = 0
         self._unfiltered = {
-            shape[:depth]
-            for shape, override in top.snapshot.decoding.readings.items()
+            number_path[:depth]
+            for number_path, override in top.snapshot.decoding.readings.items()
             if self.matcher.is_hidden_by(bool(override.layers))
-            for depth in range(len(shape) + 1)
+            for depth in range(len(number_path) + 1)
         }
 
     def matches(self) -> Iterator[Match]:
@@ -134,13 +134,13 @@ class Search:
 
     def _fits_around(self, node: Node) -> bool:
         """A map's key, or for hex the bytes that belong to the row and not to its payload."""
-        outline, own = node.outline, node.occurrence
-        if self._anywhere and outline:
-            prefilter, data = self.matcher.text_prefilter, outline.outer.buffer.data
-            start, end = (own.payload_start, own.payload_end) if own else (outline.end, outline.end)
+        whole, own = node.row_occurrence, node.occurrence
+        if self._anywhere and whole:
+            prefilter, data = self.matcher.text_prefilter, whole.outer.buffer.data
+            start, end = (own.payload_start, own.payload_end) if own else (whole.end, whole.end)
             return (
-                prefilter.first(data, outline.start, start) is not None
-                or prefilter.first(data, end, outline.end) is not None
+                prefilter.first(data, whole.start, start) is not None
+                or prefilter.first(data, end, whole.end) is not None
             )
         if node.entry and isinstance(node.parent, MapNode):
             return self._fits(node.entry.child(node.parent.key_field)) is not None
@@ -150,14 +150,14 @@ class Search:
         is_unfiltered = message.is_any or message.own_number_path in self._unfiltered
         prefilter = None if is_unfiltered else self.matcher.prefilter(message.descriptor)
         seen: set[int] = set()  # the numbers of lists and of split messages, which are searched whole
-        for body in message.bodies:
-            every, position, at = body.select(), 0, body.region.start
-            end = body.cut.end if body.cut else body.sound_end
-            while (hit := _next_hit(prefilter, body.region, at, end)) is not None:
+        for table in message.tables:
+            every, position, at = table.select(), 0, table.region.start
+            end = table.cut.end if table.cut else table.sound_end
+            while (hit := _next_hit(prefilter, table.region, at, end)) is not None:
                 position += count_while(lambda step: every[position + step].end <= hit, len(every) - position)  # noqa: B023
                 occurrence = every[position]
                 at, row = occurrence.end, _row_of(message, occurrence)
-                if isinstance(row, FieldList) or len(getattr(row, "parts", ())) > 1:
+                if isinstance(row, FieldList) or len(row.parts) > 1:
                     if isinstance(row, FieldList) and (span := row.span) and span.size == row.size:
                         at = span.end
                     if row.number in seen:
@@ -183,7 +183,7 @@ class Search:
             if isinstance(node, StreamNode)
             else node.containing_message and node.containing_message.descriptor
         )
-        prefilter = None if node.shape in self._unfiltered else matcher.prefilter(descriptor or None)
+        prefilter = None if node.number_path in self._unfiltered else matcher.prefilter(descriptor or None)
         items, rows, position = node.items, node.rows(), 0
         for at, end, is_plain in _stretches(node, region, prefilter):
             while (hit := _next_hit(prefilter if is_plain else None, region, at, end)) is not None:
@@ -218,7 +218,7 @@ class Search:
                 yield "string"
             elif isinstance(node, PackedNode) or len(self._query.text) >= _MIN_TELLING_TEXT:
                 yield "bytes"
-        elif sample and guess.is_message(sample, content.size) and len(node.shape) < codec.MAX_NESTING:
+        elif sample and guess.is_message(sample, content.size) and len(node.number_path) < codec.MAX_NESTING:
             yield MESSAGE
         if isinstance(node, MessageNode) and content.size > _MAX_DOUBTFUL_MESSAGE:
             wire_types = {codec.decode_tag(tag)[1] for tags in node.tags_by_number.values() for tag in tags}
@@ -247,7 +247,7 @@ def _row_of(message: MessageNode, occurrence: Occurrence) -> Node:
 
 def _lines_with_hits(stream: StreamNode, prefilter: Prefilter) -> Iterator[Occurrence]:
     """Also those that cannot be decoded in bulk."""
-    index = stream.body.index
+    index = stream.table.index
     for position, first in enumerate(index.counts_before(())[:-1]):
         progress.report("Searching", position, len(index.blocks))
         messages = stream.decoded_lines(position)
@@ -268,7 +268,7 @@ def _stretches(node: ListNode, region: Region, prefilter: Prefilter | None) -> I
     if not isinstance(node, StreamNode) or node.record_layers:
         yield region.start, region.end, not isinstance(node, StreamNode)
         return
-    index = node.body.index
+    index = node.table.index
     for position, block in enumerate(index.blocks):
         yield index.bounds[position], index.bounds[position + 1], block.rows is None
     yield index.bounds[-1], region.end, False

@@ -6,7 +6,7 @@ On the way down only the largest messages are searched, since no field is larger
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import sub
 from typing import Final, NamedTuple
 
@@ -16,8 +16,13 @@ from protoloupe.analysis.sizes.parts import Route, SizePart
 from protoloupe.errors import PathError
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Occurrence
-from protoloupe.index.scanners import Tags
+from protoloupe.index.scanners import FrameScanner, Tags
 from protoloupe.tree.ancestors import nearest_name
+from protoloupe.tree.field_path import (
+    FieldPath,
+    Name,
+    Number,
+)
 from protoloupe.tree.list_nodes import FieldList, ListNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
@@ -38,12 +43,12 @@ class _Found(NamedTuple):
 def largest_elements(top: Node, part: SizePart, limit: int) -> SizePart:
     """One of the parts that `measure(top)` gave, cut into its largest occurrences and the rest."""
     found, is_exact = _search(top, part.route, limit)
-    result = SizePart(part.name, part.path, part.size, part.count, part.type_name, route=part.route)
-    paths = [each.node.path for each in found]
-    stem = _shared_steps([*paths, part.path + "["])
+    result = SizePart(part.name, part.field_path, part.size, part.count, part.type_name, route=part.route)
+    paths = [each.node.field_path for each in found]
+    stem = _shared_steps([*paths, part.field_path])
     for (size, node, _), path in zip(found, paths, strict=True):
-        caption = nearest_name(node) or summarise(node)
-        result.children.append(SizePart(path[stem:], path, size, 1, node.type_name, "element", caption=caption))
+        name, caption = str(FieldPath(path.steps[stem:])), nearest_name(node) or summarise(node)
+        result.children.append(SizePart(name, path, size, 1, node.type_name, "element", caption=caption))
     others = part.count - len(found)
     result.add_rest(f"({others:,} more)" if others > 0 else "(unpacking)", max(result.unexplained, 0))
     result.size -= result.unexplained
@@ -75,15 +80,19 @@ def breakdown(node: Node, limit: int) -> SizePart:
         return measure(node)
     if not node.is_present:
         raise PathError(f"{node.path} is empty")
-    whole = SizePart(node.label, node.path, node.size, len(node.occurrences), node.type_name, route=(node.tags,))
+    whole = SizePart(node.label, node.field_path, node.size, len(node.occurrences), node.type_name, route=(node.tags,))
     return largest_elements(node.containing_message, whole, limit)
 
 
-def _shared_steps(paths: Sequence[str]) -> int:
-    """The length of the leading fields that all of the paths have."""
-    first, last = min(paths), max(paths)
-    shared = next((at for at, pair in enumerate(zip(first, last, strict=False)) if pair[0] != pair[1]), len(first))
-    return first.rfind(".", 0, shared) + 1
+def _shared_steps(paths: Sequence[FieldPath]) -> int:
+    """How many leading steps all the paths share, up to the field at which they part."""
+    shared = 0
+    for at, steps in enumerate(zip(*(path.steps for path in paths), strict=False)):
+        if all(isinstance(step, Name | Number) for step in steps):
+            shared = at
+        if len(set(steps)) > 1:
+            break
+    return shared
 
 
 def _search(top: Node, route: Route, limit: int) -> tuple[list[_Found], bool]:
@@ -93,40 +102,36 @@ def _search(top: Node, route: Route, limit: int) -> tuple[list[_Found], bool]:
         best: list[tuple[int, int, _Found, OccurrenceTable, int]] = []
         seen = 0
         for parent in found:
-            for body in _bodies(parent.inside):
+            for table in parent.inside.tables if isinstance(parent.inside, MessageNode | StreamNode) else ():
                 before = seen
-                for sizes in _sizes(body, tags):
+                for sizes in _sizes(table, tags):
                     if len(best) < keep or max(sizes) > best[0][0]:
                         for at, size in enumerate(sizes, seen):
                             if len(best) < keep:
-                                heapq.heappush(best, (size, -at, parent, body, at - before))
+                                heapq.heappush(best, (size, -at, parent, table, at - before))
                             elif size > best[0][0]:
-                                heapq.heapreplace(best, (size, -at, parent, body, at - before))
+                                heapq.heapreplace(best, (size, -at, parent, table, at - before))
                     seen += len(sizes)
         is_exact &= depth == len(route) or seen <= keep
         found = []
-        for size, _, parent, body, position in sorted(best, reverse=True):
+        for size, _, parent, table, position in sorted(best, reverse=True):
             progress.report("Measuring", len(found), len(best))
-            found.append(_Found(size, *_nodes(parent, body.select(tags)[position])))
+            found.append(_Found(size, *_nodes(parent, table.select(tags)[position])))
     return found, is_exact
 
 
-def _bodies(node: Node) -> Iterable[OccurrenceTable]:
-    return [node.body] if isinstance(node, StreamNode) else node.bodies if isinstance(node, MessageNode) else ()
-
-
-def _sizes(body: OccurrenceTable, tags: Tags) -> Iterator[Sequence[int]]:
+def _sizes(table: OccurrenceTable, tags: Tags) -> Iterator[Sequence[int]]:
     """Of the selected occurrences, a block at a time. Those of records are without their frames."""
-    framing = getattr(body.index.scanner, "framing", None)
-    for position, block in enumerate(body.index.blocks):
-        progress.report("Measuring", position, len(body.index.blocks))
+    framing = table.index.scanner.framing if isinstance(table.index.scanner, FrameScanner) else None
+    for position, block in enumerate(table.index.blocks):
+        progress.report("Measuring", position, len(table.index.blocks))
         if block.count(tags):
-            table = body.index.table(position, tags)
-            sizes = list(map(sub, table[3 :: kernel.ROW], table[2 if framing else 1 :: kernel.ROW]))
+            rows = table.index.table(position, tags)
+            sizes = list(map(sub, rows[3 :: kernel.ROW], rows[2 if framing else 1 :: kernel.ROW]))
             trailer_size = framing.header.trailer_size if framing and framing.header else 0
             yield [size - trailer_size for size in sizes] if trailer_size else sizes
-    if body.cut and body.cut.tag in tags:
-        yield [body.cut.content.size if framing else body.cut.end - body.cut.start]
+    if table.cut and table.cut.tag in tags:
+        yield [table.cut.content.size if framing else table.cut.end - table.cut.start]
 
 
 def _nodes(parent: _Found, occurrence: Occurrence) -> tuple[Node, Node]:

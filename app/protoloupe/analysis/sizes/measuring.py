@@ -20,6 +20,13 @@ from protoloupe.index.regions import Occurrence
 from protoloupe.index.scanners import RECORD_TAG
 from protoloupe.schema import catalogue
 from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
+from protoloupe.tree.field_path import (
+    WHOLE_LIST,
+    FieldPath,
+    Name,
+    Number,
+    Step,
+)
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, Place
@@ -43,7 +50,7 @@ class _Level:
 
     state: int
     descriptor: Descriptor | None
-    shape: NumberPath
+    number_path: NumberPath
     stream: StreamNode | None = None
     sums: dict[int, _Sum] = field(default_factory=dict)  # by tag
 
@@ -54,9 +61,9 @@ class _Sum:
 
     tags: tuple[int, ...]
     declared: FieldInfo | None
-    name: str
+    step: Step
     type_name: str
-    shape: NumberPath
+    number_path: NumberPath
     action: int = kernel.SKIP
     count: int = 0
     size: int = 0
@@ -87,7 +94,7 @@ class _Measurer:
 
     def measure(self) -> SizePart:
         top, is_root = self._top, self._top.parent is None
-        whole = _Sum((), None, top.label, top.type_name, top.shape, count=1)
+        whole = _Sum((), None, Name(top.label), top.type_name, top.number_path, count=1)
         whole.size = self._snapshot.buffer.data.size if is_root else top.size
         around = [whole]
         self._unpack(top, top.occurrence, around)
@@ -97,7 +104,7 @@ class _Measurer:
             total = self._levels[state].sums[tag]
             total.count += count
             total.size += size
-        part = _to_parts(whole, top.path, "(container)" if is_root else "(tags and lengths)")
+        part = _to_parts(whole, top.field_path, "(container)" if is_root else "(tags and lengths)")
         if self._growth or (is_root and self._snapshot.stack.transforms):
             layers = ", ".join(self._snapshot.stack.layers or top.layers) or "its containers"
             part.note = f"sizes are those of the {format_size(part.size)} of wire bytes inside {layers}"
@@ -107,9 +114,9 @@ class _Measurer:
         """Count the occurrences that the kernel leaves to Python, and give each."""
         stream = node if isinstance(node, StreamNode) else None
         level = self._level(around[-1], node.descriptor, stream)
-        room = max(codec.MAX_NESTING - len(level.shape) + bool(stream), 0)
-        for body in [node.body] if isinstance(node, StreamNode) else node.bodies:
-            for occurrence in self._walk_table.walk(body, level.state, room, _ACTIVITY):
+        room = max(codec.MAX_NESTING - len(level.number_path) + bool(stream), 0)
+        for table in node.tables:
+            for occurrence in self._walk_table.walk(table, level.state, room, _ACTIVITY):
                 yield occurrence
                 if stream and occurrence.tag != RECORD_TAG:
                     continue
@@ -120,8 +127,8 @@ class _Measurer:
                     around.append(total)
                     yield self._walk(child, around)
                     around.pop()
-            if body.damage:
-                around[-1].damage += body.region.end - body.sound_end
+            if table.damage:
+                around[-1].damage += table.region.end - table.sound_end
 
     def _look(
         self, node: MessageNode | StreamNode, occurrence: Occurrence, total: _Sum, around: list[_Sum]
@@ -174,7 +181,7 @@ class _Measurer:
         key = descriptor, bool(stream)
         if key not in owner.levels:
             state = kernel.FIRST_STATE + len(self._levels)
-            owner.levels[key] = self._levels[state] = _Level(state, descriptor, owner.shape, stream)
+            owner.levels[key] = self._levels[state] = _Level(state, descriptor, owner.number_path, stream)
         return owner.levels[key]
 
     def _sum_for(self, level: _Level, tag: int) -> _Sum:
@@ -185,24 +192,24 @@ class _Measurer:
         return level.sums[tag]
 
     def _new_record(self, level: _Level, stream: StreamNode) -> _Sum:
-        total = _Sum((RECORD_TAG,), None, "[]", stream.element_type_name, level.shape, kernel.STOP)
+        total = _Sum((RECORD_TAG,), None, WHOLE_LIST, stream.element_type_name, level.number_path, kernel.STOP)
         if not stream.record_layers:
             total.action = self._level(total, stream.descriptor).state
         return total
 
     def _new_field(self, level: _Level, tag: int) -> _Sum:
         number, wire_type = codec.decode_tag(tag)
-        shape = (*level.shape, number)
+        number_path = (*level.number_path, number)
         declared = layout_of(level.descriptor).by_number.get(number) if level.descriptor else None
-        override = self._snapshot.decoding.readings.get(shape, FieldOverride())
+        override = self._snapshot.decoding.readings.get(number_path, FieldOverride())
         if declared and tag in declared.tags:
             type_name = (
                 f"{declared.type_name}[]" if declared.is_repeated and not declared.is_map else declared.type_name
             )
-            total = _Sum(declared.tags, declared, declared.name, type_name, shape)
+            total = _Sum(declared.tags, declared, Name(declared.name), type_name, number_path)
         else:
             type_name = override.type or codec.WIRE_TYPE_NAMES[wire_type]
-            total = _Sum((tag,), None, override.name or str(number), type_name, shape)
+            total = _Sum((tag,), None, Name(override.name) if override.name else Number(number), type_name, number_path)
         if len(self._sums) < MAX_PATHS:
             self._choose_action(total, level, tag, override)
         return total
@@ -222,18 +229,15 @@ class _Measurer:
             total.action = kernel.STOP if total.is_open else kernel.SKIP
 
 
-def _to_parts(whole: _Sum, path: str, outer_name: str) -> SizePart:
-    top = SizePart(whole.name, path, whole.size, 1, whole.type_name, "element")
+def _to_parts(whole: _Sum, path: FieldPath, outer_name: str) -> SizePart:
+    top = SizePart(str(whole.step), path, whole.size, 1, whole.type_name, "element")
     pending = [(whole, top)]
     while pending:
         total, part = pending.pop()
         levels = total.levels.values()
         for inner in {inner: None for level in levels for inner in level.sums.values() if inner.count}:
-            inner_path = part.path + inner.name if inner.name == "[]" or not part.path else f"{part.path}.{inner.name}"
-            route = (*part.route, inner.tags)
-            part.children.append(
-                SizePart(inner.name, inner_path, inner.size, inner.count, inner.type_name, route=route)
-            )
+            path, route = part.field_path / inner.step, (*part.route, inner.tags)
+            part.children.append(SizePart(str(inner.step), path, inner.size, inner.count, inner.type_name, route=route))
             pending.append((inner, part.children[-1]))
         part.add_rest("(damage)", total.damage, "damage")
         if part.children or part is top:

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from protoloupe.tree.field_path import (
+    FieldPath,
+)
 from protoloupe.tree.traversal import Walk, flatten
 
 Kind = Literal["field", "element", "overhead", "damage"]
@@ -17,7 +20,7 @@ class SizePart:
     """One row of a size breakdown: a field, an element, overhead or damage, with its size in bytes."""
 
     name: str
-    path: str  # a field's has no indexes, since it stands for every element; an element's resolves
+    field_path: FieldPath  # a field's has no indexes, since it stands for every element; an element's resolves
     size: int
     count: int = 0  # of occurrences on the wire, so a packed run is one
     type_name: str = ""
@@ -40,7 +43,12 @@ class SizePart:
 
     def add_rest(self, name: str, size: int, kind: Kind = "overhead") -> None:
         if size:
-            self.children.append(SizePart(name, f"{self.path} {name}".lstrip(), size, kind=kind))
+            self.children.append(SizePart(name, self.field_path, size, kind=kind))
+
+    @property
+    def path(self) -> str:
+        """The path as it is printed. Overhead and damage follow their parent's path with their name."""
+        return str(self.field_path) if self.kind in ("field", "element") else f"{self.field_path} {self.name}".lstrip()
 
     @property
     def has_fields(self) -> bool:

@@ -12,6 +12,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
 from protoloupe.errors import EditError
+from protoloupe.schema.fields import FieldInfo
+from protoloupe.tree.field_path import (
+    FieldPath,
+    Key,
+    Name,
+    SpecialRow,
+    Step,
+)
 from protoloupe.tree.scalar_text import format_key, format_value
 from protoloupe.wire import guess
 from protoloupe.wire.scalars import ScalarType, Value
@@ -27,23 +35,33 @@ _NOT_JSON_NUMBERS: Final = ("nan", "inf", "-inf")
 class Column:
     """A table column: a path within a row. Columns form a tree that grows as rows are read, and outlives edits."""
 
-    def __init__(self, path: str = "", order: tuple[tuple[int, str], ...] = (), key: tuple[str, str] | None = None):
-        self.path = path
-        self.order = order
-        self.key = key  # the path of the outermost map on the way, and the key in it
-        self._children: dict[str, Column] = {}
+    def __init__(self, parent: Column | None = None, steps: tuple[Step, ...] = (), rank: int = 0) -> None:
+        own = FieldPath(steps)
+        self.field_path: FieldPath = parent.field_path / own if parent else own
+        self.path = str(self.field_path)
+        self.order: tuple[tuple[int, str], ...] = (*parent.order, (rank, str(own))) if parent else ()
+        # The outermost map on the way, and the key in it.
+        self.key: tuple[Column, str] | None = parent.key if parent else None
+        self._children: dict[tuple[Step, ...], Column] = {}
+        self._by_field_name: dict[str, Column] = {}  # saves making a step for each cell
 
-    def child(self, step: str, rank: int) -> Column:
-        return self._children.get(step) or self._add(step, rank, self.key)
+    def child(self, *steps: Step, rank: int) -> Column:
+        return self._children.get(steps) or self._children.setdefault(steps, Column(self, steps, rank))
+
+    def field(self, field: FieldInfo) -> Column:
+        if field.name not in self._by_field_name:
+            self._by_field_name[field.name] = self.child(Name(field.name), rank=field.number)
+        return self._by_field_name[field.name]
 
     def entry(self, key: Value) -> Column:
-        step = f"[{format_key(key)}]"
-        rank = key if isinstance(key, int) else 0
-        return self._children.get(step) or self._add(step, rank, self.key or (self.path, str(key)))
+        column = self.child(Key.of(key), rank=key if isinstance(key, int) else 0)
+        column.key = column.key or (self, str(key))
+        return column
 
-    def _add(self, step: str, rank: int, key: tuple[str, str] | None) -> Column:
-        column = Column(join_path(self.path, step), (*self.order, (rank, step)), key)
-        return self._children.setdefault(step, column)
+    @property
+    def is_special(self) -> bool:
+        """Whether it shows no field, but a row's damage or its key in a map."""
+        return bool(self.field_path) and isinstance(self.field_path.steps[0], SpecialRow)
 
 
 class Cell(NamedTuple):
@@ -70,10 +88,6 @@ class Cell(NamedTuple):
 
 
 Row = dict[Column, Cell]
-
-
-def join_path(stem: str, rest: str) -> str:
-    return f"{stem}.{rest}" if stem and rest[:1] not in ("", "[") else stem + rest
 
 
 def kind_of(scalar: ScalarType, enum_type: EnumDescriptor | None) -> Kind:
@@ -105,8 +119,8 @@ def split_list(text: str, is_text: bool) -> list[str]:
 def titles(columns: Sequence[Column]) -> list[str]:
     """Their paths; but where every column lies in one map, as the features of a tf.Example do, its keys."""
     keys = [column.key for column in columns if column.key]
-    others = [column.path for column in columns if not column.key]
-    if len({stem for stem, _ in keys}) != 1 or any(not path.startswith("!") for path in others):
+    others = [column for column in columns if not column.key]
+    if len({stem for stem, _ in keys}) != 1 or not all(column.is_special for column in others):
         return [column.path or "value" for column in columns]
-    uses = Counter([*others, *(key for _, key in keys)])
+    uses = Counter([*(column.path for column in others), *(key for _, key in keys)])
     return [each.key[1] if each.key and each.key[1] and uses[each.key[1]] == 1 else each.path for each in columns]

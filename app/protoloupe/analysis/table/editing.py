@@ -10,6 +10,10 @@ from protoloupe.analysis.table.table import Table
 from protoloupe.editing.commands import Delete
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError
+from protoloupe.tree.field_path import (
+    APPEND,
+    WHOLE_LIST,
+)
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.summary import counted
@@ -33,7 +37,7 @@ def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str
     paths = [element.path for element in node.elements]
     with editor.transaction(f"Set {node.label}"):
         for at, each in enumerate(texts):
-            editor.set(paths[at] if at < len(paths) else node.path.removesuffix("[]") + "[+]", each)
+            editor.set(paths[at] if at < len(paths) else str(node.field_path.without_last(WHOLE_LIST) / APPEND), each)
         for path in reversed(paths[len(texts) :]):
             editor.delete(path)
 

@@ -17,11 +17,14 @@ from protoloupe.analysis.table.cells import Cell, Column, Row, titles
 from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.analysis.table.table import Table, filled_columns, in_order
 from protoloupe.errors import FileError, LimitError
+from protoloupe.tree.field_path import (
+    SpecialRow,
+)
 from protoloupe.tree.scalar_text import format_key
 
 MAX_CSV_COLUMNS: Final = 16_384  # as many as a spreadsheet takes
-KEY: Final = "!key"
 
+_KEY: Final = SpecialRow("key")
 _FORMULA: Final = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _ROWS_IN_CHUNK: Final = 64
 
@@ -82,7 +85,7 @@ def _rows(table: Table, max_cells: int) -> Iterator[Row]:
         row = read_row(node, table.top, limits)
         if (key := node.place.key) is not None:
             is_text = isinstance(key, str)
-            row[table.top.child(KEY, -1)] = Cell(str(key), "text") if is_text else Cell(format_key(key), "number")
+            row[table.top.child(_KEY, rank=-1)] = Cell(str(key), "text") if is_text else Cell(format_key(key), "number")
         yield row
 
 

@@ -18,9 +18,15 @@ from protoloupe import progress
 from protoloupe.analysis.table.cells import Cell, Column, Row, kind_of, value_text
 from protoloupe.schema import catalogue
 from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
+from protoloupe.tree.field_path import (
+    DAMAGE,
+    WHOLE_LIST,
+    FieldPath,
+    Index,
+)
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.summary import summarise
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec
@@ -29,7 +35,6 @@ from protoloupe.wire.scalars import ScalarType
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
-DAMAGE: Final = "!damage"
 _RUNTIME_MAX_SIZE: Final = 1 << 16
 
 
@@ -64,7 +69,7 @@ def from_tree(top_node: Node, top: Column, limits: RowLimits) -> Row:
     def visit(node: Node, column: Column) -> Walk[Node]:
         yield node
         if isinstance(node, DamageNode):
-            row[top.child(DAMAGE, codec.MAX_FIELD_NUMBER + 1)] = Cell(node.cause, "damage", is_cut=True)
+            row[top.child(DAMAGE, rank=codec.MAX_FIELD_NUMBER + 1)] = Cell(node.cause, "damage", is_cut=True)
         elif isinstance(node, ScalarNode):
             is_cut = node.payload.size > limits.value_size
             text = summarise(node) if is_cut else value_text(node.value, node.scalar, node.enum_type)
@@ -90,13 +95,16 @@ def _fields(message: MessageNode, column: Column) -> Iterator[tuple[Node, Column
     for node in message.rows():
         if isinstance(node, DamageNode):
             yield node, column
-        elif node.status is not Status.OVERRIDDEN:
-            yield node, column.child(node.place.step.removesuffix("[]"), node.number)
+        elif node.status is not FieldStatus.OVERRIDDEN:
+            yield node, column.child(*FieldPath(node.place.steps).without_last(WHOLE_LIST).steps, rank=node.number)
 
 
 def _elements(items: ListNode, column: Column, elements: Sequence[Node]) -> Iterator[tuple[Node, Column]]:
     for index, node in enumerate(elements):
-        yield node, column.child(f"[{index}]", index) if node.place.key is None else column.entry(node.place.key)
+        yield (
+            node,
+            column.child(Index.of(index), rank=index) if node.place.key is None else column.entry(node.place.key),
+        )
     yield from ((damage, column) for damage in items.damage)
 
 
@@ -120,7 +128,7 @@ def _list_cell(items: ListNode, limits: RowLimits) -> Cell | None:
 
 def _add_defaults(row: Row, column: Column, descriptor: Descriptor | None) -> None:
     for field, cell in _defaults(descriptor) if descriptor else ():
-        row[column.child(field.name, field.number)] = cell
+        row[column.field(field)] = cell
 
 
 @functools.lru_cache(maxsize=1024)
@@ -167,7 +175,7 @@ def _from_runtime(descriptor: Descriptor, data: bytes, top: Column, limits: RowL
         by_number = layout_of(message_type).by_number
         for declared, value in message.ListFields():
             field = by_number[declared.number]
-            inner = column.child(field.name, field.number)
+            inner = column.field(field)
             if not field.is_repeated:
                 add(value, field, inner)
             elif field.is_map and field.message_type:
@@ -176,7 +184,9 @@ def _from_runtime(descriptor: Descriptor, data: bytes, top: Column, limits: RowL
                         raise _NeedsTheTree
                     add(value[key], layout_of(field.message_type).by_number[2], inner.entry(key))
             elif not field.scalar:
-                pending += [(each, field.message_type, inner.child(f"[{at}]", at)) for at, each in enumerate(value)]
+                pending += [
+                    (each, field.message_type, inner.child(Index.of(at), rank=at)) for at, each in enumerate(value)
+                ]
             elif len(value) > limits.values:
                 raise _NeedsTheTree
             else:

@@ -8,11 +8,14 @@ from collections.abc import Iterable
 from typing import Final
 
 from protoloupe import progress
-from protoloupe.analysis.table.cells import Column, Row, join_path
+from protoloupe.analysis.table.cells import Column, Row
 from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.errors import PathError
 from protoloupe.tree import paths
 from protoloupe.tree.ancestors import row_above
+from protoloupe.tree.field_path import (
+    FieldPath,
+)
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
@@ -48,24 +51,26 @@ class Table:
 
     def cell_node(self, index: int, column: Column) -> Node:
         """Absent where the row lacks the field."""
-        node = paths.resolve(self.node.snapshot.root, join_path(self.elements[index].path, column.path), creating=True)
+        node = paths.resolve(
+            self.node.snapshot.root, self.elements[index].field_path / column.field_path, creating=True
+        )
         if not node.field and not node.place.is_single and node.containing_message:
             rows = node.containing_message.rows_of(node.number)  # a bare number names only the last occurrence
             return rows[0] if rows and isinstance(rows[0], OccurrenceList) else node
         return node
 
-    def position_of(self, node: Node) -> tuple[int, str] | None:
+    def position_of(self, node: Node) -> tuple[int, FieldPath] | None:
         """The row that a node lies in, and its path within that row."""
         element: Node | None = node
         while element and (above := row_above(element)) and above.path != self.node.path:
             element = above
-        if not element or not element.parent or not element.outline:
+        if not element or not element.parent or not element.row_occurrence:
             return None
-        position = self.node.row_at(element.outline.start)
+        position = self.node.row_at(element.row_occurrence.start)
         counted = self.node.counted
         if position is None or (index := bisect_left(counted, position)) == len(counted) or counted[index] != position:
             return None
-        return index, node.path.removeprefix(element.path).removeprefix(".")
+        return index, node.field_path.relative_to(element.field_path)
 
 
 def filled_columns(row: Row) -> list[Column]:

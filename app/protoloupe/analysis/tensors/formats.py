@@ -1,16 +1,22 @@
-"""Which messages are tensors, and where they keep their shape, type and data: the catalogue's `[[tensor]]` tables.
+"""Find tensors in the tree, by the catalogue's `[[tensor]]` tables.
 
-A route is field names with dots between. It fans out over a list of messages, and `arg[name=shape]` takes the
-elements whose `name` is "shape".
+A route in such a table is a path of names and selectors, such as `arg[name=shape].ints`. It passes through every
+element of a list of messages.
 """
 
 from __future__ import annotations
 
+import functools
 from collections import deque
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.schema import catalogue
 from protoloupe.tree.ancestors import row_above
+from protoloupe.tree.field_path import (
+    FieldPath,
+    Selector,
+    unquoted,
+)
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
@@ -22,6 +28,7 @@ if TYPE_CHECKING:
 
 MAX_RANK: Final = 64
 _ROWS_SEARCHED: Final = 64
+_parsed: Final = functools.cache(FieldPath.parse)
 
 
 def format_of(node: Node) -> TensorFormat | None:
@@ -31,25 +38,32 @@ def format_of(node: Node) -> TensorFormat | None:
     return found if found and (not found.requires or follow(node, found.requires)) else None
 
 
-def follow(message: MessageNode, route: str) -> list[Node]:
-    """The nodes at a route, absent ones too."""
-    nodes: list[Node] = [message]
-    for step in route.split(".") if route else ():
-        name, _, condition = step.removesuffix("]").partition("[")
-        key, _, wanted = condition.partition("=")
-        fields = [found for node in _spread(nodes) if isinstance(node, MessageNode) and (found := node.get(name))]
-        nodes = [each for each in _spread(fields) if values(each, key) == [wanted]] if condition else fields
-    return nodes if route else []
+def follow(message: Node, route: str | FieldPath) -> list[Node]:
+    """The nodes at a route, absent ones too. An empty route leads to none."""
+    nodes = [message] if route else []
+    for step in _parsed(route).steps:
+        nodes = _spread(nodes)
+        if isinstance(step, Selector):
+            nodes = [node for node in nodes if values(node, step.field) == [unquoted(step.literal)]]
+        else:
+            nodes = [found for node in nodes if isinstance(node, MessageNode) and (found := node.get(str(step)))]
+    return nodes
 
 
-def values(message: Node, route: str) -> list[object]:
+def values(message: Node, route: str | FieldPath) -> list[object]:
     """The values at a route, with defaults for absent fields. A long list is cut after MAX_RANK and one more."""
-    nodes = _spread(follow(message, route)) if isinstance(message, MessageNode) else []
-    return [node.value for node in nodes if isinstance(node, ScalarNode)]
+    return [node.value for node in _spread(follow(message, route)) if isinstance(node, ScalarNode)]
 
 
-def is_set(message: MessageNode, route: str) -> bool:
+def is_set(message: Node, route: str) -> bool:
     return any(node.value if isinstance(node, ScalarNode) else node.is_present for node in follow(message, route))
+
+
+def has_first_field(message: Node, route: str) -> bool:
+    """Whether the field that a route starts with is present, in an element that its selector takes if it has one."""
+    steps = _parsed(route).steps[:2]
+    start = FieldPath(steps if isinstance(steps[-1], Selector) else steps[:1])
+    return any(node.is_present for node in follow(message, start))
 
 
 def _spread(nodes: list[Node]) -> list[Node]:
@@ -84,7 +98,7 @@ def is_tensor_data(node: Node) -> bool:
         return True
     inside = [node]
     while around := inside[-1].parent:
-        if (described := format_of(around)) and isinstance(around, MessageNode):
+        if described := format_of(around):
             stores = {_field_place(each) for route in described.data for each in follow(around, route)}
             if not stores.isdisjoint(map(_field_place, inside)):
                 return True
@@ -92,9 +106,9 @@ def is_tensor_data(node: Node) -> bool:
     return False
 
 
-def _field_place(node: Node) -> tuple[str | None, int]:
+def _field_place(node: Node) -> tuple[FieldPath | None, int]:
     """The same for every occurrence of a field, overridden ones too."""
-    return node.containing_message.path if node.containing_message else None, node.number
+    return node.containing_message.field_path if node.containing_message else None, node.number
 
 
 def array_at(node: Node) -> Node | None:

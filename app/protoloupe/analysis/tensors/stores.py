@@ -86,9 +86,9 @@ class _Run:
 class _IndexedRun(_Run):
     """Packed varints, where `tags` is empty."""
 
-    def __init__(self, number_codec: NumberCodec, body: OccurrenceTable, tags: Tags, first: int, count: int) -> None:
-        super().__init__(number_codec, body.region, count)
-        self._index, self._tags, self._first = body.index, tags, first
+    def __init__(self, number_codec: NumberCodec, table: OccurrenceTable, tags: Tags, first: int, count: int) -> None:
+        super().__init__(number_codec, table.region, count)
+        self._index, self._tags, self._first = table.index, tags, first
 
     def read(self, start: int, stop: int) -> Iterator[Array]:
         for _, data, starts, ends in self._spans(start, stop):
@@ -158,26 +158,27 @@ class Store:
     def _find_runs(self) -> Iterator[_Run]:
         node = self.node
         if self.is_bytes:
-            yield from [_Run(self.number_codec, node.content, node.content.size)] if node.content else ()
+            if node.content:
+                yield _Run(self.number_codec, node.content, node.content.size)
         elif isinstance(node, PackedNode):
-            yield self._packed_run(node.body)
+            yield self._packed_run(node.table)
         elif isinstance(node, FieldList) and node.is_present:
             tags = (node.field.tag,) if isinstance(node, RepeatedNode) else node.tags
-            bodies, taken = node.containing_message.bodies, 0
-            before = list(accumulate((body.index.counts_before(tags)[-1] for body in bodies), initial=0))
+            tables, taken = node.containing_message.tables, 0
+            before = list(accumulate((table.index.counts_before(tags)[-1] for table in tables), initial=0))
             for segment in node.segments if isinstance(node, RepeatedNode) else [node.occurrences]:
                 if isinstance(segment, OccurrenceTable):
                     yield self._packed_run(segment)
                     continue
                 for at, first, last in _overlaps(before, taken, taken + len(segment)):
-                    yield _UnpackedRun(self.number_codec, bodies[at], tags, first, last - first)
+                    yield _UnpackedRun(self.number_codec, tables[at], tags, first, last - first)
                 taken += len(segment)
 
-    def _packed_run(self, body: OccurrenceTable) -> _Run:
-        count = body.index.counts_before(())[-1]
+    def _packed_run(self, table: OccurrenceTable) -> _Run:
+        count = table.index.counts_before(())[-1]
         if self.number_codec.is_varint:
-            return _IndexedRun(self.number_codec, body, (), 0, count)
-        return _Run(self.number_codec, body.region, count)
+            return _IndexedRun(self.number_codec, table, (), 0, count)
+        return _Run(self.number_codec, table.region, count)
 
 
 def _overlaps(before: Sequence[int], start: int, stop: int) -> Iterator[tuple[int, int, int]]:

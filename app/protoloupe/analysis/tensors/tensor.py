@@ -1,4 +1,4 @@
-"""A tensor: stored numbers with an element type and a shape, in row-major order.
+"""Open a node as a tensor, from its format's description or the user's choice of type and shape.
 
 Data that lies elsewhere, or does not match its shape, is no error: the tensor says so in `problem`, and shows as a
 flat list whatever is there.
@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,6 @@ from protoloupe.errors import FormatError, PathError
 from protoloupe.schema.format_file import TensorFormat
 from protoloupe.tree.ancestors import nearest_name, row_above
 from protoloupe.tree.list_nodes import ListNode, PackedNode
-from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted
@@ -32,7 +31,7 @@ Dims = tuple[int, ...]
 
 
 class TensorOverride(NamedTuple):
-    """What the user asked for, in place of what the file says."""
+    """An element type and a shape that the user chose, in place of what the file says."""
 
     type_name: str | None = None
     shape: Dims | None = None  # one dimension may be -1, for "as many as it takes"
@@ -40,6 +39,8 @@ class TensorOverride(NamedTuple):
 
 @dataclass(frozen=True)
 class Tensor:
+    """An n-dimensional array over a field's stored numbers, in row-major order."""
+
     node: Node  # the tensor message, or the bare list or bytes
     name: str
     store: Store | None
@@ -104,59 +105,79 @@ def open_tensor(chosen: Node, choice: TensorOverride | None = None) -> Tensor:
     node = formats.array_at(chosen)
     if node is None:
         raise PathError(f"{chosen.path or 'the top level'} is not a tensor, a list of numbers or a bytes field")
-    if (described := formats.format_of(node)) and isinstance(node, MessageNode):
+    if described := formats.format_of(node):
         return _open_described(node, described, chosen, choice)
     is_guess = isinstance(node, PackedNode) and node.is_guess
     store = Store(node, as_bytes=is_guess and choice.type_name is not None)
-    return _fitted(
-        node, nearest_name(node), store, _coding(store, choice.type_name, packs_bits=store.is_bytes), choice.shape
-    )
+    flat = _flat(node, nearest_name(node), store, _coding(store, choice.type_name, packs_bits=store.is_bytes))
+    return _reshaped(flat, flat.shape if choice.shape is None else _completed(choice.shape, flat.size))
 
 
-def _open_described(message: MessageNode, described: TensorFormat, chosen: Node, choice: TensorOverride) -> Tensor:
-    name = printable(next(map(str, formats.values(message, described.name)), "")[:200]) or nearest_name(message)
+def _open_described(message: Node, described: TensorFormat, chosen: Node, choice: TensorOverride) -> Tensor:
+    shape = _declared_shape(message, described) if choice.shape is None else choice.shape
+    flat = _open_flat(message, described, _find_store(message, described, chosen), shape, choice.type_name)
+    if flat.problem:
+        return flat
+    store = flat.store
+    if choice.shape is not None:
+        shape = _completed(shape, flat.size)
+    elif choice.type_name and store and flat.coding.units_for(math.prod(shape)) != store.count:
+        return _reshaped(flat, flat.shape)
+    note = "is column-major, so its dimensions are shown in reverse" if described.column_major and shape[1:] else ""
+    may_repeat = described.repeats_last and choice == TensorOverride() and not (store and store.is_bytes)
+    return _reshaped(flat, shape, may_repeat, note)
+
+
+def _find_store(message: Node, described: TensorFormat, chosen: Node) -> Store | None:
+    """The data field that was chosen, else the first that is not empty."""
     fields = [field for route in described.data for field in formats.follow(message, route)]
     filled = [field for field in fields if (field.is_present if isinstance(field, ListNode) else field.payload.size)]
     asked = [field for field in filled if field.path in (chosen.path, chosen.parent and chosen.parent.path)]
-    store = Store((asked or filled)[0]) if filled else None
+    return Store((asked or filled)[0]) if filled else None
+
+
+def _open_flat(
+    message: Node, described: TensorFormat, store: Store | None, shape: Dims, chosen_type: str | None
+) -> Tensor:
+    """The elements in one dimension, with any reason why they cannot be read as the message declares."""
+    name = printable(next(map(str, formats.values(message, described.name)), "")[:200]) or nearest_name(message)
     code = next(map(str, formats.values(message, described.type)), None)
-    type_name = choice.type_name or described.types.get(code or "")
-    shape = _declared_shape(message, described) if choice.shape is None else choice.shape
-    declared = f"{type_name or 'tensor'} {format_shape(shape)}"
+    type_name = chosen_type or described.types.get(code or "")
     problem = ""
     if formats.is_set(message, described.elsewhere):
-        places = formats.values(message, described.location)
-        where = quoted(str(places[0])[:200]) if places and places[0] else "another file"
-        problem, store = f"the data of this {declared} is stored elsewhere, in {where}", None
-    elif type_name is not None and type_name not in ELEMENT_TYPES and not choice.type_name:
+        declared = f"{type_name or 'tensor'} {format_shape(shape)}"
+        problem, store = f"the data of this {declared} is stored elsewhere, in {_location(message, described)}", None
+    elif not chosen_type and type_name and type_name not in ELEMENT_TYPES:
         problem, store, type_name = f"this tensor holds {type_name}, not numbers", None, None
-    elif not choice.type_name:
-        reasons = [reason for route, reason in described.unreadable.items() if formats.is_set(message, route)]
-        if reasons or (code is not None and type_name is None):
-            reason = reasons[0] if reasons else f"of an element type that is not known ({code})"
-            problem, type_name = f"this tensor is {reason}; what it stores is shown as it lies", None
+    elif not chosen_type and (reason := _why_unreadable(message, described, code)):
+        problem, type_name = f"this tensor is {reason}; what it stores is shown as it lies", None
     try:
         coding = _coding(store, type_name, described.packs_bits)
-        if store and not store.is_bytes and not choice.type_name and not coding.is_usual:
+        if store and not store.is_bytes and not chosen_type and not coding.is_usual:
             raise FormatError(f"{type_name} is not stored in {store.node.label}")
     except FormatError as error:
-        if choice.type_name:
+        if chosen_type:
             raise
         problem, coding = f"the data does not match its type: {error}", _coding(store, None, False)
-    if problem:
-        count = coding.elements_in(store.count) if store else 0
-        return Tensor(message, name, store, coding, (count,), count, problem)
-    note = "is column-major, so its dimensions are shown in reverse" if described.column_major and shape[1:] else ""
-    if choice.type_name and choice.shape is None and store and coding.units_for(math.prod(shape)) != store.count:
-        return _fitted(message, name, store, coding, None)
-    may_repeat = described.repeats_last and choice == TensorOverride() and not (store and store.is_bytes)
-    return _fitted(message, name, store, coding, shape, may_repeat, choice.shape is not None, note)
+    return _flat(message, name, store, coding, problem)
 
 
-def _declared_shape(message: MessageNode, described: TensorFormat) -> Dims:
+def _location(message: Node, described: TensorFormat) -> str:
+    places = formats.values(message, described.location)
+    return quoted(str(places[0])[:200]) if places and places[0] else "another file"
+
+
+def _why_unreadable(message: Node, described: TensorFormat, code: str | None) -> str:
+    for route, reason in described.unreadable.items():
+        if formats.is_set(message, route):
+            return reason
+    return "" if code is None or code in described.types else f"of an element type that is not known ({code})"
+
+
+def _declared_shape(message: Node, described: TensorFormat) -> Dims:
     """From the first of the format's ways that the message uses. Where it uses none, it is a scalar."""
     for routes in map(str.split, described.shape):
-        if any(node.is_present for route in routes for node in formats.follow(message, route.partition(".")[0])):
+        if any(formats.has_first_field(message, route) for route in routes):
             dims = [size for route in routes for size in formats.values(message, route) if isinstance(size, int)]
             return tuple(dims[::-1] if described.column_major else dims)
     return ()
@@ -167,38 +188,31 @@ def _coding(store: Store | None, type_name: str | None, packs_bits: bool) -> Cod
     return Coding(unit, element_type(type_name or unit.name), not store or store.is_bytes, packs_bits)
 
 
-def _fitted(
-    node: Node,
-    name: str,
-    store: Store | None,
-    coding: Coding,
-    shape: Dims | None,
-    may_repeat: bool = False,
-    is_chosen: bool = True,
-    note: str = "",
-) -> Tensor:
+def _flat(node: Node, name: str, store: Store | None, coding: Coding, problem: str = "") -> Tensor:
+    count = coding.elements_in(store.count) if store else 0
+    return Tensor(node, name, store, coding, (count,), count, problem)
+
+
+def _completed(shape: Dims, count: int) -> Dims:
+    """The shape with its -1 worked out, if the count allows that."""
+    if -1 in shape and (known := -math.prod(shape)) and count % known == 0:
+        return tuple(count // known if size == -1 else size for size in shape)
+    return shape
+
+
+def _reshaped(flat: Tensor, shape: Dims, may_repeat: bool = False, note: str = "") -> Tensor:
+    """The tensor in this shape; or still flat, with a problem, where its data does not fit that."""
+    store, coding, count, size = flat.store, flat.coding, flat.size, math.prod(shape)
     units = store.count if store else 0
-    count = coding.elements_in(units)
-    shape = (count,) if shape is None else shape
-    if is_chosen and -1 in shape and (known := -math.prod(shape)) and count % known == 0:
-        shape = tuple(count // known if size == -1 else size for size in shape)
-    size = math.prod(shape)
     is_valid = min(shape, default=0) >= 0 and len(shape) <= MAX_RANK and size < 1 << 63
-    damage = [
-        each
-        for containing_message in (node, store and store.node)
-        for each in getattr(containing_message, "damage", ())
-    ]
+    damage = [*flat.node.damage, *(store.node.damage if store else ())]
     problem = f"the data is damaged: {damage[0].cause}" if damage else ""
     if is_valid and coding.units_for(size) == units:
-        return Tensor(node, name, store, coding, shape, size, problem, note)
+        return replace(flat, shape=shape, stored=size, problem=problem, note=note)
     if is_valid and may_repeat and count < size and not damage:
         rest = "the last of which fills the rest" if count else "so every element is zero"
-        return Tensor(node, name, store, coding, shape, count, note=f"stores {counted(count, 'value')}, {rest}")
+        return replace(flat, shape=shape, note=f"stores {counted(count, 'value')}, {rest}")
     noun, wanted = "byte" if not store or store.is_bytes else "number", f"{coding.element.name} {format_shape(shape)}"
-    if not units:
-        mismatch = f"this {wanted} holds no data"
-    else:
-        needs = f"needs {counted(coding.units_for(size), noun)}" if is_valid else "fits no data"
-        mismatch = f"the data does not match its shape: {wanted} {needs}, and the field holds {counted(units, noun)}"
-    return Tensor(node, name, store, coding, (count,), count, problem or mismatch)
+    needs = f"needs {counted(coding.units_for(size), noun)}" if is_valid else "fits no data"
+    mismatch = f"the data does not match its shape: {wanted} {needs}, and the field holds {counted(units, noun)}"
+    return replace(flat, problem=problem or (mismatch if units else f"this {wanted} holds no data"))

@@ -17,6 +17,7 @@ from protoloupe.document.document import Document
 from protoloupe.errors import EditError, PathError
 from protoloupe.storage.saving import write_file
 from protoloupe.tree import paths
+from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
@@ -194,21 +195,19 @@ class TablePane(FollowingPane):
         elif self.isVisible() and self.path is None:
             self.show_list_at(node)
 
-    def _move_to(self, position: tuple[int, str] | None) -> None:
+    def _move_to(self, position: tuple[int, FieldPath] | None) -> None:
         if not position:
             return
         row, inner = position
         current = self.sheet.currentIndex()
-        known = [column.path for column in self.model.shown]
+        known = [column.field_path for column in self.model.shown]
         column = max(current.column(), 0)
         if inner:
-            near = (at for at, path in enumerate(known) if _is_within(path, inner) or _is_within(inner, path))
+            near = (
+                at for at, path in enumerate(known) if path and (path.starts_with(inner) or inner.starts_with(path))
+            )
             column = known.index(inner) if inner in known else next(near, column)
         if (row, column) != (current.row(), current.column()):
             self._is_following = True
             self.sheet.go_to(row, column)
             self._is_following = False
-
-
-def _is_within(inner: str, outer: str) -> bool:
-    return inner.startswith((f"{outer}.", f"{outer}["))
