@@ -9,11 +9,12 @@ from typing import Any, Final, cast
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from protoloupe.ui.core.jobs import Jobs
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.widgets.controls import plain_tip, sentence
+from protoloupe.ui.widgets.text_list import RowTable
 
 MAX_ROWS: Final = 100_000
 _REFRESH_MS: Final = 40
@@ -135,28 +136,16 @@ class ResultsModel(QAbstractTableModel):
         return self._columns[section].title if is_title else None
 
 
-class ResultsView(QTableView):
+class ResultsView(RowTable):
     """The view of a `ResultsModel`, with one current row."""
 
     chosen = Signal(object)  # the row that became current, or was clicked again
 
     def __init__(self, name: str) -> None:
-        super().__init__(showGrid=False, wordWrap=False)
+        super().__init__(name, row_padding=6)
         self.results = ResultsModel(self)
         self.setModel(self.results)
-        self.setAccessibleName(name)
         self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
-        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setMinimumSectionSize(0)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.selectionModel().selectionChanged.connect(self._announce)
         self.clicked.connect(self._announce)
 

@@ -40,32 +40,38 @@ class _Texts(QAbstractTableModel):
         return self._titles[section] if is_title else None
 
 
-class Listing(QTableView):
+class RowTable(QTableView):
+    """A table view with no grid, in which one whole row is selected at a time."""
+
+    def __init__(self, name: str, row_padding: int) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAccessibleName(name)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(0)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + row_padding)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setHighlightSections(False)
+        header.setStretchLastSection(True)
+
+
+class Listing(RowTable):
     """A read-only table of plain texts."""
 
     chosen = Signal(int)  # the user moved to this row, or clicked it
 
     def __init__(self, name: str, columns: dict[str, int], when_empty: str) -> None:
         """`columns` gives each title its width in digits. The last takes what is left."""
-        super().__init__()
+        super().__init__(name, row_padding=7)
         self.when_empty = when_empty
         self._texts = _Texts(list(columns), self)
         self.setModel(self._texts)
-        self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
-        header = self.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        header.setHighlightSections(False)
-        header.setStretchLastSection(True)
         for column, digits in enumerate(columns.values()):
-            header.resizeSection(column, digits * self.fontMetrics().horizontalAdvance("0"))
+            self.setColumnWidth(column, digits * self.fontMetrics().horizontalAdvance("0"))
         self.clicked.connect(lambda index: self.chosen.emit(index.row()))
         self.show_rows(())
 
