@@ -92,6 +92,7 @@ def test_damage_gives_a_result_or_an_error_for_the_user(name, context, draw):
     for _ in range(draw.draw(st.integers(0, 3))):
         damaged[draw.draw(st.integers(0, len(damaged) - 1))] = draw.draw(st.integers(0, 255))
     data = Rope(bytes(damaged[: len(damaged) - draw.draw(st.integers(0, len(damaged)))]))
+    assert all(0 <= each.container.score(data) <= 1 for each in registry.CONTAINERS)  # detection would hide a fault
     for layers in ([layer], None):
         try:
             stack = identify(data, context, layers=layers).stack

@@ -99,7 +99,7 @@ def test_json_lines_are_frames_that_stay_on_their_lines():
     opened = second.wrapper.unwrap(data.slice(19), context("Two"))
     assert opened.repack(Rope(b"\x1a\x02\x08\x01")).read() == b'{"child": {"id": 1}}'
     assert lines.envelope(data, b"", b"\r\n") == (b"", b"\r\n")
-    assert lines.new_record(Rope(b"\x1a\x00"), context("Two")).read() == b'{"child": {}}\n'
+    assert lines.wrap(Rope(b"\x1a\x00"), context("Two")).read() == b'{"child": {}}\n'
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
 
 from protoloupe.containers.traits import SIGNATURE_SIZE
@@ -54,6 +55,11 @@ class Unwrapped:
     lasting_name: str = ""  # set where the layer's name as given would no longer fit once `data` changes size
     mend: Callable[[Rope], Rope] | None = None  # for a repair, where `repack` keeps the layer's own damage
     stated_types: Callable[[], Sequence[Descriptor]] | None = None  # those that the layer's header may mean
+
+    @staticmethod
+    def of_range(data: Rope, start: int, end: int, note: str) -> Unwrapped:
+        """The layer whose content is just a range of the outer bytes."""
+        return Unwrapped(data.slice(start, end), partial(data.replace, start, end), note=note, within=(start, end))
 
     def inside(self, enclose: Callable[[Rope, Rope], Rope]) -> Unwrapped:
         """The same layer within more bytes, which `enclose` writes from the edited data and its packed form."""
@@ -160,7 +166,7 @@ class Framing(Container, ABC):
         """What is wrong with a frame that could be read, such as its checksum."""
         return None
 
-    def new_record(self, message: Rope, context: Context) -> Rope:
+    def wrap(self, message: Rope, context: Context) -> Rope:
         """A whole new frame that holds the message."""
         head, tail = self.envelope(message, None, None)
         return Rope(head) + message + Rope(tail)

@@ -19,17 +19,15 @@ _TEXT_SUFFIXES: Final = (".txtpb", ".pbtxt", ".prototxt", ".textproto")
 
 # Of two that score the same, detection takes the earlier.
 CONTAINERS: Final = [
-    Traits("gzip", Kind.COMPRESSION, "gzip", ".compression.gzip:Gzip", suffixes=(".gz",), signatures=(b"\x1f\x8b",)),
+    Traits("gzip", Kind.COMPRESSION, "gzip", ".compression.gzip:Gzip", (".gz",), signatures=(b"\x1f\x8b",)),
     Traits("zlib", Kind.COMPRESSION, "zlib", ".compression.zlib:Zlib"),
-    Traits(
-        "zstd", Kind.COMPRESSION, "Zstandard", ".compression.zstd:Zstd", suffixes=(".zst",), signatures=_ZSTD_FRAMES
-    ),
-    Traits("zip", Kind.ARCHIVE, "zip archive", ".zip:Zip", suffixes=(".zip",), signatures=(b"PK\3\4",)),
+    Traits("zstd", Kind.COMPRESSION, "Zstandard", ".compression.zstd:Zstd", (".zst",), signatures=_ZSTD_FRAMES),
+    Traits("zip", Kind.ARCHIVE, "zip archive", ".zip:Zip", (".zip",), signatures=(b"PK\3\4",)),
     Traits("tfrecord", Kind.FRAMING, "TFRecord", ".framings.tfrecord:TFRecord"),
     Traits("osm", Kind.FRAMING, "OpenStreetMap PBF", ".framings.osm:Osm", signatures=(b"\0\0",)),
     Traits("grpc", Kind.FRAMING, "gRPC frames", ".framings.grpc:Grpc"),
-    Traits("u32be", Kind.FRAMING, "4-byte lengths, big-endian", ".framings.u32:U32", ("big",)),
-    Traits("u32le", Kind.FRAMING, "4-byte lengths, little-endian", ".framings.u32:U32", ("little",)),
+    Traits("u32be", Kind.FRAMING, "4-byte lengths, big-endian", ".framings.u32:U32", arguments=("big",)),
+    Traits("u32le", Kind.FRAMING, "4-byte lengths, little-endian", ".framings.u32:U32", arguments=("little",)),
     Traits("delimited", Kind.FRAMING, "varint lengths", ".framings.delimited:Delimited"),
     Traits("confluent", Kind.HEADER, "Confluent's Kafka header", ".headers.confluent:Confluent", signatures=(b"\0",)),
     Traits("slice", Kind.RANGE, "a range of bytes", ".headers.slice:ByteRange", stands_alone=False),
@@ -38,20 +36,12 @@ CONTAINERS: Final = [
     Traits(
         "decimal", Kind.ENCODING, "decimal", ".encodings.decimal:Decimal", is_number_list=True, is_seldom_chance=True
     ),
-    Traits("base64", Kind.ENCODING, "Base64", ".encodings.base64:Base64", suffixes=(".b64",)),
+    Traits("base64", Kind.ENCODING, "Base64", ".encodings.base64:Base64", (".b64",)),
     Traits(
-        "jsonl",
-        Kind.FRAMING,
-        "JSON Lines",
-        ".framings.jsonl:JsonLines",
-        suffixes=(".jsonl",),
-        notation="json",
-        has_lines=True,
+        "jsonl", Kind.FRAMING, "JSON Lines", ".framings.jsonl:JsonLines", (".jsonl",), notation="json", has_lines=True
     ),
-    Traits("json", Kind.NOTATION, "JSON", ".encodings.text_json:JsonLayer", suffixes=(".json",), notation="json"),
-    Traits(
-        "text", Kind.NOTATION, "text format", ".encodings.text_json:TextLayer", suffixes=_TEXT_SUFFIXES, notation="text"
-    ),
+    Traits("json", Kind.NOTATION, "JSON", ".encodings.text_json:JsonLayer", (".json",), notation="json"),
+    Traits("text", Kind.NOTATION, "text format", ".encodings.text_json:TextLayer", _TEXT_SUFFIXES, notation="text"),
 ]
 DEFAULT_FRAMING: Final = "delimited"  # for a stream that is written as binary
 USUAL_STACKS: Final = ("base64, grpc",)  # gRPC-web's text form

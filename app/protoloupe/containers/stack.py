@@ -93,10 +93,7 @@ def wrap_message(message: Rope, layers: Sequence[str], context: Context) -> Rope
     """Write new layers, outermost first, around one message. A framing makes it a stream of one record."""
     for layer in reversed(layers):
         container, argument = registry.find(layer)
-        inner = replace(context, argument=argument)
-        message = (
-            container.new_record(message, inner) if isinstance(container, Framing) else container.wrap(message, inner)
-        )
+        message = container.wrap(message, replace(context, argument=argument))
     return message
 
 

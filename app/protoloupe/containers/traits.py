@@ -39,9 +39,9 @@ class ContainerTraits:
     kind: ContainerKind
     title: str
     class_path: str  # "module:Class", where a module that starts with a dot is in this package
-    arguments: tuple[object, ...] = ()  # for the class
     suffixes: tuple[str, ...] = ()  # of file names; Export proposes the first
     signatures: tuple[bytes, ...] = ()  # if given, data that starts with none of them is ruled out with no import
+    arguments: tuple[object, ...] = ()  # for the class
     notation: NotationName | None = None  # where it spells fields by their names
     has_lines: bool = False  # a framing whose records are lines of text
     stands_alone: bool = True  # can be written around any message, with no argument and no other layer

@@ -33,6 +33,8 @@ _FLOATS: Final = (Field.TYPE_FLOAT, Field.TYPE_DOUBLE)
 
 
 class Fit(NamedTuple):
+    """The evidence for and against one message type."""
+
     matched: int  # distinct fields
     total: int
     support: float  # over every path, so that types compare on the same ground
@@ -67,7 +69,7 @@ class _Level:
 
 
 class Fitter:
-    """Types that share a part share the work for it."""
+    """Fits message types to one sample. Types that share a part share the work for it."""
 
     def __init__(self, root: Shape) -> None:
         self._root = root
@@ -133,7 +135,8 @@ def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
         else:
             if weight > _FAINT:
                 weight += _gap_bonus(previous, number)
-            weight += _FAINT * member.is_required
+            if member.is_required:
+                weight += _FAINT
             level.matches[member] = weight
             level.support += weight
             if member.message_type:
@@ -145,35 +148,33 @@ def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
         if len(tags) > 1 and any(len(tags & present) > 1 for present in shape.tag_sets):
             level.miss(oneof, _CONFLICT)
     if shape.tag_sets and level.support >= level.against:
-        numbers = {codec.decode_tag(tag)[0] for tag in shape.fields}
-        for member in descriptor.fields:
-            if member.is_required and member.number not in numbers:
-                level.miss(member, _CONFLICT / 2)
+        for member in _missing_required(descriptor, shape):
+            level.miss(member, _CONFLICT / 2)
     return level
+
+
+def _missing_required(descriptor: Descriptor, shape: Shape) -> list[Field]:
+    numbers = {codec.decode_tag(tag)[0] for tag in shape.fields}
+    return [member for member in descriptor.fields if member.is_required and member.number not in numbers]
 
 
 def _weigh(member: Field, seen: Seen) -> float:
     """Above 0 for a match."""
     kind = member.type
     wire_type = WIRE_TYPES[kind]
-    is_repeated = member.is_repeated
-    if seen.wire_type != wire_type:
-        if not can_pack(wire_type, is_repeated) or seen.wire_type != codec.LENGTH_DELIMITED:
-            return _CONFLICT
-    elif kind == Field.TYPE_ENUM and member.enum_type:
-        values = member.enum_type.values_by_number
-        known = [_signed(number) in values for number in seen.numbers if _is_int32(number)]
-        if len(known) < len(seen.numbers) or (seen.is_repeated and not is_repeated):
-            return _CONFLICT
-        return 0.8 if all(known) else _FAINT if any(known) else _DOUBT
-    if seen.is_repeated and not is_repeated:
+    is_packed = seen.wire_type == codec.LENGTH_DELIMITED and can_pack(wire_type, member.is_repeated)
+    if (seen.wire_type != wire_type and not is_packed) or (seen.is_repeated and not member.is_repeated):
         return _CONFLICT
-    weight = seen.weights.get(kind)
-    if weight is None:
-        weight = seen.weights[kind] = (_weigh_value if seen.wire_type == wire_type else _weigh_packed)(kind, seen)
-    if weight > _FAINT and is_repeated and wire_type == codec.VARINT and member.is_packed and not seen.wire_type:
-        return _FAINT  # valid, but its writers pack it
-    return weight
+    if member.enum_type and not is_packed:
+        if not all(map(_is_int32, seen.numbers)):
+            return _CONFLICT
+        known = [_signed(number) in member.enum_type.values_by_number for number in seen.numbers]
+        return 0.8 if all(known) else _FAINT if any(known) else _DOUBT
+    if kind not in seen.weights:
+        seen.weights[kind] = _weigh_packed(kind, seen) if is_packed else _weigh_value(kind, seen)
+    if member.is_repeated and member.is_packed and seen.wire_type == codec.VARINT:
+        return min(seen.weights[kind], _FAINT)  # valid, but its writers pack it
+    return seen.weights[kind]
 
 
 def _weigh_value(kind: int, seen: Seen) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import islice
 from math import log2
@@ -53,36 +53,35 @@ class Verdict:
 
 def judge(stack: Stack, context: Context, *, type_fits: bool, is_container_chosen: bool) -> Verdict:
     """`context.message_type` is the type that the user chose, if any. Reads a bounded sample."""
-    recognition, cause = _recognise(stack, context, type_fits, is_container_chosen)
+    verdict = Verdict(type_fits=type_fits, is_container_chosen=is_container_chosen)
+    if type_fits and stack.framing and stack.framing.score(stack.content) >= 1:
+        return verdict
+    sample = Sample(stack, context)
+    if sample.text:
+        return verdict
+    messages = [each.rope or Rope(each.head) for each in sample.messages]
+    parses = _parses(stack, messages)
+    cause = _other_format(stack, parses, is_container_chosen) or ""
+    recognition = Recognition.OTHER_FORMAT if cause else _recognise(stack, context, verdict, messages, parses)
     if recognition is Recognition.UNRECOGNISED:
         cause = likely_cause(stack.content) or "no known type fits, and too little of the data reads as protobuf"
     if cause and (member := archive_member(stack)):
         cause = f"in the zip member {member!r}, {cause}"
-    return Verdict(recognition, cause, type_fits, is_container_chosen)
+    return replace(verdict, recognition=recognition, cause=cause)
 
 
-def _recognise(stack: Stack, context: Context, type_fits: bool, is_chosen: bool) -> tuple[Recognition, str]:
-    content, framing = stack.content, stack.framing
-    if type_fits and framing and framing.score(content) >= 1:
-        return Recognition.PROTOBUF, ""
-    sample = Sample(stack, context)
-    if sample.text:
-        return Recognition.PROTOBUF, ""
-    messages = [each.rope or Rope(each.head) for each in sample.messages]
-    parses = _parses(stack, messages)
-    if named := _other_format(stack, parses, is_chosen):
-        return Recognition.OTHER_FORMAT, named
-
+def _recognise(stack: Stack, context: Context, known: Verdict, messages: list[Rope], parses: bool) -> Recognition:
+    """How sure it is that data in no other known format is protobuf."""
     is_in_archive = bool(archive_member(stack))
     is_text = all(map(evidence.could_be_text, messages))
     if parses and not any(problem.is_damage for problem in stack.problems):
-        is_chance = is_in_archive and is_text and not context.message_type and content.read(0, 1) != b"\n"
-        return Recognition.UNRECOGNISED if is_chance and not type_fits else Recognition.PROTOBUF, ""
+        is_chance = is_in_archive and is_text and not context.message_type and stack.content.read(0, 1) != b"\n"
+        return Recognition.UNRECOGNISED if is_chance and not known.type_fits else Recognition.PROTOBUF
+    if context.message_type and known.type_fits:
+        return Recognition.PROTOBUF
     bits = 0.0 if is_text else _weigh(messages)  # text would count as strings
-    is_on_users_word = bool(context.message_type) or (is_chosen and not is_in_archive)
-    if context.message_type and type_fits:
-        return Recognition.PROTOBUF, ""
-    return _by_evidence(bits, content.size, type_fits, parses, is_on_users_word), ""
+    is_on_users_word = bool(context.message_type) or (known.is_container_chosen and not is_in_archive)
+    return _by_evidence(bits, stack.content.size, known.type_fits, parses, is_on_users_word)
 
 
 def _other_format(stack: Stack, parses: bool, is_chosen: bool) -> str | None:

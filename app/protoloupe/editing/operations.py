@@ -155,8 +155,8 @@ def _new_record(stream: StreamNode, message: Rope) -> Rope:
     context = stream.snapshot.decoding.context(stream.descriptor, stream.number_path)
     if stream.spelling and (model := _first_line(stream)):
         line = model.repack(wrap_message(message, stream.record_layers[1:], context))
-        return stream.framing.new_record(line, context)
-    return stream.framing.new_record(wrap_message(message, stream.record_layers, context), context)
+        return stream.framing.wrap(line, context)
+    return stream.framing.wrap(wrap_message(message, stream.record_layers, context), context)
 
 
 def _first_line(stream: StreamNode) -> Unwrapped | None:

@@ -92,7 +92,7 @@ def _has_unknown(stack: Stack | None) -> bool:
 
 
 def _read(root: MessageNode | StreamNode) -> _Document:
-    notation: NotationName = "text" if root.snapshot.stack.layers[-1:] == ("text",) else "json"
+    notation = registry.notation_of(root.snapshot.stack.layers) or "json"
     return _Document([_with_unknown(*each) for each in _messages(root)], notation)
 
 

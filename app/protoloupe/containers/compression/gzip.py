@@ -1,6 +1,5 @@
 """gzip. A save keeps the header (name, time, comment, system) and the level that it states."""
 
-import struct
 import zlib
 from collections.abc import Iterator
 from typing import Final
@@ -10,6 +9,7 @@ from protoloupe.storage.rope import Rope
 
 _NEW_HEADER: Final = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _HAS_CRC, _HAS_EXTRA, _HAS_NAME, _HAS_COMMENT = 2, 4, 8, 16
+_GZIP_WINDOW: Final = 16 + zlib.MAX_WBITS
 _LEVELS: Final = {2: 9, 4: 1}
 
 
@@ -20,21 +20,13 @@ class Gzip(Compression):
         return head.startswith(_NEW_HEADER[:3])
 
     def decoder(self) -> Decoder:
-        return Inflater(16 + zlib.MAX_WBITS)
+        return Inflater(_GZIP_WINDOW)
 
     def encode(self, data: Rope, old: Rope | None) -> Iterator[bytes]:
         header = _NEW_HEADER if old is None else _reusable_header(old.read(0, 128 << 10))
-        crc = 0
-
-        def checksummed() -> Iterator[bytes]:
-            nonlocal crc
-            for chunk in packing_chunks(data):
-                crc = zlib.crc32(chunk, crc)
-                yield chunk
-
-        yield header
-        yield from deflate(checksummed(), _LEVELS.get(header[8], 6), -zlib.MAX_WBITS)
-        yield struct.pack("<II", crc, data.size & 0xFFFFFFFF)
+        member = deflate(packing_chunks(data), _LEVELS.get(header[8], 6), _GZIP_WINDOW)
+        yield header + next(filter(None, member))[len(_NEW_HEADER) :]  # in place of the header that zlib writes
+        yield from member
 
 
 def _reusable_header(member: bytes) -> bytes:

@@ -17,6 +17,10 @@ BOMS: Final = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LIST_CLOSING: Final = " \t\r\n,;]})>\"'"
 
 
+def bom_of(data: Rope) -> bytes:
+    return next(filter(data.read(0, 3).startswith, BOMS), b"")
+
+
 def text_sample(data: Rope) -> str:
     """The start of the text, or nothing if the data is not text."""
     try:
@@ -40,8 +44,7 @@ def read_text(data: Rope, layer: str) -> Iterator[str]:
 
 def write_text(parts: Iterable[str], like: Rope) -> Rope:
     """In the encoding of the old text, with its byte order mark."""
-    head = like.read(0, 3)
-    bom = next((bom for bom in BOMS if head.startswith(bom)), b"")
+    bom = bom_of(like)
     encoding = webencodings.decode(bom, "utf-8")[1]
     return Rope.from_chunks(chain([bom], webencodings.iter_encode(parts, encoding)))
 

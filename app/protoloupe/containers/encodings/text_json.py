@@ -12,10 +12,12 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Final
 
+import webencodings
+
+from protoloupe.containers.encodings.charset import BOMS, bom_of
 from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
 from protoloupe.errors import FormatError, LimitError
-from protoloupe.notation import SAMPLE_SIZE, reader_class, write_message
-from protoloupe.notation import sample_text as sample_text
+from protoloupe.notation import SAMPLE_SIZE, reader_class, sample_text, write_message
 from protoloupe.notation.context import TITLES, NotationName
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import faults
@@ -27,7 +29,6 @@ if TYPE_CHECKING:
 
 MAX_TEXT_SIZE: Final = 100_000_000
 
-_BOMS: Final = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Comments, a Markdown fence or an array around the object. These fit well enough for the reader to say what is wrong.
 _NEARLY_JSON: Final = r"(?>(?:(?://|#|```)[^\r\n]*+|/\*[\s\S]*?\*/|\[)\s*+)*+"
 _ONLY_COMMENTS: Final = r"(?>\s*+#[^\r\n\x00-\x08]*+)++\s*+"  # an empty message, as when its last field is deleted
@@ -36,7 +37,7 @@ _CONTROL_CHARACTERS: Final = r"[\x00-\x08\x0e-\x1f]"
 
 def may_be_text(data: Rope) -> bool:
     head = data.read(0, 256)
-    if head.startswith(_BOMS):
+    if head.startswith(BOMS):
         return True
     if not head or re.search(_CONTROL_CHARACTERS.encode(), head):
         return False
@@ -45,8 +46,6 @@ def may_be_text(data: Rope) -> bool:
 
 
 def _decode(data: Rope, notation: NotationName) -> tuple[str, codecs.CodecInfo]:
-    import webencodings
-
     try:
         text, encoding = webencodings.decode(data.read(), "utf-8", errors="strict")
     except UnicodeDecodeError as error:
@@ -74,7 +73,7 @@ class NotationLayer(Wrapper):
         text, encoding = _decode(data, notation)
         reader = reader_class(notation)(text, context, is_strict=False)
         wire, notes = reader.read(), reader.notes()
-        bom = next((bom for bom in _BOMS if data.read(0, 3).startswith(bom)), b"")
+        bom = bom_of(data)
 
         def repack(edited: Rope) -> Rope:
             from protoloupe.notation.patch.patcher import patch_text

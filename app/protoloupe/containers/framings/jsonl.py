@@ -11,9 +11,10 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
-from protoloupe.containers.encodings.text_json import JsonLayer, sample_text
+from protoloupe.containers.encodings.text_json import JsonLayer
 from protoloupe.containers.protocols import Context, Frame, Framing, Unwrapped
 from protoloupe.errors import FormatError
+from protoloupe.notation import sample_text
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault
 
@@ -55,7 +56,7 @@ class JsonLines(Framing):
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         return old_head or b"", b"\n" if old_tail is None else old_tail
 
-    def new_record(self, message: Rope, context: Context) -> Rope:
+    def wrap(self, message: Rope, context: Context) -> Rope:
         return _RECORD.wrap(message, context) + Rope(b"\n")
 
     def recode(self, data: Rope) -> Unwrapped | None:

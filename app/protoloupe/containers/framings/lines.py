@@ -15,7 +15,6 @@ from protoloupe.containers import registry
 from protoloupe.containers.encodings import charset
 from protoloupe.containers.encodings.hex import dumps
 from protoloupe.containers.framings import frames
-from protoloupe.containers.headers.base import unwrap_range
 from protoloupe.containers.probe import Soundness, examine
 from protoloupe.containers.protocols import Context, Frame, Framing, Spelling, Unwrapped
 from protoloupe.containers.traits import ContainerKind, ContainerTraits
@@ -74,7 +73,7 @@ class Lines(Framing):
         """The text in UTF-8, where it has a BOM. That belongs to no line, so it stays whichever is deleted."""
         head = data.read(0, 3)
         if head == codecs.BOM_UTF8:
-            return unwrap_range(data, len(head), data.size, "UTF-8 with a BOM")
+            return Unwrapped.of_range(data, len(head), data.size, "UTF-8 with a BOM")
         if not head.startswith(charset.BOMS):
             return None
         recoded = Rope.from_chunks(text.encode() for text in charset.read_text(data, self.name))

@@ -95,7 +95,7 @@ class Osm(Framing):
         header = _with_number(old_head[4:] if old_head else _new_header(b"OSMData"), _DATASIZE, payload.size)
         return len(header).to_bytes(4, "big") + header, b""
 
-    def new_record(self, message: Rope, context: Context) -> Rope:
+    def wrap(self, message: Rope, context: Context) -> Rope:
         is_header = context.message_type is not None and context.message_type.full_name == _HEADER_BLOCK
         blob = _BLOB.wrap(message, context)
         model = bytes(4) + _new_header(b"OSMHeader") if is_header else None

@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Final
 
-from protoloupe.containers.headers.base import unwrap_range
 from protoloupe.containers.probe import Soundness, examine
 from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
 from protoloupe.errors import FormatError
@@ -40,7 +39,8 @@ class Confluent(Wrapper):
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         schema_id, indexes, size = _read_header(data)
         note = f"schema id {schema_id}, message index {'.'.join(map(str, indexes))}"
-        return replace(unwrap_range(data, size, data.size, note), stated_types=partial(_types_at, indexes, context))
+        message = Unwrapped.of_range(data, size, data.size, note)
+        return replace(message, stated_types=partial(_types_at, indexes, context))
 
     def wrap(self, data: Rope, context: Context) -> Rope:
         schema_id = context.argument.strip() or "1"

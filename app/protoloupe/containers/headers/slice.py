@@ -7,7 +7,6 @@ import re
 from dataclasses import replace
 from typing import Final
 
-from protoloupe.containers.headers.base import unwrap_range
 from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
@@ -25,7 +24,7 @@ class ByteRange(Wrapper):
         start, end = (_offset(text, data.size) for text in match.groups())
         if not 0 <= start <= end <= data.size:
             raise FormatError(f"slice:{context.argument} is not a range within the {data.size:,} bytes of the data")
-        unwrapped = unwrap_range(data, start, end, f"bytes {start:,} to {end:,} of {data.size:,}")
+        unwrapped = Unwrapped.of_range(data, start, end, f"bytes {start:,} to {end:,} of {data.size:,}")
         return replace(unwrapped, lasting_name=slice_layer(start, end, data.size))
 
     def wrap(self, data: Rope, context: Context) -> Rope:
