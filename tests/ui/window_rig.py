@@ -10,7 +10,7 @@ import threading
 from contextlib import contextmanager
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer
+from PySide6.QtCore import QDeadlineTimer, QEvent, QModelIndex, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
@@ -90,8 +90,11 @@ class WindowRig:
         self.until(window.isActiveWindow)
 
     def until(self, is_done):
+        """Polls each millisecond: `qtbot.waitUntil` sleeps for ten, which is longer than most jobs take."""
+        deadline = QDeadlineTimer(PATIENCE_MS)
         while not (QApplication.processEvents() or is_done()):
-            self.qtbot.waitUntil(lambda: bool(is_done()), timeout=PATIENCE_MS)
+            assert not deadline.hasExpired(), "timed out"
+            self.qtbot.wait(1)
 
     def settle(self):
         def is_idle():
