@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from protoloupe.ui.core.action import Action, always, on_session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.tree.branches import RowOptions
+from protoloupe.ui.features.tree.view import Tree
 from protoloupe.ui.shell.document_tab import DocumentTab, full_tab, stored_row_options
 from protoloupe.ui.widgets.app_style import apply_theme
 
@@ -51,6 +52,10 @@ def _pane(name: str, keys: str, pane: Callable[[DocumentTab], QWidget]) -> Actio
     return Action(f"view.{name.lower()}", "View", 30, f"&{name}", _on_tab(show), (keys,))
 
 
+def _tree_action(name: str, title: str, keys: str, run: Callable[[Tree], object]) -> Action:
+    return Action(f"view.{name}", "View", 20, title, _on_tab(lambda tab: run(tab.tree)), (keys,), needs_tree_focus=True)
+
+
 def _next_problem(tab: DocumentTab) -> None:
     tab.problems.go_to_next()
     tab.setFocus()
@@ -69,24 +74,8 @@ def _has_tabs(workspace: Workspace) -> bool:
 ACTIONS: Final = (
     _row_option("wire_order", "&Wire Order", "Ctrl+Shift+W", lambda row_options: row_options.wire_order),
     _row_option("absent_fields", "&Absent Fields", "Ctrl+Shift+A", lambda row_options: row_options.shows_absent),
-    Action(
-        "view.expand",
-        "View",
-        20,
-        "&Expand Below",
-        _on_tab(lambda tab: tab.tree.expand_below()),
-        ("Ctrl+Right",),
-        needs_tree_focus=True,
-    ),
-    Action(
-        "view.collapse",
-        "View",
-        20,
-        "C&ollapse All",
-        _on_tab(lambda tab: tab.tree.collapse_all()),
-        ("Ctrl+Left",),
-        needs_tree_focus=True,
-    ),
+    _tree_action("expand", "&Expand Below", "Ctrl+Right", Tree.expand_below),
+    _tree_action("collapse", "C&ollapse All", "Ctrl+Left", Tree.collapse_all),
     _pane("Bytes", "Ctrl+1", lambda tab: tab.hex),
     _pane("Problems", "Ctrl+2", lambda tab: tab.problems),
     _pane("Changes", "Ctrl+3", lambda tab: tab.changes),

@@ -106,9 +106,9 @@ def test_the_keyboard_alone_copies_a_match_replaces_and_returns_to_the_tree(qtbo
 
 
 def test_a_slow_regular_expression_is_stopped(qtbot, rig, monkeypatch):
-    attempts, attempt = [], regexes._patiently
+    attempts, attempt = [], regexes._with_growing_timeout
     monkeypatch.setattr(regexes, "_TIMEOUTS", itertools.repeat(0.01))  # so that only Stop can end it
-    monkeypatch.setattr(regexes, "_patiently", lambda work: attempts.append(work) or attempt(work))
+    monkeypatch.setattr(regexes, "_with_growing_timeout", lambda work: attempts.append(work) or attempt(work))
     rig.open(three(word="a" * 80 + "!"), "kitchen.Three")
     box = find_box(rig.workspace)
     pane = box.pane()
