@@ -1,12 +1,13 @@
 """Diff: the differences between two documents, by the values that Google's runtime would read."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from protoloupe.analysis.diff import comparison
 from protoloupe.analysis.diff.apply import copy_across
-from protoloupe.analysis.diff.common_type import read_alike
 from protoloupe.analysis.diff.differences import Difference, Mark, Side
 from protoloupe.containers.protocols import TextNotation
+from protoloupe.document.document import Document
 from protoloupe.tree.nodes import Node
 
 __all__ = ["Difference", "Mark", "Side", "compare", "copy_across", "read_alike"]
@@ -22,6 +23,14 @@ def compare(old: Node, new: Node) -> Iterator[Difference]:
         from protoloupe.analysis.diff.unknown_names import compare_unknown_names  # on first use: it loads the readers
 
         yield from compare_unknown_names(old, new, by_position=not differs)
+
+
+def read_alike(model: Document, other: Document) -> None:
+    """Read the other document as the model's type; or the model as the other's, where only that one has a type."""
+    if not model.message_type:
+        model, other = other, model
+    if model.message_type and model.message_type is not other.message_type:
+        other.reread(replace(model.options, type_name=model.message_type.full_name, layers=other.options.layers))
 
 
 def _is_whole_text(node: Node) -> bool:

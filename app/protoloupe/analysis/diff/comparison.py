@@ -28,7 +28,6 @@ from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
-from protoloupe.wire.scalars import ScalarType
 
 MAX_LISTED_NUMBERS: Final = 20  # more differences than this, in a long list of numbers, become one summary
 LONG_LIST: Final = 100
@@ -149,7 +148,7 @@ class _Comparison:
     def _lists(self, old: ListNode, new: ListNode) -> Walk[Difference]:
         scalar = old.scalar or (old.field.scalar if old.field else None)
         if scalar and scalar.is_packable:
-            yield self._numbers(old, new, scalar)
+            yield self._numbers(old, new)
         else:
             yield self._elements(old, new, Elements.of(old), Elements.of(new))
         if isinstance(old, StreamNode) and isinstance(new, StreamNode) and _framing(old)[0] == _framing(new)[0]:
@@ -184,7 +183,7 @@ class _Comparison:
         else:
             yield _one_sided(ours.nodes[step.old], Side(new.field_path, position=step.new), is_added=False)
 
-    def _numbers(self, old: ListNode, new: ListNode, scalar: ScalarType) -> Walk[Difference]:
+    def _numbers(self, old: ListNode, new: ListNode) -> Walk[Difference]:
         ours, theirs = Elements.of(old), Elements.of(new)
 
         def is_same(was: int, at: int) -> bool:
@@ -197,9 +196,9 @@ class _Comparison:
             elif ours.items[step.old].content.size != theirs.items[step.new].content.size:
                 is_padded = True
             if is_long and (len(real) > MAX_LISTED_NUMBERS or done > _MAX_NUMBER_STEPS):
-                from protoloupe.analysis.diff.numbers import tally
+                from protoloupe.analysis.diff.numbers import compare_lists
 
-                unequal, first, largest = tally(old, new, scalar, MAX_LISTED_NUMBERS)
+                unequal, first, largest = compare_lists(old, new, MAX_LISTED_NUMBERS)
                 real = [AlignmentStep(at, at) for at in first]
                 if unequal > len(first) or len(ours.items) != len(theirs.items):
                     yield _summary(old, new, unequal, first, largest)

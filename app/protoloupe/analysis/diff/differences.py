@@ -121,10 +121,10 @@ def _changed_tensor(old: Node, new: Node, runs: CommonRuns) -> str:
         return ""
     if not 0 < old.content.size == new.content.size or array_at(old) in (None, old):
         return ""
-    from protoloupe.analysis.diff.tensors import changed_elements
+    from protoloupe.analysis.diff.numbers import describe_tensor_change
 
     start, tail = _equal_ends(old.content, new.content, runs)
-    return changed_elements(old, new, start, old.content.size - tail)
+    return describe_tensor_change(old, new, start, old.content.size - tail)
 
 
 def _changed_bytes(old: Region, new: Region, runs: CommonRuns) -> tuple[int, str]:

@@ -1,93 +1,91 @@
-"""Compare two long lists of numbers position by position with numpy, whether packed or not."""
+"""Compare long lists of numbers and tensors position by position, with numpy."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from protoloupe import progress
 from protoloupe.analysis.tensors.elements import Array
-from protoloupe.analysis.tensors.varints import decode_varints
-from protoloupe.index.occurrence_table import OccurrenceTable
-from protoloupe.tree.list_nodes import ListNode, PackedNode, RepeatedNode
-from protoloupe.wire import codec, kernel
-from protoloupe.wire.scalars import ScalarType
+from protoloupe.analysis.tensors.stores import Fetch, Store
+from protoloupe.analysis.tensors.tensor import Tensor, open_tensor
+from protoloupe.errors import ProtoloupeError
+from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.nodes import Node
 
-_BATCH: Final = 1 << 16
+_BATCH: Final = 1 << 18
 
 
 class NumberChanges(NamedTuple):
-    """A summary of the changes between two lists of numbers."""
+    """A summary of the changes between two sequences of numbers."""
 
-    unequal: int  # among the positions that both lists have
+    unequal: int  # among the positions that both have
     first: list[int]  # the first few of those
-    largest: float  # of the finite changes to floats
+    largest: float  # of the finite changes
 
 
-def tally(old: ListNode, new: ListNode, scalar: ScalarType, listed: int) -> NumberChanges:
-    ours, theirs = _batches(old, scalar), _batches(new, scalar)
-    one: Array | None = np.empty(0)
-    other: Array | None = np.empty(0)
-    done, unequal, largest, first = 0, 0, 0.0, list[int]()
-    while one is not None and other is not None:
-        progress.report("Comparing", done, len(old.counted))
-        size = min(len(one), len(other))
-        at = np.flatnonzero(one[:size] != other[:size])
-        first += (at[: listed - len(first)] + done).tolist()
-        if len(at) and scalar.limits is None and scalar.wire_type != codec.VARINT:
-            kind = f"<f{one.itemsize}"
-            largest = max(largest, largest_change(one[at].view(kind), other[at].view(kind)))
-        done, unequal = done + size, unequal + len(at)
-        one = one[size:] if size < len(one) else next(ours, None)
-        other = other[size:] if size < len(other) else next(theirs, None)
+def compare_lists(old: ListNode, new: ListNode, listed: int) -> NumberChanges:
+    """Whether packed or not. The largest change is given only for floats."""
+    ours, theirs = Store(old), Store(new)
+    shared = range(min(len(old.counted), len(new.counted)))
+    changes = _compare(_elements(old, ours), _elements(new, theirs), shared, ours.dtype, listed)
+    return changes if ours.dtype.kind == "f" else changes._replace(largest=0.0)
+
+
+def _elements(node: ListNode, store: Store) -> Fetch:
+    """The store's numbers, without those that a closed enum does not know."""
+
+    def read_counted(start: int, stop: int) -> Array:
+        positions = np.array(node.counted[start:stop])
+        numbers: Array = store.read(int(positions[0]), int(positions[-1]) + 1)[positions - positions[0]]
+        return numbers
+
+    return store.read if len(node.counted) == len(node.items) else read_counted
+
+
+def describe_tensor_change(old: Node, new: Node, start: int, end: int) -> str:
+    """For two payloads of one size that differ only in this range. Empty unless both are whole, like tensors."""
+    try:
+        ours, theirs = _tensor_in(old), _tensor_in(new)
+    except ProtoloupeError:
+        return ""
+    if not ours or not theirs or (ours.shape, ours.element.name) != (theirs.shape, theirs.element.name):
+        return ""
+    size = old.payload.size  # a byte may hold up to 8 elements
+    positions = range(max(start * ours.size // size - 8, 0), min(end * ours.size // size + 8, ours.size))
+    unequal, first, largest = _compare(ours.read, theirs.read, positions, ours.element.plain, listed=1)
+    if not unequal:
+        return ""
+    place = ", ".join(str(index) for index in np.unravel_index(first[0], ours.shape or (1,)))
+    note = f"{unequal:,} of {ours.size:,} {ours.element.name} values changed, the first at [{place}]"
+    return note + (f"; the largest change is {largest:.6g}" if largest else "")
+
+
+def _tensor_in(node: Node) -> Tensor | None:
+    tensor = open_tensor(node)
+    is_its_data = tensor.node is not node and tensor.store and tensor.store.node.path == node.path
+    return tensor if is_its_data and not tensor.problem else None
+
+
+def _compare(old: Fetch, new: Fetch, positions: range, plain: np.dtype[Any], listed: int) -> NumberChanges:
+    """By their bits. Changes are measured in the type `plain`."""
+    unequal, largest, first = 0, 0.0, list[int]()
+    for start in positions[::_BATCH]:
+        progress.report("Comparing", start, positions.stop)
+        one, other = (np.ascontiguousarray(read(start, min(start + _BATCH, positions.stop))) for read in (old, new))
+        changed = np.flatnonzero(_bits(one) != _bits(other))
+        first += (changed[: listed - len(first)] + start).tolist()
+        unequal += len(changed)
+        largest = max(largest, _largest_change(one[changed].astype(plain), other[changed].astype(plain)))
     return NumberChanges(unequal, first, largest)
 
 
-def _batches(node: ListNode, scalar: ScalarType) -> Iterator[Array]:
-    """Unsigned numbers that are equal just where the values are."""
-    width = codec.FIXED_WIDTHS.get(scalar.wire_type)
-    for payloads in _payloads(node, width):
-        if width:
-            yield np.frombuffer(payloads, f"<u{width}")
-        elif payloads:
-            data = np.frombuffer(payloads, np.uint8)
-            ends = np.flatnonzero(data < 0x80) + 1
-            values = decode_varints(data, np.concatenate(([0], ends[:-1])), ends)
-            yield values != 0 if scalar.name == "bool" else values.astype("u4" if "32" in scalar.name else "u8")
+def _bits(numbers: Array) -> Array:
+    return numbers.view(f"u{numbers.itemsize}" if numbers.itemsize <= 8 else f"V{numbers.itemsize}")
 
 
-def _payloads(node: ListNode, width: int | None) -> Iterator[bytes]:
-    """Whole elements, end to end as a packed list has them."""
-    if not node.counted:  # an absent list has no tags, and to the index no tags mean every field
-        return
-    segments = [node.table] if isinstance(node, PackedNode) else node.segments if isinstance(node, RepeatedNode) else []
-    tables = [segment for segment in segments if isinstance(segment, OccurrenceTable)]
-    if len(node.counted) == len(node.items) and len(tables) == len(segments):
-        for table in tables:
-            bounds = table.index.bounds
-            cuts = [*range(bounds[0], bounds[-1], _BATCH * width), bounds[-1]] if width else bounds
-            yield from map(table.region.buffer.data.read, cuts, cuts[1:])
-    elif len(node.counted) == len(node.items) and not tables and isinstance(node, RepeatedNode):
-        for table in node.containing_message.tables:
-            for block, start in enumerate(table.index.bounds[:-1]):
-                if table.index.blocks[block].count(node.tags):
-                    rows = np.frombuffer(table.index.table(block, node.tags), np.int64).reshape(-1, kernel.ROW)
-                    yield _gather(table, start, rows[:, 2], rows[:, 3])
-    else:
-        for start in range(0, len(node.counted), 1024):
-            yield b"".join([node.items[at].content.read() for at in node.counted[start : start + 1024]])
-
-
-def _gather(table: OccurrenceTable, base: int, starts: Array, ends: Array) -> bytes:
-    data = np.frombuffer(table.region.buffer.data.read(base, base + int(ends[-1])), np.uint8)
-    edges = np.zeros(len(data) + 1, np.int8)
-    edges[starts], edges[ends] = 1, -1
-    return data[np.cumsum(edges[:-1]) > 0].tobytes()
-
-
-def largest_change(one: Array, other: Array) -> float:
+def _largest_change(one: Array, other: Array) -> float:
     """The largest finite difference between two arrays. Integers are subtracted exactly."""
     with np.errstate(all="ignore"):
         if one.dtype.kind in "iub":
