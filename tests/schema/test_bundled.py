@@ -53,7 +53,7 @@ def test_the_index_describes_roots_in_tie_order(tmp_path):
     assert list(index) == ["b", "a"]
     assert index["a"]["scopes"] == ["A"]
     assert catalogue.RootType(**index["a"]["roots"][0]) == (
-        "A", [0x08, 0x0A, 0x13], ["Part", "myIds", "my_ids", "part"], [[10, 20]],
+        "A", [[1, 5, True, False], [2, 10, False, False]], ["Part", "myIds", "my_ids", "part"], [[10, 20]],
     )  # fmt: skip
 
 

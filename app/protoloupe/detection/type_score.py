@@ -26,7 +26,6 @@ _CONFLICT: Final = -3.0
 _DOUBT: Final = -1.0
 _UNKNOWN: Final = -0.8
 _UNKNOWN_AT_TOP: Final = -1.5
-_BEST_MATCH: Final = 1.2  # `may_fit` relies on no value weighing more
 _FAINT: Final = 0.3  # an empty payload matches almost anything
 
 _FLOATS: Final = (Field.TYPE_FLOAT, Field.TYPE_DOUBLE)
@@ -97,16 +96,19 @@ class Fitter:
 
 
 def may_fit(root: RootType, shape: Shape) -> bool:
-    """False if the type's tags alone rule it out, even were each match to weigh the most that one can."""
+    """False if the type's top level rules it out. This is `_judge_level`, taking the best for what the index omits."""
     level = _Level()
-    numbers = {codec.decode_tag(tag)[0] for tag in root.tags}
+    fields = {each[0]: each for each in root.fields}
     previous = 0
     for tag in sorted(shape.fields):
-        number = codec.decode_tag(tag)[0]
-        if tag in root.tags:
-            level.support += _BEST_MATCH + _gap_bonus(previous, number) + _FAINT  # as if it were required
-        elif number in numbers:
-            level.miss(number, _CONFLICT)
+        seen, number = shape.fields[tag], codec.decode_tag(tag)[0]
+        if number in fields:
+            _, kind, is_repeated, is_required = fields[number]
+            weight = _weigh_kind(kind, is_repeated, seen)
+            if weight < 0:
+                level.miss(number, weight)
+            else:
+                level.support += weight + _gap_bonus(previous, number) + (_FAINT if is_required else 0.0)
         elif not any(start <= number < end for start, end in root.extension_ranges):
             level.miss(number, _UNKNOWN_AT_TOP)
         previous = number
@@ -159,26 +161,31 @@ def _missing_required(descriptor: Descriptor, shape: Shape) -> list[Field]:
 
 
 def _weigh(member: Field, seen: Seen) -> float:
-    """Above 0 for a match."""
-    kind = member.type
-    wire_type = WIRE_TYPES[kind]
-    is_packed = seen.wire_type == codec.LENGTH_DELIMITED and can_pack(wire_type, member.is_repeated)
-    if (seen.wire_type != wire_type and not is_packed) or (seen.is_repeated and not member.is_repeated):
-        return _CONFLICT
-    if member.enum_type and not is_packed:
-        if not all(map(_is_int32, seen.numbers)):
-            return _CONFLICT
+    """Above 0 for a match, and never above what `_weigh_kind` gives."""
+    weight = _weigh_kind(member.type, member.is_repeated, seen)
+    if weight < 0 or seen.wire_type != codec.VARINT:
+        return weight
+    if member.enum_type:
         known = [_signed(number) in member.enum_type.values_by_number for number in seen.numbers]
-        return 0.8 if all(known) else _FAINT if any(known) else _DOUBT
+        return weight if all(known) else _FAINT if any(known) else _DOUBT
+    return _FAINT if member.is_repeated and member.is_packed else weight  # valid, but its writers pack it
+
+
+def _weigh_kind(kind: int, is_repeated: bool, seen: Seen) -> float:
+    """The weight as far as a field's type and label decide it."""
+    wire_type = WIRE_TYPES[kind]
+    is_packed = can_pack(wire_type, is_repeated) and seen.wire_type == codec.LENGTH_DELIMITED
+    if (seen.wire_type != wire_type and not is_packed) or (seen.is_repeated and not is_repeated):
+        return _CONFLICT
     if kind not in seen.weights:
-        seen.weights[kind] = _weigh_packed(kind, seen) if is_packed else _weigh_value(kind, seen)
-    if member.is_repeated and member.is_packed and seen.wire_type == codec.VARINT:
-        return min(seen.weights[kind], _FAINT)  # valid, but its writers pack it
+        seen.weights[kind] = (_weigh_packed if is_packed else _weigh_value)(kind, seen)
     return seen.weights[kind]
 
 
 def _weigh_value(kind: int, seen: Seen) -> float:
     if seen.wire_type == codec.VARINT:
+        if kind == Field.TYPE_ENUM:
+            return 0.8 if all(map(_is_int32, seen.numbers)) else _CONFLICT
         if kind == Field.TYPE_BOOL:
             return 0.8 if all(number <= 1 for number in seen.numbers) else _CONFLICT
         if kind == Field.TYPE_INT32:
@@ -186,7 +193,7 @@ def _weigh_value(kind: int, seen: Seen) -> float:
         is_narrow = kind in (Field.TYPE_UINT32, Field.TYPE_SINT32)
         return _CONFLICT if is_narrow and any(number >> 32 for number in seen.numbers) else 0.7
     if seen.wire_type in codec.FIXED_WIDTHS:
-        return _BEST_MATCH if kind not in _FLOATS or seen.has_sane_floats else _DOUBT
+        return 1.2 if kind not in _FLOATS or seen.has_sane_floats else _DOUBT
     if not seen.filled:
         return _FAINT
     if kind == Field.TYPE_BYTES:
@@ -233,7 +240,7 @@ def _weigh_packed(kind: int, seen: Seen) -> float:
     is_text = seen.text_share == 1 and max(size for _, size in seen.filled) > (8 if width else 3)
     if is_text or (kind in _FLOATS and width and not all(are_sane_floats(head, width) for head, _ in seen.filled)):
         return _DOUBT
-    return _BEST_MATCH if kind == Field.TYPE_FLOAT else 0.6  # any floats make sane doubles
+    return 1.2 if kind == Field.TYPE_FLOAT else 0.6  # any floats make sane doubles
 
 
 def _signed(number: int) -> int:

@@ -26,7 +26,7 @@ class RootType(NamedTuple):
     """A message type that whole files hold, with enough of its top level to rule it out without loading it."""
 
     full_name: str
-    tags: Sequence[int]
+    fields: Sequence[tuple[int, int, bool, bool]]  # number, descriptor type, is repeated, is required
     field_names: Sequence[str]  # as text format or JSON may spell them
     extension_ranges: Sequence[Sequence[int]]  # each a start, and an end that is not included
 

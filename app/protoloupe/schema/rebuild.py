@@ -10,7 +10,6 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled, catalogue, format_file
 from protoloupe.schema.descriptors import definitions
-from protoloupe.schema.fields import FieldInfo
 from protoloupe.schema.load.compiler import compile_files
 from protoloupe.schema.load.import_search import ImportSearch
 from protoloupe.schema.model import Schema, message_in
@@ -62,13 +61,13 @@ def _root_type(schema: Schema, name: str) -> catalogue.RootType:
     message = message_in(schema.pool, name)
     if message is None:
         raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: roots names {name}, which is not a message type")
-    tags = [tag for field in message.fields for tag in FieldInfo.of(field).tags]
+    fields = [(field.number, field.type, field.is_repeated, field.is_required) for field in message.fields]
     names = {spelling for field in message.fields for spelling in (field.name, field.json_name)}
     # Text format spells a group by its type's name.
     names |= {
         field.message_type.name for field in message.fields if field.message_type and field.type == field.TYPE_GROUP
     }
-    return catalogue.RootType(name, sorted(tags), sorted(names), message.extension_ranges)
+    return catalogue.RootType(name, sorted(fields), sorted(names), message.extension_ranges)
 
 
 def main() -> None:
