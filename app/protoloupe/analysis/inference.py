@@ -71,11 +71,8 @@ def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
     """One schema for all the documents, of which there is at least one. Where overrides differ, the first wins."""
     top, decoding = _Evidence(), None
     for snapshot in snapshots:
-        decoding = (
-            replace(decoding, readings={**snapshot.decoding.readings, **decoding.readings})
-            if decoding
-            else snapshot.decoding
-        )
+        decoding = decoding or snapshot.decoding
+        decoding = replace(decoding, readings={**snapshot.decoding.readings, **decoding.readings})
         root = snapshot.root
         for message in root.elements if isinstance(root, StreamNode) else [root]:
             if isinstance(message, MessageNode):

@@ -364,3 +364,11 @@ def test_copying_moves_across_restores_the_order(data, holding, name, is_leftwar
         ours, theirs = (chosen.old, chosen.new) if is_leftwards else (chosen.new, chosen.old)
         copy(target, ours, source, theirs)
     assert saved(target) == saved(source)
+
+
+def test_a_long_list_of_a_closed_enum_is_compared_without_its_unknown_values():
+    first, second = (each.number for each in Two.DESCRIPTOR.fields_by_name["shades"].enum_type.values[:2])
+    old, new = delimited(10, bytes([99, first] * 150)), delimited(10, bytes([second] * 150))
+    assert len(Two.FromString(old).shades) == 150
+    found = real(document(old, "kitchen.Two"), document(new, "kitchen.Two"))
+    assert found[0].note == "150 of 150 values changed, the first at [0]"

@@ -83,9 +83,9 @@ class _Comparison:
 
     def _messages(self, old: MessageNode, new: MessageNode) -> Walk[Difference]:
         ours, theirs = _fields_by_number(old), _fields_by_number(new)
+        is_read = ours is not None and theirs is not None
         for number in new.tags_by_number | old.tags_by_number:
             field, count = old.declared(number), self._count
-            is_read = ours is not None and theirs is not None
             is_equal = ours is not None and theirs is not None and ours.get(number) == theirs.get(number)
             if is_equal and not (field and field.oneof_siblings):
                 continue

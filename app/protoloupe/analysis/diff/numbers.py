@@ -14,7 +14,7 @@ from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.nodes import Node
 
-_BATCH: Final = 1 << 18
+_BATCH: Final = 1 << 16
 
 
 class NumberChanges(NamedTuple):

@@ -138,10 +138,7 @@ class Search:
         if self._anywhere and whole:
             prefilter, data = self.matcher.text_prefilter, whole.outer.buffer.data
             start, end = (own.payload_start, own.payload_end) if own else (whole.end, whole.end)
-            return (
-                prefilter.first(data, whole.start, start) is not None
-                or prefilter.first(data, end, whole.end) is not None
-            )
+            return any(prefilter.first(data, *part) is not None for part in ((whole.start, start), (end, whole.end)))
         if node.entry and isinstance(node.parent, MapNode):
             return self._fits(node.entry.child(node.parent.key_field)) is not None
         return False
@@ -178,12 +175,10 @@ class Search:
         is_numbers = isinstance(node, PackedNode) or bool(field and field.packed_tag)
         if not region or (is_numbers and self._query.mode in (Mode.TEXT, Mode.REGEX, Mode.FIELD)):
             return
-        descriptor = (
-            node.descriptor
-            if isinstance(node, StreamNode)
-            else node.containing_message and node.containing_message.descriptor
+        typed = node if isinstance(node, StreamNode) else node.containing_message
+        prefilter = (
+            None if node.number_path in self._unfiltered else matcher.prefilter(typed.descriptor if typed else None)
         )
-        prefilter = None if node.number_path in self._unfiltered else matcher.prefilter(descriptor or None)
         items, rows, position = node.items, node.rows(), 0
         for at, end, is_plain in _stretches(node, region, prefilter):
             while (hit := _next_hit(prefilter if is_plain else None, region, at, end)) is not None:

@@ -17,7 +17,7 @@ from protoloupe.tree.field_path import (
     Selector,
     unquoted,
 )
-from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode, RepeatedNode
+from protoloupe.tree.list_nodes import ListNode, OccurrenceList, PackedNode, RepeatedNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.wire import codec
@@ -74,10 +74,8 @@ def _spread(nodes: list[Node]) -> list[Node]:
 
 def list_scalar(node: Node) -> ScalarType | None:
     """The type of the elements, if the node is a list of numbers."""
-    scalar = None
-    if isinstance(node, PackedNode):
-        scalar = node.scalar
-    elif isinstance(node, RepeatedNode) and not isinstance(node, MapNode):
+    scalar = node.scalar if isinstance(node, PackedNode) else None
+    if isinstance(node, RepeatedNode):
         scalar = node.field.scalar
     elif isinstance(node, OccurrenceList) and len(node.tags) == 1 and isinstance(first := node.elements[0], ScalarNode):
         scalar = first.scalar

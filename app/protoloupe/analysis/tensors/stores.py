@@ -74,10 +74,8 @@ class _Run:
 
     def read(self, start: int, stop: int) -> Iterator[Array]:
         """As they lie in a bytes field or a packed list of fixed-width numbers."""
-        width, base = self.number_codec.dtype.itemsize, self.region.start
-        yield np.frombuffer(
-            self.region.buffer.data.read(base + start * width, base + stop * width), self.number_codec.dtype
-        )
+        dtype, data, base = self.number_codec.dtype, self.region.buffer.data, self.region.start
+        yield np.frombuffer(data.read(base + start * dtype.itemsize, base + stop * dtype.itemsize), dtype)
 
     def rewrite(self, fetch: Fetch) -> Iterator[Patch]:
         yield Patch(self.region, self.region.start, self.region.end, self.number_codec.packed(self.count, fetch))
