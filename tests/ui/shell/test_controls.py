@@ -85,6 +85,8 @@ class PaintCounter(QObject):
 def test_painting_asks_for_no_more_painting(rig, view):
     rig.open(three(id=1, children=[{"id": 2}], samples=[1.5]), THREE)
     rig.session.select(VIEWS[view]), rig.run(view)
+    for _ in range(200):  # a new pane is painted a few times as its layout settles
+        QApplication.processEvents()
     counter = PaintCounter(rig.window)
     for widget in rig.window.findChildren(QWidget):
         widget.installEventFilter(counter)
