@@ -15,6 +15,7 @@ from protoloupe.errors import EditError
 from protoloupe.lazy import Lazy
 from protoloupe.storage.rope import Rope
 from protoloupe.tree import paths
+from protoloupe.tree.field_path import APPEND, FieldPath, Index, Subscript
 from protoloupe.tree.list_nodes import FieldList
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.document_state import DocumentState
@@ -30,8 +31,8 @@ def reverter(state: DocumentState, row: int) -> Callable[[Document], object] | N
     change = changes[row]
     if last and len(last.changes) == 1 and last.changes[0] is change:
         return Document.undo
-    later = changes[row + 1 :]
-    if not change.command.sets_value or "[+]" in change.path or any(_may_move(each, change.path) for each in later):
+    path, later = FieldPath.parse(change.path), changes[row + 1 :]
+    if not change.command.sets_value or APPEND in path.steps or any(_may_move(each, path) for each in later):
         return None
 
     def restore(document: Document) -> None:
@@ -51,10 +52,11 @@ def reverter(state: DocumentState, row: int) -> Callable[[Document], object] | N
     return restore
 
 
-def _may_move(change: Change, path: str) -> bool:
+def _may_move(change: Change, path: FieldPath) -> bool:
+    changed = FieldPath.parse(change.path)
     if change.command.sets_value:
-        return change.path != path and path.startswith(change.path)
-    return path.startswith(change.path.rpartition("[")[0] if change.path.endswith("]") else change.path)
+        return changed != path and path.starts_with(changed)
+    return path.starts_with(changed.parent if isinstance(changed.last, Subscript) else changed)
 
 
 class ChangesPane(QWidget):
@@ -103,7 +105,8 @@ class ChangesPane(QWidget):
                 lambda error: None,
             )
         else:
-            self._session.select(change.path.replace("[+]", "[-1]"), lambda error: None)
+            steps = (Index.of(-1) if step == APPEND else step for step in FieldPath.parse(change.path).steps)
+            self._session.select(str(FieldPath(tuple(steps))), lambda error: None)
 
     def _revert(self) -> None:
         if self.listing.row >= 0 and (work := reverter(self._session.state, self.listing.row)):

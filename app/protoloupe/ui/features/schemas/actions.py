@@ -29,13 +29,12 @@ def definition_of(node: Node) -> Declaration | None:
     """The message that declares a field; for the root, a record or a field read by choice, its own type."""
     if node.field:
         field = node.field.descriptor
-        holder = field.containing_type
-        assert holder
-        if holder.GetOptions().map_entry and (outer := holder.containing_type):
-            return Declaration(outer, next(each for each in outer.fields if each.message_type is holder))
-        return Declaration(holder, field)
-    descriptor: Descriptor | None = getattr(node, "descriptor", None)
-    return Declaration(descriptor) if descriptor else None
+        message = field.containing_type
+        assert message
+        if message.GetOptions().map_entry and (outer := message.containing_type):
+            return Declaration(outer, next(each for each in outer.fields if each.message_type is message))
+        return Declaration(message, field)
+    return Declaration(node.descriptor) if node.descriptor else None
 
 
 def exported_type(workspace: Workspace) -> str | None:

@@ -130,8 +130,8 @@ class SourcesDialog(QDialog):
         return f"{types} in {files}" + ("" if self._sources.is_remembered(path) else ", for this run")
 
     def _short(self, file: str) -> str:
-        holder = next((path for path in self._sources.paths if Path(file).is_relative_to(path)), None)
-        short = str(Path(file).relative_to(holder.parent)) if holder else file
+        source = next((path for path in self._sources.paths if Path(file).is_relative_to(path)), None)
+        short = str(Path(file).relative_to(source.parent)) if source else file
         return short if len(short) <= 45 else "…" + short[-44:]
 
     def _enable(self) -> None:
