@@ -141,7 +141,7 @@ class TablePane(FollowingPane):
         if node.snapshot is not self.session.snapshot:
             self.refresh()
         elif columns is not None:
-            self._move_to((0, ""))
+            self._move_to((0, FieldPath()))
             self._follow(self.session.selection)
 
     def _fit_columns(self, first: int) -> None:
