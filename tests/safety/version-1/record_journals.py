@@ -16,8 +16,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from protoloupe.analysis.diff.copying import copy_across
+from protoloupe.document.rescue import restoring
+from protoloupe.document.rescue.journalling import Journal
+from protoloupe.ui.panes.changes import reverter
 
-from protoloupe.analysis.diff.apply import copy_across
 from protoloupe.analysis.diff.differences import Side
 from protoloupe.analysis.search.query import Query
 from protoloupe.analysis.search.replacing import preview, replace_all
@@ -26,13 +29,10 @@ from protoloupe.analysis.table.table import Table
 from protoloupe.analysis.tensors.editing import set_element
 from protoloupe.analysis.tensors.npy import from_npy
 from protoloupe.document.document import Document, Options
-from protoloupe.document.journal import restore
-from protoloupe.document.journal.writer import Journal
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
-from protoloupe.ui.features.edit.changes_pane import reverter
-from tests import kitchen
 from tests.analysis.tensors.building import tensor_at
+from tests.document import kitchen
 from tests.safety.files import EDITS, encoded, family, only_unsaved, three
 from tests.support import KITCHEN_PROTOS
 
@@ -118,7 +118,7 @@ def record(name, edit, registry):
     journal.close(discard=False)
     path.write_bytes(pack(SAVED + encoded(three(stamp=7))))
     unsaved = only_unsaved()
-    again, misfits = restore.restore_by_path(unsaved.record, registry, path)
+    again, misfits = restoring.restore_by_path(unsaved.record, registry, path)
     unsaved.journal.remove()
     return {
         "edited": document.snapshot.buffer.data.read().hex(),

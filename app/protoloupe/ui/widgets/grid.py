@@ -14,6 +14,7 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QKeyCombination,
     QModelIndex,
+    QObject,
     QPersistentModelIndex,
     Qt,
     Signal,
@@ -37,6 +38,7 @@ _HORIZONTAL: Final = Qt.Orientation.Horizontal
 _READ_ONLY: Final = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE: Final = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 _EDIT_KEY: Final = QKeyCombination(Qt.Key.Key_F2)
+_ENTER_KEYS: Final = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _NO_PARENT: Final = QModelIndex()
 _MOVEMENT_KEYS: Final = frozenset(
     getattr(Qt.Key, f"Key_{name}") for name in ("Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown")
@@ -135,6 +137,14 @@ class _FramedEditing(QStyledItemDelegate):
         editor.setAccessibleName("Value of the cell")
         return editor
 
+    def eventFilter(self, editor: QObject, event: QEvent) -> bool:
+        """Qt commits on Enter only later, by when the next key may have closed the editor."""
+        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() in _ENTER_KEYS:
+            self.commitData.emit(editor)
+            self.closeEditor.emit(editor, QStyledItemDelegate.EndEditHint.NoHint)
+            return True
+        return super().eventFilter(editor, event)
+
 
 class Sheet(QTableView):
     """A spreadsheet-like view of a `SheetModel`."""
@@ -203,7 +213,7 @@ class Sheet(QTableView):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        starts_editing = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2)
+        starts_editing = event.key() in (*_ENTER_KEYS, Qt.Key.Key_F2)
         if event.matches(QKeySequence.StandardKey.Copy):
             self._copy()
         elif starts_editing and self.state() != QAbstractItemView.State.EditingState:
