@@ -1,0 +1,1 @@
+"""Work over every element of a list at once, in bounded batches that kernels read."""
