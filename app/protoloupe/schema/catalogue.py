@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import importlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -100,6 +100,18 @@ def tensor_format(message_name: str) -> TensorFormat | None:
     """How this message type stores a tensor, if it does."""
     tensors = (tensor for each in formats_defining(message_name) for tensor in each.keys.tensor)
     return next((tensor for tensor in tensors if tensor.message == message_name), None)
+
+
+def value_kind(field_name: str) -> str | None:
+    """What this field's values stand for: the name of a kind, such as unix_seconds, or the full name of an enum."""
+    stated = (each.keys.kinds.get(field_name) for each in formats_defining(field_name))
+    return next(filter(None, stated), None)
+
+
+def overview_paths(message_name: str) -> Mapping[str, str]:
+    """What matters in a file of this type: a path for each title."""
+    stated = (each.keys.overview.get(message_name) for each in formats_defining(message_name))
+    return next(filter(None, stated), {})
 
 
 def _is_inside(full_name: str, scopes: Sequence[str]) -> bool:

@@ -50,6 +50,8 @@ class FormatFile(NamedTuple):
     enum_numbers_in_json: Sequence[str] = ()
     weights: Sequence[str] = ()
     tensor: Sequence[TensorFormat] = ()
+    kinds: Mapping[str, str] = {}
+    overview: Mapping[str, Mapping[str, str]] = {}
 
 
 def read_format_file(folder: Path) -> FormatFile:
