@@ -38,7 +38,7 @@ class Document:
     """An open message or stream, from `open` or `from_bytes`. Paths are those of the command line and the window."""
 
     def __init__(self, _opened: core.Document) -> None:
-        if _opened.identity.unread_notation:
+        if _opened.detection.unread_notation:
             raise SchemaError(f"{_opened.name} is text whose names no known type has: give a schema or a type")
         self._document = _opened
 

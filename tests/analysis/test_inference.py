@@ -31,8 +31,8 @@ def test_guesses_hold_for_every_occurrence(tmp_path):
 
 def test_the_users_names_and_types_apply_at_every_occurrence(tmp_path):
     doc = document(delimited(1, b"\x08\x05") + delimited(1, b"\x08\x07"))
-    doc.set_reading((1,), FieldOverride(name="score line"))
-    doc.set_reading((1, 1), FieldOverride("sint32", name="delta"))
+    doc.set_override((1,), FieldOverride(name="score line"))
+    doc.set_override((1, 1), FieldOverride("sint32", name="delta"))
     assert [doc.node(f"1[{index}].delta").value for index in (0, 1)] == [-3, -4]
     assert [line.delta for line in read_with_inferred(doc, tmp_path).score_line] == [-3, -4]
 
@@ -57,7 +57,7 @@ def test_a_field_that_is_read_as_a_named_type_has_that_type(tmp_path, name, is_g
         return sorted((each.name, each.number, each.type, each.is_repeated) for each in message.fields)
 
     doc = document(b"\x0b\x0c" if is_group else b"\x0a\x00")
-    doc.set_reading((1,), FieldOverride(name, name="chosen"))
+    doc.set_override((1,), FieldOverride(name, name="chosen"))
     found = read_with_inferred(doc, tmp_path).chosen.DESCRIPTOR
     assert facts(found) == facts(registry().find_message(name))
     assert (found.full_name == name) == name.startswith("google.")
@@ -80,6 +80,6 @@ def test_a_field_that_is_read_as_a_named_type_has_that_type(tmp_path, name, is_g
 )
 def test_every_kind_of_reading_is_exported(tmp_path, payload, reading, line):
     doc = document(delimited(1, payload))
-    doc.set_reading((1,), reading)
+    doc.set_override((1,), reading)
     read_with_inferred(doc, tmp_path)
     assert f"  {line}\n" in (tmp_path / "inferred.proto").read_text()

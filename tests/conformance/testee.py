@@ -20,7 +20,7 @@ from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import MapNode, OccurrenceList
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import Status
+from protoloupe.tree.nodes import FieldStatus
 from protoloupe.wire import codec
 
 
@@ -73,7 +73,7 @@ def _unknown_nodes(message):
     found = []
     for row in message.rows():
         is_list = isinstance(row, OccurrenceList) or (row.field and row.field.is_repeated and not row.place.is_single)
-        found += [node for node in (row.rows() if is_list else [row]) if node.status is Status.UNKNOWN]
+        found += [node for node in (row.rows() if is_list else [row]) if node.status is FieldStatus.UNKNOWN]
     nodes = [node.entry or node for node in found]
     return sorted(nodes, key=lambda node: node.occurrence.start)
 

@@ -64,11 +64,11 @@ def test_a_field_in_this_layer(layers):
     record = "blob[-1]" if is_stream(layers) else "blob"
     reading = FieldOverride("kitchen.Three", layers)
     document = kitchen.document(original, "Three")
-    document.set_reading((13,), reading)
+    document.set_override((13,), reading)
     document.set(f"{record}.child.display_name", LONG)
     assert THREE.FromString(kitchen.saved(document)).id == 7
     reopened = kitchen.document(kitchen.saved(document), "Three")
-    reopened.set_reading((13,), reading)
+    reopened.set_override((13,), reading)
     assert record_of(reopened, record).child == THREE(id=2, display_name=LONG)
     document.undo()
     assert document.snapshot.buffer.data.read() == original

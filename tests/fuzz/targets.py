@@ -53,7 +53,7 @@ def _exercise(document):
     is_damaged = any(problem.is_damage for problem in find_problems(document.snapshot))
     before = document.snapshot.buffer.data.read()
     number = next((node for node in nodes if isinstance(node, ScalarNode) and node.scalar.is_packable), None)
-    if number and not document.identity.unread_notation:
+    if number and not document.detection.unread_notation:
         document.set(number, "1")
         written = document.to_rope().read()
         if not is_damaged:

@@ -100,7 +100,7 @@ def test_the_choices_and_the_schema_come_back(tmp_path, path):
     def edit(document):
         document.set("1", "2")
         document.reread(replace(document.options, registry=registry, type_name="A", raw=False))
-        document.set_reading((1,), FieldOverride("sint64"))
+        document.set_override((1,), FieldOverride("sint64"))
 
     crashed(Document.open(path, Options(raw=True)), edit)
     document = recovered(Registry())

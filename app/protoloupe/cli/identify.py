@@ -22,10 +22,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     document = inputs.open_unread(arguments.file, inputs.options_from(arguments))
     warn_of_notes(document)
-    unread = document.identity.unread_notation
+    unread = document.detection.unread_notation
     layers = [*document.layers, *([unread] if unread else [])]
     type_name = document.message_type.full_name if document.message_type else None
-    candidates = [each for each in document.identity.candidates if each.matched][:_MAX_CANDIDATES]
+    candidates = [each for each in document.detection.candidates if each.matched][:_MAX_CANDIDATES]
     if arguments.json:
         listed = [{"type": each.descriptor.full_name, "score": each.score} for each in candidates]
         terminal.write_lines([json.dumps({"layers": layers, "type": type_name, "candidates": listed})])
@@ -41,5 +41,5 @@ def _lines(document: Document, layers: list[str], type_name: str | None, candida
     yield f"type: {type_name or 'unknown'}"
     for candidate in candidates:
         yield f"  {candidate.score:.2f}  {candidate.descriptor.full_name}: {candidate.evidence}"
-    if not (type_name and document.verdict.is_recognised) and not document.identity.unread_notation:
+    if not (type_name and document.verdict.is_recognised) and not document.detection.unread_notation:
         yield from (f"{kind_of(problem)}: {inputs.describe(problem)}" for problem in damage_around(document.root))

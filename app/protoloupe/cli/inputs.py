@@ -10,6 +10,7 @@ from typing import Final
 from protoloupe.cli import terminal
 from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Problem
+from protoloupe.containers.registry import traits_of
 from protoloupe.containers.stack import split_layers
 from protoloupe.document.document import Document, Options
 from protoloupe.editing.validation import NotRecognised, damage_around, find_problems
@@ -115,10 +116,10 @@ def open_for_editing(arguments: argparse.Namespace) -> Document:
 
 
 def require_read(document: Document) -> Document:
-    if notation := document.identity.unread_notation:
-        form = {"text": "text format", "json": "JSON", "jsonl": "JSON Lines"}[notation]
+    if notation := document.detection.unread_notation:
+        form = traits_of(notation).title
         raise SchemaError(
-            f"{document.name} is {form}, and {document.identity.why_unread}: give a schema with -s, or a type with -t"
+            f"{document.name} is {form}, and {document.detection.why_unread}: give a schema with -s, or a type with -t"
         )
     return document
 

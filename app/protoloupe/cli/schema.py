@@ -89,7 +89,7 @@ def _files_under(folder: Path) -> list[Path]:
 
 def _open(arguments: argparse.Namespace, name: str, options: Options) -> Document:
     """With the names and types that the user gave this file's fields in the window."""
-    readings = recall_choices(Path(name), options).readings
+    overrides = recall_choices(Path(name), options).readings
     for notice in take_notices().values():
         terminal.warn(notice)
-    return inputs.open_document(arguments, name, replace(options, readings=readings))
+    return inputs.open_document(arguments, name, replace(options, readings=overrides))

@@ -57,5 +57,5 @@ def _line(node: Node, is_open: bool) -> str:
     marks = [] if node.status is FieldStatus.EFFECTIVE else [node.status.value]
     if not node.is_present and not node.entry:
         marks.append("absent")
-    note = f"  # {printable(node.note)}" if node.note else ""
+    note = f"  # {printable(node.note.text)}" if node.note else ""
     return f"{printable(node.label)}{': ' if value else ''}{value}  ({', '.join([printable(kind), *marks])}){note}"

@@ -33,6 +33,6 @@ def warn_of_notes(document: Document, *, reports_unknown: bool = False) -> None:
     snapshot.on_text_note = warn
     if snapshot.stack.doubt:
         terminal.warn(f"{document.name}: {snapshot.stack.doubt}; --container chooses")
-    for problem in (*document.identity.header_notes, *snapshot.stack.problems):
+    for problem in (*document.detection.header_notes, *snapshot.stack.problems):
         if isinstance(problem, TextNote):
             warn(problem, "")

@@ -58,21 +58,21 @@ class Options:
             registry = stated_registry(data, Context(registry, None, self.max_unpacked), self.layers, folder)
             chosen = replace(self, registry=registry).chosen_type()
         context = Context(registry, chosen, self.max_unpacked)
-        identity = identify(data, context, name=name, layers=self.layers, raw=self.raw, folder=folder)
-        return identity._replace(registry=identity.registry or registry)
+        detection = identify(data, context, name=name, layers=self.layers, raw=self.raw, folder=folder)
+        return detection._replace(registry=detection.registry or registry)
 
-    def lasting(self, identity: Detection) -> Options:
+    def lasting(self, detection: Detection) -> Options:
         """The same choices, once they gave this result, in a form that still holds after edits."""
-        stack, layers = identity.stack, self.layers
+        stack, layers = detection.stack, self.layers
         if layers is not None and stack.lasting_layers != stack.layers:
             layers = (*stack.lasting_layers, *layers[len(stack.layers) :])
-        return replace(self, layers=layers, registry=identity.registry or self.registry)
+        return replace(self, layers=layers, registry=detection.registry or self.registry)
 
-    def decoding(self, identity: Detection) -> DecodeOptions:
+    def decoding(self, detection: Detection) -> DecodeOptions:
         context = Context(self.registry, self.chosen_type(), self.max_unpacked)
-        fits = any(each.is_convincing for each in identity.candidates if each.descriptor is identity.message_type)
-        verdict = judge(identity.stack, context, type_fits=fits, is_container_chosen=self.layers is not None)
-        return DecodeOptions(self.registry, identity.message_type, self.readings, self.max_unpacked, verdict)
+        fits = any(each.is_convincing for each in detection.candidates if each.descriptor is detection.message_type)
+        verdict = judge(detection.stack, context, type_fits=fits, is_container_chosen=self.layers is not None)
+        return DecodeOptions(self.registry, detection.message_type, self.readings, self.max_unpacked, verdict)
 
 
 class Document(Editor):
@@ -82,13 +82,13 @@ class Document(Editor):
         self.name = name
         self.file = file
         self.rename_listeners: list[RenameListener] = []  # called when a save has only the rename left
-        self.identity = options.identify(data, name, self.folder)
-        self.options = options = options.lasting(self.identity)
+        self.detection = options.identify(data, name, self.folder)
+        self.options = options = options.lasting(self.detection)
         self.stored = data  # the outermost bytes, as last opened or saved
         self._opened = data  # the outermost bytes that the layers were opened from
         self._is_insisting = False
-        stack = self.identity.stack
-        super().__init__(Snapshot(_buffer(stack), stack, options.decoding(self.identity)))
+        stack = self.detection.stack
+        super().__init__(Snapshot(_buffer(stack), stack, options.decoding(self.detection)))
         self.baseline = Baseline(self.snapshot)
 
     @staticmethod
@@ -154,13 +154,15 @@ class Document(Editor):
         is_mended = any(transaction.rewrites_layers for transaction in self.history.done)
         return self._opened if not is_mended and data.equals(stack.data) else stack.pack(data, mending=is_mended)
 
-    def set_reading(self, shape: NumberPath, reading: FieldOverride) -> None:
-        """Read or name every field of this shape as the user says. An empty reading goes back to the guess."""
-        readings = {
-            key: value for key, value in (self.options.readings | {shape: reading}).items() if value != FieldOverride()
+    def set_override(self, number_path: NumberPath, override: FieldOverride) -> None:
+        """Read or name every field at this number path as the user says. An empty override goes back to the guess."""
+        overrides = {
+            key: value
+            for key, value in (self.options.readings | {number_path: override}).items()
+            if value != FieldOverride()
         }
-        self.options = replace(self.options, readings=readings)
-        self._see_through(self.snapshot.stack, replace(self.snapshot.decoding, readings=readings))
+        self.options = replace(self.options, readings=overrides)
+        self._see_through(self.snapshot.stack, replace(self.snapshot.decoding, readings=overrides))
         self._announce(Event("reread"))
 
     def reread(self, options: Options) -> None:
@@ -170,9 +172,9 @@ class Document(Editor):
         Raises EditError where they leave the edited bytes out, as another member of an archive does.
         """
         edited = self.to_rope()
-        identity = options.identify(edited, self.name, self.folder)
-        options = options.lasting(identity)
-        decoding, now = options.decoding(identity), identity.stack
+        detection = options.identify(edited, self.name, self.folder)
+        options = options.lasting(detection)
+        decoding, now = options.decoding(detection), detection.stack
         if not now.transforms and not self.snapshot.stack.transforms:
             saved, is_same = replace(now, data=self.baseline.snapshot.buffer.data), True
         else:
@@ -187,9 +189,9 @@ class Document(Editor):
                 edited = self.stored
         if edited is not self.stored:  # what the user typed over the bytes says nothing about the file
             decoding = max(
-                decoding, options.decoding(identity._replace(stack=saved)), key=lambda each: each.verdict.recognition
+                decoding, options.decoding(detection._replace(stack=saved)), key=lambda each: each.verdict.recognition
             )
-        self.options, self.identity, self._opened = options, identity, self.stored
+        self.options, self.detection, self._opened = options, detection, self.stored
         if is_same:
             self._see_through(saved, decoding)
             self._announce(Event("reread"))
@@ -214,7 +216,7 @@ class Document(Editor):
         conflicts = reapply(fresh, unsaved(self.history)) if keeps_edits else []
         if {*map(str, conflicts)} - {*map(str, may_drop)}:
             return conflicts
-        self.file, self.identity, self.stored, self._opened = fresh.file, fresh.identity, fresh.stored, fresh.stored
+        self.file, self.detection, self.stored, self._opened = fresh.file, fresh.detection, fresh.stored, fresh.stored
         self.snapshot, self.baseline, self.history = fresh.snapshot, fresh.baseline, fresh.history
         self._announce(Event("reopened"))
         return []

@@ -1,4 +1,4 @@
-"""The type, layers and readings that the user chose for a file, remembered for the next time that it is opened."""
+"""The type, layers and overrides that the user chose for a file, remembered for the next time that it is opened."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -13,24 +13,24 @@ _MAX_FILES: Final = 200
 
 def choices_to_json(options: Options) -> dict[str, Any]:
     """Empty where the user chose nothing."""
-    readings = [
-        {"shape": list(shape), "type": reading.type, "layers": list(reading.layers), "name": reading.name}
-        for shape, reading in options.readings.items()
+    overrides = [
+        {"shape": list(number_path), "type": override.type, "layers": list(override.layers), "name": override.name}
+        for number_path, override in options.readings.items()
     ]
-    chosen: dict[str, Any] = {"type": options.type_name, "raw": options.raw, "readings": readings}
+    chosen: dict[str, Any] = {"type": options.type_name, "raw": options.raw, "readings": overrides}
     layers = {} if options.layers is None else {"layers": list(options.layers)}
     return {key: value for key, value in chosen.items() if value} | layers
 
 
 def choices_from_json(stored: dict[str, Any], options: Options) -> Options:
     """Fill in what the options leave open. Raises TypeError, KeyError or AttributeError on another structure."""
-    readings = {
+    overrides = {
         tuple(map(int, each["shape"])): FieldOverride(
             str(each["type"]), tuple(map(str, each["layers"])), str(each["name"])
         )
         for each in stored.get("readings", ())
     }
-    options = replace(options, readings=readings | options.readings)
+    options = replace(options, readings=overrides | options.readings)
     if options.layers is None and "layers" in stored:
         options = replace(options, layers=tuple(map(str, stored["layers"])))
     if not options.type_name and not options.raw:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.containers.protocols import Frame, Problem
+from protoloupe.containers.registry import traits_of
 from protoloupe.detection.diagnosis import likely_cause
 from protoloupe.detection.verdict import Recognition
 from protoloupe.editing import operations
@@ -24,8 +25,8 @@ from protoloupe.schema.fields import layout_of
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import PackedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
-from protoloupe.tree.snapshot import TOO_DEEP, Snapshot
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, NoteCause, ScalarNode
+from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, kernel
 
@@ -109,7 +110,7 @@ def damage_around(node: Node) -> Iterator[Problem]:
 
 def _with_likely_cause(problem: Problem, snapshot: Snapshot) -> Problem:
     """What the file seems to be says more than where its parsing stopped, so it comes first."""
-    is_meant_as_text = "jsonl" in snapshot.stack.layers or "lines" in snapshot.stack.layers
+    is_meant_as_text = any(traits_of(layer).has_lines for layer in snapshot.stack.layers)
     cause = None if is_meant_as_text else likely_cause(snapshot.root.payload)
     return replace(problem, message=f"{cause} ({problem.message})") if cause else problem
 
@@ -177,8 +178,8 @@ class Checker:
         elif isinstance(node, PackedNode):
             yield from _long_varints(node)
             yield from node.damage
-        elif node.note == TOO_DEEP:
-            yield note_on(node, f"a message is {TOO_DEEP}")
+        elif node.note and node.note.cause is NoteCause.TOO_DEEP:
+            yield note_on(node, f"a message is {node.note.text}")
         elif isinstance(node, ScalarNode) and node.field and node.field.checks_utf8 and not is_utf8(node.payload):
             cure = operations.write(node, Rope(node.payload.read().decode("utf-8", "ignore").encode()))
             problem = replace(note_on(node, "a string is not valid UTF-8").problem, is_damage=True)

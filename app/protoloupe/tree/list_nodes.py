@@ -310,10 +310,6 @@ class PackedNode(ListNode):
     def tables(self) -> list[OccurrenceTable]:
         return [self.table]
 
-    @property
-    def body(self) -> OccurrenceTable:  # ALIAS
-        return self.table
-
     def new_element(self) -> Node:
         return ScalarNode(self._place(Index.of(len(self.items))), None, None, self.scalar)
 
@@ -378,10 +374,6 @@ class StreamNode(ListNode):
     @cached
     def tables(self) -> list[OccurrenceTable]:
         return [self.table]
-
-    @property
-    def body(self) -> OccurrenceTable:  # ALIAS
-        return self.table
 
     def new_element(self) -> Node:
         return self.snapshot.read_record(self._place(Index.of(len(self.counted))), self, None)

@@ -151,8 +151,8 @@ class MessageNode(Node):
         return self.occurrence_node(occurrence.number, ordinal, parent)
 
     def label_for(self, number: int) -> str:
-        reading = self.snapshot.decoding.readings.get((*self.own_number_path, number))
-        return reading.name if reading and reading.name else str(number)
+        override = self.snapshot.decoding.readings.get((*self.own_number_path, number))
+        return override.name if override and override.name else str(number)
 
     def rows_of(self, number: int) -> Sequence[Node]:
         if number not in self._rows_by_number:

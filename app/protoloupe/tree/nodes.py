@@ -22,8 +22,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
-from typing import TYPE_CHECKING
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
 
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Occurrence, Region
@@ -51,7 +51,19 @@ class FieldStatus(Enum):
     UNKNOWN = "unknown"  # to the schema: its number, its wire type or its closed enum's value
 
 
-Status = FieldStatus  # ALIAS
+class NoteCause(Enum):
+    """The reason that a node is not decoded as its schema or an override says."""
+
+    TOO_DEEP = auto()
+    UNKNOWN_ANY_TYPE = auto()
+    OVERRIDE_FAILED = auto()
+
+
+class NodeNote(NamedTuple):
+    """A remark on how a node was decoded: its cause for code, and its text for the user."""
+
+    cause: NoteCause
+    text: str
 
 
 @dataclass(slots=True)
@@ -79,17 +91,13 @@ class Place:
         """Whether its path says how to decode it."""
         return any(isinstance(step, ReadAs) for step in self.steps)
 
-    @property
-    def step(self) -> str:  # ALIAS
-        return str(FieldPath(self.steps))
-
 
 class Node:
     """One row of the tree: a field, an element, a list, a record or a damaged range."""
 
     type_name = ""  # short, for a column
     is_guess = False
-    note = ""  # something that the user should know about this reading
+    note: NodeNote | None = None
     layers: tuple[str, ...] = ()  # containers between the field's payload and `content`
     descriptor: Descriptor | None = None  # the type of a message, or of a stream's records
     scalar: ScalarType | None = None  # the type of a scalar, or of a packed run's elements
@@ -130,8 +138,6 @@ class Node:
             return (*self.containing_message.own_number_path, self.number)
         return self.parent.number_path if self.parent else ()
 
-    shape = number_path  # ALIAS
-
     @cached
     def regions(self) -> Sequence[Region]:
         """Its content: one region, or one for each part of a split message."""
@@ -141,10 +147,6 @@ class Node:
     def tables(self) -> list[OccurrenceTable]:
         """One for each region that it indexes: a message's parts, a stream, or packed runs."""
         return []
-
-    @property
-    def bodies(self) -> list[OccurrenceTable]:  # ALIAS
-        return self.tables
 
     @cached
     def damage(self) -> list[DamageNode]:
@@ -171,8 +173,6 @@ class Node:
     def row_occurrence(self) -> Occurrence | None:
         """The occurrence that this row stands for: its own, or for a map's value the entry's."""
         return (self.entry or self).occurrence
-
-    outline = row_occurrence  # ALIAS
 
     @property
     def span(self) -> Region | None:

@@ -74,9 +74,9 @@ class DecodeOptions:
 
     def context(self, message_type: Descriptor | None, numbers: NumberPath = ()) -> Context:
         """For the containers and notations of a message that lies at this number path."""
-        readings = {
-            inner[len(numbers) :]: reading.type if reading.scalar else MESSAGE
-            for inner, reading in self.readings.items()
-            if inner[: len(numbers)] == numbers and len(inner) > len(numbers) and reading.type and not reading.layers
+        overrides = {
+            inner[len(numbers) :]: override.type if override.scalar else MESSAGE
+            for inner, override in self.readings.items()
+            if inner[: len(numbers)] == numbers and len(inner) > len(numbers) and override.type and not override.layers
         }
-        return Context(self.registry, message_type, self.max_unpacked, readings=readings)
+        return Context(self.registry, message_type, self.max_unpacked, readings=overrides)

@@ -30,10 +30,9 @@ from protoloupe.tree.field_path import (
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, Place, ScalarNode
+from protoloupe.tree.nodes import DamageNode, Node, NoteCause, Place, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import is_integer, parse_value, quoted
-from protoloupe.tree.snapshot import TOO_DEEP
 from protoloupe.tree.summary import counted
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
@@ -124,18 +123,18 @@ def _is_selected(element: Node, selector: Selector) -> bool:
     return node.value == node.scalar.decode(node.scalar.encode(wanted))  # rounded as a float field would be
 
 
-def reread(node: Node, reading: FieldOverride) -> Node:
+def reread(node: Node, override: FieldOverride) -> Node:
     """The same bytes read in another way, under a path that says so."""
     if not node.containing_message or (isinstance(node, ListNode) and not node.occurrence):
-        raise PathError(f"{_name(node)} is not one field, so it cannot be read as {reading.path_suffix[1:]}")
+        raise PathError(f"{_name(node)} is not one field, so it cannot be read as {override.path_suffix[1:]}")
     occurrence = node.occurrence
-    if occurrence and not reading.fits(occurrence.wire_type):
+    if occurrence and not override.fits(occurrence.wire_type):
         stored = codec.WIRE_TYPE_NAMES[occurrence.wire_type]
-        raise PathError(f"{_name(node)} is stored as {stored}, so it cannot be read as {reading.path_suffix[1:]}")
-    if reading == FieldOverride(MESSAGE) and isinstance(node, MessageNode) and not node.is_guess:
+        raise PathError(f"{_name(node)} is stored as {stored}, so it cannot be read as {override.path_suffix[1:]}")
+    if override == FieldOverride(MESSAGE) and isinstance(node, MessageNode) and not node.is_guess:
         return node
-    place = replace(node.place, steps=node.place.steps + reading.steps)
-    return node.snapshot.read_as(place, (occurrence,) if occurrence else (), reading)
+    place = replace(node.place, steps=node.place.steps + override.steps)
+    return node.snapshot.read_as(place, (occurrence,) if occurrence else (), override)
 
 
 def by_numbers(node: Node) -> str:
@@ -176,7 +175,7 @@ def _as_message(node: Node, wanted: Name | Number) -> MessageNode:
     """Going into a field that is not shown as a message reads it as one, through any layers that it has."""
     if isinstance(node, MessageNode):
         return node
-    if node.note == TOO_DEEP:
+    if node.note and node.note.cause is NoteCause.TOO_DEEP:
         raise LimitError(f"the path goes deeper than the limit of {codec.MAX_NESTING:,} levels")
     if isinstance(node, DamageNode):
         raise PathError(f"{_name(node)} {'cannot be read' if node.is_unsupported else 'is damaged'}: {node.cause}")
@@ -218,7 +217,7 @@ def _by_name(message: MessageNode, name: str) -> Node:
     near = message.layout.near_miss(name)
     hint = f"; did you mean {near}?" if near else ""
     if message.is_any and (value := message.get("value")) and value.note:
-        hint = f": {value.note}; reach its fields by number, as in {message.path}.value.1"
+        hint = f": {value.note.text}; reach its fields by number, as in {message.path}.value.1"
     raise PathError(f"{message.layout.descriptor.full_name} has no field {name}{hint}")
 
 

@@ -18,7 +18,7 @@ from protoloupe.notation.notes import TextNote
 from protoloupe.schema import catalogue
 from protoloupe.tree.list_nodes import PackedNode, StreamNode
 from protoloupe.tree.message_node import MAX_MERGED_PARTS, MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, Place, ScalarNode
+from protoloupe.tree.nodes import DamageNode, Node, NodeNote, NoteCause, Place, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, DecodeOptions, FieldOverride
 from protoloupe.wire import codec, guess
 from protoloupe.wire.faults import Fault
@@ -27,9 +27,9 @@ from protoloupe.wire.scalars import SCALARS, ScalarType
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
-TOO_DEEP: Final = f"nested deeper than the limit of {codec.MAX_NESTING:,} levels, so it is kept and shown as bytes"
+_TOO_DEEP: Final = f"nested deeper than the limit of {codec.MAX_NESTING:,} levels, so it is kept and shown as bytes"
 _UNSIGNED: Final = {codec.VARINT: "uint64", codec.FIXED32: "fixed32", codec.FIXED64: "fixed64"}
-_NO_READING: Final = FieldOverride()
+_NO_OVERRIDE: Final = FieldOverride()
 
 
 class Snapshot:
@@ -60,20 +60,22 @@ class Snapshot:
             and place.containing_message
             and (not field or field.scalar in (SCALARS["bytes"], SCALARS["string"]))
         ):
-            reading = self.decoding.readings.get((*place.containing_message.own_number_path, place.number), _NO_READING)
-            if (reading.type or reading.layers) and (not parts or reading.fits(parts[-1].wire_type)):
+            override = self.decoding.readings.get(
+                (*place.containing_message.own_number_path, place.number), _NO_OVERRIDE
+            )
+            if (override.type or override.layers) and (not parts or override.fits(parts[-1].wire_type)):
                 try:
-                    return self.read_as(place, parts, reading)
+                    return self.read_as(place, parts, override)
                 except (FormatError, LimitError) as error:
                     node = self._read_plainly(place, parts)
-                    node.note = str(error)
+                    node.note = NodeNote(NoteCause.OVERRIDE_FAILED, str(error))
                     return node
         return self._read_plainly(place, parts)
 
     def _read_plainly(self, place: Place, parts: Sequence[Occurrence]) -> Node:
         field, last = place.field, parts[-1] if parts else None
         if not field:
-            return self.read_as(place, parts, _NO_READING)
+            return self.read_as(place, parts, _NO_OVERRIDE)
         if len(parts) > MAX_MERGED_PARTS:
             cause = (
                 f"{field.name} is split into {len(parts):,} parts, and the limit for merging is {MAX_MERGED_PARTS:,}"
@@ -101,9 +103,10 @@ class Snapshot:
         if containing_message.is_any:
             descriptor = self.packed_type(containing_message)
             if not descriptor and parts:
-                node = self.read_as(place, parts, _NO_READING)
-                node.note = (
-                    f"no loaded schema has the type {_packed_type_name(containing_message)!r}, so this is a guess"
+                node = self.read_as(place, parts, _NO_OVERRIDE)
+                node.note = NodeNote(
+                    NoteCause.UNKNOWN_ANY_TYPE,
+                    f"no loaded schema has the type {_packed_type_name(containing_message)!r}, so this is a guess",
                 )
                 return node
         else:
@@ -117,27 +120,27 @@ class Snapshot:
         name = _packed_type_name(any_node)
         return self.decoding.registry.lookup(name, near=any_node.descriptor) if name and name.isascii() else None
 
-    def read_as(self, place: Place, parts: Sequence[Occurrence], reading: FieldOverride) -> Node:
-        """Raises FormatError if the reading's layers do not fit the bytes."""
+    def read_as(self, place: Place, parts: Sequence[Occurrence], override: FieldOverride) -> Node:
+        """Raises FormatError if the override's layers do not fit the bytes."""
         last = parts[-1] if parts else None
         descriptor = None
-        if reading.type not in ("", MESSAGE) and not reading.scalar:
-            descriptor = self.decoding.registry.lookup(reading.type)
+        if override.type not in ("", MESSAGE) and not override.scalar:
+            descriptor = self.decoding.registry.lookup(override.type)
         if not last:
-            if reading.type and not reading.scalar:
+            if override.type and not override.scalar:
                 return MessageNode(place, (), (), descriptor)
-            node: Node = ScalarNode(place, None, None, reading.scalar or SCALARS["string"])
-            node.is_guess = not reading.type
+            node: Node = ScalarNode(place, None, None, override.scalar or SCALARS["string"])
+            node.is_guess = not override.type
             return node
         content, stack = last.content, None
-        if reading.layers:
+        if override.layers:
             context = self.decoding.context(descriptor)
-            how = reading.layers, descriptor
+            how = override.layers, descriptor
             stack, buffer = content.buffer.unpacked(
-                content.start, how, lambda: open_stack(last.content.data, reading.layers, context)
+                content.start, how, lambda: open_stack(last.content.data, override.layers, context)
             )
             content = Layered(content, stack).region(buffer)
-        type_name = reading.type or _guess(last, content)
+        type_name = override.type or _guess(last, content)
         scalar = SCALARS.get(type_name.removeprefix(PACKED))
         if stack and stack.framing:
             node = StreamNode(place, last, content, stack.framing, stack.record_layers, descriptor)
@@ -151,9 +154,9 @@ class Snapshot:
                 if last.is_packed_element
                 else ScalarNode(place, last, content, scalar)
             )
-        node.layers = reading.layers
+        node.layers = override.layers
         self._tell_notes(stack, node)
-        node.is_guess = not reading.type and last.wire_type != codec.START_GROUP
+        node.is_guess = not override.type and last.wire_type != codec.START_GROUP
         return node
 
     def read_like(self, place: Place, sibling: Node | None) -> Node:
@@ -220,7 +223,7 @@ class Snapshot:
     ) -> Node:
         if parts and place.containing_message and len(place.containing_message.own_number_path) >= codec.MAX_NESTING:
             node = ScalarNode(place, parts[-1], regions[-1], SCALARS["bytes"])
-            node.note = TOO_DEEP
+            node.note = NodeNote(NoteCause.TOO_DEEP, _TOO_DEEP)
             return node
         return MessageNode(place, parts, regions, descriptor)
 

@@ -136,7 +136,7 @@ def test_values_are_found_inside_layers():
     doc = three(child=Three(word=base64.b64encode(message).decode()))
     assert paths(doc, "needle") == []
     assert paths(doc, "needle", unpack=True) == ["child.word:base64:message.6"]
-    doc.set_reading((8, 6), FieldOverride("kitchen.Three", ("base64",)))
+    doc.set_override((8, 6), FieldOverride("kitchen.Three", ("base64",)))
     assert paths(doc, "needle") == ["child.word.word"]
 
 

@@ -120,7 +120,7 @@ def test_compressed_records_and_fields_count_unpacked():
     records = document(wrapped(data, "delimited", "gzip") * 2, "kitchen.Three", ("delimited", "gzip"))
     assert sizes(measure(records.root))["[].blob"] == 1006
     containing_message = document(three(blob=gzip.compress(data)), "kitchen.Three")
-    containing_message.set_reading((13,), FieldOverride("kitchen.Three", ("gzip",)))
+    containing_message.set_override((13,), FieldOverride("kitchen.Three", ("gzip",)))
     whole = measure(containing_message.root)
     assert sizes(whole) == {"blob": 505, "blob.blob": 503, "blob (tags and lengths)": 2}
     assert "gzip" in whole.note or "containers" in whole.note

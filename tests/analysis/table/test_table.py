@@ -17,7 +17,7 @@ from protoloupe.containers.stack import wrap_message
 from protoloupe.errors import EditError, LimitError, PathError
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.field_path import FieldPath
-from protoloupe.tree.nodes import Status
+from protoloupe.tree.nodes import FieldStatus
 from tests.analysis.tensors.building import encoded
 from tests.kitchen import delimited, document, oracle_type, registry, saved, typed_encodings, varint
 
@@ -78,7 +78,7 @@ def test_each_cell_leads_to_its_node_and_its_text_reads_back(encoding, has_schem
         if not cell.is_default and not cell.is_cut:
             node = table.cell_node(0, column)
             assert table.position_of(node)[0] == 0
-            if cell.kind != "enum" or node.status is not Status.UNKNOWN:  # a closed enum takes only its own values
+            if cell.kind != "enum" or node.status is not FieldStatus.UNKNOWN:  # a closed enum takes only its own values
                 set_cell(opened, Table(opened.root), 0, column, cell.text)
     assert texts(Table(opened.root).row(0)) == texts(table.row(0))
 

@@ -33,7 +33,7 @@ def selection_is(test: Callable[[Node], object]) -> Callable[[Workspace], bool]:
 
     def is_enabled(workspace: Workspace) -> bool:
         tab = workspace.tab
-        if not tab or tab.tree.is_on_range or tab.session.state.identity.unread_notation:
+        if not tab or tab.tree.is_on_range or tab.session.state.detection.unread_notation:
             return False
         return bool(test(tab.session.selection))
 

@@ -20,7 +20,7 @@ class DocumentState(NamedTuple):
     name: str
     file: OpenedFile | None
     options: Options
-    identity: Detection
+    detection: Detection
     message_type: Descriptor | None
     layers: tuple[str, ...]
     baseline: Baseline
@@ -36,7 +36,7 @@ class DocumentState(NamedTuple):
             document.name,
             document.file,
             document.options,
-            document.identity,
+            document.detection,
             document.message_type,
             document.layers,
             document.baseline,

@@ -232,7 +232,7 @@ class DocumentTab(QWidget):
 
     def _show_unread_text(self) -> None:
         shown: QWidget = self.tree
-        if self.session.state.identity.unread_notation:
+        if self.session.state.detection.unread_notation:
             import webencodings
 
             if not self.text:

@@ -133,7 +133,7 @@ def test_damage_inside_a_message_that_is_not_selected_is_hatched(qtbot):
 
 def test_a_layer_inside_a_field_is_shown_unpacked_named_and_typed_over(qtbot):
     rig = Rig(qtbot, three(blob=gzip.compress(three(id=7))), "kitchen.Three")
-    rig.session.edit("", lambda document: document.set_reading((13,), FieldOverride("kitchen.Three", ("gzip",))))
+    rig.session.edit("", lambda document: document.set_override((13,), FieldOverride("kitchen.Three", ("gzip",))))
     rig.select("blob")
     assert rig.hex.origin.text() == "" and rig.hex.view.data.read() == rig.data
     qtbot.keyClick(rig.hex.unpacked, Key.Key_Space)

@@ -63,7 +63,7 @@ def test_a_trailer_that_shows_as_damage_can_be_left_out_of_the_message(rig):
 def test_text_that_no_type_reads_is_not_marked_as_damage(rig):
     rig.open(b'{"zzz": 1, "qq": [1, 2]}')
     rig.checked()
-    assert rig.session.document.identity.unread_notation and not rig.tab.hex.view.damage
+    assert rig.session.document.detection.unread_notation and not rig.tab.hex.view.damage
 
 
 @pytest.mark.parametrize("type_name", [THREE, None])

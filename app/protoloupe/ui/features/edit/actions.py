@@ -104,7 +104,7 @@ def _is_element(node: Node) -> bool:
     is_listed = isinstance(node.parent, ListNode) or bool(
         node.containing_message and (not node.field or node.field.is_repeated)
     )
-    return is_listed and node.outline is not None and not isinstance(node, DamageNode)
+    return is_listed and node.row_occurrence is not None and not isinstance(node, DamageNode)
 
 
 def _is_recognised(node: Node) -> bool:
@@ -154,7 +154,7 @@ ACTIONS: Final = (
         "Rename &Key",
         lambda workspace, session: workspace.tab_of(session).tree.edit_key(),
         ("Shift+F2",),
-        lambda node: node.entry and node.outline,
+        lambda node: node.entry and node.row_occurrence,
     ),
     field_action("insert", 4, "&Add Field or Element…", choose_addition, ("Insert", "Ctrl+I"), lambda node: True),
     field_action("delete", 4, "&Delete", delete, ("Del", "Ctrl+Backspace"), lambda node: node.parent and node.span),

@@ -112,7 +112,7 @@ def _copy_document(workspace: Workspace, session: Session) -> None:
 
         data = document.to_rope()
         _check_size(data.size)
-        form = (*document.layers, document.identity.unread_notation or "")[0].partition(":")[0]
+        form = (*document.layers, document.detection.unread_notation or "")[0].partition(":")[0]
         if form and registry.traits_of(form).is_text:
             return webencodings.decode(data.read(), "utf-8")[0], f"Copied the document as {form}"
         return base64.b64encode(data.read()).decode(), "Copied the document as base64"

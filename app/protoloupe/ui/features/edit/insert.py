@@ -75,8 +75,8 @@ class _Adder:
                 for field in node.layout.declared:
                     child = node.child(field)
                     if field.is_repeated or not child.is_present:
-                        rival = next((n for n in field.oneof_siblings if n in node.tags_by_number), None)
-                        replaced = node.declared(rival) if rival else None
+                        sibling = next((n for n in field.oneof_siblings if n in node.tags_by_number), None)
+                        replaced = node.declared(sibling) if sibling else None
                         detail = f"{child.type_name}   {where}" + (f", replaces {replaced.name}" if replaced else "")
                         title = f"{field.name}[+]" if field.is_repeated and child.is_present else field.name
                         found.setdefault(child.path, Choice(title, detail, partial(self.add, child), field.name))
@@ -107,7 +107,7 @@ class _Adder:
             payload = document.node(f"{path}[+]:{type_name}", creating=True).payload if type_name in SCALARS else EMPTY
             reading = document.options.readings.get(shape, FieldOverride())
             if is_first and reading.type != type_name:
-                document.set_reading(shape, replace(reading, type=type_name))
+                document.set_override(shape, replace(reading, type=type_name))
             document.set_payload(f"{path}[+]:{type_name}", payload)
             return path if is_first else f"{path}[-1]:{type_name}"
 

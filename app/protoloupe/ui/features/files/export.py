@@ -98,7 +98,7 @@ def _form_of(suffix: str) -> Form | None:
 def offer_conversion(workspace: Workspace, session: Session, path: Path) -> bool:
     """Offer an export if a Save As name implies another format. True if the user exported or cancelled."""
     state = session.state
-    unread = state.identity.unread_notation
+    unread = state.detection.unread_notation
     present: Form = registry.notation_of([unread] if unread else state.layers) or "binary"
     promised = _form_of(path.suffix.lower()) or present
     if promised == present or path.suffix.lower() == Path(state.name).suffix.lower():

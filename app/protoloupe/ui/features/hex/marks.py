@@ -98,7 +98,7 @@ def _own_occurrences(node: Node) -> Sequence[Occurrence]:
         return node.occurrences
     if isinstance(node, MessageNode) and len(node.parts) > 1 and not node.entry:
         return node.parts
-    return [node.outline] if node.outline else []
+    return [node.row_occurrence] if node.row_occurrence else []
 
 
 def _occurrences_in(level: Node, selected: Node) -> Sequence[Occurrence]:

@@ -24,7 +24,7 @@ from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.hex.copy_formats import COPY_FORMATS, format_bytes
 from protoloupe.ui.features.hex.marks import Marks, Span, damage_in, marks_in
 from protoloupe.ui.features.hex.view import HexView
-from protoloupe.ui.features.reading.pickers import change_reading, takes_reading
+from protoloupe.ui.features.reading import change_reading, takes_reading
 from protoloupe.ui.widgets.controls import plain_label
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS
@@ -169,8 +169,8 @@ class HexPane(QWidget):
 
         def reread(document: Document) -> None:
             if owner.parent:
-                given = document.options.readings.get(owner.shape, FieldOverride())
-                document.set_reading(owner.shape, replace(given, type=MESSAGE, layers=layers))
+                given = document.options.readings.get(owner.number_path, FieldOverride())
+                document.set_override(owner.number_path, replace(given, type=MESSAGE, layers=layers))
             else:
                 document.reread(replace(document.options, layers=layers))
 
@@ -231,13 +231,13 @@ class HexPane(QWidget):
     def _mark(self) -> None:
         session, view, key = self._session, self.view, child_buffer(self._owner).key
         node, (start, end) = session.selection, view.visible
-        view.edited = [] if key else session.document.baseline.edited_ranges(view.data, start, end)
+        view.edited = [] if key else session.state.baseline.edited_ranges(view.data, start, end)
 
         def show(marks: Marks) -> None:
             view.marks = marks
             view.viewport().update()
 
-        if session.document.identity.unread_notation:  # text, which would be all damage as wire format
+        if session.state.detection.unread_notation:  # text, which would be all damage as wire format
             view.damage = ()
             show(Marks())
         elif node.snapshot is self._owner.snapshot:
@@ -280,7 +280,7 @@ class HexPane(QWidget):
 def _field_around(owner: Node, start: int, end: int) -> Node | None:
     """The deepest field whose payload holds the range. None in damaged data, where a field may be an accident."""
     node = node_at(owner, start)
-    while node.parent and node is not owner and not getattr(owner, "damage", ()):
+    while node.parent and node is not owner and not owner.damage:
         place = node.occurrence
         is_around = place and place.payload_start <= start and end <= place.payload_end
         if is_around and node.wire_type == codec.LENGTH_DELIMITED and takes_reading(node):

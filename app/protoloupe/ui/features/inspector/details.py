@@ -9,7 +9,7 @@ from protoloupe.document.saved_state import Baseline
 from protoloupe.index.regions import Occurrence
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, RepeatedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_value, printable, printable_lines
 from protoloupe.tree.summary import DURATION, TIMESTAMP, counted, format_size, iso_form, summarise
 from protoloupe.ui.features.hex import parts_of
@@ -153,9 +153,9 @@ def _state(node: Node) -> str:
         kept = f"These {counted(node.size, 'byte')} are kept" if node.size != 1 else "This byte is kept"
         return f"{kept} on saving, unless removed." if node.size else "The lengths around it stay so, unless mended."
     words = [_presence(node)]
-    if node.status is Status.OVERRIDDEN:
+    if node.status is FieldStatus.OVERRIDDEN:
         words.append("Overridden by a later field, so programs do not see this value.")
-    elif node.status is Status.UNKNOWN:
+    elif node.status is FieldStatus.UNKNOWN:
         words.append("Unknown to the schema, and kept as it is.")
     if node.field and node.field.oneof_siblings and (oneof := node.field.descriptor.containing_oneof):
         words.append(f"One of {oneof.name}: setting it removes the others.")
@@ -208,23 +208,23 @@ def _reflowed(comment: str) -> str:
 
 
 def _wire(node: Node) -> list[WirePart]:
-    if not (outline := node.outline):
+    if not (whole := node.row_occurrence):
         return []
     found = []
-    for role, start, end in parts_of(outline):
-        shown = outline.outer.buffer.data.read(start, min(end, start + _WIRE_BYTES_SHOWN))
+    for role, start, end in parts_of(whole):
+        shown = whole.outer.buffer.data.read(start, min(end, start + _WIRE_BYTES_SHOWN))
         digits = shown.hex(" ").upper() + (" …" if end - start > len(shown) else "")
-        found.append(WirePart(role, *_explained(outline, role, start, digits)))
+        found.append(WirePart(role, *_explained(whole, role, start, digits)))
     return found
 
 
-def _explained(outline: Occurrence, role: str, start: int, digits: str) -> tuple[str, str, str]:
-    size = outline.payload_end - outline.payload_start
+def _explained(whole: Occurrence, role: str, start: int, digits: str) -> tuple[str, str, str]:
+    size = whole.payload_end - whole.payload_start
     if role == "payload":
         return "Payload", digits, ""
-    if start >= outline.payload_end:
-        return "Trailer" if outline.framing else "End tag", digits, ""
+    if start >= whole.payload_end:
+        return "Trailer" if whole.framing else "End tag", digits, ""
     if role == "tag":
-        return "Tag", digits, f"field {outline.number}, {codec.WIRE_TYPE_NAMES[outline.wire_type]}"
-    lack = f", and {outline.missing:,} missing" if outline.missing else ""
-    return "Header" if outline.framing else "Length", digits, counted(size, "byte") + lack
+        return "Tag", digits, f"field {whole.number}, {codec.WIRE_TYPE_NAMES[whole.wire_type]}"
+    lack = f", and {whole.missing:,} missing" if whole.missing else ""
+    return "Header" if whole.framing else "Length", digits, counted(size, "byte") + lack

@@ -162,8 +162,8 @@ class NameEditor(LineEditor):
     def edit(self, node: Node) -> Edit:
         name = self.text().strip()
         check_name(node, name)
-        return lambda document: document.set_reading(
-            node.shape, replace(override_of(document.snapshot, node), name=name)
+        return lambda document: document.set_override(
+            node.number_path, replace(override_of(document.snapshot, node), name=name)
         )
 
 

@@ -70,7 +70,7 @@ def overridable_field(node: Node) -> Node | None:
 
 
 def override_of(snapshot: Snapshot, node: Node) -> FieldOverride:
-    return snapshot.decoding.readings.get(node.shape, FieldOverride())
+    return snapshot.decoding.readings.get(node.number_path, FieldOverride())
 
 
 def interpretations_for(selected: Node) -> list[Interpretation]:
@@ -98,7 +98,7 @@ def check_name(node: Node, name: str) -> None:
     taken = [
         shape[-1]
         for shape, each in node.snapshot.decoding.readings.items()
-        if each.name == name and shape[:-1] == node.shape[:-1]
+        if each.name == name and shape[:-1] == node.number_path[:-1]
     ]
     if layout and (declared := layout.named(name)):
         taken.append(declared.number)
@@ -145,7 +145,7 @@ def _current(node: Node) -> FieldOverride:
     if isinstance(node, ScalarNode | PackedNode):
         prefix = PACKED if isinstance(node, PackedNode) else ""
         return FieldOverride(prefix + node.scalar.name, node.layers)
-    descriptor = getattr(node, "descriptor", None)
+    descriptor = node.descriptor
     return FieldOverride(descriptor.full_name if descriptor else MESSAGE, node.layers)
 
 

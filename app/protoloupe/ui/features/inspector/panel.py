@@ -107,7 +107,7 @@ class Inspector(QScrollArea):
         self._name_row.setVisible(can_be_named)
         self.cause.set_text(sentence(node.cause) if isinstance(node, DamageNode) else "")
         self.state.set_text(details.state)
-        self.note.set_text(sentence(node.note))
+        self.note.set_text(sentence(node.note.text) if node.note else "")
         self.comment.set_text(details.comment)
         self.was.set_text(details.was)
         self.revert.setText("Revert" if details.original else "Remove")

@@ -58,7 +58,7 @@ class ProblemsPane(Listing):
         self._timer.start()
 
     def _check(self) -> None:
-        snapshot, is_unread = self._session.snapshot, bool(self._session.state.identity.unread_notation)
+        snapshot, is_unread = self._session.snapshot, bool(self._session.state.detection.unread_notation)
 
         def show(problems: list[Problem], when_empty: str = "No problems") -> None:
             self.problems, self.when_empty, self.is_checked = problems, when_empty, True

@@ -46,11 +46,11 @@ class Notices(QObject):
 
     def _notify_type(self) -> None:
         state = self._session.state
-        notation, candidates = state.identity.unread_notation, state.identity.candidates[:2]
+        notation, candidates = state.detection.unread_notation, state.detection.candidates[:2]
         verdict, text = self._session.snapshot.decoding.verdict, ""
         if notation:
             form = registry.traits_of(notation).title
-            cause = printable(state.identity.why_unread)
+            cause = printable(state.detection.why_unread)
             text = f"This is {form}, which names its fields, and {cause}. It needs a schema."
         elif not verdict.is_recognised:
             pass  # it has a bar of its own
@@ -77,7 +77,7 @@ class Notices(QObject):
 
     def _notify_unrecognised(self) -> None:
         verdict, text = self._session.snapshot.decoding.verdict, ""
-        if not verdict.is_recognised and not self._session.state.identity.unread_notation:
+        if not verdict.is_recognised and not self._session.state.detection.unread_notation:
             text = f"The data was not recognised: {printable(verdict.cause)}."
             text += "" if verdict.allows_edits else " It cannot be edited until you choose a container."
         buttons = [("Choose container…", partial(self._run, "schema.container"))]

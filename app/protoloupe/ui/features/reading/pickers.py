@@ -57,14 +57,14 @@ def choose_type(workspace: Workspace, session: Session) -> None:
     def work(document: Document) -> list[Choice]:
         detected = replace(document.options, type_name=None, raw=False)
         is_detected = not document.options.type_name and not document.options.raw and not document.is_modified
-        identity = document.identity if is_detected else detected.identify(document.to_rope(), document.name)
+        detection = document.detection if is_detected else detected.identify(document.to_rope(), document.name)
         ranked = [
             Choice(
                 each.descriptor.full_name,
                 ("likely: " if each.is_convincing else "") + each.evidence,
                 partial(take, each.descriptor.full_name),
             )
-            for each in identity.candidates[:6]
+            for each in detection.candidates[:6]
         ]
         others = [
             Choice("No schema", "fields by number", partial(reread, session, type_name=None, raw=True), "raw none"),
@@ -130,8 +130,8 @@ def takes_reading(node: Node) -> bool:
 
 
 def change_reading(session: Session, node: Node, **changes: Any) -> None:
-    reading = replace(session.snapshot.decoding.readings.get(node.shape, FieldOverride()), **changes)
-    session.edit("Reading", lambda document: document.set_reading(node.shape, reading))
+    reading = replace(session.snapshot.decoding.readings.get(node.number_path, FieldOverride()), **changes)
+    session.edit("Reading", lambda document: document.set_override(node.number_path, reading))
     session.hold_input()
 
 
@@ -167,7 +167,7 @@ def name_field(workspace: Workspace, session: Session) -> None:
     node = session.selection
     assert node.containing_message
     readings = session.snapshot.decoding.readings.items()
-    taken = {each.name for shape, each in readings if shape[:-1] == node.shape[:-1] and shape != node.shape}
+    taken = {each.name for shape, each in readings if shape[:-1] == node.number_path[:-1] and shape != node.number_path}
     taken |= (
         {field.name for field in node.containing_message.layout.declared} if node.containing_message.layout else set()
     )

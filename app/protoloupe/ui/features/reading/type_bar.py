@@ -78,7 +78,7 @@ class TypeBar(QWidget):
         message_type, stack = snapshot.decoding.message_type, snapshot.stack
         self.type_box.set_text(message_type.full_name if message_type else "No schema" if options.raw else "Unknown")
         self.type_mark.setText("detected" if message_type and not options.type_name else "")
-        candidates = self._session.state.identity.candidates
+        candidates = self._session.state.detection.candidates
         self.type_mark.setToolTip(plain_tip(candidates[0].evidence) if candidates else "")
         self.container_box.set_text(printable(", ".join(stack.layers)) or "none")
         notes = [printable(layer.note) for layer in stack.opened if layer.note]

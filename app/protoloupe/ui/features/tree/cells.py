@@ -8,7 +8,7 @@ from typing import Final
 from protoloupe.document.saved_state import Baseline
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import ListNode
-from protoloupe.tree.nodes import DamageNode, Node, ScalarNode, Status
+from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import format_size, summarise
 from protoloupe.ui.features.tree.branches import Branch
@@ -71,7 +71,7 @@ def outline(branch: Branch, row: int) -> Cells:
     number = (
         "" if is_element or not node.number else str(node.parent.number if node.entry and node.parent else node.number)
     )
-    is_faint = is_absent or node.status is Status.OVERRIDDEN
+    is_faint = is_absent or node.status is FieldStatus.OVERRIDDEN
     is_damage = isinstance(node, DamageNode)
     return Cells(
         (printable(label), "…", printable(type_name), number, "" if is_absent else format_size(size)),
@@ -79,7 +79,7 @@ def outline(branch: Branch, row: int) -> Cells:
         "damage" if is_damage else "dim" if is_faint else _value_colour(node),
         size / max(branch.node.size, 1),
         branch.row_options.has_rows(node),
-        is_overridden=node.status is Status.OVERRIDDEN,
+        is_overridden=node.status is FieldStatus.OVERRIDDEN,
         is_absent=is_absent,
         remarks="\n".join(_remarks(node, is_absent)),
     )
@@ -96,9 +96,9 @@ def _value_colour(node: Node) -> str:
 def _remarks(node: Node, is_absent: bool) -> list[str]:
     remarks = {
         "Not set; typing a value adds it": is_absent,
-        "Overridden by a later occurrence": node.status is Status.OVERRIDDEN,
-        "Unknown to the schema": node.status is Status.UNKNOWN,
+        "Overridden by a later occurrence": node.status is FieldStatus.OVERRIDDEN,
+        "Unknown to the schema": node.status is FieldStatus.UNKNOWN,
         "The type is a guess": node.is_guess,
-        printable(node.note): bool(node.note),
+        printable(node.note.text) if node.note else "": bool(node.note),
     }
     return [remark for remark, applies in remarks.items() if applies]
