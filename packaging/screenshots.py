@@ -51,7 +51,7 @@ def main(folder: Path) -> None:
     workspace.run_action("view.dark")
     model.select("graph.initializer[0]")
     rest(window)
-    workspace.run_action("tools.tensor")
+    workspace.run_action("view.array")
     draw(window, "dark")
     workspace.close()
 

@@ -83,9 +83,9 @@ def go_anywhere(suffix=".name"):
 
 
 def open_pane(action):
-    workspace.run_action(f"tools.{action}")
+    workspace.run_action(f"view.{action}")
     until(is_idle)
-    return tab.panes.currentWidget()
+    return tab.views.shown
 
 
 def click_a_byte():
@@ -119,13 +119,13 @@ def browse():
     }
 
 
-def scroll_rows(action):
+def scroll_rows(action, row):
     from PySide6.QtWidgets import QTableView
 
     session.select(LISTS[name])
     until(is_idle)
     view = max(open_pane(action).findChildren(QTableView), key=lambda each: each.model().rowCount())
-    return {f"{action} frame": frame_ms(view)}
+    return {f"{row} frame": frame_ms(view)}
 
 
 name = sys.argv[1]
@@ -137,6 +137,6 @@ until(is_idle)
 count = len(session.document.node(LISTS[name]).elements)
 results = {} if name == "packed" else browse()
 if name != "weights":
-    results |= scroll_rows("tensor" if name == "packed" else "table")
+    results |= scroll_rows("array", "tensor") if name == "packed" else scroll_rows("table", "table")
 print(json.dumps(results))
 workspace.close()

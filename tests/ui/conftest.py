@@ -22,13 +22,13 @@ def target(monkeypatch, tmp_path):
 
 @pytest.fixture
 def open_view(rig):
-    """Select a path, press a view's keys, and give its pane."""
+    """Select a path, press a view's keys, and give its widget."""
 
     def open_view(keys, path=None):
         if path is not None:
             rig.go(path)
         rig.press(keys)
-        return rig.tab.panes.currentWidget()
+        return rig.tab.views.shown
 
     return open_view
 

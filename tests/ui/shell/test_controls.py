@@ -20,9 +20,9 @@ THREE = "kitchen.Three"
 HOSTILE = "<b>a</b>&x\x1b[31m\u202e"
 VIEWS = {
     "find.replace": "id",
-    "tools.sizes": "",
-    "tools.table": "children",
-    "tools.tensor": "samples",
+    "view.sizes": "",
+    "view.table": "children",
+    "view.array": "samples",
     "schema.browse": "",
 }
 
@@ -115,7 +115,7 @@ def test_markup_and_escapes_act_nowhere(qtbot, tmp_path, path):
     rig.session.select(rig.session.snapshot.root.get("by_name").rows()[0] if path == "by_name[0]" else path)
     tips = [index.siblingAtColumn(at).data(Qt.ItemDataRole.ToolTipRole) for index in rig.indexes() for at in (0, 1)]
     shown = [rig.window.windowTitle(), rig.workspace.tabs.tabText(0), *map(str, rig.rows(0, 1))]
-    for view in ("view.changes", "tools.sizes", "schema.browse"):
+    for view in ("view.changes", "view.sizes", "schema.browse"):
         rig.run(view)
         tips += [rig.workspace.tabs.tabToolTip(0), *(each.toolTip() for each in rig.window.findChildren(QWidget))]
         for label in rig.window.findChildren(QLabel):

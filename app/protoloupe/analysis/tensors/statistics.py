@@ -6,12 +6,14 @@ The minimum, maximum, mean and histogram are those of the finite elements; a com
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Final, NamedTuple
 
 import numpy as np
 
+from protoloupe import progress
 from protoloupe.analysis.tensors.elements import Array
+from protoloupe.analysis.tensors.stores import CHUNK
 from protoloupe.analysis.tensors.tensor import Tensor
 
 _BINS: Final = 64
@@ -50,6 +52,32 @@ def statistics(tensor: Tensor) -> Statistics:
             finite += weight * len(values)
     overall = math.fsum(mean * (count / finite) for mean, count in sums) if finite else None
     return Statistics(min(lows, default=None), max(highs, default=None), overall, zeros, nans, infinities)
+
+
+def standard_deviation(tensor: Tensor, found: Statistics) -> float | None:
+    """Of the finite elements as a population, like numpy's `std`."""
+    if found.minimum is None or found.maximum is None or found.mean is None:
+        return None
+    scale = float(max(abs(found.minimum), abs(found.maximum))) or 1.0  # so that no square overflows
+    squares = []
+    for values, weight in _weighted(tensor, "Working out statistics"):
+        finite = values[np.isfinite(values)] if found.nans or found.infinities else values
+        distances = np.divide(finite, scale, dtype=np.float64)
+        distances -= found.mean / scale
+        squares.append(weight * float(np.square(distances, out=distances).sum()))
+    return scale * math.sqrt(math.fsum(squares) / (tensor.size - found.nans - found.infinities))
+
+
+def find_next(tensor: Tensor, matches: Callable[[Array], Array], after: int) -> int | None:
+    """The flat position of the next element that matches, going round from the end to the start."""
+    for first, stop in ((after + 1, tensor.size), (0, after + 1)):
+        stop = min(stop, max(first, tensor.stored) + 1)  # past what is stored, all elements are the same
+        for start in range(first, stop, CHUNK):
+            progress.report("Searching", start, stop)
+            values = tensor.read(start, min(start + CHUNK, stop)).astype(tensor.element.plain, copy=False)
+            if (hits := matches(real_values(values))).any():
+                return start + int(hits.argmax())
+    return None
 
 
 def describe(tensor: Tensor, found: Statistics) -> dict[str, str]:

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QPalette, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout
 
 from protoloupe.editing.editor import Event
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.view import ViewWidget
 from protoloupe.ui.widgets import theme
 from protoloupe.ui.widgets.controls import button, plain_label, plain_tip, sentence
 
@@ -35,7 +36,7 @@ class _Heading(QLabel):
         QPainter(self).drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
-class FollowingPane(QWidget):
+class FollowingPane(ViewWidget):
     """The base of panes that compute their content in jobs, and again after each edit.
 
     A subclass fills `top_row` after the heading, adds its content to `column`, and draws itself in `refresh`.
@@ -89,6 +90,12 @@ class FollowingPane(QWidget):
         if self._is_stale:
             self._is_stale = False
             self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Work for a view that the user has left stops, and starts again on return."""
+        if self._latest.is_busy and not event.spontaneous():
+            self._latest.drop_all()
+            self._is_stale = True
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:

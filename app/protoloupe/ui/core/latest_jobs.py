@@ -55,6 +55,10 @@ class LatestJobs:
             self._pending[key] = job
         return job
 
+    @property
+    def is_busy(self) -> bool:
+        return self.is_running(*self._pending)
+
     def is_running(self, *keys: Hashable) -> bool:
         return any(self._pending.get(key) in self._jobs.running for key in keys)
 

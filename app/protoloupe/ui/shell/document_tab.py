@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Final, cast
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 from protoloupe.ui.core.document_view import W
 from protoloupe.ui.core.input_queue import hold_input
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.view import View, ViewWidget
 from protoloupe.ui.features.edit.changes_pane import ChangesPane
 from protoloupe.ui.features.edit.insert import add_selection
 from protoloupe.ui.features.find.box import FindBox
@@ -33,12 +34,14 @@ from protoloupe.ui.features.reading.type_bar import TypeBar
 from protoloupe.ui.features.tree.branches import RowOptions
 from protoloupe.ui.features.tree.breadcrumb import Breadcrumb
 from protoloupe.ui.features.tree.view import Tree
+from protoloupe.ui.shell.view_area import ViewArea
 from protoloupe.ui.widgets import theme
 from protoloupe.ui.widgets.controls import literal
 from protoloupe.ui.widgets.notice_bar import Bars
 from protoloupe.ui.widgets.tabs import Tabs
 
 if TYPE_CHECKING:
+    from protoloupe.tree.nodes import Node
     from protoloupe.ui.core.workspace import Workspace
     from protoloupe.ui.features.inspector.panel import Inspector
 
@@ -57,7 +60,9 @@ def _first_row_options(session: Session, workspace: Workspace) -> RowOptions:
 
 
 class DocumentTab(QWidget):
-    """The tab of one open document: its top row, tree, field editor and lower panes."""
+    """The tab of one open document: its top row, views, field editor and lower panes."""
+
+    arranged = Signal()  # another view shows, or a pane was shown or hidden
 
     def __init__(self, session: Session, workspace: Workspace) -> None:
         super().__init__()
@@ -74,14 +79,22 @@ class DocumentTab(QWidget):
         self.problems = ProblemsPane(session)
         self.changes = ChangesPane(session)
         self.panes = Tabs("Panes")
+        self._top = QStackedWidget()  # for the tree
+        self._top.addWidget(self.tree)
+        self.views = ViewArea(session, workspace, self._top)
+        self._has_bottom_pane: dict[str, bool] = {}  # by view, where the user chose
+        self._has_field_editor: dict[str, bool] = {}
         self._lay_out()
+        self.views.switched.connect(self._arrange)
+        self.arranged.connect(workspace.state_changed)
+        self.tree.editor.installEventFilter(self)
         self.top_row_widget("find", lambda session: FindBox(session, workspace))
         Notices(session, self.bars, self.problems, workspace.run_action)
         self.panes.tabCloseRequested.connect(self._close_pane)
         self.breadcrumb.finished.connect(self.setFocus)
         self.breadcrumb.going.connect(self.hold_input)
         self.breadcrumb.offset_reached.connect(self.hex.go_to)
-        self.tree.needs_more_room.connect(lambda: _focus_in(self.inspector))
+        self.tree.needs_more_room.connect(self._focus_field_editor)
         self.tree.needs_adding.connect(lambda: add_selection(workspace, session))
         self.problems.checked.connect(self._count)
         self.changes.counted.connect(self._count)
@@ -103,13 +116,58 @@ class DocumentTab(QWidget):
 
     @property
     def is_typing(self) -> bool:
-        """Whether a row or the field editor holds text that is not applied yet."""
+        """Whether a row, a view or the field editor holds text that is not applied yet."""
+        if self.views.is_typing:
+            return True
         focus = self.focusWidget()
         if self.tree.editor.is_active or not (focus and self._side.isAncestorOf(focus)):
             return self.tree.editor.is_active
         if isinstance(focus, QPlainTextEdit):
             return focus.document().isModified()
         return isinstance(focus, QLineEdit) and focus.isModified()
+
+    @property
+    def has_field_editor(self) -> bool:
+        return not self._side.isHidden()
+
+    def show_view(self, view: View, node: Node | None = None) -> None:
+        """Go to a view, at the selection unless a node is given, or else say why it does not apply."""
+        self._after_typing_a_value(lambda: self.views.open(view, node, self._focus_view))
+
+    def widget_of(self, view: View) -> ViewWidget | None:
+        """A view's widget, while that view is the current one."""
+        return self.views.shown if self.views.current is view else None
+
+    def set_beside(self, is_beside: bool) -> None:
+        was_in_tree = self.tree.hasFocus()
+        self.views.set_beside(is_beside)
+        if was_in_tree:
+            self.setFocus()
+
+    def show_bottom_pane(self, is_shown: bool) -> None:
+        self._has_bottom_pane[self.views.current.key] = is_shown
+        self._arrange()
+        if is_shown:
+            self._give_room("down", 0.2)
+
+    def show_field_editor(self, is_shown: bool) -> None:
+        self._has_field_editor[self.views.current.key] = is_shown
+        self._arrange()
+        if is_shown:
+            self._give_room("across", 0.2)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A command that starts an edit in a row needs the tree in sight."""
+        if event.type() == QEvent.Type.ShowToParent and self._top.isHidden():
+            self.set_beside(True)
+        return False
+
+    def apply_view_typing(self, done: Callable[[bool], object]) -> None:
+        self.views.apply_typing(done)
+
+    def discard_view_typing(self) -> None:
+        if self.views.shown:
+            self.views.shown.discard_typing()
 
     def cancel_typing(self) -> None:
         self.tree.editor.cancel()
@@ -126,7 +184,10 @@ class DocumentTab(QWidget):
         hold_input(self, lambda: self.tree.is_busy or self.breadcrumb.is_going)
 
     def after_typing(self, then: Callable[[], object]) -> None:
-        """Apply a value that is still being typed, and go on unless it is refused, however long that takes to tell."""
+        """Apply what is still being typed, and go on unless it is refused, however long that takes to tell."""
+        self._after_typing_a_value(lambda: self.views.apply_typing(lambda is_applied: is_applied and then()))
+
+    def _after_typing_a_value(self, then: Callable[[], object]) -> None:
         editor = self.tree.editor
         if not self.commit_typing():
             return
@@ -140,7 +201,7 @@ class DocumentTab(QWidget):
         focus = QApplication.focusWidget()
         if focus and self._side.isAncestorOf(focus):
             self.setFocus()  # its editors apply their text when they lose the focus
-        elif focus and (grid := next((g for g in self.panes.findChildren(QTableView) if g.isAncestorOf(focus)), None)):
+        elif focus and (grid := next((g for g in self.findChildren(QTableView) if g.isAncestorOf(focus)), None)):
             grid.setFocus()  # and so does a cell's
         return self.tree.editor.commit()
 
@@ -155,9 +216,8 @@ class DocumentTab(QWidget):
     def raise_pane(self, pane: QWidget, share: float = 0.2) -> None:
         """With at least this share of the height."""
         self.panes.setCurrentWidget(pane)
-        above, below = self._splitters["down"].sizes()
-        wanted = max(below, round((above + below) * share))
-        self._splitters["down"].setSizes([above + below - wanted, wanted])
+        self.show_bottom_pane(True)
+        self._give_room("down", share)
 
     def top_row_widget(self, key: str, factory: Callable[[Session], W]) -> W:
         """A control at the right of the top row, made once for each key."""
@@ -167,7 +227,7 @@ class DocumentTab(QWidget):
         return cast(W, self._extras[key])
 
     def focus_next_pane(self, step: int = 1) -> None:
-        ring = [self._top, self.inspector, self.panes, self.header]
+        ring = [self._top, *filter(None, [self.views.shown]), self.inspector, self.panes, self.header]
         focus = QApplication.focusWidget()
         at = next((at for at, pane in enumerate(ring) if focus and pane.isAncestorOf(focus)), -step)
         for distance in range(1, len(ring)):
@@ -177,11 +237,38 @@ class DocumentTab(QWidget):
 
     def remember_layout(self) -> None:
         sizes = {name: splitter.sizes() for name, splitter in self._splitters.items()}
-        if self.panes.count() > 3:  # an extra pane made itself room
+        if self.panes.count() > 3 or self.panes.isHidden():  # an extra pane made itself room
             sizes["down"] = self._stored_sizes("down")
+        if not self.has_field_editor:
+            sizes["across"] = self._stored_sizes("across")
         columns = self.tree.wanted_widths
         if self.isVisible():
             self._settings.set("layout", sizes | {"columns": columns})
+
+    def _give_room(self, splitter: str, share: float) -> None:
+        """Give the second part of a splitter at least this share."""
+        first, second = self._splitters[splitter].sizes()
+        wanted = max(second, round((first + second) * share))
+        self._splitters[splitter].setSizes([first + second - wanted, wanted])
+
+    def _arrange(self) -> None:
+        """Show the panes that go with the current view. The focus does not stay in one that is hidden."""
+        view, focus = self.views.current, self.focusWidget()
+        has_editor = self._has_field_editor.get(view.key, view.keeps_field_editor)
+        self._side.setVisible(has_editor and self._top.currentWidget() is self.tree)
+        self.panes.setVisible(self._has_bottom_pane.get(view.key, not self.views.shown))
+        self.setFocusProxy((self._top.isHidden() and self.views.shown) or self._top.currentWidget() or self.tree)
+        if focus and self.isVisible() and not focus.isVisible():
+            self.setFocus()
+        self.arranged.emit()
+
+    def _focus_view(self) -> None:
+        if self.isVisible() and not (self.views.shown and _focus_in(self.views.shown)):
+            self.setFocus()
+
+    def _focus_field_editor(self) -> None:
+        self.show_field_editor(True)
+        _focus_in(self.inspector)
 
     def _stored_sizes(self, name: str) -> list[int]:
         sizes = self._settings.get("layout", {}).get(name)
@@ -191,11 +278,9 @@ class DocumentTab(QWidget):
     def _lay_out(self) -> None:
         for pane, title in ((self.hex, "Bytes"), (self.problems, "Problems"), (self.changes, "Changes")):
             self.panes.addTab(pane, title)
-        self._top = QStackedWidget()
-        self._top.addWidget(self.tree)
         down, across = QSplitter(Qt.Orientation.Vertical), QSplitter()
         self._splitters = {"across": across, "down": down}
-        for name, parts in (("down", (self._top, self.panes)), ("across", (down, self._side))):
+        for name, parts in (("down", (self.views, self.panes)), ("across", (down, self._side))):
             splitter = self._splitters[name]
             for part in parts:
                 splitter.addWidget(part)
@@ -245,8 +330,7 @@ class DocumentTab(QWidget):
             self.text.setPlainText(text + ("\n…" if content.size > _MAX_TEXT_SHOWN else ""))
             shown = self.text
         self._top.setCurrentWidget(shown)
-        self._side.setVisible(shown is self.tree)
-        self.setFocusProxy(shown)
+        self._arrange()
 
 
 def full_tab(workspace: Workspace, session: Session) -> DocumentTab:

@@ -9,6 +9,7 @@ from typing import Final
 from PySide6.QtWidgets import QWidget
 
 from protoloupe.ui.core.action import Action, always, on_session
+from protoloupe.ui.core.view import View
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.tree.branches import RowOptions
 from protoloupe.ui.features.tree.view import Tree
@@ -18,6 +19,31 @@ from protoloupe.ui.widgets.app_style import apply_theme
 
 def _on_tab(run: Callable[[DocumentTab], object]) -> Callable[[Workspace], object]:
     return on_session(lambda workspace, session: run(full_tab(workspace, session)))
+
+
+def _tab_is(test: Callable[[DocumentTab], bool]) -> Callable[[Workspace], bool]:
+    return lambda workspace: bool(workspace.session and test(full_tab(workspace, workspace.session)))
+
+
+def action_for(view: View) -> Action:
+    """It stays enabled where the view does not apply, so that its key can say why."""
+    return Action(
+        f"view.{view.key}",
+        "View",
+        0,
+        view.command,
+        _on_tab(lambda tab: tab.show_view(view)),
+        (view.shortcut,),
+        is_checked=_tab_is(lambda tab: tab.views.current is view),
+        in_context_menu=view.make is not None,
+    )
+
+
+def _layout_switch(
+    name: str, title: str, keys: str, is_on: Callable[[DocumentTab], bool], turn: Callable[[DocumentTab, bool], object]
+) -> Action:
+    switch = _on_tab(lambda tab: turn(tab, not is_on(tab)))
+    return Action(f"view.{name}", "View", 5, title, switch, (keys,), is_checked=_tab_is(is_on))
 
 
 def _row_option(key: str, title: str, keys: str, part: Callable[[RowOptions], bool]) -> Action:
@@ -72,6 +98,15 @@ def _has_tabs(workspace: Workspace) -> bool:
 
 
 ACTIONS: Final = (
+    _layout_switch(
+        "beside", "Keep the Tree Bes&ide Views", "Ctrl+9", lambda tab: tab.views.is_beside, DocumentTab.set_beside
+    ),
+    _layout_switch(
+        "bottom_pane", "Botto&m Pane", "Ctrl+J", lambda tab: not tab.panes.isHidden(), DocumentTab.show_bottom_pane
+    ),
+    _layout_switch(
+        "field_editor", "&Field Editor", "F9", lambda tab: tab.has_field_editor, DocumentTab.show_field_editor
+    ),
     _row_option("wire_order", "&Wire Order", "Ctrl+Shift+W", lambda row_options: row_options.wire_order),
     _row_option("absent_fields", "&Absent Fields", "Ctrl+Shift+A", lambda row_options: row_options.shows_absent),
     _tree_action("expand", "&Expand Below", "Ctrl+Right", Tree.expand_below),

@@ -60,12 +60,13 @@ def tool_button(title: str, name: str, on_click: Callable[[], object], parent: Q
     return made
 
 
-def ask(parent: QWidget, question: str, detail: str, answers: Sequence[str]) -> str | None:
-    """The chosen answer, or None for Cancel. The first is the default."""
+def ask(parent: QWidget, question: str, detail: str, answers: Sequence[str], *, is_risky: bool = False) -> str | None:
+    """The chosen answer, or None for Cancel. The first is the default, or Cancel where it `is_risky`."""
     box = _message_box(parent, QMessageBox.Icon.Question, question, detail)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.setEscapeButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
-    box.setDefaultButton(buttons[0])
+    cancel = box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
+    box.setEscapeButton(cancel)
+    box.setDefaultButton(cancel if is_risky else buttons[0])
     if not _run(box):
         return None
     return next((answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), None)

@@ -52,7 +52,7 @@ def test_the_largest_weight_shows_at_once_and_leads_to_its_array(rig, open_view)
     rig.press("Down", "Down", "Down")
     assert rig.selected == "graph.initializer[1].raw_data"
     rig.press("Return")
-    assert rig.tab.panes.currentWidget().tensor.name == "<b>large"
+    assert rig.tab.views.shown.tensor.name == "<b>large"
 
 
 def test_zooming_by_keyboard(rig, open_view):
@@ -110,17 +110,19 @@ def test_cancelling_and_trying_again(rig, monkeypatch):
         rig.press("Ctrl+4", settles=False)
         rig.session.jobs.cancel_all()
         rig.settle()
-    pane = rig.tab.panes.currentWidget()
+    pane = rig.tab.views.shown
     assert "cancelled" in pane.notice.text()
     rig.click(next(each for each in pane.findChildren(QPushButton) if each.text() == "Try Again"))
     assert rows(pane) == ["id"]
 
 
-def test_closing_the_pane_stops_its_work(rig, monkeypatch):
+def test_leaving_the_view_stops_its_work_until_it_is_back(rig, monkeypatch):
     rig.open(three(id=1), "kitchen.Three")
-    monkeypatch.setattr("protoloupe.ui.features.sizes.pane.measure", Stall())
-    rig.press("Ctrl+4", settles=False)
-    assert any(job.label == "Measuring" for job in rig.session.jobs.running)
-    rig.tab.panes.tabCloseRequested.emit(rig.tab.panes.currentIndex())
-    rig.settle()
-    assert not rig.session.jobs.running
+    with monkeypatch.context() as patch:
+        patch.setattr("protoloupe.ui.features.sizes.pane.measure", Stall())
+        rig.press("Ctrl+4", settles=False)
+        assert any(job.label == "Measuring" for job in rig.session.jobs.running)
+        rig.press("Ctrl+0")
+        assert not rig.session.jobs.running
+    rig.press("Ctrl+4")
+    assert rows(rig.tab.views.shown) == ["id"]

@@ -120,15 +120,16 @@ def test_deleting_every_row_and_undoing(rig, open_view):
 
 def test_a_hidden_table_catches_up(rig, open_view):
     pane = open_children(rig, open_view, {"id": 1}, {"id": 2})
-    rig.tab.panes.setCurrentIndex(0)
+    rig.press("Ctrl+0")
     rig.session.edit("Delete", lambda document: document.delete("children[0]"))
     rig.settle()
-    rig.tab.panes.setCurrentWidget(pane)
+    rig.press("Ctrl+6")
     assert cells(rig, pane) == [["2"]]
 
 
 def test_with_no_list(rig, open_view):
     rig.open(three(id=1, tags=["a"]), "kitchen.Three")
+    rig.press("Ctrl+9")
     pane = open_view("Ctrl+6", "id")
     assert "Select a repeated field" in pane.notice.text()
     rig.go("tags")
@@ -180,4 +181,4 @@ def test_an_empty_list_with_no_schema_is_no_fault(rig, open_view):
     rig.open(b"\x08\x01\x10\x02", raw=True)
     rig.go("5[]")
     rig.press("Ctrl+6")
-    assert (rig.selected, rig.tab.panes.currentWidget().model.rows) == ("5[]", 0)
+    assert (rig.selected, rig.tab.views.shown.model.rows) == ("5[]", 0)

@@ -35,6 +35,7 @@ def test_slices_statistics_and_pictures(rig, open_view, qtmodeltester):
         "minimum": "0.0",
         "maximum": "23.0",
         "mean": "11.5",
+        "standard deviation": f"{VALUES.std(dtype=float):.7g}",
         "zeros": "1",
         "NaN": "0",
         "inf": "0",
@@ -46,6 +47,27 @@ def test_slices_statistics_and_pictures(rig, open_view, qtmodeltester):
     point = pane.heat_map.plot.getViewBox().mapViewToScene(QPointF(0.9, 0.5))
     rig.click(pane.heat_map.view.viewport(), pane.heat_map.view.mapFromScene(point))
     assert pane.sheet.currentIndex().data() == "19.0"
+
+
+def test_jumps_to_the_largest_value_and_round_the_nans(rig, open_view):
+    values = VALUES.copy()
+    values[0, 1, 2], values[1, 0, 1], values[1, 1, 1], values[1, 2, 0] = np.nan, 99, np.inf, np.nan
+    rig.open(encoded(ONNX, **weight(values)), ONNX)
+    pane, visited = open_view("Ctrl+5"), []
+    for key in ("Alt+L", "Alt+N", "Alt+N", "Alt+L"):
+        rig.press(key)
+        visited.append((*pane.slices.chosen, pane.sheet.currentIndex().row(), pane.sheet.currentIndex().column()))
+    assert visited == [(1, 0, 1), (1, 2, 0), (0, 1, 2), (1, 0, 1)]
+    assert pane.figures.values["standard deviation"].text() == f"{values[np.isfinite(values)].std(dtype=float):.7g}"
+
+
+@pytest.mark.parametrize("shape", [(10, 40), (30, 10)])
+def test_the_heat_map_has_the_proportions_of_the_tensor(rig, open_view, shape):
+    rig.open(encoded(ONNX, **weight(np.ones(shape, "f4"))), ONNX)
+    drawn = open_view("Ctrl+5").heat_map.image.sceneBoundingRect()
+    assert drawn.width() / drawn.height() == pytest.approx(shape[1] / shape[0], rel=0.02)
+    rig.press("Alt+N")
+    assert rig.status_message == "No element is NaN"
 
 
 def test_editing_a_cell_keeps_the_place(rig, open_view):
@@ -81,6 +103,7 @@ def test_bytes_with_a_chosen_type_and_shape(rig, open_view):
 def test_it_follows_the_selection(rig, open_view):
     tensors = [weight(name="a"), {"name": "b", "dims": [2, 2, 2], "data_type": 7, "int64_data": range(8)}]
     rig.open(encoded("onnx.ModelProto", ir_version=8, graph={"initializer": tensors}), "onnx.ModelProto")
+    rig.press("Ctrl+9")
     pane = open_view("Ctrl+5", "ir_version")
     assert "Select a tensor" in pane.notice.text()
     rig.go("graph.initializer[0].name")

@@ -105,7 +105,7 @@ def test_go_to_says_what_is_wrong(rig):
 
 def test_a_pane_that_opens_leaves_the_selection_in_sight(rig):
     rig.open(three(tags="abcdefghijklmnopqrstuvwxyz"), THREE)
-    rig.go("tags[17]"), rig.run("tools.sizes")
+    rig.go("tags[17]"), rig.press("Ctrl+H")
     assert rig.tree.viewport().rect().contains(rig.tree.visualRect(rig.tree.currentIndex()).center())
 
 

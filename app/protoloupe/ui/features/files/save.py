@@ -111,8 +111,20 @@ def when_saved(workspace: Workspace, session: Session, then: Callable[[], object
         elif answer:
             then()
 
+    def go_on(is_applied: bool) -> None:
+        if is_applied or _agrees_to_drop_typing(workspace, session):
+            if not is_applied:
+                workspace.tab_of(session).discard_view_typing()
+            session.edit("Closing", lambda document: None, ask)
+
     workspace.tab_of(session).commit_typing()
-    session.edit("Closing", lambda document: None, ask)
+    workspace.tab_of(session).apply_view_typing(go_on)
+
+
+def _agrees_to_drop_typing(workspace: Workspace, session: Session) -> bool:
+    workspace.activate(session)
+    question = f"The text that you typed in {printable(session.state.name)} cannot be applied."
+    return bool(controls.ask(workspace.window, question, "Closing loses it.", ["Discard the Text"], is_risky=True))
 
 
 def close_tab(workspace: Workspace, widget: QWidget | None) -> None:
@@ -130,8 +142,9 @@ def when_all_saved(workspace: Workspace, then: Callable[[], object]) -> None:
         while waiting:
             session = waiting.pop(0)
             if session in workspace.sessions:
-                workspace.tab_of(session).commit_typing()
-                if session.is_editing or session.state.is_modified:
+                tab = workspace.tab_of(session)
+                tab.commit_typing()
+                if session.is_editing or session.state.is_modified or tab.is_typing:
                     when_saved(workspace, session, ask_next)
                     return
         then()

@@ -1,26 +1,21 @@
-"""The action for sizes. Its widgets are imported when it first runs."""
+"""The Sizes view's entry. Its widgets are imported when it first shows."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from protoloupe.ui.core.action import Action, on_session
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.view import View, ViewWidget
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.features.tensor import show_tensor
+from protoloupe.ui.features.tensor import ARRAY
 
 
-def show_sizes(workspace: Workspace, session: Session) -> None:
+def _make(workspace: Workspace, session: Session) -> ViewWidget:
     from protoloupe.ui.features.sizes.pane import SizesPane
 
-    def make(session: Session) -> SizesPane:
-        made = SizesPane(session)
-        made.array_opened.connect(lambda node: show_tensor(workspace, node))
-        return made
-
-    workspace.tab_of(session).show_pane("sizes", "Sizes", make).setFocus()
+    made = SizesPane(session)
+    made.array_opened.connect(lambda node: workspace.tab_of(session).show_view(ARRAY, node))
+    return made
 
 
-ACTIONS: Final = (
-    Action("tools.sizes", "Tools", 1, "Show &Sizes", on_session(show_sizes), ("Ctrl+4",), in_context_menu=True),
-)
+SIZES: Final = View("sizes", "Sizes", "Show &Sizes", "sizes", "Ctrl+4", _make)

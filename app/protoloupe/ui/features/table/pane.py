@@ -64,6 +64,9 @@ class TablePane(FollowingPane):
         self.model.columns_added.connect(self._fit_columns)
         session.selected.connect(self._follow)
 
+    def enter(self, node: Node) -> None:
+        self.show_list_at(node)
+
     def show_list_at(self, node: Node) -> None:
         self._open(lambda: list_at(node), None)
 

@@ -10,7 +10,10 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QSpinBox, QWidget
 from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import plain_label
 
-_TITLES = ({"minimum": "Min", "maximum": "Max", "mean": "Mean"}, {"zeros": "Zeros", "NaN": "NaN", "inf": "Inf"})
+_TITLES = (
+    {"minimum": "Min", "maximum": "Max", "mean": "Mean", "standard deviation": "Std dev"},
+    {"zeros": "Zeros", "NaN": "NaN", "inf": "Inf"},
+)
 _MAX_SPIN_BOX = 2**31 - 1
 
 
@@ -51,7 +54,7 @@ class SliceChooser(QWidget):
 
 
 class StatisticsLabels(QWidget):
-    """Labels for a tensor's minimum, maximum and mean, and its counts of zeros, NaN and inf."""
+    """Labels for a tensor's minimum, maximum, mean and standard deviation, and its counts of zeros, NaN and inf."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Final
 
-from PySide6.QtCore import Signal
+import numpy as np
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSplitter, QWidget
 
 from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.editing import set_element
-from protoloupe.analysis.tensors.elements import ELEMENT_TYPES
+from protoloupe.analysis.tensors.elements import ELEMENT_TYPES, Array
 from protoloupe.analysis.tensors.npy import from_npy, to_npy
 from protoloupe.analysis.tensors.pictures import picture
 from protoloupe.analysis.tensors.planes import Plane, Planes, index_of
-from protoloupe.analysis.tensors.statistics import Statistics, describe, histogram, statistics
+from protoloupe.analysis.tensors.statistics import (
+    Statistics,
+    describe,
+    find_next,
+    histogram,
+    standard_deviation,
+    statistics,
+)
 from protoloupe.analysis.tensors.tensor import Tensor, TensorOverride, format_shape, open_tensor, parse_shape
 from protoloupe.errors import FormatError
 from protoloupe.storage.files import open_file
@@ -34,6 +44,7 @@ from protoloupe.ui.widgets.controls import button, plain_label, sentence
 from protoloupe.ui.widgets.grid import Sheet
 
 _STATISTICS: Final = "Working out statistics"
+_SEARCHING: Final = "Searching the array"
 _DRAWING: Final = "Drawing the heat map"
 
 
@@ -52,6 +63,8 @@ class TensorPane(FollowingPane):
         self.figures, self.histogram, self.heat_map = StatisticsLabels(), Histogram(), HeatMap()
         self._place = plain_label(dim=True)
         self._buttons = [button("Export…", self.export_requested.emit), button("Import…", self.import_requested.emit)]
+        self._statistics: Statistics | None = None
+        self._jumps = [button("Largest", self.go_to_largest), button("Next NaN", self.go_to_next_nan)]
         self._path, self._choice = session.selection.path, TensorOverride()
         self._followed = self._path
         self._picture_columns = 1
@@ -79,15 +92,22 @@ class TensorPane(FollowingPane):
         for each, tip in zip(self._buttons, ("Save as a .npy file", "Replace from a .npy file"), strict=True):
             each.setToolTip(tip)
             self.top_row.addWidget(each)
+        for each, tip in zip(self._jumps, ("the largest finite value (Alt+L)", "the next NaN (Alt+N)"), strict=True):
+            each.setToolTip(f"Go to {tip}")
         self._body = QSplitter(childrenCollapsible=False)
-        under_grid = layouts.row(self.slices, layouts.STRETCH, self._place)
+        under_grid = layouts.row(self.slices, layouts.STRETCH, self._place, *self._jumps)
         layouts.column(self.sheet, under_grid, on=QWidget(self._body), spacing=3)
-        layouts.column(self.heat_map, on=QWidget(self._body))
-        layouts.column(self.figures, self.histogram, on=QWidget(self._body), grow=self.histogram, spacing=3)
-        self._body.setSizes([500, 220, 240])
+        pictures = QSplitter(Qt.Orientation.Vertical, self._body, childrenCollapsible=False)
+        pictures.addWidget(self.heat_map)
+        layouts.column(self.figures, self.histogram, on=QWidget(pictures), grow=self.histogram, spacing=3)
+        pictures.setSizes([6200, 3800])
+        self._body.setSizes([6400, 3600])
         self.column.addWidget(self._body, 1)
         self.column.addStretch()
         self.setFocusProxy(self.sheet)
+
+    def enter(self, node: Node) -> None:
+        self.show_array_at(node)
 
     def show_array_at(self, node: Node) -> None:
         self._path, self._choice = node.path, TensorOverride()
@@ -109,6 +129,21 @@ class TensorPane(FollowingPane):
             self._choice = TensorOverride()
             self.refresh()
         self.warn(error)
+
+    def go_to_largest(self) -> None:
+        """Again, it goes on to the next element of the same value."""
+        if tensor := self.tensor:
+            known = self._statistics
+
+            def find(after: int) -> int | None:
+                largest = (known or statistics(tensor)).maximum
+                return None if largest is None else find_next(tensor, lambda values: values == largest, after)
+
+            self._jump(tensor, find, "No element is finite")
+
+    def go_to_next_nan(self) -> None:
+        if tensor := self.tensor:
+            self._jump(tensor, lambda after: find_next(tensor, np.isnan, after), "No element is NaN")
 
     def export(self, target: Path) -> None:
         if tensor := self.tensor:
@@ -147,17 +182,32 @@ class TensorPane(FollowingPane):
             self.run_latest("Looking for an array", is_other, go)
 
     def _reveal(self, node: Node) -> None:
-        def go_to(position: int | None) -> None:
-            if tensor and position is not None and tensor is self.tensor:
-                self.slices.choose(Planes(tensor.shape).choice_for(position))
-                self.sheet.go_to(*divmod(position - self.model.plane.start, self.model.plane.columns))
-
         if tensor := self.tensor:
-            self.run_latest("Finding the cell", lambda: tensor.position_of(node), go_to)
+            self.run_latest("Finding the cell", lambda: tensor.position_of(node), lambda at: self._go_to(tensor, at))
+
+    def _jump(self, tensor: Tensor, find: Callable[[int], int | None], when_none: str) -> None:
+        def arrive(position: int | None) -> None:
+            self._go_to(tensor, position)
+            self.session.status_message.emit(when_none if position is None else "")
+
+        after = self._position
+        self.sheet.setFocus()
+        self.run_latest(_SEARCHING, lambda: find(-1 if after is None else after), arrive)
+
+    def _go_to(self, tensor: Tensor, position: int | None) -> None:
+        if position is not None and tensor is self.tensor:
+            self.slices.choose(Planes(tensor.shape).choice_for(position))
+            self.sheet.go_to(*divmod(position - self.model.plane.start, self.model.plane.columns))
+
+    @property
+    def _position(self) -> int | None:
+        """The current cell's flat position."""
+        current = self.sheet.currentIndex()
+        return self.model.position(current.row(), current.column()) if current.isValid() else None
 
     def _show(self, tensor: Tensor | None) -> None:
         is_same = bool(tensor and self.tensor and _identity(tensor) == _identity(self.tensor))
-        self.tensor = tensor
+        self.tensor, self._statistics = tensor, None
         if not is_same:
             self.model.show_plane(None, Plane())
         self.drop(_STATISTICS)
@@ -169,6 +219,8 @@ class TensorPane(FollowingPane):
         for each in self._buttons:
             each.setEnabled(bool(tensor and not tensor.problem))
         self.slices.offer(Planes(tensor.shape).selectors if tensor else [])
+        for earlier, later in pairwise([self.sheet, *self.slices.boxes, *self._jumps]):
+            self.setTabOrder(earlier, later)
         self._show_plane()
         self.heading.setText(printable(f"{tensor.name}   {tensor.node.path}".strip()) if tensor else "No array")
         self.types.setCurrentIndex(-1)
@@ -188,8 +240,17 @@ class TensorPane(FollowingPane):
         self.run_latest(_STATISTICS, lambda: statistics(tensor), lambda found: self._show_statistics(tensor, found))
 
     def _show_statistics(self, tensor: Tensor, found: Statistics) -> None:
-        self.figures.show_texts(describe(tensor, found))
-        self.run_latest(_STATISTICS, lambda: histogram(tensor, found), self.histogram.show_counts)
+        def work() -> tuple[float | None, tuple[Array, Array]]:
+            return standard_deviation(tensor, found), histogram(tensor, found)
+
+        def show(spread: tuple[float | None, tuple[Array, Array]]) -> None:
+            deviation, counts = spread
+            self.figures.show_texts(texts | {"standard deviation": "none" if deviation is None else f"{deviation:.7g}"})
+            self.histogram.show_counts(counts)
+
+        self._statistics, texts = found, describe(tensor, found)
+        self.figures.show_texts(texts, "…")
+        self.run_latest(_STATISTICS, work, show)
 
     def _show_plane(self) -> None:
         tensor = self.tensor
@@ -200,14 +261,15 @@ class TensorPane(FollowingPane):
         self._show_place()
         if tensor and plane.size:
             columns = max(math.isqrt(plane.size), plane.columns) if plane.is_folded else plane.columns
-            self._picture_columns = columns
+            self._picture_columns, aspect = columns, columns / math.ceil(plane.size / columns)
             self.run_latest(
-                _DRAWING, lambda: picture(tensor, plane.start, plane.size, columns), self.heat_map.show_image
+                _DRAWING,
+                lambda: picture(tensor, plane.start, plane.size, columns),
+                lambda image: self.heat_map.show_image(image, aspect),
             )
 
     def _show_place(self) -> None:
-        current, tensor = self.sheet.currentIndex(), self.tensor
-        position = self.model.position(current.row(), current.column()) if current.isValid() else None
+        position, tensor = self._position, self.tensor
         at = f"{format_shape(index_of(position, tensor.shape))} of " if tensor and position is not None else ""
         self._place.setText(at + counted(tensor.size, "element") if tensor else "")
 

@@ -15,6 +15,7 @@ from protoloupe.ui.widgets import layouts, theme
 
 _LARGEST_DRAWN = 1e30  # Qt's coordinates overflow not far above
 _SMALLEST_DRAWN = 1e-60
+_MOST_OBLONG = 16  # a thinner picture would be a line
 _BLOCK_PIXELS = 2  # a line of one pixel is easy to miss
 
 
@@ -72,13 +73,14 @@ class Histogram(_Plot):
 
 
 class HeatMap(_Plot):
-    """An image of one slice of a tensor with a colour scale. It reports clicks."""
+    """An image of one slice of a tensor, in its own proportions, with a colour scale. It reports clicks."""
 
     clicked = Signal(float, float)  # how far down and how far across, each from 0 to 1
 
     def __init__(self) -> None:
         super().__init__("Heat map of the slice, with NaN and inf in red; a click goes to the cell")
         self._picture: PlaneImage | None = None
+        self._aspect = 1.0
         self.image = pg.ImageItem(axisOrder="row-major")
         self.not_finite = pg.ImageItem(axisOrder="row-major")
         self.plot.addItem(self.image)
@@ -97,8 +99,9 @@ class HeatMap(_Plot):
         super().recolour()
         self.not_finite.setLookupTable(np.array([(0, 0, 0, 0), theme.colours().damage.getRgb()], np.uint8))
 
-    def show_image(self, picture: PlaneImage | None) -> None:
-        self._picture = picture
+    def show_image(self, picture: PlaneImage | None, aspect: float = 1.0) -> None:
+        """`aspect` is the slice's width over its height."""
+        self._picture, self._aspect = picture, min(max(aspect, 1 / _MOST_OBLONG), _MOST_OBLONG)
         self.plot.setVisible(picture is not None)
         if picture is None:
             return
@@ -107,14 +110,17 @@ class HeatMap(_Plot):
         margin = 0.5 if low == high == 0 else margin
         self._draw()
         self.scale.setLevels((low - margin, high + margin))
-        self.plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0)
 
     def _draw(self) -> None:
         """Qt would fit a larger image by leaving out rows and columns, so it gets one that fits."""
         if self._picture is None:
             return
         box = self.plot.getViewBox()
-        fitted = self._picture.shrunk(int(box.height()) // _BLOCK_PIXELS, int(box.width()) // _BLOCK_PIXELS)
+        width = max(min(box.width(), box.height() * self._aspect), 1)
+        height = width / self._aspect
+        spare_x, spare_y = (max(box.width() / width - 1, 0) / 2, max(box.height() / height - 1, 0) / 2)
+        box.setRange(xRange=(-spare_x, 1 + spare_x), yRange=(-spare_y, 1 + spare_y), padding=0)
+        fitted = self._picture.shrunk(int(height) // _BLOCK_PIXELS, int(width) // _BLOCK_PIXELS)
         values = fitted.extremes()
         is_finite = np.isfinite(values)
         self.image.setImage(np.where(is_finite, values.clip(-_LARGEST_DRAWN, _LARGEST_DRAWN), np.nan), autoLevels=False)
