@@ -7,11 +7,12 @@ relies on that to pair bytes with text.
 from __future__ import annotations
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import ClassVar, Final
 
 from protoloupe import progress
 from protoloupe.errors import FormatError, LimitError
+from protoloupe.notation import reader_kernel
 from protoloupe.notation.context import NotationName, TypeContext
 from protoloupe.notation.field_names import NamedField, NamedLayout, UnknownName, root_layout
 from protoloupe.notation.grammar import CLOSERS, grammar_of, line_end_of, skip
@@ -20,6 +21,9 @@ from protoloupe.wire import codec
 
 # A step yields the step for a nested value, and is sent that value's bytes.
 Step = Generator["Step", bytes, bytes]
+
+# Given an offset, and whether it is the first in its brackets, the kernel takes what it can and says where that ends.
+TakeUsual = Callable[[int, bool], int]
 
 _FENCE_HINT: Final = "remove the Markdown fence around the text"
 _ARRAY_HINT: Final = "an array is not one message, so put each of its objects on a line of its own (JSON Lines)"
@@ -45,6 +49,7 @@ class Reader:
     """The base of the parsers that turn text format or JSON into wire bytes."""
 
     notation: ClassVar[NotationName]
+    uses_kernel = reader_kernel.COMPILED  # uncompiled, it is slower than the patterns
 
     def __init__(self, text: str, context: TypeContext, *, is_strict: bool, keeps_unknown: bool = False) -> None:
         self.text = text
@@ -73,12 +78,15 @@ class Reader:
                 result = stop.value
         return result or b""
 
-    def members(self, closer: str, depth: int) -> Iterator[re.Match[str]]:
-        """Each member up to the closer. Whoever takes a bracket reads on to its end before asking for the next."""
+    def members(self, closer: str, depth: int, take_usual: TakeUsual | None = None) -> Iterator[re.Match[str]]:
+        """Each member up to the closer, but those that `take_usual` takes.
+
+        Whoever is given a bracket reads on to its end before asking for the next member.
+        """
         self.check_depth(depth)
         text, match_member, is_json = self.text, self.grammar.member.match, self.notation == "json"
         start = self.at
-        while match := match_member(text, at := self.at):
+        while match := match_member(text, at := self._after_usual(take_usual, start)):
             is_last = match.lastindex == 5
             if match[1]:
                 if at == start or (is_json and match[5]):
@@ -96,11 +104,11 @@ class Reader:
             yield match
         raise self._explain_member(is_first=self.at == start)
 
-    def items(self) -> Iterator[re.Match[str]]:
-        """Each item up to the closing bracket."""
+    def items(self, take_usual: TakeUsual | None = None) -> Iterator[re.Match[str]]:
+        """Each item up to the closing bracket, but those that `take_usual` takes."""
         text, match_item = self.text, self.grammar.item.match
         start = self.at
-        while match := match_item(text, at := self.at):
+        while match := match_item(text, at := self._after_usual(take_usual, start)):
             is_last = match.lastindex == 3
             if match[1] and (at == start or is_last):
                 raise self.error("this , stands between no two values", match.start(1))
@@ -228,6 +236,11 @@ class Reader:
         hint = _ARRAY_HINT if what == "{" and found and found[0] == "[" else next(hints, "")
         shown = excerpt(found[0]) if found else "the end of the text"
         return self.error(f"expected {what}, found {shown}{hint and '; '}{hint}", at)
+
+    def _after_usual(self, take_usual: TakeUsual | None, start: int) -> int:
+        if take_usual and self.uses_kernel:
+            self.at = take_usual(self.at, self.at == start)
+        return self.at
 
     def _explain_member(self, *, is_first: bool) -> FormatError:
         text, gap, is_json = self.text, self.grammar.gap, self.notation == "json"

@@ -28,6 +28,14 @@ STRINGS: Final = {
 }
 SPECIAL: Final = frozenset({ANY_TYPE, STRUCT, VALUE, LIST_VALUE, *WRAPPERS, *STRINGS})
 
+# By a token's first character, the member of a Value that it sets. Any other is a number.
+_VALUE_MEMBERS: Final = {"n": 1, '"': 3, "t": 4, "f": 4, "{": 5, "[": 6}
+
+
+def member_for(type_name: str, first: str) -> int:
+    """The number of the field that a token sets in a Value, a Struct, a ListValue or a wrapper."""
+    return _VALUE_MEMBERS.get(first, 2) if type_name == VALUE else 1
+
 
 def is_plain_member(field: NamedField, value: DecodedMessage) -> bool:
     """Whether this member of a Value is written as such a field is elsewhere: not null, NaN or infinite."""

@@ -5,6 +5,7 @@ reading, or else the type that JSON gives it. Any other names its type: `{"fixed
 """
 
 import re
+from functools import partial
 from typing import Final
 
 from protoloupe.notation import well_known
@@ -12,22 +13,13 @@ from protoloupe.notation.base_reader import Reader, Step, excerpt
 from protoloupe.notation.context import TypeContext
 from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout
 from protoloupe.notation.grammar import skip
-from protoloupe.notation.json.scalars import NULL_VALUE, PARSERS, parse_key, string_of, unquoted
+from protoloupe.notation.json.scalars import PARSERS, parse_key, string_of, takes_null, unquoted
+from protoloupe.notation.reader_kernel import JsonKernel, field_plan_of, plan_of
 from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
 
 TYPE_NAMES: Final = frozenset({*PLAIN, "packed", "group"})
 FIELD_NUMBER: Final = re.compile(r"[1-9][0-9]*")
-
-# By a token's first character, the member of a Value that it sets. Any other is a number.
-_VALUE_MEMBERS: Final = {"n": 1, '"': 3, "t": 4, "f": 4, "{": 5, "[": 6}
-
-
-def takes_null(field: NamedField) -> bool:
-    """Whether null is one of the field's values, and not a way to leave it unset."""
-    if field.enum:
-        return field.enum.name == NULL_VALUE
-    return field.kind == "message" and field.layout.name == well_known.VALUE
 
 
 class JsonReader(Reader):
@@ -38,6 +30,7 @@ class JsonReader(Reader):
     def __init__(self, text: str, context: TypeContext, *, is_strict: bool, keeps_unknown: bool = False) -> None:
         super().__init__(text, context, is_strict=is_strict, keeps_unknown=keeps_unknown)
         self._type_urls: dict[int, str] = {}  # by where each object's members start, so that no text is searched twice
+        self._kernel = JsonKernel(text)
 
     def root(self, layout: NamedLayout) -> Step:
         first = self.grammar.item.match(self.text)
@@ -67,7 +60,8 @@ class JsonReader(Reader):
         out = bytearray()
         seen: dict[object, NamedField] = {}
         names, kept = layout.by_json_name, len(self.kept)
-        for member in self.members("}", depth):
+        take_usual = partial(self._kernel.members, plan_of(layout, True), seen, depth, out)
+        for member in self.members("}", depth, take_usual):
             name, token = member.group(2, 4)
             field = names.get(name[1:-1]) or names.get(name := unquoted(name))
             if field is None:
@@ -101,7 +95,7 @@ class JsonReader(Reader):
             run = self._run(field, field)
             return codec.encode_field(field.number, codec.LENGTH_DELIMITED, run) if run else b""
         out = bytearray()
-        for item in self.items():
+        for item in self.items(partial(self._kernel.items, field_plan_of(field, True), depth, out)):
             if field.kind == "message":
                 out += field.encode((yield self._message(field.layout, item[2], depth + 1)))
             else:
@@ -110,7 +104,8 @@ class JsonReader(Reader):
 
     def _run(self, field: NamedField, element: NamedField) -> bytes:
         run, parse = bytearray(), PARSERS[element.kind]
-        for item in self.items():
+        take_usual = partial(self._kernel.items, field_plan_of(field, True), 0, run) if field.is_packed else None
+        for item in self.items(take_usual):
             try:
                 run += parse(item[2], element)
             except ValueError as error:
@@ -122,7 +117,8 @@ class JsonReader(Reader):
         out = bytearray()
         seen: set[bytes] = set()
         key_field, value_field = field.layout.fields[1], field.layout.fields[2]
-        for member in self.members("}", depth):
+        take_usual = partial(self._kernel.entries, field_plan_of(field, True), seen, depth, out)
+        for member in self.members("}", depth, take_usual):
             try:
                 key = key_field.encode(parse_key(member[2], key_field))
                 if key in seen and self.is_strict:
@@ -151,7 +147,7 @@ class JsonReader(Reader):
                 return well_known.parse_string(layout.name, string_of(token))
             except ValueError as error:
                 raise self.error(f"{error}, found {excerpt(token)}", self.at - len(token)) from None
-        field = layout.fields[_VALUE_MEMBERS.get(token[0], 2) if layout.name == well_known.VALUE else 1]
+        field = layout.fields[well_known.member_for(layout.name, token[0])]
         if field.is_repeated:
             return (yield (self._map if field.is_map else self._list)(field, token, depth))
         if field.kind == "message":

@@ -7,7 +7,7 @@ import re
 from decimal import Decimal
 from typing import Final
 
-from protoloupe.notation import scalars
+from protoloupe.notation import scalars, well_known
 from protoloupe.notation.field_names import NamedField
 from protoloupe.notation.grammar import JSON_NUMBER
 from protoloupe.wire.scalars import SCALARS, format_float
@@ -34,6 +34,13 @@ def string_of(token: str) -> str:
     if token[0] != '"':
         raise ValueError("expected a string")
     return unquoted(token)
+
+
+def takes_null(field: NamedField) -> bool:
+    """Whether null is one of the field's values, and not a way to leave it unset."""
+    if field.enum:
+        return field.enum.name == NULL_VALUE
+    return field.kind == "message" and field.layout.name == well_known.VALUE
 
 
 def _to_int(token: str) -> int:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from protoloupe.notation.field_names import NamedField, UnknownName
 from protoloupe.notation.json import scalars as json_values
-from protoloupe.notation.json.reader import TYPE_NAMES, takes_null
+from protoloupe.notation.json.reader import TYPE_NAMES
+from protoloupe.notation.json.scalars import takes_null
 from protoloupe.notation.patch.spans import TextBlock, TextEntry, TextOutline
 from protoloupe.notation.text import scalars as text_values
 

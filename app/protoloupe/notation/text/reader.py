@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterable
 from typing import Final
 
+from protoloupe.lazy import cached
 from protoloupe.notation.base_reader import Reader, Step, excerpt
 from protoloupe.notation.field_names import NamedField, NamedLayout
 from protoloupe.notation.grammar import CLOSERS, bracketed_name
+from protoloupe.notation.reader_kernel import TextKernel, plan_of
 from protoloupe.notation.scalars import is_utf8
 from protoloupe.notation.text.scalars import PARSERS, parse_numbered
 from protoloupe.schema.fields import ANY_TYPE
@@ -26,6 +28,10 @@ class TextReader(Reader):
 
     notation = "text"
 
+    @cached
+    def _kernel(self) -> TextKernel:
+        return TextKernel(self.text)
+
     def root(self, layout: NamedLayout) -> Step:
         return self._message(layout, "", 0)
 
@@ -35,7 +41,11 @@ class TextReader(Reader):
         packed: NamedField | None = None
         seen: dict[object, NamedField] = {}
         names, is_strict, kept = layout.by_text_name, self.is_strict, len(self.kept)
-        for member in self.members(closer, depth):
+
+        def take_usual(at: int, is_first: bool) -> int:
+            return at if packed else self._kernel.members(plan_of(layout, False), seen, depth, out, at, is_first)
+
+        for member in self.members(closer, depth, take_usual):
             name, token = member.group(2, 4)
             field = names.get(name)
             if field is None and name[0] == "[":
