@@ -188,7 +188,7 @@ def delete(node: Node) -> list[Patch]:
         raise EditError("the whole document cannot be deleted")
     if isinstance(node.parent, MapNode) and node.entry:
         entries = node.parent
-        return [_drop(entries.items[at]) for at, key in enumerate(entries.keys) if key == node.place.key]
+        return [_drop(entries.items[at]) for at in entries.key_table.find_all(node.place.key)]
     if not node.is_present:
         return []
     if node.place.is_single or not node.containing_message:
@@ -303,7 +303,7 @@ def rename_key(node: Node, key: Value) -> tuple[list[Patch], str]:
         raise EditError(f"{node.path} is not an entry of a map")
     if key == node.place.key:
         return [], node.path
-    if key in entries.positions:
+    if entries.key_table.find(key) is not None:
         raise EditError(f"{entries.lookup(key).path} already exists")
     overridden = [patch for patch in delete(node) if patch.start != entry.occurrence.start]
     renamed = write(entry.child(entries.key_field), Rope(entries.key_type.encode(key)))

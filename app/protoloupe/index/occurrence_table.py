@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
-from typing import TypeVar
 
-from protoloupe import progress
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import RECORD_TAG, FrameScanner, Row, Scanner, Tags, find_end_tag
 from protoloupe.lazy import Lazy
 from protoloupe.wire import codec
 from protoloupe.wire.faults import Fault
-
-T = TypeVar("T")
 
 
 class _Selected(Lazy[Occurrence]):
@@ -78,19 +74,6 @@ class OccurrenceTable:
             return self._occurrence(block, index.scanner.row(index.table(block, tags), position - before[block]))
 
         return _Selected(before[-1] + bool(cut), item, index.bounds, before)
-
-    def derive(self, tags: Tags, name: Hashable, fact: Callable[[Occurrence], T]) -> list[T]:
-        """A fact for each selected occurrence. It is remembered under its name until an edit touches the block."""
-        occurrences, before = self.select(tags), self.index.counts_before(tags)
-        facts: list[T] = []
-        for position, block in enumerate(self.index.blocks):
-            if (name, tags) not in block.derived:
-                block.derived[name, tags] = [
-                    fact(each) for each in occurrences[before[position] : before[position + 1]]
-                ]
-                progress.report("Indexing", position, len(before))
-            facts += block.derived[name, tags]
-        return facts + [fact(each) for each in occurrences[before[-1] :]]
 
     def ranges(self, tags: Tags) -> Iterator[tuple[int, int]]:
         """The bytes of the selected whole occurrences: a block at a time where it holds nothing else."""

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from protoloupe.containers import registry
 from protoloupe.containers.framings.lines import Lines, decode_lines
 from protoloupe.containers.protocols import Framing, Spelling
-from protoloupe.errors import FormatError
 from protoloupe.index.occurrence_table import OccurrenceTable, position_at
 from protoloupe.index.regions import Occurrence, Region
-from protoloupe.index.scanners import NON_RECORD_TAG, RECORD_TAG, WINDOW, FrameScanner, packed_scanner
+from protoloupe.index.scanners import NON_RECORD_TAG, RECORD_TAG, FrameScanner, packed_scanner
 from protoloupe.lazy import Lazy, cached, joined
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.tree.field_path import FRAME, WHOLE_LIST, Index, Key, Number, Step, Subscript
@@ -24,6 +24,7 @@ from protoloupe.wire.scalars import SCALARS, ScalarType, Value
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
+    from protoloupe.index.map_keys import KeyTable
     from protoloupe.tree.message_node import MessageNode
 
 
@@ -219,22 +220,28 @@ class MapNode(RepeatedNode):
         self.key_type = self.key_field.scalar
 
     @cached
-    def keys(self) -> list[Value | None]:
+    def key_table(self) -> KeyTable:
+        from protoloupe.index.map_keys import key_table
+
+        return key_table(self.field, self.containing_message.tables if self.tags else [], self._read_odd_key)
+
+    @cached
+    def keys(self) -> Sequence[Value | None]:
         """For each item; None where Google's runtime would take the whole entry for an unknown field."""
-        tables = self.containing_message.tables if self.tags else []
-        return [key for table in tables for key in table.derive(self.tags, self.field.descriptor, self._read_key)]
+        return Lazy(len(self.items), self.key_table.key_at)
 
     @cached
     def positions(self) -> dict[Value, int]:
+        """For work that visits every key. To find one, ask `key_table`."""
         return {key: position for position, key in enumerate(self.keys) if key is not None}
 
     @cached
     def counted(self) -> Sequence[int]:
-        return range(len(self.keys)) if len(self.positions) == len(self.keys) else sorted(self.positions.values())
+        return self.key_table.counted
 
     def lookup(self, key: Value) -> Node:
         """The value for a key. If there is no such entry, an absent node that setting adds."""
-        position = self.positions.get(key)
+        position = self.key_table.find(key)
         step = Key.of(key)
         entry = self.snapshot.read_message(self._place(step), () if position is None else (self.items[position],))
         entry.preset = codec.encode_field(1, self.key_field.wire_type, self.key_type.encode(key))
@@ -244,12 +251,11 @@ class MapNode(RepeatedNode):
         return self.snapshot.read(place, entry.live(self.value_field))
 
     def unused_key(self, like: Value | None = None) -> Value | None:
+        candidates: Iterable[Value] = [False, True] if self.key_type.name == "bool" else itertools.count()
         if self.key_type.name == "string":
             stem = like or "key"
-            candidates: list[Value] = [stem, *(f"{stem!s} {count}" for count in range(2, len(self.positions) + 3))]
-        else:
-            candidates = [False, True] if self.key_type.name == "bool" else list(range(len(self.positions) + 1))
-        return next((key for key in candidates if key not in self.positions), None)
+            candidates = itertools.chain([stem], (f"{stem!s} {count}" for count in itertools.count(2)))
+        return next((key for key in candidates if self.key_table.find(key) is None), None)
 
     def _element(self, position: int, index: int) -> Node:
         key = self.keys[position]
@@ -264,26 +270,15 @@ class MapNode(RepeatedNode):
         )
         return node
 
-    def _read_key(self, item: Occurrence) -> Value | None:
-        if item.content.size <= WINDOW and not item.missing and self.value_field.closed_values is None:
-            data = item.content.read()
-            try:
-                fields = list(codec.decode_fields(data))
-            except FormatError:
-                fields = []
-            if [codec.make_tag(each.number, each.wire_type) for each in fields] == [
-                self.key_field.tag,
-                self.value_field.tag,
-            ]:
-                return self.key_type.decode(data[fields[0].payload_start : fields[0].payload_end])
+    def _read_odd_key(self, item: Occurrence) -> Value | None:
         entry = self.snapshot.read_message(self._place(), (item,))
         tags = {tag for tags in entry.tags_by_number.values() for tag in tags}
         if entry.damage or not tags <= {self.key_field.tag, self.value_field.tag}:
             return None
         if not all(is_known_value(self.value_field, value) for value in entry.occurrences(2)):
             return None
-        key = entry.child(self.key_field)
-        return key.value if isinstance(key, ScalarNode) else None
+        stored = entry.live(self.key_field)
+        return self.key_type.decode(stored[-1].content.read()) if stored else self.key_field.default
 
 
 class PackedNode(ListNode):
