@@ -7,9 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from protoloupe.document.document import Document, Options
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.notation import reader_class
 from protoloupe.notation.base_reader import Reader
+from protoloupe.storage.rope import Rope
+from protoloupe.tree.message_node import MessageNode
+from tests import kitchen
 from tests.notation.samples import context, google_writes, random_message
 
 notations = pytest.mark.parametrize("notation", ["text", "json"])
@@ -115,3 +119,29 @@ def test_the_reader_is_given_only_the_members_around_an_unknown_name(notation, m
     _, notes = outcome(text, "Two", notation, True, is_strict=False)
     assert names == ["children", "nope"]
     assert [note.what for note in notes] == ["kitchen.Two has no field nope"]
+
+
+@given(seed=st.integers())
+def test_json_lines_in_bulk_are_those_read_one_by_one(seed):
+    random = Random(seed)
+    lines = ['{"id": 1}', '{"name": "é", "children": [{}]}', '{"nope": 1}', '{"id": 1, "id": 2}', "{", "{} {}", "{}\f"]
+    heads, tails = ["", "", " \t", "\ufeff", " \ufeff", "\ufeff\n"], ["\n", "\r\n", "\r", " \n\n", "\n\f"]
+    text = "".join(random.choice(heads) + random.choice(lines) + random.choice(tails) for _ in range(12))
+    data = Rope(text.encode().replace("é".encode(), b"\xe9", random.randrange(2)))
+    stream = Document(data, Options(kitchen.registry(), "Two", layers=("jsonl",))).snapshot.root
+    assert [(item.start, item.payload_start, item.end) for item in stream.items] == [
+        (start, (frame := stream.framing.read_frame(data, start, data.size)).payload_start, frame.end)
+        for start in (item.start for item in stream.items)
+    ]
+    decoded = [each for block in range(len(stream.table.index.blocks)) for each in stream.decoded_lines(block)]
+    for record, message in zip(stream.elements, decoded, strict=True):
+        is_usual = isinstance(record, MessageNode) and not record.content.enclosure.stack.problems
+        if message is None:
+            assert (
+                not is_usual
+                or record.occurrence.content.read().startswith("\ufeff".encode())
+                or b"\f" in record.occurrence.data.read()
+            )
+        else:
+            assert is_usual
+            assert message == record.payload.read()

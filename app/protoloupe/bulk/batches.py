@@ -205,9 +205,9 @@ class _Reader:
             yield batch._replace(first=first)
 
     def _lines(self, block: int, skipped: int) -> Sequence[bytes | None]:
-        """A shortcut for a stream of lines in one plain encoding."""
+        """A shortcut for a stream of lines in one plain encoding, or in JSON."""
         items = self._items
-        if not isinstance(items, StreamNode) or len(items.record_layers) != 1:
+        if not isinstance(items, StreamNode) or not items.has_plain_lines:
             return ()
         return items.decoded_lines(block)[skipped:]
 

@@ -10,7 +10,7 @@ To add one, subclass `Wrapper` or `Framing`, write its two abstract methods, and
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
@@ -143,6 +143,7 @@ class Framing(Container, ABC):
 
     header: LengthHeader | None = None
     record_type: str | None = None  # the full name of every record's type, where the framing is one format's own
+    has_text_records = False  # it reads each record as text itself, and offers `frames_in` and `read_records`
 
     @abstractmethod
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
@@ -161,6 +162,14 @@ class Framing(Container, ABC):
     def recode(self, data: Rope) -> Unwrapped | None:
         """The bytes in which frames are found, where they are not the outer ones, as for text in UTF-16."""
         return None
+
+    def frames_in(self, window: bytes) -> Iterable[tuple[int, int, int]]:
+        """The start, the payload's start and the end of each frame that surely ends in the window."""
+        return ()
+
+    def read_records(self, payloads: Iterable[bytes], context: Context) -> list[bytes | None]:
+        """The message in each payload and its tail; None for one that needs a closer look."""
+        return [None for _ in payloads]
 
     def verify(self, data: Rope, start: int, frame: Frame) -> str | None:
         """What is wrong with a frame that could be read, such as its checksum."""

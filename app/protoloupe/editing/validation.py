@@ -187,7 +187,7 @@ class Checker:
 
     def _stream(self, stream: StreamNode) -> Iterator[Finding | Node]:
         header, data = stream.framing.header, stream.content.buffer.data
-        if not stream.spelling and (not header or header.trailer_size):
+        if not (stream.spelling or stream.has_plain_lines) and (not header or header.trailer_size):
             for position, item in enumerate(stream.items):
                 frame = stream.framing.read_frame(data, item.start, stream.content.end)
                 if isinstance(frame, Frame) and (wrong := stream.framing.verify(data, item.start, frame)):
@@ -201,7 +201,7 @@ class Checker:
         yield from stream.damage
 
     def _suspect_records(self, stream: StreamNode) -> Iterator[Occurrence]:
-        if not stream.spelling or len(stream.record_layers) > 1:
+        if not stream.has_plain_lines:
             yield from self._walk_table.walk(stream.table, _STREAM_STATE, self._depth_limit + 1, "Checking")
             return
         index = stream.table.index

@@ -133,6 +133,10 @@ class FrameScanner(_FourColumns):
             size, count = self.framing.scan(data.read(start, stop))
             if count:
                 return Block(size, {RECORD_TAG: (count, size)})
+        elif self.framing.has_text_records:
+            found = self.framing.frames_in(data.read(start, stop))
+            if rows := array("q", chain.from_iterable((RECORD_TAG, *frame) for frame in found)):
+                return Block(rows[-1], {RECORD_TAG: (len(rows) // kernel.ROW, rows[-1])}, rows=rows)
         block = Block(0, {})
         block.rows = array("q")
         while start + block.size < stop:

@@ -55,6 +55,7 @@ cdef class Kernel:
     cdef i64 _skip_blanks(self, i64 at) noexcept
     @cython.final
     cdef i64 _skip_digits(self, i64 at) noexcept
+    cdef i64 _line_end(self, i64 at) noexcept
     @cython.final
     @cython.locals(code=i64)
     cdef i64 _word_end(self, i64 at) noexcept
@@ -70,6 +71,8 @@ cdef class Kernel:
     cdef bytes _plain_payload(self, FieldPlan plan, i64 at, i64 end)
     @cython.locals(quotes=bint)
     cdef Py_ssize_t _put_payload(self, FieldPlan plan, i64 at, i64 end, bytearray out) except -2
+    @cython.locals(starts=list, at=i64, code=i64, opened=i64)
+    cpdef Py_ssize_t bracket_end(self, i64 start, dict ends, i64 least) except -2
 
 @cython.final
 cdef class TextKernel(Kernel):

@@ -181,6 +181,11 @@ class Kernel:
             at += 1
         return at
 
+    def _line_end(self, at: int) -> int:
+        while at < self.size and self._char(at) != ord("\n") and self._char(at) != ord("\r"):
+            at += 1
+        return at
+
     def _word_end(self, at: int) -> int:
         code = self._char(at)
         while _is_digit(code) or _is_letter(code) or code == ord(".") or code == ord("-") or code == ord("+"):
@@ -291,6 +296,31 @@ class Kernel:
         out += payload
         return end
 
+    def bracket_end(self, start: int, ends: dict[int, int], least: int) -> int:
+        """The offset after the bracket that closes the one at `start`, in a text that has been read without error.
+
+        `ends` gets the same for each value inside that is longer than `least`.
+        """
+        starts, at = [], start
+        while 0 <= at < self.size:
+            code = self._char(at)
+            if _is_quote(code):
+                at = self._string_end(at, 0)
+                continue
+            if code == ord("#"):
+                at = self._line_end(at)
+            elif code == ord("{") or code == ord("<") or code == ord("["):
+                starts.append(at)
+                self._report(at)
+            elif code == ord("}") or code == ord(">") or code == ord("]"):
+                opened = starts.pop()
+                if at - opened > least:
+                    ends[opened] = at + 1
+                if not starts:
+                    break
+            at += 1
+        return at + 1
+
 
 class TextKernel(Kernel):
     """The kernel for text format."""
@@ -318,9 +348,7 @@ class TextKernel(Kernel):
     def _gap(self, at: int) -> int:
         at = self._skip_blanks(at)
         while self._char(at) == ord("#"):
-            while at < self.size and self._char(at) != ord("\n") and self._char(at) != ord("\r"):
-                at += 1
-            at = self._skip_blanks(at)
+            at = self._skip_blanks(self._line_end(at))
         return at
 
     def _separator(self, at: int) -> int:

@@ -18,7 +18,7 @@ from protoloupe.lazy import Lazy, cached, joined
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.tree.field_path import FRAME, WHOLE_LIST, Index, Key, Number, Step, Subscript
 from protoloupe.tree.nodes import FieldStatus, Node, Place, ScalarNode
-from protoloupe.wire import codec
+from protoloupe.wire import codec, kernel
 from protoloupe.wire.scalars import SCALARS, ScalarType, Value
 
 if TYPE_CHECKING:
@@ -343,13 +343,25 @@ class StreamNode(ListNode):
         layer = registry.find(self.record_layers[0])[0] if self.record_layers else None
         return layer if isinstance(self.framing, Lines) and isinstance(layer, Spelling) else None
 
+    @property
+    def has_plain_lines(self) -> bool:
+        """Whether each record is a line in one encoding or in JSON, so that `decoded_lines` gives the messages."""
+        if self.framing.has_text_records:
+            return not self.record_layers
+        return bool(self.spelling) and len(self.record_layers) == 1
+
     def decoded_lines(self, position: int) -> list[bytes | None]:
         """What each line in one block of the index spells; None for a line that needs a closer look."""
         index = self.table.index
-        if not self.spelling or RECORD_TAG not in index.blocks[position].tally:
+        if not (self.spelling or self.has_plain_lines) or RECORD_TAG not in index.blocks[position].tally:
             return []
         block = self.content.buffer.data.read(index.bounds[position], index.bounds[position + 1])
-        return decode_lines(block, self.spelling)
+        if self.spelling:
+            return decode_lines(block, self.spelling)
+        rows = index.table(position, (RECORD_TAG,))
+        lines = map(slice, rows[kernel.ROW_PAYLOAD :: kernel.ROW], rows[kernel.ROW_END :: kernel.ROW])
+        context = self.snapshot.decoding.context(self.descriptor, self.number_path)
+        return self.framing.read_records(map(block.__getitem__, lines), context)
 
     @cached
     def table(self) -> OccurrenceTable:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
@@ -22,12 +22,15 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
 _RECORD: Final = JsonLayer(one_line=True)
+_FRAME: Final = re.compile(rb"(?:\xef\xbb\xbf)?+\s*+([^\r\n]++)\s*+(?=\S)")  # one that another follows
 _UTF16: Final = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LONGEST_FIRST_LINE: Final = 4 << 20  # that detection reads past
 
 
 class JsonLines(Framing):
     """The framing whose records are lines of JSON."""
+
+    has_text_records = True
 
     def score(self, data: Rope) -> float:
         """Above JSON's score where a second object starts the line after the first, which one JSON value rules out."""
@@ -52,6 +55,17 @@ class JsonLines(Framing):
             return Frame(end, end, end, is_record=False)
         line_end = _find(data, rb"[\r\n]", first, end)
         return Frame(first, line_end, _find(data, rb"\S", line_end, end), wrapper=_RECORD)
+
+    def frames_in(self, window: bytes) -> Iterator[tuple[int, int, int]]:
+        at = 0
+        while found := _FRAME.match(window, at):
+            yield at, found.start(1), found.end()
+            at = found.end()
+
+    def read_records(self, payloads: Iterable[bytes], context: Context) -> list[bytes | None]:
+        from protoloupe.notation.json.reader import read_usual
+
+        return read_usual(payloads, context)
 
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         return old_head or b"", b"\n" if old_tail is None else old_tail

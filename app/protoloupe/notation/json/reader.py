@@ -5,13 +5,14 @@ reading, or else the type that JSON gives it. Any other names its type: `{"fixed
 """
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import Final
 
 from protoloupe.notation import well_known
 from protoloupe.notation.base_reader import Reader, Step, excerpt
 from protoloupe.notation.context import TypeContext
-from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout
+from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout, root_layout
 from protoloupe.notation.grammar import skip
 from protoloupe.notation.json.scalars import PARSERS, parse_key, string_of, takes_null, unquoted
 from protoloupe.notation.reader_kernel import JsonKernel, field_plan_of, plan_of
@@ -221,6 +222,19 @@ class JsonReader(Reader):
         except ValueError as error:
             self.bad_value(field, token, error)
             return b""
+
+
+def read_usual(texts: Iterable[bytes], context: TypeContext) -> list[bytes | None]:
+    """The wire bytes of many small messages in UTF-8. None for each that needs a `JsonReader`, as for a note."""
+    plan = plan_of(root_layout(context), True)
+
+    def read(text: bytes) -> bytes | None:
+        try:
+            return JsonKernel(text.decode()).document(plan)
+        except UnicodeDecodeError:
+            return None
+
+    return list(map(read, texts))
 
 
 def _natural_type(token: str) -> str:

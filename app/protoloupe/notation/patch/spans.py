@@ -8,12 +8,10 @@ from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.notation.context import NotationName
-from protoloupe.notation.grammar import CLOSERS, TEXT_STRING, bracketed_name, grammar_of, line_end_of
+from protoloupe.notation.grammar import CLOSERS, bracketed_name, grammar_of, line_end_of
 from protoloupe.notation.json.scalars import unquoted
+from protoloupe.notation.reader_kernel import Kernel
 
-_NEXT_BRACKET: Final = re.compile(
-    rf"""[^"'#{{}}<>\[\]]*+(?>(?>{TEXT_STRING}|#[^\r\n]*+)[^"'#{{}}<>\[\]]*+)*+(?:([{{<\[])|[}}>\]])"""
-)
 _BLANKS: Final = re.compile(r"[ \t]*")
 _WORTH_REMEMBERING: Final = 2048
 _LONGEST_LINE: Final = 1024  # that is searched for its indentation
@@ -60,6 +58,7 @@ class TextOutline:
         self.is_json = notation == "json"
         self.grammar = grammar_of(notation)
         self.line_end = line_end_of(text)
+        self._kernel = Kernel(text)
         self._ends: dict[int, int] = {}  # of long bracketed values, by their starts
 
     def block(self, start: int, *, is_list: bool = False) -> TextBlock:
@@ -83,21 +82,7 @@ class TextOutline:
 
     def end_of(self, start: int) -> int:
         """The offset after the bracket that closes the one at `start`."""
-        if start in self._ends:
-            return self._ends[start]
-        starts = [start]
-        for count, match in enumerate(_NEXT_BRACKET.finditer(self.text, start + 1), 1):
-            end = match.end()
-            if not count % 4096:
-                progress.report("Finding the edited text", end, len(self.text))
-            if match.lastindex:
-                starts.append(end - 1)
-                continue
-            if end - (opened := starts.pop()) > _WORTH_REMEMBERING:
-                self._ends[opened] = end
-            if not starts:
-                break
-        return end
+        return self._ends.get(start) or self._kernel.bracket_end(start, self._ends, _WORTH_REMEMBERING)
 
     def value(self, entry: TextEntry) -> str:
         """The entry's token: a scalar, or the opening bracket."""
