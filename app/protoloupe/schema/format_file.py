@@ -7,13 +7,15 @@ each key is read and checked. docs/schemas.md and docs/sizes-tensors-tables.md e
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Final, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, Final, NamedTuple, get_args, get_origin
 
 from protoloupe.errors import SchemaError
 
 FILE_NAME: Final = "format.toml"
 VERSION: Final = 1
 _TOML_TYPES: Final = {str: "a string", int: "an integer", bool: "true or false", list: "a list", dict: "a table"}
+
+Choices = Annotated[Sequence[str], "or one"]  # a list of strings, or just the one
 
 
 class TensorFormat(NamedTuple):
@@ -52,6 +54,8 @@ class FormatFile(NamedTuple):
     tensor: Sequence[TensorFormat] = ()
     kinds: Mapping[str, str] = {}
     overview: Mapping[str, Mapping[str, str]] = {}
+    summaries: Mapping[str, Choices] = {}
+    names: Mapping[str, Mapping[str, str]] = {}
 
 
 def read_format_file(folder: Path) -> FormatFile:
@@ -69,6 +73,8 @@ def read_format_file(folder: Path) -> FormatFile:
 
 def _convert(value: Any, annotation: Any, key: str) -> Any:
     """A TOML value as the annotated type."""
+    if annotation == Choices:
+        return (value,) if isinstance(value, str) else _convert(value, Sequence[str], key)
     container = get_origin(annotation)
     expected: type = list if container is Sequence else annotation if annotation in _TOML_TYPES else dict
     found = type(value)

@@ -128,7 +128,7 @@ def _message(node: MessageNode, depth: int) -> str:
         return "  ".join(parts)
     rows = list(_effective(node, numbers))
     if len(rows) == 1 and depth:
-        only, inside = rows[0], _unwrapped(rows[0])
+        only, inside = rows[0], unwrapped(rows[0])
         inner = (
             _message(inside, depth - 1) if isinstance(inside, MessageNode) else summarise(inside) if depth == 2 else ""
         )
@@ -144,7 +144,7 @@ def _effective(node: MessageNode, numbers: list[int]) -> Iterator[Node]:
     return (row for number in numbers if (row := node.rows_of(number)[-1]).status is not FieldStatus.OVERRIDDEN)
 
 
-def _unwrapped(node: Node) -> Node:
+def unwrapped(node: Node) -> Node:
     """Past small messages that hold only one message or list, as those of a tf.Example do."""
     for _ in range(_WRAPPERS_SKIPPED):
         if not isinstance(node, MessageNode) or node.size > _SMALL or len(node.tags_by_number) != 1:
@@ -177,7 +177,7 @@ def _list(node: ListNode) -> str:
 
 def _entry(value: Node) -> str:
     key = format_key(value.place.key if value.place.key is not None else "")[:40]
-    value = _unwrapped(value)
+    value = unwrapped(value)
     if isinstance(value, ListNode) and len(value.counted) == 1:
         value = value.elements[0]
     return f"{key}: {_scalar(value, 40)}" if isinstance(value, ScalarNode) else key

@@ -40,12 +40,7 @@ def test_a_collapsed_row_is_worth_reading(rig):
 
 def test_a_guessed_number_also_shows_its_likelier_reading(rig):
     rig.open(three(id=-2, ratio=1.5, stamp=7) + b"\x19" + struct.pack("<d", -0.25), raw=True)
-    assert [text.partition(" ")[2] for text in rig.rows(1)] == [
-        "(as int64: -2)",
-        "(as float: 1.5)",
-        "",
-        "(as double: -0.25)",
-    ]
+    assert rig.rows(1) == ["-2 (18446744073709551614)", "1.5 (1069547520)", "7", "-0.25 (13821547256400052224)"]
     assert all(name.endswith("?") for name in rig.rows(2))
 
 

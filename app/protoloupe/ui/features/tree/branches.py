@@ -7,22 +7,24 @@ are built anew, and `carry_over` opens those that were open.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
 from protoloupe.lazy import joined
-from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.navigation import trail
-from protoloupe.tree.nodes import Node
+from protoloupe.tree.nodes import Node, ScalarNode
 
 if TYPE_CHECKING:
     from protoloupe.ui.features.tree.cells import Cells
 
 MAX_ROWS: Final = 200
 _RANGE: Final = 100
+_MAX_WRAPPER_ROWS: Final = 3
+_MAX_SUMMARISED_SIZE: Final = 200  # in bytes: one row can say about this much
 _NEAR: Final = 64  # how far from its old position a field is looked for
 
 
@@ -162,22 +164,66 @@ def positions_of(target: Node, row_options: RowOptions) -> list[int] | None:
     return positions
 
 
-def open_first_levels(root: Branch, room: int, size_limit: int) -> None:
+def says_enough(node: Node) -> bool:
+    """Whether an element is better left closed at first: its format summarises it, and it is not most of the file."""
+    from protoloupe.tree.summaries.line import has_template  # on first use: an empty window has no rows
+
+    is_main = node.size > max(node.snapshot.root.size // 2, _MAX_SUMMARISED_SIZE)
+    return isinstance(node.parent, ListNode) and not is_main and has_template(node)
+
+
+def open_first_levels(
+    root: Branch, room: int, size_limit: int, stays_closed: Callable[[Node], bool] = lambda node: False
+) -> None:
     """Open level by level while all fits in so many rows."""
     room -= root.count
     pending = deque([root])
+    root.open_ranges(0)
     while pending:
         branch = pending.popleft()
         for row in range(branch.count if branch.step == 1 and room > 0 else 0):
             progress.report("Expanding")
             node = branch.node_at(row)
             is_numbers = isinstance(node, ListNode) and bool(node.field and node.field.scalar)
-            if node.may_have_children and node.size <= size_limit and not is_numbers:
+            if node.may_have_children and node.size <= size_limit and not is_numbers and not stays_closed(node):
                 child = branch.children.get(row) or branch.make_child(row)
                 if child.count <= room:
                     room -= child.count
                     branch.children[row] = child
                     pending.append(branch.open_child(row))
+
+
+def open_main_list(root: Branch, room: int, size_limit: int) -> None:
+    """Where only a few rows show, open the largest list of messages among them, with its first rows in sight."""
+    branches = [root, *root.open_below()]
+    if sum(branch.count for branch in branches) > room:
+        return
+    rows = [(branch, row) for branch in branches for row in range(branch.count) if row not in _open_rows(branch)]
+    lists = [(branch, row) for branch, row in rows if _is_list_of_messages(branch.node_at(row))]
+    if lists:
+        branch, row = max(lists, key=lambda each: each[0].node_at(each[1]).size)
+        if branch.node_at(row).size <= size_limit:
+            branch.open_child(row).open_ranges(0)
+
+
+def row_to_open_along(branch: Branch) -> int | None:
+    """The row that opens with its branch: the first range of a long list, or a wrapper's only content."""
+    if branch.placeholder or branch.children or not branch.count:
+        return None
+    if branch.step > 1:
+        return 0
+    if not isinstance(branch.node, MessageNode) or branch.count > _MAX_WRAPPER_ROWS:
+        return None
+    holders = [row for row in range(branch.count) if not isinstance(branch.node_at(row), ScalarNode)]
+    if len(holders) != 1:
+        return None
+    node = branch.node_at(holders[0])
+    is_content = branch.count == 1 or isinstance(node, MapNode) or bool(node.field and node.field.oneof_siblings)
+    return holders[0] if is_content and node.may_have_children else None
+
+
+def _is_list_of_messages(node: Node) -> bool:
+    return isinstance(node, ListNode) and bool(node.field and node.field.message_type) and node.is_present
 
 
 def carry_over(old_root: Branch, new_root: Branch) -> None:

@@ -10,7 +10,8 @@ from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import format_size, summarise
+from protoloupe.tree.summaries.parts import Line, text_of
+from protoloupe.tree.summary import format_size
 from protoloupe.ui.features.tree.branches import Branch
 
 COLUMNS: Final = ("Field", "Value", "Type", "#", "Size")
@@ -24,6 +25,8 @@ class Cells:
     texts: tuple[str, str, str, str, str]
     label_colour: str = "dim"  # the inks name colours of the theme
     value_colour: str = "dim"
+    summary: Line = ()  # the value's text in parts, where they have colours of their own
+    mark: str = ""  # a word after the label
     share: float = 0.0  # of its parent's size
     has_rows: bool = False
     is_edited: bool = False
@@ -37,18 +40,23 @@ UNREAD: Final = Cells(("…", "", "", "", ""))
 
 def describe(branch: Branch, row: int, baseline: Baseline) -> Cells:
     """A row's cells with its value. This may index the node, to summarise it."""
+    from protoloupe.tree.summaries.line import summary_line  # on first use: an empty window has no rows
+
     try:
         cells = outline(branch, row)
-        if branch.placeholder or branch.step > 1:
+        if branch.placeholder:
             return cells
-        node = branch.node_at(row)
-        value = "not set" if cells.is_absent and not isinstance(node, ScalarNode) else summarise(node)
-        is_edited = baseline.is_edited(node)
+        is_range = branch.step > 1
+        node = branch.nodes[branch.span_at(row).start] if is_range else branch.node_at(row)
+        summary = summary_line(node)
+        value = "not set" if cells.is_absent and not isinstance(node, ScalarNode) else text_of(summary)
+        is_edited = not is_range and baseline.is_edited(node)
     except ProtoloupeError as error:
         return Cells(("?", printable(str(error)), "", "", ""), "damage", "damage")
     return replace(
         cells,
         texts=(cells.texts[FIELD], value, *cells.texts[TYPE:]),  # type: ignore[arg-type]
+        summary=summary if is_range or cells.label_colour == "text" else (),
         is_edited=is_edited,
         remarks=f"{cells.remarks}\nEdited".strip() if is_edited else cells.remarks,
     )
@@ -60,7 +68,8 @@ def outline(branch: Branch, row: int) -> Cells:
         return Cells(("…", branch.placeholder, "", "", ""))
     if branch.step > 1:
         span = branch.span_at(row)
-        return Cells((f"[{span[0]}..{span[-1]}]", "", "", "", ""), has_rows=True)
+        remarks = f"The first of {len(span):,} rows"
+        return Cells((f"[{span[0]}..{span[-1]}]", "…", "", "", ""), has_rows=True, remarks=remarks)
     node = branch.node_at(row)
     is_absent, size = node.span is None, node.size
     is_element = isinstance(branch.node, ListNode)
@@ -76,21 +85,24 @@ def outline(branch: Branch, row: int) -> Cells:
     return Cells(
         (printable(label), "…", printable(type_name), number, "" if is_absent else format_size(size)),
         "damage" if is_damage else "dim" if is_faint else "text",
-        "damage" if is_damage else "dim" if is_faint else _value_colour(node),
-        size / max(branch.node.size, 1),
-        branch.row_options.has_rows(node),
+        "damage" if is_damage else "dim",
+        mark="deprecated" if _is_deprecated(node) else "oneof" if _oneof_name(node) else "",
+        share=size / max(branch.node.size, 1),
+        has_rows=branch.row_options.has_rows(node),
         is_overridden=node.status is FieldStatus.OVERRIDDEN,
         is_absent=is_absent,
         remarks="\n".join(_remarks(node, is_absent)),
     )
 
 
-def _value_colour(node: Node) -> str:
-    if not isinstance(node, ScalarNode):
-        return "dim"
-    if node.enum_type or node.scalar.name == "bool":
-        return "keyword"
-    return "number" if node.scalar.is_packable else "string" if node.scalar.name == "string" else "text"
+def _oneof_name(node: Node) -> str | None:
+    """A proto3 optional field is alone in a oneof that its schema never wrote."""
+    return node.field.oneof if node.field and node.field.oneof_siblings else None
+
+
+def _is_deprecated(node: Node) -> bool:
+    declared = node.field.descriptor if node.field and not isinstance(node.parent, ListNode) else None
+    return bool(declared and declared.has_options and declared.GetOptions().deprecated)
 
 
 def _remarks(node: Node, is_absent: bool) -> list[str]:
@@ -98,6 +110,8 @@ def _remarks(node: Node, is_absent: bool) -> list[str]:
         "Not set; typing a value adds it": is_absent,
         "Overridden by a later occurrence": node.status is FieldStatus.OVERRIDDEN,
         "Unknown to the schema": node.status is FieldStatus.UNKNOWN,
+        f"A member of the oneof {_oneof_name(node)}": bool(_oneof_name(node)),
+        "Deprecated in the schema": _is_deprecated(node),
         "The type is a guess": node.is_guess,
         printable(node.note.text) if node.note else "": bool(node.note),
     }

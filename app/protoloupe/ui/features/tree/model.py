@@ -26,7 +26,7 @@ CANCELLED: Final = "Reading was cancelled. Press Enter to go on."
 TOP: Final = QModelIndex()
 _BRANCH_BUDGET: Final = 0.02
 _ROW_BUDGET: Final = 0.008
-_FRAME_BUDGET: Final = 0.025
+_FRAME_BUDGET: Final = 0.014  # for summaries, which leaves time for one more row and the painting
 _COLUMN_COUNT: Final = len(COLUMNS)
 _DISPLAY: Final = Qt.ItemDataRole.DisplayRole.value
 _TOOLTIP: Final = Qt.ItemDataRole.ToolTipRole.value
@@ -71,6 +71,12 @@ class TreeModel(QAbstractItemModel):
     def branch_of(self, index: Index) -> Branch:
         """The branch of which this is a row."""
         return self._branches[index.internalId()]
+
+    def shows(self, branch: Branch) -> bool:
+        """Whether a branch is still among the rows."""
+        while branch.parent and branch.parent.children.get(branch.row) is branch:
+            branch = branch.parent
+        return branch is self.root
 
     def index_in(self, branch: Branch, row: int, column: int = FIELD) -> QModelIndex:
         self._branches[id(branch)] = branch

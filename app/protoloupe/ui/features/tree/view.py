@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
@@ -10,6 +11,8 @@ from PySide6.QtCore import QItemSelection, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView, QWidget
 
+from protoloupe import progress
+from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
@@ -21,7 +24,10 @@ from protoloupe.ui.features.tree.branches import (
     absent_chain,
     carry_over,
     open_first_levels,
+    open_main_list,
     positions_of,
+    row_to_open_along,
+    says_enough,
 )
 from protoloupe.ui.features.tree.cells import COLUMNS, FIELD, VALUE
 from protoloupe.ui.features.tree.model import CANCELLED, READING, Index, TreeModel
@@ -29,10 +35,12 @@ from protoloupe.ui.features.tree.painting import INDENT, RowPainter
 from protoloupe.ui.features.tree.row_editor import RowEditor, row_text
 from protoloupe.ui.widgets import theme
 
-_COLUMN_WIDTHS: Final = (30, 0, 22, 6, 11)  # in digits
+_COLUMN_WIDTHS: Final = (26, 0, 18, 5, 10)  # in digits
 _VALUES_SHARE: Final = 0.25  # of the width, at least
 _FIRST_ROWS: Final = 19
 _FIRST_SIZE_LIMIT: Final = 1 << 20
+_OPENING_BUDGET: Final = 0.02
+_MAX_OPENING_DEPTH: Final = 40  # deeper rows open one at a time, since wrappers may nest without end
 _MOST_ROWS: Final = 2000
 
 
@@ -69,6 +77,7 @@ class Tree(QTreeView):
         self._set_up_header()
         self.expanded.connect(lambda index: self._set_open(index, True))
         self.collapsed.connect(lambda index: self._set_open(index, False))
+        self.rows.rowsInserted.connect(self._on_rows_arrived)
         self.rows.cells_arrived.connect(self.viewport().update)
         self.editor.committing.connect(lambda: hold_input(self, lambda: self.is_busy))
         self.editor.closed.connect(lambda: self.editor.hasFocus() and self.setFocus())
@@ -263,7 +272,20 @@ class Tree(QTreeView):
         self._is_fitting = False
 
     def _set_open(self, index: QModelIndex, is_open: bool) -> None:
-        self.rows.under(index).is_open = is_open
+        branch = self.rows.under(index)
+        branch.is_open = is_open
+        if is_open and not self._is_following:
+            self._open_along(branch)
+
+    def _open_along(self, branch: Branch) -> None:
+        with suppress(progress.Interrupted, ProtoloupeError), progress.budget(_OPENING_BUDGET):
+            may_open = branch.depth < _MAX_OPENING_DEPTH and self.rows.shows(branch)
+            if may_open and (row := row_to_open_along(branch)) is not None:
+                self.expand(self.rows.index_in(branch, row))
+
+    def _on_rows_arrived(self, parent: QModelIndex) -> None:
+        if not self._is_following and (branch := self.rows.under(parent)).is_open:
+            self.session.jobs.post(lambda: self._open_along(branch))
 
     def _select(self, node: Node) -> None:
         self._revealed = node
@@ -300,7 +322,8 @@ class Tree(QTreeView):
         def build() -> Branch:
             root = Branch.of(node, row_options)
             if old.placeholder:
-                open_first_levels(root, _FIRST_ROWS, _FIRST_SIZE_LIMIT)
+                open_first_levels(root, _FIRST_ROWS, _FIRST_SIZE_LIMIT, says_enough)
+                open_main_list(root, _FIRST_ROWS // 2, _FIRST_SIZE_LIMIT)
             carry_over(old, root)
             if open_more:
                 open_more(root)
