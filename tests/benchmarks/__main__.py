@@ -44,6 +44,7 @@ CASES = [
 WINDOW_TARGETS = {
     "tree frame": 25,
     "hex frame": 8,
+    "switching views": 100,
     "table frame": 25,
     "tensor frame": 25,
     "longest frame during a job": 100,

@@ -6,6 +6,7 @@ import random
 import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer
@@ -119,13 +120,27 @@ def browse():
     }
 
 
+def switch_ms(other):
+    """The slower way between the tree and a view, once both are loaded."""
+    times = {
+        key: median_ms(partial(switch_to, key), partial(switch_to, back))
+        for key, back in ((other, "tree"), ("tree", other))
+    }
+    return max(times.values())
+
+
+def switch_to(key):
+    workspace.run_action(f"view.{key}")
+    until(lambda: tab.views.current.key == key)
+
+
 def scroll_rows(action, row):
     from PySide6.QtWidgets import QTableView
 
     session.select(LISTS[name])
     until(is_idle)
     view = max(open_pane(action).findChildren(QTableView), key=lambda each: each.model().rowCount())
-    return {f"{row} frame": frame_ms(view)}
+    return {f"{row} frame": frame_ms(view), "switching views": switch_ms(action)}
 
 
 name = sys.argv[1]

@@ -8,7 +8,6 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe.errors import SchemaError
-from protoloupe.notation.base_reader import excerpt
 from protoloupe.notation.notes import NoteKind, TextNote
 from protoloupe.notation.text.headers import read_headers
 from protoloupe.schema.file_stamps import is_proto_name
@@ -32,6 +31,8 @@ class StatedSchema(NamedTuple):
 
 def follow_headers(text: Rope, registry: Registry, folder: Path | None) -> StatedSchema:
     """`folder` is the document's own. A type of that full name in the user's schemas wins over the file beside it."""
+    from protoloupe.notation.base_reader import excerpt  # a binary file never loads the reader
+
     headers = read_headers(text)
     wanted = headers.message.removeprefix(".")
     is_given = bool(wanted) and any(each.full_name == wanted for each in registry.user_types())

@@ -221,6 +221,13 @@ class Document(Editor):
         self._announce(Event("reopened"))
         return []
 
+    def carry_on_from(self, file: OpenedFile, snapshot: Snapshot) -> None:
+        """Take a later version of the file, which is read in the same way. Edits and their history are dropped."""
+        self.file, self.stored, self._opened = file, file.data, file.data
+        self.detection = self.detection._replace(stack=snapshot.stack)
+        self.snapshot, self.baseline, self.history = snapshot, Baseline(snapshot), History()
+        self._announce(Event("reopened"))
+
     def start_from(self, unpacked: Rope) -> None:
         """Take these as the saved bytes inside the layers. They must mean what the layers hold."""
         self.snapshot = Snapshot(

@@ -24,7 +24,6 @@ MessageSet
 
 from __future__ import annotations
 
-import difflib
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Final, Self
@@ -203,6 +202,8 @@ class MessageLayout:
         return alike[0] if len(alike) == 1 else None
 
     def near_miss(self, name: str) -> str | None:
+        import difflib  # only for a mistyped name
+
         return next(iter(difflib.get_close_matches(name, self._by_name, 1)), None)
 
 

@@ -15,8 +15,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Final, NamedTuple
 
-import google_crc32c
-
 from protoloupe.errors import FileChangedError, FileError
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 from protoloupe.storage.sources import MEMORY_LIMIT, FileSource, spool
@@ -54,13 +52,13 @@ NO_VERSION: Final = FileIdentity(0, 0, 0, 0)  # of a copy from a journal, which 
 class LargeFile(FileSource):
     """A user's file, read where it lies. A read fails once the file is rewritten, but not when it only grows."""
 
-    def __init__(self, file: IO[bytes], path: Path, status: os.stat_result) -> None:
+    def __init__(self, file: IO[bytes], path: Path, status: os.stat_result, *, is_growing: bool = False) -> None:
         super().__init__(file, status.st_size, path.name)
         self.path = path
         self.status = status
         self.is_private = False
         self._attributes = self._read_attributes(status)
-        self._checksum = self._read_checksum() if self.size <= _CHECKSUM_LIMIT else None
+        self._checksum = self._read_checksum() if self.size <= _CHECKSUM_LIMIT and not is_growing else None
         self._judged_ns, self._is_rewritten = status.st_ctime_ns, False
 
     def is_intact(self) -> bool:
@@ -127,6 +125,8 @@ class LargeFile(FileSource):
         return status.st_mode, status.st_uid, status.st_gid, status.st_nlink, extended
 
     def _read_checksum(self) -> int | None:
+        import google_crc32c  # only a large file needs it
+
         checksum = 0
         try:
             self.file.seek(0)
@@ -148,6 +148,7 @@ class OpenedFile:
     data: Rope
     identity: FileIdentity | None  # None for a pipe or a device
     source: LargeFile | None = None  # None where `data` is a private copy
+    ends: tuple[bytes, bytes] | None = None  # of a followed file: its first and last bytes, as they were
     _compared: dict[tuple[FileIdentity, int], bool] = field(default_factory=dict, compare=False)
 
     def outside_change(self, *, is_thorough: bool = False) -> str | None:

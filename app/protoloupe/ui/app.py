@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED
 from protoloupe.document.document import Options
 from protoloupe.ui.core.input_queue import hold_input
+from protoloupe.ui.features.files.last_tabs import last_tabs
 from protoloupe.ui.features.files.open import open_paths
 from protoloupe.ui.features.recovery.actions import offer_recovery_soon
 from protoloupe.ui.features.schemas import sources_of
@@ -25,6 +26,7 @@ from protoloupe.ui.widgets.app_style import apply_theme, logo
 
 # A file that opens this soon is in the window's first frame.
 _FIRST_FRAME_PATIENCE: Final = 0.5
+_LOGO_DELAY_MS: Final = 200  # the first frame does not wait for it
 
 
 def run(paths: Sequence[Path], options: Options, *, takes_launches: bool = True, compares: bool = False) -> int:
@@ -35,7 +37,7 @@ def run(paths: Sequence[Path], options: Options, *, takes_launches: bool = True,
     ExceptionHook(window.workspace).install()
     offer_recovery_soon(window.workspace)
     HandoverServer(window.workspace, takes_launches=takes_launches)
-    QTimer.singleShot(50, window, lambda: QApplication.setWindowIcon(logo()))
+    QTimer.singleShot(_LOGO_DELAY_MS, window, lambda: QApplication.setWindowIcon(logo()))
     return application.exec()
 
 
@@ -48,6 +50,9 @@ def start(paths: Sequence[Path], options: Options, *, compares: bool = False) ->
     QApplication.styleHints().colorSchemeChanged.connect(lambda: apply_theme(workspace.settings))
     sources = sources_of(workspace)
     _shorten_collections()
+    window.remembers_tabs = not compares  # a comparison is a visit from another program, such as git
+    if window.remembers_tabs:
+        last_tabs(workspace).forget()
 
     def open_files() -> None:
         is_limit_given = options.max_unpacked != DEFAULT_MAX_UNPACKED
@@ -57,8 +62,10 @@ def start(paths: Sequence[Path], options: Options, *, compares: bool = False) ->
             from protoloupe.ui.features.diff.opening import compare_files
 
             compare_files(workspace, paths[0], paths[1], given)
-        else:
+        elif paths:
             open_paths(workspace, paths, given)
+        else:
+            last_tabs(workspace).reopen()
 
     if sources.is_loading:  # a file's remembered type may be in a remembered schema
         sources.changed.connect(open_files, Qt.ConnectionType.SingleShotConnection)

@@ -18,10 +18,10 @@ def slow(rig, monkeypatch, tmp_path):
     """A file that takes long is being opened in front of another."""
     rig.open(three(id=1), THREE, "first")
     rig.go("id")
-    stall, read = Stall(), open._read
+    stall, read = Stall(), open.read_document
     (tmp_path / "slow").write_bytes(three(id=2))
     with monkeypatch.context() as patch:
-        patch.setattr(open, "_read", lambda *arguments: stall() or read(*arguments))
+        patch.setattr(open, "read_document", lambda *arguments: stall() or read(*arguments))
         rig.workspace.open_paths([tmp_path / "slow"])
         rig.until(lambda: len(titles(rig)) == 2)
     return stall

@@ -1,7 +1,7 @@
 """All that a feature may ask of a document's tab. How the tab is laid out is the shell's business."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
@@ -11,6 +11,14 @@ from protoloupe.ui.core.view import View, ViewWidget
 from protoloupe.ui.widgets.notice_bar import Bars
 
 W = TypeVar("W", bound=QWidget)
+
+
+class TabState(NamedTuple):
+    """What of a tab returns at the next start."""
+
+    view: str  # its key
+    selection: str
+    is_beside: bool
 
 
 class FieldTree(Protocol):
@@ -35,6 +43,9 @@ class DocumentView(Protocol):
     def tree(self) -> FieldTree: ...
     @property
     def is_typing(self) -> bool: ...
+    @property
+    def state(self) -> TabState: ...
+    def restore(self, state: TabState) -> None: ...
     def setFocus(self) -> None: ...
     def hold_input(self) -> None: ...
     def after_typing(self, then: Callable[[], object]) -> None: ...

@@ -81,8 +81,10 @@ class InputQueue(QObject):
         return not self._holds and not self._events
 
     def add(self, hold: _Hold) -> None:
+        """No input comes before a window shows, and a filter would make PySide build every class of Qt at launch."""
         self._holds.append(hold)
-        self._application.installEventFilter(self)
+        if any(window.isVisible() for window in QApplication.topLevelWindows()):
+            self._application.installEventFilter(self)
         self._timer.start(0)
 
     def discard(self) -> int:
@@ -127,6 +129,8 @@ class InputQueue(QObject):
         if self.is_idle:
             self._application.removeEventFilter(self)
             return
+        if any(hold.is_busy() for hold in self._holds):
+            self._application.installEventFilter(self)
         self._timer.start(0)
         if ended := next((hold for hold in self._holds if not hold.is_busy()), None):
             self._holds.remove(ended)

@@ -34,6 +34,7 @@ class Session(QObject):
     changed = Signal(object)  # an Event; `snapshot` and `state` are already the new ones, and `selected` follows
     selected = Signal(object)  # the Node in `selection`
     status_message = Signal(str)  # a passing line for the status bar
+    following_changed = Signal()
     closed = Signal()
 
     def __init__(self, document: Document, parent: QObject | None = None) -> None:
@@ -46,6 +47,7 @@ class Session(QObject):
         self.reads = LatestJobs(self.jobs, self)  # work on a snapshot, which changes nothing
         self.read = self.reads.run
         self.is_closed = False
+        self.is_following = False  # records are taken in as another program appends them to the file
         self._edits: deque[Callable[[], object]] = deque()
         self._events: deque[Event] = deque()
         document.listeners.append(self._on_event)

@@ -8,7 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Final
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED
@@ -22,7 +22,8 @@ from protoloupe.ui.core.input_queue import input_queue
 from protoloupe.ui.core.jobs import Job, Jobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.controls import literal, plain_tip, sentence
-from protoloupe.ui.widgets.notice_bar import Bar, Bars, Buttons
+from protoloupe.ui.widgets.icons import IconButton
+from protoloupe.ui.widgets.notice_bar import Bar, Bars, Buttons, show_newest
 from protoloupe.ui.widgets.tabs import Tabs
 
 _MAX_RECENT: Final = 12
@@ -57,7 +58,8 @@ class Workspace(QObject):
         self.bars = Bars(window)
         self.tabs = Tabs("Open documents", window)
         self.tabs.setMovable(True)
-        self.tabs.setElideMode(Qt.TextElideMode.ElideMiddle)
+        self.tabs.setCornerWidget(IconButton("tab-list", "List of tabs", lambda: self.run_action("go.tab_list")))
+        self.bars.changed.connect(self._show_one_notice)
         self.tabs.currentChanged.connect(self._on_current_changed)
         self._tabs: dict[Session, DocumentView] = {}
 
@@ -82,6 +84,19 @@ class Workspace(QObject):
     def running_jobs(self) -> list[Job]:
         """The window's, and the current document's."""
         return [*self.jobs.running, *(self.session.jobs.running if self.session else ())]
+
+    @property
+    def notices(self) -> list[Bar]:
+        """The window's, and the current document's."""
+        return [*self.bars.shown.values(), *(self.tab.bars.shown.values() if self.tab else ())]
+
+    def go_to_notice(self) -> None:
+        """Put the focus on the notice in sight. If it is there already, go on to the next notice."""
+        focus = QApplication.focusWidget()
+        if focused := next((bar for bar in self.notices if focus and bar.isAncestorOf(focus)), None):
+            focused.passed.emit()
+        if bar := max(self.notices, key=lambda each: each.rank, default=None):
+            bar.setFocus()
 
     def cancel_jobs(self) -> None:
         for job in self.running_jobs:
@@ -110,6 +125,7 @@ class Workspace(QObject):
             document.name = next(name for name in chain([document.name], numbered) if name not in taken)
         session = Session(document, self)
         tab = self._tabs[session] = self._make_tab(session, self)
+        tab.bars.changed.connect(self._show_one_notice)
         session.status_message.connect(self.status_message)
         session.jobs.failed.connect(lambda error: self.show_error(error, session))
         session.changed.connect(lambda event: self._on_changed(session, event))
@@ -128,6 +144,9 @@ class Workspace(QObject):
     def open_tab(self, widget: QWidget, title: str) -> None:
         """A whole tab that is not a document. When the user closes it, the widget is closed and deleted."""
         self.tabs.add_closable(widget, literal(title))
+        self.show_tab(widget)
+
+    def show_tab(self, widget: QWidget) -> None:
         self.tabs.setCurrentWidget(widget)
         widget.setFocus()
 
@@ -228,7 +247,12 @@ class Workspace(QObject):
             self.tabs.setTabToolTip(index, plain_tip(str(state.file.path)) if state.file else "")
         self.state_changed.emit()
 
+    def _show_one_notice(self) -> None:
+        show_newest(self.notices)
+        self.state_changed.emit()
+
     def _on_current_changed(self) -> None:
+        show_newest(self.notices)
         self.current_changed.emit(self.session)
         self.state_changed.emit()
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Final, cast
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtGui import QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QLineEdit,
@@ -16,11 +16,11 @@ from PySide6.QtWidgets import (
     QSplitter,
     QStackedWidget,
     QTableView,
-    QVBoxLayout,
     QWidget,
 )
 
-from protoloupe.ui.core.document_view import W
+from protoloupe.tree import paths
+from protoloupe.ui.core.document_view import TabState, W
 from protoloupe.ui.core.input_queue import hold_input
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import View, ViewWidget
@@ -34,8 +34,9 @@ from protoloupe.ui.features.reading.type_bar import TypeBar
 from protoloupe.ui.features.tree.branches import RowOptions
 from protoloupe.ui.features.tree.breadcrumb import Breadcrumb
 from protoloupe.ui.features.tree.view import Tree
-from protoloupe.ui.shell.view_area import ViewArea
-from protoloupe.ui.widgets import theme
+from protoloupe.ui.shell.jump_history import JumpHistory, Visit
+from protoloupe.ui.shell.view_area import TREE, ViewArea
+from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import literal
 from protoloupe.ui.widgets.notice_bar import Bars
 from protoloupe.ui.widgets.tabs import Tabs
@@ -64,11 +65,15 @@ class DocumentTab(QWidget):
 
     arranged = Signal()  # another view shows, or a pane was shown or hidden
 
-    def __init__(self, session: Session, workspace: Workspace) -> None:
+    def __init__(self, session: Session, workspace: Workspace, views: Sequence[View]) -> None:
         super().__init__()
         self.session = session
         self._settings, self._run_action = workspace.settings, workspace.run_action
         self._extras: dict[str, QWidget] = {}
+        self._known_views = {view.key: view for view in views}
+        self._to_restore: TabState | None = None
+        self.jumps = JumpHistory(session, Visit(TREE, ""), self._show_visit)
+        session.selected.connect(self._note_selection)  # ahead of the tree, which then shows any selection as its own
         self.header = TypeBar(session, workspace.run_action)
         self.bars = Bars()
         self.breadcrumb = Breadcrumb(session)
@@ -85,6 +90,7 @@ class DocumentTab(QWidget):
         self._has_bottom_pane: dict[str, bool] = {}  # by view, where the user chose
         self._has_field_editor: dict[str, bool] = {}
         self._lay_out()
+        self.views.switched.connect(lambda: self._note_visit(is_jump=True))
         self.views.switched.connect(self._arrange)
         self.arranged.connect(workspace.state_changed)
         self.tree.editor.installEventFilter(self)
@@ -129,6 +135,20 @@ class DocumentTab(QWidget):
     @property
     def has_field_editor(self) -> bool:
         return not self._side.isHidden()
+
+    @property
+    def state(self) -> TabState:
+        return self._to_restore or TabState(self.views.current.key, self.session.selection.path, self.views.is_beside)
+
+    def restore(self, state: TabState) -> None:
+        """Go back to a stored view and selection, once the tab is in sight."""
+        self._to_restore = state
+        if self.isVisible():
+            self._restore()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._to_restore:
+            QTimer.singleShot(0, self, self._restore)
 
     def show_view(self, view: View, node: Node | None = None) -> None:
         """Go to a view, at the selection unless a node is given, or else say why it does not apply."""
@@ -223,7 +243,7 @@ class DocumentTab(QWidget):
         """A control at the right of the top row, made once for each key."""
         if key not in self._extras:
             self._extras[key] = factory(self.session)
-            self.header.row.addWidget(self._extras[key])
+            self.header.row.addWidget(self._extras[key], 4)
         return cast(W, self._extras[key])
 
     def focus_next_pane(self, step: int = 1) -> None:
@@ -244,6 +264,29 @@ class DocumentTab(QWidget):
         columns = self.tree.wanted_widths
         if self.isVisible():
             self._settings.set("layout", sizes | {"columns": columns})
+
+    def _restore(self) -> None:
+        def go(node: Node) -> None:
+            self.set_beside(state.is_beside)
+            self._show_visit(self._known_views.get(state.view, TREE), node)
+
+        if kept := self._to_restore:
+            state, root, self._to_restore = kept, self.session.snapshot.root, None
+            find = partial(paths.resolve, root, state.selection)
+            self.session.read("selection", "Going there", find, go, lambda error: go(root))
+
+    def _show_visit(self, view: View, node: Node) -> None:
+        self.session.select(node)
+        self.views.open(view, node, self._focus_view)
+
+    def _note_selection(self) -> None:
+        """Moving within the tree, a view or the bytes is no jump, and neither is what an edit or a new record does."""
+        focus, shown = self.focusWidget(), self.views.shown
+        is_step = self.tree.is_settled or any(pane and focus and pane.isAncestorOf(focus) for pane in (shown, self.hex))
+        self._note_visit(is_jump=not (is_step or self.session.is_editing or self.session.is_following))
+
+    def _note_visit(self, is_jump: bool) -> None:
+        self.jumps.arrive(Visit(self.views.current, self.session.selection.path), is_jump)
 
     def _give_room(self, splitter: str, share: float) -> None:
         """Give the second part of a splitter at least this share."""
@@ -290,12 +333,8 @@ class DocumentTab(QWidget):
             splitter.setSizes(self._stored_sizes(name))
         for column, width in enumerate(self._stored_sizes("columns")):
             self.tree.setColumnWidth(column, width)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        for row in (self.bars, self.header, self.breadcrumb):
-            layout.addWidget(row)
-        layout.addWidget(across, 1)
+        self.path_row = layouts.row(self.breadcrumb, grow=self.breadcrumb, margins=(0, 0, 8, 1), spacing=1)
+        layouts.column(self.header, self.bars, self.path_row, across, on=self, grow=across, spacing=0)
 
     def _count(self) -> None:
         for pane, title, count in (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Final
 
@@ -14,8 +15,10 @@ from protoloupe.storage.settings import take_notices
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import open, save
+from protoloupe.ui.features.files.last_tabs import last_tabs
 from protoloupe.ui.features.recovery.journals import journal_keeper
 from protoloupe.ui.features.schemas import load_sources
+from protoloupe.ui.shell.action_registry import VIEWS
 from protoloupe.ui.shell.document_tab import DocumentTab
 from protoloupe.ui.shell.menus import Menus
 from protoloupe.ui.shell.status_bar import StatusBar
@@ -31,13 +34,14 @@ class MainWindow(QMainWindow):
 
     def __init__(self, registry: Registry | None = None) -> None:
         super().__init__()
-        workspace = self.workspace = Workspace(self, DocumentTab, open.open_paths, registry)
+        workspace = self.workspace = Workspace(self, partial(DocumentTab, views=VIEWS), open.open_paths, registry)
         journal_keeper(workspace)
         MnemonicFilter(self)
         self.welcome = WelcomePage(workspace)
         self.menus = Menus(workspace, self.menuBar())
         self.status = StatusBar(workspace)
         self._may_close = False
+        self.remembers_tabs = True
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(workspace.tabs)
@@ -73,6 +77,9 @@ class MainWindow(QMainWindow):
         event.setAccepted(self._may_close)
         if self._may_close:
             self.workspace.settings.set("geometry", self.saveGeometry().toBase64().toStdString())
+            if self.remembers_tabs:
+                last_tabs(self.workspace).remember()
+            self.remembers_tabs = False  # a second close would find none
             self.workspace.close()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -1,4 +1,4 @@
-"""Menus, shortcuts, the tree's context menu and the command palette, all made from the table."""
+"""Menus, shortcuts, toolbars and the tree's context menu, all made from the table."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.shell.action_registry import ACTIONS
 from protoloupe.ui.shell.document_tab import full_tab
+from protoloupe.ui.shell.toolbar import Toolbar
 
 
 def keys_of(action: Action) -> list[QKeySequence]:
@@ -34,6 +35,7 @@ class Menus(QObject):
     def __init__(self, workspace: Workspace, bar: QMenuBar) -> None:
         super().__init__(bar)
         self._workspace = workspace
+        self.toolbars: dict[Session, Toolbar] = {}
         self._records = {action.id: action for action in ACTIONS}
         self.actions = {action.id: self._make(action) for action in ACTIONS}
         for name in MENUS:
@@ -42,7 +44,8 @@ class Menus(QObject):
             self._fill(menu, (action for action in ACTIONS if action.menu.partition("/")[0] == name), nests=True)
         workspace.action_requested.connect(self.run)
         workspace.state_changed.connect(self.refresh)
-        workspace.session_opened.connect(self._equip_tree)
+        workspace.session_opened.connect(self._equip_tab)
+        workspace.session_closed.connect(self.toolbars.pop)
         self.refresh()
 
     def run(self, action_id: str) -> None:
@@ -60,6 +63,8 @@ class Menus(QObject):
             made.setEnabled(action.is_enabled(self._workspace))
             if action.is_checked:
                 made.setChecked(action.is_checked(self._workspace))
+        if (session := self._workspace.session) and session in self.toolbars:
+            self.toolbars[session].refresh()
 
     def context_menu(self) -> QMenu:
         menu = QMenu(self._workspace.window)
@@ -92,7 +97,8 @@ class Menus(QObject):
                     submenus[name] = menu.addMenu(name)
                 submenus[name].addAction(self.actions[action.id])
 
-    def _equip_tree(self, session: Session) -> None:
+    def _equip_tab(self, session: Session) -> None:
+        self.toolbars[session] = Toolbar(full_tab(self._workspace, session), self.actions)
         tree = full_tab(self._workspace, session).tree
         tree.addActions([self.actions[action.id] for action in ACTIONS if action.needs_tree_focus])
         tree.customContextMenuRequested.connect(partial(self._pop_up, session))

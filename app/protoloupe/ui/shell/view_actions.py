@@ -15,6 +15,7 @@ from protoloupe.ui.features.tree.branches import RowOptions
 from protoloupe.ui.features.tree.view import Tree
 from protoloupe.ui.shell.document_tab import DocumentTab, full_tab, stored_row_options
 from protoloupe.ui.widgets.app_style import apply_theme
+from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 
 
 def _on_tab(run: Callable[[DocumentTab], object]) -> Callable[[Workspace], object]:
@@ -97,7 +98,28 @@ def _has_tabs(workspace: Workspace) -> bool:
     return workspace.tabs.count() > 1
 
 
+def _list_tabs(workspace: Workspace) -> None:
+    def choice(index: int) -> Choice:
+        widget = tabs.widget(index)
+        assert widget
+        file = tab.session.state.file if (tab := workspace.tab_in(widget)) else None
+        folder = str(file.path.parent) if file else ""
+        return Choice(tabs.tabText(index).replace("&&", "&"), folder, partial(workspace.show_tab, widget), folder)
+
+    tabs = workspace.tabs
+    Chooser(workspace.window, "Go to a tab", [choice(index) for index in range(tabs.count())])
+
+
+def _travel(name: str, title: str, keys: str, is_back: bool) -> Action:
+    """It is disabled in a tab that is no document, where Compare and the schema browser have these keys."""
+    go = _on_tab(lambda tab: tab.after_typing(lambda: tab.jumps.travel(is_back)))
+    can_go = _tab_is(lambda tab: bool(tab.jumps.behind if is_back else tab.jumps.ahead))
+    return Action(f"go.{name}", "Go", 10, title, go, (keys,), can_go)
+
+
 ACTIONS: Final = (
+    _travel("back", "Bac&k", "Alt+Left", is_back=True),
+    _travel("forward", "F&orward", "Alt+Right", is_back=False),
     _layout_switch(
         "beside", "Keep the Tree Bes&ide Views", "Ctrl+9", lambda tab: tab.views.is_beside, DocumentTab.set_beside
     ),
@@ -119,6 +141,12 @@ ACTIONS: Final = (
         "go.path", "Go", 0, "&Go to Path or Offset…", _on_tab(lambda tab: tab.breadcrumb.begin_go_to()), ("Ctrl+G",)
     ),
     Action("go.problem", "Go", 0, "Next &Problem", _on_tab(_next_problem), ("F8",)),
+    Action(
+        "go.notice", "Go", 0, "Next Not&ice", Workspace.go_to_notice, ("Shift+F8",), lambda each: bool(each.notices)
+    ),
+    Action(
+        "go.tab_list", "Go", 90, "List of Tab&s…", _list_tabs, ("Ctrl+Shift+L",), lambda each: each.tabs.count() > 0
+    ),
     Action("go.pane", "Go", 80, "&Next Pane", _on_tab(lambda tab: tab.focus_next_pane()), ("F6",)),
     Action("go.pane_back", "Go", 80, "P&revious Pane", _on_tab(lambda tab: tab.focus_next_pane(-1)), ("Shift+F6",)),
     Action("go.tab", "Go", 90, "Next &Tab", partial(_switch_tab, 1), ("Ctrl+Tab", "Ctrl+PgDown"), _has_tabs),

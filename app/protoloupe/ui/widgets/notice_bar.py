@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count
 from typing import Final
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
@@ -15,10 +16,13 @@ from protoloupe.ui.widgets.controls import button, literal, plain_label, tool_bu
 
 Buttons = Sequence[tuple[str, Callable[[], object]]]
 _MAX_TEXT_HEIGHT: Final = 120
+_ranks: Final = count(1)
 
 
 class Bar(QWidget):
-    """One notice: a text, its buttons, and a way to dismiss it."""
+    """One notice: a text, its buttons, a count of the notices behind it, and a way to dismiss it."""
+
+    passed = Signal()  # the user wants the next notice
 
     def __init__(self, text: str, buttons: Buttons, is_warning: bool, dismiss: Callable[[], object]) -> None:
         super().__init__()
@@ -29,11 +33,15 @@ class Bar(QWidget):
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.buttons = {title: button(literal(title), on_click) for title, on_click in buttons}
+        self.rank = next(_ranks)  # the highest shows
+        self.more = tool_button("", "Next notice", self.passed.emit, self)
+        self.more.hide()
         close = tool_button("×", "Dismiss", dismiss, self)
+        self.setFocusProxy(next(iter(self.buttons.values()), close))
         layout = QHBoxLayout(self)
         layout.setContentsMargins(14, 5, 6, 6)
         layout.addWidget(self.label, 1)
-        for each in (*self.buttons.values(), close):
+        for each in (*self.buttons.values(), self.more, close):
             layout.addWidget(each)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -49,7 +57,9 @@ class Bar(QWidget):
 
 
 class Bars(QWidget):
-    """A stack of bars, at most one for each key."""
+    """The notices of a window or of a tab, at most one for each key. `show_newest` chooses the one in sight."""
+
+    changed = Signal()
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -70,9 +80,30 @@ class Bars(QWidget):
         pressed = [(title, partial(press, on_click)) for title, on_click in buttons]
         bar = self.shown[key] = Bar(text, pressed, is_warning, partial(self.remove, key))
         self._layout.addWidget(bar)
+        bar.passed.connect(partial(self._put_behind, bar))
+        self.changed.emit()
         return bar
 
     def remove(self, key: str) -> None:
         if bar := self.shown.pop(key, None):
             bar.hide()
             bar.deleteLater()
+            self.changed.emit()
+
+    def _put_behind(self, bar: Bar) -> None:
+        bar.rank = -next(_ranks)
+        self.changed.emit()
+
+
+def show_newest(bars: Sequence[Bar]) -> None:
+    """Show one of these, with a count of the rest. The focus stays among the notices if it was there."""
+    newest = max(bars, key=lambda bar: bar.rank, default=None)
+    was_passed = any(bar.more.hasFocus() for bar in bars)
+    if newest:
+        newest.more.setText(f"{len(bars) - 1} more ›")
+        newest.more.setVisible(len(bars) > 1)
+        newest.show()
+        if was_passed:
+            newest.more.setFocus()
+    for bar in bars:
+        bar.setVisible(bar is newest)

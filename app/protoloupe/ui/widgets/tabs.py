@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
+from typing import Final
+
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QTabBar, QTabWidget, QWidget
 
 from protoloupe.ui.widgets.controls import tool_button
+
+_MAX_TITLE_LETTERS: Final = 36
+
+
+class _TabBar(QTabBar):
+    """Its tabs never shrink to fit: they scroll. Only a very long title loses its middle."""
+
+    def tabSizeHint(self, index: int) -> QSize:
+        size = super().tabSizeHint(index)
+        size.setWidth(min(size.width(), _MAX_TITLE_LETTERS * self.fontMetrics().horizontalAdvance("0")))
+        return size
+
+    def minimumTabSizeHint(self, index: int) -> QSize:
+        return self.tabSizeHint(index)
 
 
 class Tabs(QTabWidget):
@@ -13,6 +29,9 @@ class Tabs(QTabWidget):
 
     def __init__(self, name: str, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        self.setTabBar(_TabBar(expanding=False))
+        self.setElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setUsesScrollButtons(True)
         self.setAccessibleName(name)
         self.setDocumentMode(True)
         self.tabBar().setAccessibleName(name)

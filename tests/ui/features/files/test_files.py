@@ -57,7 +57,10 @@ def test_pasted_base64_goes_back_as_base64(rig):
 def test_type_and_container_can_be_chosen_and_edits_stay(rig):
     path = rig.open(gzip.compress(three(id=1) + UNKNOWN))
     assert rig.bar("type")
-    assert (rig.tab.header.type_box.currentText(), rig.tab.header.container_box.currentText()) == ("Unknown", "gzip")
+    assert (rig.tab.header.type_box.currentText(), rig.tab.header.container_box.currentText()) == (
+        "Unknown type",
+        "gzip",
+    )
     rig.go("1"), rig.enter("2"), rig.press("Ctrl+T"), rig.answer(THREE)
     assert (rig.rows(0, 1)[0], rig.selected, rig.bar("type")) == (("id", "2"), "id", None)
     rig.press("Ctrl+K"), rig.answer("none"), rig.press("Ctrl+S")

@@ -13,6 +13,8 @@ from protoloupe.ui.core.action import Action, always, on_session
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import open, save
+from protoloupe.ui.features.files.external_changes import ExternalChangeHandler
+from protoloupe.ui.features.files.last_tabs import last_tabs
 from protoloupe.ui.features.reading import choose_any_type
 from protoloupe.ui.features.schemas import is_schema_source
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
@@ -59,6 +61,16 @@ def _export(workspace: Workspace, session: Session) -> None:
     ExportDialog(workspace, session).open()
 
 
+def _switch_following(workspace: Workspace, session: Session) -> None:
+    if handler := session.findChild(ExternalChangeHandler):
+        handler.follow(not session.is_following)
+
+
+def _has_file(workspace: Workspace) -> bool:
+    file = workspace.session.state.file if workspace.session else None
+    return bool(file and file.identity)
+
+
 ACTIONS: Final = (
     Action("file.new", "File", 10, "&New Message…", _new, (Key.New,), always),
     Action("file.open", "File", 10, "&Open…", _open, (Key.Open,), always),
@@ -71,11 +83,30 @@ ACTIONS: Final = (
         ("Ctrl+R",),
         lambda workspace: bool(workspace.settings.get("recent", [])),
     ),
+    Action(
+        "file.last_tabs",
+        "File",
+        10,
+        "Reopen the Last Run's &Tabs",
+        lambda workspace: last_tabs(workspace).reopen(),
+        (),
+        lambda workspace: bool(last_tabs(workspace).stored),
+    ),
     Action("file.sample", "File", 10, "Open Sa&mple…", _open_sample, (), always),
     Action("file.paste", "File", 10, "&Paste as New Document", _paste_document, ("Ctrl+Shift+V",), always),
     Action("file.save", "File", 20, "&Save", on_session(save.save), (Key.Save,)),
     Action("file.save_as", "File", 20, "Save &As…", on_session(save.save_as), ("Ctrl+Shift+S", Key.SaveAs)),
     Action("file.export", "File", 20, "&Export…", on_session(_export), ("Ctrl+Shift+E",)),
+    Action(
+        "file.follow",
+        "File",
+        30,
+        "&Follow as It Grows",
+        on_session(_switch_following),
+        ("Ctrl+Shift+G",),
+        _has_file,
+        lambda workspace: bool(workspace.session and workspace.session.is_following),
+    ),
     Action(
         "file.close",
         "File",

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
@@ -27,6 +27,9 @@ from protoloupe.ui.features.files.file_watcher import FilePoller
 from protoloupe.ui.widgets import controls
 from protoloupe.ui.widgets.details_dialog import agrees_to_drop
 
+if TYPE_CHECKING:
+    from protoloupe.ui.features.files.following import Follower
+
 _BAR: Final = "outside change"
 
 
@@ -39,13 +42,33 @@ class ExternalChangeHandler(QObject):
         super().__init__(session)
         self._workspace, self._session = workspace, session
         self.change: str | None = None
+        self._follower: Follower | None = None
         self._poller = FilePoller(self._path, partial(session.jobs.post, self.check))
         self.stop = self._poller.stopped.set
         self.destroyed.connect(lambda *, stop=self.stop: stop())
         session.changed.connect(self._on_changed)
 
+    def follow(self, is_on: bool) -> None:
+        """Start or stop taking in records as they are appended."""
+        from protoloupe.ui.features.files.following import Follower
+
+        session = self._session
+        if is_on and session.state.is_modified:
+            self._workspace.tell("Save or undo your edits before you follow the file")
+            return
+        self._follower = Follower(self._workspace, session) if is_on else None
+        session.is_following = self._poller.is_eager = is_on
+        session.following_changed.emit()
+        self.check()
+
     def check(self) -> None:
-        if file := self._session.state.file:
+        session = self._session
+        if self._follower and not session.state.is_modified:
+            if session.is_editing or self._is_typing():
+                self._poller.is_due = True
+            else:
+                self._follower.catch_up()
+        elif file := session.state.file:
             take_in = partial(self._take_in, file)
             self._session.read(self, "Checking the file", file.outside_change, take_in, self._report_unknown)
 

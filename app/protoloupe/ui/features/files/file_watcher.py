@@ -14,6 +14,7 @@ from typing import Final
 from protoloupe.storage.files import FileIdentity
 
 INTERVAL_SECONDS = 0.5
+_EAGER_SECONDS: Final = 0.25
 _MOST_RESTLESS_LOOKS: Final = 10
 
 
@@ -24,16 +25,17 @@ class FilePoller:
         self._path, self._stirred = path, stirred
         self.stopped = threading.Event()
         self.is_due = True  # call back even if the file is as it was last time
+        self.is_eager = False  # look more often, and do not wait for the file to rest
         threading.Thread(target=self._run, name="Watching a file", daemon=True).start()
 
     def _run(self) -> None:
         reported = previous = None
         restless_looks = 0
-        while not self.stopped.wait(INTERVAL_SECONDS):
+        while not self.stopped.wait(min(INTERVAL_SECONDS, _EAGER_SECONDS) if self.is_eager else INTERVAL_SECONDS):
             if not (path := self._path()):
                 continue
             now = _stamp(path)
-            restless_looks = 0 if now == previous else restless_looks + 1
+            restless_looks = 0 if now == previous or self.is_eager else restless_looks + 1
             if (self.is_due or now != reported) and restless_looks % _MOST_RESTLESS_LOOKS == 0:
                 reported, self.is_due = now, False
                 self._stirred()

@@ -58,7 +58,7 @@ def open_paths(workspace: Workspace, paths: Sequence[Path], options: Options) ->
             wait.follow(None)
         else:
             path = waiting.pop(0)
-            work = partial(_read, path, options)
+            work = partial(read_document, path, options)
             if str(path) == "-":  # read here: a job that waits on a pipe could not be cancelled
                 work = partial(Document, read_stream(sys.stdin.buffer), options, "Standard input")
             stopped = partial(wait.follow, None)
@@ -68,21 +68,27 @@ def open_paths(workspace: Workspace, paths: Sequence[Path], options: Options) ->
     open_next()
 
 
-def _read(path: Path, options: Options) -> Document:
+def read_document(path: Path, options: Options) -> Document:
+    """With what the user chose for this file the last time."""
     if (recalled := recall_choices(path, options)) != options:
         with suppress(FormatError):  # the file is no longer what it was
             return Document.open(path, recalled)
     return Document.open(path, options)
 
 
-def _bring_to_front(workspace: Workspace, path: Path | None) -> bool:
-    for session in workspace.sessions if path else ():
+def session_for(workspace: Workspace, path: Path) -> Session | None:
+    for session in workspace.sessions:
         file = session.state.file
         with suppress(OSError, RuntimeError):
-            if file and path and file.path.resolve() == path.resolve():
-                workspace.activate(session)
-                return True
-    return False
+            if file and file.path.resolve() == path.resolve():
+                return session
+    return None
+
+
+def _bring_to_front(workspace: Workspace, path: Path | None) -> bool:
+    if session := path and session_for(workspace, path):
+        workspace.activate(session)
+    return bool(session)
 
 
 def open_sample(workspace: Workspace, name: str) -> None:

@@ -25,7 +25,8 @@ class FindBox(QLineEdit):
         self._pane: FindPane | None = None
         self.setAccessibleName("Find")
         self.setToolTip("Text, a number or an enum name. Enter goes to the next match, Shift+Enter to the previous.")
-        self.setFixedWidth(self.fontMetrics().averageCharWidth() * 34)
+        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 12)
+        self.setMaximumWidth(self.fontMetrics().averageCharWidth() * 34)
 
     def pane(self) -> FindPane:
         from protoloupe.ui.features.find.pane import FindPane

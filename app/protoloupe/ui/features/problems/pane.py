@@ -34,6 +34,7 @@ class ProblemsPane(Listing):
         self._timer.start()
         self.chosen.connect(self._go_to)
         session.changed.connect(self._on_changed)
+        session.following_changed.connect(self._on_changed)
 
     @property
     def summary(self) -> str:
@@ -68,6 +69,9 @@ class ProblemsPane(Listing):
         def fail(error: ProtoloupeError) -> None:
             show([Problem(str(error), is_damage=False)])
 
+        if self._session.is_following:  # each new record would have the whole file read again
+            show([], "The file is checked once you stop following it")
+            return
         job = self._session.read(
             self,
             "Checking",

@@ -23,6 +23,7 @@ class ChoiceBox(QComboBox):
         super().__init__()
         self._choose = choose
         self.setAccessibleName(name)
+        self.setToolTip(name)
         self.addItem("")
 
     def set_text(self, text: str) -> None:
@@ -61,14 +62,11 @@ class TypeBar(QWidget):
         self.type_mark, self.container_mark = plain_label(dim=True), plain_label(dim=True)
         self.container_mark.setMinimumWidth(1)
         self.row = QHBoxLayout(self)
-        self.row.setContentsMargins(10, 6, 8, 4)
-        for title, box, mark in (
-            ("Type", self.type_box, self.type_mark),
-            ("Container", self.container_box, self.container_mark),
-        ):
-            for widget in (plain_label(title), box, mark):
-                self.row.addWidget(widget)
-            self.row.addSpacing(14)
+        self.row.setContentsMargins(6, 4, 8, 3)
+        for widget in (self.type_box, self.type_mark, self.container_box, self.container_mark):
+            self.row.addWidget(widget)
+        self.setFocusProxy(self.type_box)
+        self.setMinimumWidth(1)  # the toolbar in it sheds buttons in a narrow window
         self.row.addStretch(1)
         session.changed.connect(self._refresh)
         self._refresh()
@@ -76,11 +74,13 @@ class TypeBar(QWidget):
     def _refresh(self) -> None:
         snapshot, options = self._session.snapshot, self._session.state.options
         message_type, stack = snapshot.decoding.message_type, snapshot.stack
-        self.type_box.set_text(message_type.full_name if message_type else "No schema" if options.raw else "Unknown")
+        self.type_box.set_text(
+            message_type.full_name if message_type else "No schema" if options.raw else "Unknown type"
+        )
         self.type_mark.setText("detected" if message_type and not options.type_name else "")
         candidates = self._session.state.detection.candidates
         self.type_mark.setToolTip(plain_tip(candidates[0].evidence) if candidates else "")
-        self.container_box.set_text(printable(", ".join(stack.layers)) or "none")
+        self.container_box.set_text(printable(", ".join(stack.layers)) or "No container")
         notes = [printable(layer.note) for layer in stack.opened if layer.note]
         marks = "; ".join((["detected"] if stack.layers and options.layers is None else []) + notes)
         self.container_mark.setText(self.fontMetrics().elidedText(marks, Qt.TextElideMode.ElideRight, 260))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QComboBox, QSplitter
 
 from protoloupe.analysis.sizes.largest import FEW_ENOUGH_TO_LIST, itemise_bulk, largest_elements, locate
@@ -27,6 +27,7 @@ from protoloupe.ui.widgets.controls import button, plain_label
 
 ELEMENTS_LISTED: Final = 500
 _BULK_LISTED: Final = 50
+_WIDE: Final = 1.3  # width over height
 
 
 class _Zoom(NamedTuple):
@@ -49,8 +50,8 @@ class SizesPane(FollowingPane):
         self._zooms = [_Zoom()]
         self._zoom_shown: _Zoom | None = None  # the last of them, once it is measured
         self._measured: dict[str, tuple[Node, SizePart]] = {}  # by scope
-        self._back = button("Back", self.zoom_out)
-        self._back.setToolTip("Zoom out (Backspace)")
+        self._back = button("Zoom Out", self.zoom_out)
+        self._back.setToolTip("Backspace")
         self._left: str | None = None  # the path of the part that was last zoomed out of
         self.mode.addItems(["By field", "Largest elements"])
         self.mode.setAccessibleName("Breakdown")
@@ -58,7 +59,7 @@ class SizesPane(FollowingPane):
         self.top_row.insertWidget(0, self._back)
         self.top_row.addWidget(plain_label("Double-click or Enter zooms in", dim=True))
         self.top_row.addWidget(self.mode)
-        body = QSplitter(childrenCollapsible=False)
+        body = self._body = QSplitter(childrenCollapsible=False)
         body.addWidget(self.table)
         body.addWidget(self.treemap)
         body.setSizes([1100, 900])
@@ -72,6 +73,11 @@ class SizesPane(FollowingPane):
         self.treemap.chosen.connect(self._on_tile_chosen)
         self.treemap.opened.connect(self.zoom_in)
         self.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Beside the tree there is no room for the table and the treemap side by side."""
+        is_wide = self.width() > _WIDE * self.height()
+        self._body.setOrientation(Qt.Orientation.Horizontal if is_wide else Qt.Orientation.Vertical)
 
     def zoom_in(self, part: SizePart) -> None:
         """Show what is inside a part. For an array of numbers or bytes, emit `array_opened` instead."""
