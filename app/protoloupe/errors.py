@@ -35,3 +35,7 @@ class EditError(ProtoloupeError):
 
 class LimitError(ProtoloupeError):
     """The input is past a stated limit."""
+
+
+class QueryError(ProtoloupeError):
+    """SQL is malformed, is not allowed, or failed as it ran."""

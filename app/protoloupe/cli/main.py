@@ -27,7 +27,8 @@ COMMANDS: Final = {
     "diff": "list what differs between two files",
     "sizes": "print the bytes of each field, largest first",
     "tensor": "summarise an array or a tensor; .npy out and in",
-    "table": "write a repeated field or a stream as CSV or JSON Lines",
+    "table": "write a repeated field or a stream as CSV, JSON Lines or Parquet",
+    "query": "run SQL on a stream or a repeated field",
     "schema": "print, export or infer a schema",
     "desktop": "install the icon, a menu entry and the file types",
 }

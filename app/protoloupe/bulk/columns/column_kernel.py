@@ -1,0 +1,338 @@
+# cython: language_level=3, annotation_typing=False, boundscheck=True, wraparound=False, initializedcheck=False
+# cython: show_performance_hints=False, cdivision=True
+"""The column kernel: it reads the wanted fields of each record into cells, by the rules in `schema/fields.py`.
+
+A plan is a tree of columns. Each has a stretch of `cells`, and the same stretch of `present`; both start as zeros.
+A cell holds a number's raw bits, or the span of a payload. A singular field has the row of its message, so a later
+value overwrites an earlier one and the parts of a message merge. A list appends rows of its own, and counts them in
+a cell for each row of its message.
+"""
+
+from collections.abc import MutableSequence, Sequence
+
+try:
+    import cython
+except ImportError:
+    from protoloupe.wire import uncompiled as cython  # type: ignore[no-redef, unused-ignore]
+
+if not cython.compiled:
+    from protoloupe.schema.flat_layout import find_sorted
+    from protoloupe.wire.primitives import (
+        CONTINUES,
+        END_GROUP,
+        LENGTH_DELIMITED,
+        MAX_VARINT_WIDTH,
+        START_GROUP,
+        TYPE_BITS,
+        TYPE_MASK,
+        VARINT,
+        WIDTH_BITS,
+        WIDTH_MASK,
+        field_end,
+        payload_end,
+        read_head,
+        varint_end,
+    )
+
+    _ROW_TAG, _ROW_START, _ROW_PAYLOAD, _ROW_END, _ROW = range(5)  # of a batch's table
+
+    # A column's row in the plan. Its children are the rows from FIRST to before END, in order of number.
+    # DIRECT is where DIRECT_SIZE slots start, which hold the child of each low number, or -1.
+    NUMBER, TAG, PACKED_TAG, ACTION, FIRST, END, DIRECT, DIRECT_SIZE = range(8)
+    # COUNTS is -1 unless it is a list. SIBLING leads round the members of a oneof, or to the column itself.
+    # The range from SET_FIRST to SET_END is a closed enum's numbers in the plan, or a map key's bytes in `keys`.
+    CELLS, COUNTS, CAPACITY, SIZE, SIBLING, SET_FIRST, SET_END = range(8, 15)
+    # What to take up again after a message. A plan is a tree, so it can be its own stack.
+    OUTER, OUTER_ROW, OUTER_END, RESUME, COLUMN = range(15, 20)
+
+    # BY_KEY is a map whose children are the entries with chosen keys. Its SIZE counts the other entries.
+    READ_NUMBER, READ_CLOSED_ENUM, READ_SPAN, READ_MESSAGE, READ_ENTRY, BY_KEY = range(6)
+    SPAN_SHIFT = 32  # a span is `start << SPAN_SHIFT | size`
+    ROOT = 0
+    DONE = 0  # an outcome. One above 0 is a list that is full
+    BROKEN = -1
+    _KEY_TAG = 10
+    _VALUE_TAG = 18
+
+
+def _bits(data: bytes, at: int, end: int, wire_type: int) -> int:
+    """The low 64 bits of a sound number."""
+    value = shift = 0
+    if wire_type != VARINT:
+        while at < end:
+            end -= 1
+            value = value << 8 | data[end]
+        return value
+    while at < end:
+        bits = data[at] & (1 if shift == 63 else ~CONTINUES)
+        value |= bits << shift
+        shift += 7
+        at += 1
+    return value
+
+
+def _size_of(span: int) -> int:
+    return span - (span >> SPAN_SHIFT << SPAN_SHIFT)
+
+
+def _is_member(plan: MutableSequence[int], column: int, bits: int) -> bool:
+    """Whether a closed enum has the number. The plan lists the low 32 bits of each."""
+    return find_sorted(plan, plan[column + SET_FIRST], plan[column + SET_END], 1, _size_of(bits)) >= 0
+
+
+def _child(plan: MutableSequence[int], message: int, tag: int) -> int:
+    """The column that takes a tag, or -1."""
+    number = tag >> TYPE_BITS
+    if number < plan[message + DIRECT_SIZE]:
+        column = plan[plan[message + DIRECT] + number]
+    else:
+        column = find_sorted(plan, plan[message + FIRST], plan[message + END], COLUMN, number)
+    return column if column >= 0 and (plan[column + TAG] == tag or plan[column + PACKED_TAG] == tag) else -1
+
+
+def _clear(
+    plan: MutableSequence[int], cells: MutableSequence[int], present: MutableSequence[int], column: int, row: int
+) -> None:
+    """Empty one row of a column, with all beneath it. It is the last row, so its lists' elements are their last."""
+    cells[plan[column + CELLS] + row] = present[plan[column + CELLS] + row] = 0
+    child = plan[column + FIRST]
+    while child < plan[column + END]:
+        if plan[child + COUNTS] < 0:
+            _clear(plan, cells, present, child, row)
+        else:
+            _clear_list(plan, cells, present, child, row)
+        child += COLUMN
+
+
+def _clear_list(
+    plan: MutableSequence[int], cells: MutableSequence[int], present: MutableSequence[int], column: int, row: int
+) -> None:
+    while cells[plan[column + COUNTS] + row]:
+        cells[plan[column + COUNTS] + row] -= 1
+        plan[column + SIZE] -= 1
+        _clear(plan, cells, present, column, plan[column + SIZE])
+
+
+def _take_row(
+    plan: MutableSequence[int], cells: MutableSequence[int], present: MutableSequence[int], column: int, row: int
+) -> int:
+    """The row for a new value in a message's row; or -1 if the list is full."""
+    sibling = plan[column + SIBLING]
+    while sibling != column:
+        if plan[sibling + COUNTS] >= 0:
+            _clear_list(plan, cells, present, sibling, row)
+        elif present[plan[sibling + CELLS] + row]:
+            _clear(plan, cells, present, sibling, row)
+        sibling = plan[sibling + SIBLING]
+    if plan[column + COUNTS] >= 0:
+        if plan[column + SIZE] == plan[column + CAPACITY]:
+            return -1
+        cells[plan[column + COUNTS] + row] += 1
+        row = plan[column + SIZE]
+        plan[column + SIZE] = row + 1
+    present[plan[column + CELLS] + row] = 1
+    return row
+
+
+def _read_values(
+    data: bytes, at: int, end: int, plan: MutableSequence[int],
+    cells: MutableSequence[int], present: MutableSequence[int], message: int, column: int, row: int,
+) -> int:  # fmt: skip
+    """Store one span, or each number in a range. Returns an outcome."""
+    wire_type = plan[column + TAG] & TYPE_MASK
+    action = plan[column + ACTION]
+    while at < end or action == READ_SPAN:
+        if action == READ_SPAN:
+            after = end
+            bits = at << SPAN_SHIFT | end - at
+        else:
+            after = payload_end(data, at, end, wire_type)
+            if after < 0 or after > end:
+                return BROKEN
+            bits = _bits(data, at, after, wire_type)
+        if action != READ_CLOSED_ENUM or _is_member(plan, column, bits):
+            own_row = _take_row(plan, cells, present, column, row)
+            if own_row < 0:
+                return column
+            cells[plan[column + CELLS] + own_row] = bits
+        elif plan[message + ACTION] == READ_ENTRY:
+            present[plan[message + CELLS] + row] = 0
+        if after == end:
+            break
+        at = after
+    return DONE
+
+
+def _group_content_end(data: bytes, at: int, end: int) -> int:
+    """Where the end tag of a group starts, or -1."""
+    while 0 <= at < end:
+        head = read_head(data, at, end)
+        if head >= 0 and head >> WIDTH_BITS & TYPE_MASK == END_GROUP:
+            return at
+        at = field_end(data, at, end, head)
+    return -1
+
+
+def _same_bytes(data: bytes, at: int, other: bytes, other_at: int, size: int) -> bool:
+    while size and data[at + size - 1] == other[other_at + size - 1]:
+        size -= 1
+    return size == 0
+
+
+def _entry_column(data: bytes, at: int, end: int, plan: MutableSequence[int], keys: bytes, column: int) -> int:
+    """The child of a BY_KEY column for an entry. Returns BROKEN, or ROOT for an entry that none takes."""
+    key = size = 0
+    while at < end:
+        head = read_head(data, at, end)
+        after = field_end(data, at, end, head)
+        if after < 0 or after > end:
+            return BROKEN
+        if head >> WIDTH_BITS == _KEY_TAG:
+            key = varint_end(data, at + (head & WIDTH_MASK), end, MAX_VARINT_WIDTH)
+            size = after - key
+        elif head >> WIDTH_BITS != _VALUE_TAG:
+            return ROOT
+        at = after
+    child = plan[column + FIRST]
+    while child < plan[column + END]:
+        first = plan[child + SET_FIRST]
+        if plan[child + SET_END] - first == size and _same_bytes(data, key, keys, first, size):
+            return child
+        child += COLUMN
+    plan[column + SIZE] += 1
+    return ROOT
+
+
+def _read_record(
+    data: bytes, at: int, end: int, plan: MutableSequence[int], keys: bytes,
+    cells: MutableSequence[int], present: MutableSequence[int], row: int,
+) -> int:  # fmt: skip
+    """Read one message, and those in it. Returns an outcome."""
+    message = ROOT
+    while at < end or message != ROOT:
+        if at == end:
+            at, end, row = plan[message + RESUME], plan[message + OUTER_END], plan[message + OUTER_ROW]
+            message = plan[message + OUTER]
+            continue
+        head = read_head(data, at, end)
+        after = field_end(data, at, end, head)
+        if after < 0 or after > end:
+            return BROKEN
+        column = _child(plan, message, head >> WIDTH_BITS)
+        start = at + (head & WIDTH_MASK)
+        at = stop = after
+        if column < 0:
+            if plan[message + ACTION] == READ_ENTRY:
+                present[plan[message + CELLS] + row] = 0
+            continue
+        if head >> WIDTH_BITS & TYPE_MASK == LENGTH_DELIMITED:
+            start = varint_end(data, start, end, MAX_VARINT_WIDTH)
+        elif head >> WIDTH_BITS & TYPE_MASK == START_GROUP:
+            stop = _group_content_end(data, start, after)
+            if stop < 0:
+                return BROKEN
+        if plan[column + ACTION] < READ_MESSAGE:
+            outcome = _read_values(data, start, stop, plan, cells, present, message, column, row)
+            if outcome != DONE:
+                return outcome
+            continue
+        if plan[column + ACTION] == BY_KEY:
+            column = _entry_column(data, start, stop, plan, keys, column)
+            if column == BROKEN:
+                return BROKEN
+            if column == ROOT:
+                continue
+            if present[plan[column + CELLS] + row]:
+                _clear(plan, cells, present, column, row)
+        plan[column + OUTER], plan[column + OUTER_ROW] = message, row
+        plan[column + RESUME], plan[column + OUTER_END] = after, end
+        row = _take_row(plan, cells, present, column, row)
+        if row < 0:
+            return column
+        message, at, end = column, start, stop
+    return DONE
+
+
+def read_rows(
+    data: bytes, rows: Sequence[int], trailer_size: int, are_values: bool,
+    plan: MutableSequence[int], keys: bytes, cells: MutableSequence[int], present: MutableSequence[int],
+) -> tuple[int, int]:  # fmt: skip
+    """Read a batch of messages, or of values for the root's only child. A broken one's row is left absent.
+
+    Returns how many rows were read, and DONE or the list that is full.
+    """
+    count = len(rows) // _ROW
+    row = outcome = 0
+    with cython.nogil:
+        while row < count:
+            at = rows[row * _ROW + _ROW_PAYLOAD]
+            end = rows[row * _ROW + _ROW_END] - trailer_size
+            present[plan[ROOT + CELLS] + row] = 1
+            outcome = DONE
+            if not are_values:
+                outcome = _read_record(data, at, end, plan, keys, cells, present, row)
+            elif _holds(plan, plan[ROOT + FIRST], rows[row * _ROW + _ROW_TAG] & TYPE_MASK):
+                outcome = _read_values(data, at, end, plan, cells, present, ROOT, plan[ROOT + FIRST], row)
+            if outcome > DONE:
+                break
+            if outcome == BROKEN:
+                _clear(plan, cells, present, ROOT, row)
+            row += 1
+    return row, max(outcome, DONE)
+
+
+def _holds(plan: MutableSequence[int], column: int, wire_type: int) -> bool:
+    is_run = wire_type == LENGTH_DELIMITED and plan[column + PACKED_TAG] != 0
+    return is_run or plan[column + TAG] & TYPE_MASK == wire_type
+
+
+def drop_replaced(
+    data: bytes, keys: Sequence[int], are_spans: bool,
+    counts: Sequence[int], present: MutableSequence[int], slots: MutableSequence[int],
+) -> None:  # fmt: skip
+    """Mark as absent each entry of a map whose key comes again in the same row.
+
+    `slots` is a hash table of -1, whose size is a power of two above every count. It is never emptied: an entry of an
+    earlier row counts as a free slot.
+    """
+    mask = len(slots) - 1
+    first = entry = 0
+    with cython.nogil:
+        for row in range(len(counts)):
+            first = entry
+            while entry < first + counts[row]:
+                if present[entry]:
+                    slot = _hash(data, keys[entry], are_spans) & mask
+                    while slots[slot] >= first and not _same_key(data, keys[entry], keys[slots[slot]], are_spans):
+                        slot = (slot + 1) & mask
+                    if slots[slot] >= first:
+                        present[slots[slot]] = 0
+                    slots[slot] = entry
+                entry += 1
+
+
+def _hash(data: bytes, key: int, is_span: bool) -> int:
+    value = 0
+    for at in range(_size_of(key) if is_span else 8):
+        byte = data[(key >> SPAN_SHIFT) + at] if is_span else key >> 8 * at & 0xFF
+        value = (value ^ byte) * 16777619 & 0x7FFFFFFF
+    return value ^ value >> 15
+
+
+def _same_key(data: bytes, key: int, other: int, is_span: bool) -> bool:
+    if not is_span:
+        return key == other
+    size = _size_of(key)
+    return size == _size_of(other) and _same_bytes(data, key >> SPAN_SHIFT, data, other >> SPAN_SHIFT, size)
+
+
+def join_spans(data: bytes, spans: Sequence[int], joined: MutableSequence[int]) -> None:
+    """Copy the bytes of each span, one after another."""
+    used = 0
+    with cython.nogil:
+        for row in range(len(spans)):
+            start = spans[row] >> SPAN_SHIFT
+            size = _size_of(spans[row])
+            for at in range(size):
+                joined[used + at] = data[start + at]
+            used += size

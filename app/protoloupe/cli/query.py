@@ -1,0 +1,43 @@
+"""`query`: SQL over a stream or a repeated field."""
+
+import argparse
+import sys
+
+from protoloupe.analysis.query.engine import Query
+from protoloupe.analysis.query.outputs import WRITERS
+from protoloupe.analysis.query.records import Records
+from protoloupe.analysis.table.export import form_for
+from protoloupe.analysis.table.table import list_at
+from protoloupe.cli import inputs, outputs, terminal
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    inputs.add_file(parser)
+    parser.add_argument("sql", metavar="SQL", help='one SELECT, as in "SELECT count(*) FROM records"')
+    parser.add_argument(
+        "--from", dest="path", metavar="PATH", help="the list; default: the stream, or the longest list of messages"
+    )
+    parser.add_argument(
+        "--to", type=str.lower, choices=WRITERS, help="default: by the name of OUT, else table on a terminal, else csv"
+    )
+    parser.add_argument("-o", "--output", default="-", metavar="OUT", help="default: standard output")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    outputs.refuse_input_as_output(arguments.file, arguments.output)
+    node = inputs.find_node(inputs.open_document(arguments), arguments.path or "")
+    records = Records(node if arguments.path else list_at(node) or node, skips_damage=True)
+    is_terminal = arguments.output == "-" and sys.stdout.isatty()
+    form = arguments.to or ("table" if is_terminal else form_for(arguments.output))
+    write_result(Query(records, arguments.sql), form, arguments.output)
+    return 0
+
+
+def write_result(query: Query, form: str, output: str) -> None:
+    outputs.write_chunks(output, WRITERS[form](query))
+    warn_of_left_out(query.records)
+
+
+def warn_of_left_out(records: Records) -> None:
+    for warning in records.warnings:
+        terminal.warn(warning)
