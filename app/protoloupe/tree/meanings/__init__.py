@@ -5,6 +5,6 @@ the one that the catalogue states, or else a guess. A meaning is only shown; wha
 """
 
 from protoloupe.tree.meanings.kinds import ValueKind
-from protoloupe.tree.meanings.meaning import Meaning, likely_meaning, possible_meanings
+from protoloupe.tree.meanings.meaning import ChosenKinds, Meaning, likely_meaning, possible_meanings, shown_meaning
 
-__all__ = ["Meaning", "ValueKind", "likely_meaning", "possible_meanings"]
+__all__ = ["ChosenKinds", "Meaning", "ValueKind", "likely_meaning", "possible_meanings", "shown_meaning"]

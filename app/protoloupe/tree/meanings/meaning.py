@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe.errors import SchemaError
 from protoloupe.schema import catalogue
 from protoloupe.schema.fields import FieldInfo
+from protoloupe.tree.list_nodes import PackedNode
 from protoloupe.tree.meanings.kinds import IP_ADDRESS, JSON, NUMBER, UUID, UUID_SIZE, EnumKind, ValueKind
 from protoloupe.tree.meanings.times import APPLE_NANOSECONDS, APPLE_SECONDS, TIME_KINDS, UNIX_SECONDS
 from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.overrides import NumberPath
+from protoloupe.tree.scalar_text import is_integer, parse_value
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import SCALARS, ScalarType, Value
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import EnumDescriptor
+
+# The user's choice of kind for the fields at a number path. None is the choice of no meaning.
+ChosenKinds = Mapping[NumberPath, ValueKind | None]
 
 _KINDS: Final = {kind.name: kind for kind in (*TIME_KINDS, UUID, IP_ADDRESS, JSON, NUMBER)}
 _MAX_READ: Final = 16 << 10
@@ -43,6 +52,14 @@ class Meaning(NamedTuple):
     is_stated: bool = False
 
     @property
+    def title(self) -> str:
+        return self.scalar.name if self.kind is NUMBER else self.kind.title
+
+    @property
+    def enum_type(self) -> EnumDescriptor | None:
+        return self.kind.enum_type if isinstance(self.kind, EnumKind) else None
+
+    @property
     def hint(self) -> str:
         """One short line, for a row."""
         return self.kind.title if self.kind is JSON else self.text
@@ -53,13 +70,17 @@ class Meaning(NamedTuple):
         return self.kind is not JSON and (self.is_stated or self.kind in (NUMBER, UUID) or self.scalar.name == "double")
 
     def encode(self, text: str) -> bytes:
-        """The payload for a value typed in this form. Raises EditError, saying why, if it is not one."""
+        """The payload for a value typed in this form, or as a plain number. Raises EditError, saying why."""
+        if self.scalar.is_packable and is_integer(text.replace(".", "", 1)):
+            return self.scalar.encode(parse_value(text, self.scalar))
         return self.scalar.encode(self.kind.parse(text, self.scalar))
 
 
 def likely_meaning(node: Node) -> Meaning | None:
     """What a value most likely means, if that is more than its type says. It is cheap enough for every row."""
-    if not isinstance(node, ScalarNode) or not node.content or node.enum_type or node.content.size > _MAX_READ:
+    if not isinstance(node, ScalarNode):
+        return next((each for each in _meanings_as_bytes(node) if _outweighs_guess(node, each.kind)), None)
+    if not node.content or node.enum_type or node.content.size > _MAX_READ:
         return None
     if stated := stated_kind(node):
         return None if stated is NUMBER else _meaning(stated, node.scalar, node.value, is_stated=True)
@@ -72,10 +93,7 @@ def likely_meaning(node: Node) -> Meaning | None:
 def possible_meanings(node: Node) -> list[Meaning]:
     """Every kind that the value could be shown and typed as, the likely one first."""
     if not isinstance(node, ScalarNode):
-        # With no schema, a few UUIDs in a hundred happen to parse as a message or a packed list.
-        is_sized = node.is_guess and not node.layers and node.payload.size == UUID_SIZE
-        found = _meaning(UUID, SCALARS["bytes"], node.payload.read()) if is_sized else None
-        return [found] if found else []
+        return _meanings_as_bytes(node)
     if node.enum_type or node.scalar.name == "bool" or node.payload.size > _MAX_READ:
         return []
     stated, scalar = stated_kind(node), _likely_scalar(node)
@@ -84,7 +102,33 @@ def possible_meanings(node: Node) -> list[Meaning]:
     value, likely = scalar.decode(node.payload.read()), likely_meaning(node)
     kinds = [*([] if scalar is node.scalar else [NUMBER]), *TIME_KINDS, UUID, IP_ADDRESS, JSON]
     others = (_meaning(kind, scalar, value) for kind in kinds if not likely or kind is not likely.kind)
-    return list(filter(None, (likely, *others)))
+    return [*filter(None, (likely, *others)), *(_meanings_as_bytes(node) if isinstance(value, str) else ())]
+
+
+def shown_meaning(node: Node, chosen: ChosenKinds) -> Meaning | None:
+    """The meaning that the user chose, where the value can have it; otherwise the likely one."""
+    if chosen and node.number_path in chosen:
+        kind = chosen[node.number_path]
+        found = next((each for each in possible_meanings(node) if each.kind is kind), None)
+        if found or kind is None:
+            return found
+    return likely_meaning(node) if node.is_present else next(iter(possible_meanings(node)), None)
+
+
+def _meanings_as_bytes(node: Node) -> list[Meaning]:
+    """With no schema, some UUIDs and addresses happen to read as text, a message or a packed list."""
+    if not node.is_guess or node.layers or node.payload.size > UUID_SIZE:
+        return []
+    found = (_meaning(kind, SCALARS["bytes"], node.payload.read()) for kind in (UUID, IP_ADDRESS))
+    return list(filter(None, found))
+
+
+def _outweighs_guess(node: Node, kind: ValueKind) -> bool:
+    """Almost any bytes pass for a packed list. Few pass for a message, which often starts as 10.x.x.x does."""
+    data = node.payload.read()
+    if kind is UUID:
+        return isinstance(node, PackedNode) and bool(_STANDARD_UUID.fullmatch(data))
+    return bool(_COMMON_ADDRESS.fullmatch(data)) and (isinstance(node, PackedNode) or not data.startswith(b"\x0a"))
 
 
 def stated_kind(node: Node) -> ValueKind | None:

@@ -18,7 +18,8 @@ EXAMPLE: Final = "2030-01-31T12:00:00Z"
 _UNIX_EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND: Final = timedelta(seconds=1)
 _TIME: Final = re.compile(
-    r"(\d{4}-\d\d-\d\d)(?:[T ] *(\d\d:\d\d(?::\d\d)?)(?:(?<=:\d\d:\d\d)[.,](\d{1,9}))?)? *(?:Z|UTC|([-+]\d\d(?::?[0-5]\d)?))?",
+    r"(\d{4}-\d\d-\d\d)(?:[T ] *(\d\d:\d\d(?::\d\d)?)(?:(?<=:\d\d:\d\d)[.,](\d{1,9}))?)?"
+    r" *(?:Z|UTC|([-+]\d\d(?::?[0-5]\d)?))?",
     re.ASCII,
 )
 
@@ -40,7 +41,7 @@ def parse_time(text: str) -> int:
     if word == "NOW":
         return (datetime.now(UTC) - _UNIX_EPOCH) // _SECOND * NANOS_PER_SECOND
     if not (match := _TIME.fullmatch(word)):
-        raise EditError(f"this is not a time, such as {EXAMPLE}, 2030-01-31 or now")
+        raise EditError(f"this is not a time in ISO form, such as {EXAMPLE}, 2030-01-31 or now")
     date, clock, fraction, zone = match.groups("")
     try:
         moment = datetime.fromisoformat(f"{date}T{clock or '00:00'}{zone or 'Z'}")

@@ -48,7 +48,7 @@ def test_a_field_is_named_and_edited_in_the_chosen_reading(qtbot):
     inspector = rig.select("1")
     type_into(rig, inspector.name, "delta")
     choose(rig, "Zigzag")
-    assert (inspector.title.text(), inspector.signature.text()) == ("delta", "sint64 = 1")
+    assert (inspector.title.text(), inspector.signature.text()) == ("delta", "sint64, field 1")
     type_into(rig, inspector.value, "-4")
     assert rig.data.hex() == "08071001"
     qtbot.mouseClick(inspector.interpretations.reset, LEFT)
@@ -82,7 +82,7 @@ def test_state_comment_wire_and_declaration(qtbot):
     assert asked.args == ["schema.definition"]
     assert rig.select("id").state.text() == "Set to its default."
     assert "Overridden" in rig.select("1[0]").state.text()
-    assert "Unknown to the schema" in rig.select("13").state.text()
+    assert "Unknown to the schema" in rig.select("13").notes.lines[0].text()
 
 
 def test_damage_is_explained_and_removed(qtbot):

@@ -1,4 +1,4 @@
-"""Loading a field's bytes from a file, and saving them to one."""
+"""The field editor's commands: leaving a message, and loading or saving a field's bytes."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from protoloupe.tree.list_nodes import FieldList
 from protoloupe.tree.nodes import DamageNode, Node
 from protoloupe.tree.summary import format_size
 from protoloupe.ui.core import file_dialogs
-from protoloupe.ui.core.action import Action
+from protoloupe.ui.core.action import Action, on_session, selection_is
+from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.wire import codec
 
@@ -56,7 +57,17 @@ def _save(workspace: Workspace) -> None:
         )
 
 
+def _go_out(workspace: Workspace, session: Session) -> None:
+    from protoloupe.ui.features.inspector.form.outline import enclosing_form
+
+    if outer := enclosing_form(session.selection):
+        session.select(outer)
+
+
 ACTIONS: Final = (
+    Action(
+        "go.enclosing", "Go", 0, "&Enclosing Message", on_session(_go_out), (), selection_is(lambda node: node.parent)
+    ),
     Action(LOAD_BYTES, "Edit", 60, "&Load Value from File…", _load, is_enabled=_can_load, in_context_menu=True),
     Action(SAVE_BYTES, "Edit", 60, "&Save Value to File…", _save, is_enabled=_can_save, in_context_menu=True),
 )

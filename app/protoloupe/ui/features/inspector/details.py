@@ -8,12 +8,16 @@ from typing import Final, Literal, NamedTuple
 from protoloupe.document.saved_state import Baseline
 from protoloupe.index.regions import Occurrence
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, RepeatedNode, StreamNode
+from protoloupe.tree.meanings import ChosenKinds, Meaning, possible_meanings, shown_meaning
+from protoloupe.tree.meanings.kinds import JSON
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_value, printable, printable_lines
 from protoloupe.tree.summary import DURATION, TIMESTAMP, counted, format_size, iso_form, summarise
 from protoloupe.ui.features.hex import parts_of
+from protoloupe.ui.features.inspector.form.outline import FormRow, form_rows
 from protoloupe.ui.features.inspector.interpretations import Interpretation, interpretations_for
+from protoloupe.ui.features.inspector.notes import Note, notes_for
 from protoloupe.wire import codec
 
 MAX_EDITED_TEXT: Final = 64 << 10
@@ -24,7 +28,9 @@ _MAX_COMPARED: Final = 1 << 20
 _MAX_COMMENT: Final = 700  # the definition, one click away, has the rest
 _WIRE_BYTES_SHOWN: Final = 10
 
-EditorKind = Literal["line", "enum", "bool", "string", "bytes", "time", "key", "name"]
+EditorKind = Literal[
+    "line", "enum", "bool", "string", "bytes", "time", "key", "name", "line_string", "line_bytes", "meaning", "json"
+]
 
 
 class Editable(NamedTuple):
@@ -34,6 +40,9 @@ class Editable(NamedTuple):
     content: bytes  # a string's or a bytes field's own; for the others, the value as it is typed
     is_whole: bool = True
     hint: str = ""
+    placeholder: str = ""
+    meaning: Meaning | None = None  # where the content is in that form
+    is_removed_when_empty: bool = False
 
 
 class WirePart(NamedTuple):
@@ -59,28 +68,54 @@ class NodeDetails(NamedTuple):
     interpretations: Sequence[Interpretation] = ()
     was: str = ""  # empty unless the node was edited since the last save
     original: Node | None = None
+    meanings: Sequence[Meaning] = ()
+    meaning: Meaning | None = None  # the one of them that shows
+    notes: Sequence[Note] = ()
+    form: Sequence[FormRow] = ()
 
 
-def details_of(node: Node, baseline: Baseline) -> NodeDetails:
+def details_of(node: Node, baseline: Baseline, kinds: ChosenKinds | None = None) -> NodeDetails:
     is_edited, original = _history(node, baseline)
     was = ""
     if is_edited:
         was = f"Was {summarise(original) or 'empty'}" if original else "Added since the last save"
-    key = node.place.key if node.entry and node.entry.is_present else None
-    key_type = node.parent.key_type if isinstance(node.parent, MapNode) else None
     return NodeDetails(
         node,
         _title(node),
-        _signature(node),
-        _editable(node),
-        format_value(key, key_type) if key is not None and key_type else None,
+        signature_of(node),
+        editable_of(node),
+        key_of(node),
         _state(node),
-        printable_lines(_comment(node)),
+        comment_of(node),
         _wire(node),
         interpretations_for(node),
         was,
         original,
+        possible_meanings(node),
+        shown_meaning(node, kinds or {}),
+        notes_for(node),
+        form_rows(node),
     )
+
+
+def key_of(node: Node) -> str | None:
+    """Of a map's entry."""
+    key = node.place.key if node.entry and node.entry.is_present else None
+    return format_value(key, node.parent.key_type) if key is not None and isinstance(node.parent, MapNode) else None
+
+
+def count_of(node: ListNode) -> str:
+    noun = "entry" if isinstance(node, MapNode) else "record" if isinstance(node, StreamNode) else "item"
+    return counted(len(node.counted), noun)
+
+
+def text_editable(kind: EditorKind, text: str) -> Editable:
+    return Editable(kind, text.encode("utf-8", "surrogateescape"))
+
+
+def meaning_editable(meaning: Meaning) -> Editable:
+    kind: EditorKind = "enum" if meaning.enum_type else "json" if meaning.kind is JSON else "meaning"
+    return text_editable(kind, meaning.text)._replace(meaning=meaning)
 
 
 def _history(node: Node, baseline: Baseline) -> tuple[bool, Node | None]:
@@ -112,15 +147,15 @@ def _title(node: Node) -> str:
     return printable(node.parent.label + label if label[:1] == "[" else label)[:200]
 
 
-def _signature(node: Node) -> str:
+def signature_of(node: Node) -> str:
     if node.parent is None or isinstance(node, DamageNode):
-        return format_size(node.size)
+        return format_size(node.size) if node.parent else ""
     number = node.parent.number if node.entry else node.number
     type_name = f"{node.type_name}?" if node.is_guess else node.type_name
-    return f"{type_name} = {number}" if number else type_name
+    return f"{type_name}, field {number}" if number and node.label != str(number) else type_name
 
 
-def _editable(node: Node) -> Editable | None:
+def editable_of(node: Node) -> Editable | None:
     if isinstance(node, ScalarNode):
         if not node.scalar.is_packable:
             payload, is_text = node.payload, node.scalar.name == "string"
@@ -132,7 +167,12 @@ def _editable(node: Node) -> Editable | None:
         return Editable("enum" if node.enum_type else "bool" if node.scalar.name == "bool" else "line", text)
     if isinstance(node, MessageNode) and node.descriptor and node.descriptor.full_name in (TIMESTAMP, DURATION):
         example = "2030-01-31T12:00:00Z" if node.descriptor.full_name == TIMESTAMP else "1.5s"
-        return Editable("time", ((node.is_present and iso_form(node)) or "").encode(), hint=f"Such as {example}")
+        return Editable(
+            "time",
+            ((node.is_present and iso_form(node)) or "").encode(),
+            hint=f"Such as {example}",
+            placeholder="date and time" if node.descriptor.full_name == TIMESTAMP else "seconds",
+        )
     if isinstance(node, ListNode) and (numbers := _numbers(node)) is not None:
         return Editable("line", numbers.encode(), hint="Values, with commas between them")
     return None
@@ -152,22 +192,19 @@ def _state(node: Node) -> str:
     if isinstance(node, DamageNode):
         kept = f"These {counted(node.size, 'byte')} are kept" if node.size != 1 else "This byte is kept"
         return f"{kept} on saving, unless removed." if node.size else "The lengths around it stay so, unless mended."
-    words = [_presence(node)]
+    words = [_presence(node) if node.parent else ""]  # the overview says it for the root
     if node.status is FieldStatus.OVERRIDDEN:
         words.append("Overridden by a later field, so programs do not see this value.")
-    elif node.status is FieldStatus.UNKNOWN:
-        words.append("Unknown to the schema, and kept as it is.")
     if node.field and node.field.oneof_siblings and (oneof := node.field.descriptor.containing_oneof):
         words.append(f"One of {oneof.name}: setting it removes the others.")
-    if node.field and node.field.is_required:
+    if node.field and node.field.is_required and node.is_present:
         words.append("Required.")
     return " ".join(filter(None, words))
 
 
 def _presence(node: Node) -> str:
     if isinstance(node, ListNode):
-        noun = "entry" if isinstance(node, MapNode) else "record" if isinstance(node, StreamNode) else "item"
-        return f"{counted(len(node.counted), noun)} in {format_size(node.size)}." if node.is_present else "Absent."
+        return f"{count_of(node)} in {format_size(node.size)}." if node.is_present else "Absent."
     if not node.is_present:
         return "Absent, so it reads as its default. Typing adds it." if isinstance(node, ScalarNode) else "Absent."
     if isinstance(node, MessageNode):
@@ -184,7 +221,7 @@ def _presence(node: Node) -> str:
     return "Set to its default." if held == default else "Set."
 
 
-def _comment(node: Node) -> str:
+def comment_of(node: Node) -> str:
     registry = node.snapshot.decoding.registry
     field = node.parent.field if node.entry and node.parent else node.field
     comments = [registry.comment(field.descriptor)] if field else []
@@ -195,7 +232,8 @@ def _comment(node: Node) -> str:
     elif not any(comments) and node.descriptor:
         comments = [registry.comment(node.descriptor).strip().partition("\n\n")[0]]
     texts = (_reflowed(comment[: 2 * _MAX_COMMENT]) for comment in comments if comment)
-    return "\n\n".join(f"{text[:_MAX_COMMENT]}…" if len(text) > _MAX_COMMENT else text for text in texts)
+    shortened = (f"{text[:_MAX_COMMENT]}…" if len(text) > _MAX_COMMENT else text for text in texts)
+    return printable_lines("\n\n".join(shortened))
 
 
 def _reflowed(comment: str) -> str:

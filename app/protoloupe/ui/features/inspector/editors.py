@@ -22,7 +22,10 @@ from PySide6.QtWidgets import (
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.meanings import Meaning
+from protoloupe.tree.meanings.times import format_time, parse_time
 from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.summary import TIMESTAMP
 from protoloupe.ui.features.inspector.details import Editable
 from protoloupe.ui.features.inspector.editor_format import FORMS, EditorFormat
 from protoloupe.ui.features.inspector.interpretations import check_name, override_of
@@ -33,6 +36,7 @@ from protoloupe.wire import guess
 Edit = Callable[[Document], object]
 
 _ENTER: Final = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_STEPS: Final = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 _MAX_LINES: Final = 10
 _MEASURED_LETTERS: Final = 3000
 
@@ -45,12 +49,14 @@ class ValueEditor(QWidget):
     left = Signal()
     cancelled = Signal()
     keys = "Enter applies, Esc cancels."
+    is_in_form = False
 
     def __init__(self, control: QWidget, name: str) -> None:
         super().__init__()
         self.control = control
         self.hint = ""
         self._shown = ""
+        self._meaning: Meaning | None = None
         self.rows = layouts.column(control, on=self, spacing=4)
         self.setFocusProxy(control)
         control.setAccessibleName(name)
@@ -76,8 +82,11 @@ class ValueEditor(QWidget):
         self.set_text(text)
 
     def present(self, node: Node, editable: Editable) -> None:
-        self.hint = editable.hint
+        self.hint, self._meaning = editable.hint, editable.meaning
         self.show_text(editable.content.decode())
+
+    def set_placeholder(self, text: str) -> None:
+        """Shown while the editor is empty."""
 
     def show_text(self, text: str) -> None:
         if self.text() != text:
@@ -90,6 +99,9 @@ class ValueEditor(QWidget):
     def edit(self, node: Node) -> Edit:
         """The edit that applies the text. Raises EditError if the text is invalid in any document."""
         text = self.text()
+        if self._meaning:
+            payload = Rope(self._meaning.encode(text))
+            return lambda document: document.set_payload(node, payload)
         return lambda document: document.set(node, text)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -124,21 +136,29 @@ class LineEditor(ValueEditor):
         self.control.setText(text)
         self.control.setCursorPosition(0)
 
+    def set_placeholder(self, text: str) -> None:
+        self.control.setPlaceholderText(text)
+
 
 class TimeEditor(LineEditor):
     """An editor for a Timestamp or a Duration in ISO form."""
 
     def edit(self, node: Node) -> Edit:
-        if not self.text().strip().lstrip("-")[:1].isdigit():
-            raise EditError(f"this is not a {node.type_name} in ISO form. {self.hint}")
-        return super().edit(node)
+        text = self.text().strip()
+        if node.descriptor and node.descriptor.full_name == TIMESTAMP:
+            text = format_time(parse_time(text)) or text
+        elif not text.lstrip("-")[:1].isdigit():
+            raise EditError("this is not a duration, such as 1.5s")
+        elif text[-1].isdigit():
+            text += "s"
+        return lambda document: document.set(node, text)
 
 
-class KeyEditor(LineEditor):
-    """An editor for the key of a map entry."""
+class LineStringEditor(LineEditor):
+    """A one-line editor for a string, in which hidden characters show as escapes."""
 
-    def __init__(self) -> None:
-        super().__init__("Key")
+    def __init__(self, name: str = "Value") -> None:
+        super().__init__(name)
         self._editor_format = EditorFormat("Text")
 
     def present(self, node: Node, editable: Editable) -> None:
@@ -148,8 +168,37 @@ class KeyEditor(LineEditor):
         self.show_text(self._editor_format.write(editable.content).replace("\n", "\\n"))
 
     def edit(self, node: Node) -> Edit:
-        key = self._editor_format.read(self.text()).decode("utf-8", "surrogateescape")
+        text = self._string()
+        return lambda document: document.set(node, text)
+
+    def _string(self) -> str:
+        return self._editor_format.read(self.text()).decode("utf-8", "surrogateescape")
+
+
+class KeyEditor(LineStringEditor):
+    """An editor for the key of a map entry."""
+
+    def __init__(self) -> None:
+        super().__init__("Key")
+
+    def edit(self, node: Node) -> Edit:
+        key = self._string()
         return lambda document: document.rename_key(node, key)
+
+
+class LineBytesEditor(LineEditor):
+    """A one-line editor for bytes: hex digits, or text between quotes, as in a row of the tree."""
+
+    def present(self, node: Node, editable: Editable) -> None:
+        data = editable.content
+        is_text = data and guess.is_text(data, len(data)) and data.decode().isprintable()
+        self.show_text(f'"{data.decode()}"' if is_text else data.hex(" "))
+
+    def edit(self, node: Node) -> Edit:
+        text = self.text().strip()
+        is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
+        data = EditorFormat("Text").read(text[1:-1]) if is_quoted else EditorFormat("Hex").read(text)
+        return lambda document: document.set_payload(node, Rope(data))
 
 
 class NameEditor(LineEditor):
@@ -157,7 +206,9 @@ class NameEditor(LineEditor):
 
     def __init__(self) -> None:
         super().__init__("Name")
-        self.control.setPlaceholderText("Name this field")
+
+    def set_placeholder(self, text: str) -> None:
+        super().set_placeholder("Name this field")
 
     def edit(self, node: Node) -> Edit:
         name = self.text().strip()
@@ -182,11 +233,12 @@ class EnumEditor(ValueEditor):
         self.control.editTextChanged.connect(self.typed)
 
     def present(self, node: Node, editable: Editable) -> None:
-        assert isinstance(node, ScalarNode) and node.enum_type
-        if node.enum_type is not self._enum:
-            self._enum = node.enum_type
+        assert isinstance(node, ScalarNode)
+        enum_type = editable.meaning.enum_type if editable.meaning else node.enum_type
+        if enum_type and enum_type is not self._enum:
+            self._enum = enum_type
             self.control.clear()
-            for value in node.enum_type.values:
+            for value in enum_type.values:
                 self.control.addItem(f"{value.name} ({value.number})", value.name)
         super().present(node, editable)
 
@@ -199,9 +251,16 @@ class EnumEditor(ValueEditor):
         position = self.control.findData(text)
         self.control.setCurrentIndex(position)
         self.control.setEditText(self.control.itemText(position) if position >= 0 else text)
+        if line := self.control.lineEdit():
+            line.setCursorPosition(0)
+
+    def set_placeholder(self, text: str) -> None:
+        if line := self.control.lineEdit():
+            line.setPlaceholderText(text)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Wheel:  # scrolling the panel must not change a value
+        is_step = isinstance(event, QKeyEvent) and event.key() in _STEPS and not event.modifiers()
+        if event.type() == QEvent.Type.Wheel or (is_step and self.is_in_form):  # moving must not change a value
             event.ignore()
             return True
         return super().eventFilter(watched, event)
@@ -276,6 +335,25 @@ class TextEditor(ValueEditor):
         sample.setTextWidth(self.width())
         most = _MAX_LINES * self.control.fontMetrics().height() + 2 * margin
         self.control.setFixedHeight(math.ceil(min(sample.size().height(), most)) + 2)
+
+
+class JsonEditor(TextEditor):
+    """An editor for the JSON in a string, indented. What was stored on one line is stored so again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.control.setFont(theme.monospace())
+
+    def present(self, node: Node, editable: Editable) -> None:
+        self._meaning = editable.meaning
+        super().present(node, editable)
+
+    def edit(self, node: Node) -> Edit:
+        assert self._meaning
+        typed = self.editor_format.read(self.text())
+        compact = self._meaning.encode(typed.decode("utf-8", "surrogateescape"))
+        payload = Rope(typed if b"\n" in node.payload.read().strip() else compact)
+        return lambda document: document.set_payload(node, payload)
 
 
 class BytesEditor(TextEditor):

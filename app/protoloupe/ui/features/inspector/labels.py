@@ -6,7 +6,7 @@ import re
 from typing import Final
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPalette
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QAbstractButton, QLabel, QSizePolicy
 
 from protoloupe.ui.widgets import theme
@@ -23,6 +23,11 @@ class _Label(QLabel):
         self._colour = colour
         self.setTextFormat(Qt.TextFormat.PlainText)
         self._recolour()
+
+    def set_colour(self, colour: str) -> None:
+        if colour != self._colour:
+            self._colour = colour
+            self._recolour()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.PaletteChange:
@@ -56,8 +61,11 @@ class WrappingLabel(_Label):
 class ElidedLabel(_Label):
     """A one-line label that elides its text to fit. The tooltip has the whole text."""
 
-    def __init__(self, colour: str = "text", *, is_bold: bool = False) -> None:
+    def __init__(
+        self, colour: str = "text", *, is_bold: bool = False, elision: Qt.TextElideMode = Qt.TextElideMode.ElideRight
+    ) -> None:
         super().__init__(colour)
+        self._elision = elision
         if is_bold:
             font = self.font()
             font.setBold(True)
@@ -71,7 +79,7 @@ class ElidedLabel(_Label):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        text = self.fontMetrics().elidedText(self.text(), self._elision, self.width() + 1)
         with QPainter(self) as painter:
             painter.drawText(self.contentsRect(), self.alignment(), text)
 
@@ -83,12 +91,21 @@ class LinkButton(QAbstractButton):
         super().__init__()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
-    def set_text(self, text: str) -> None:
+    def set_text(self, text: str, name: str = "") -> None:
         self.setText(text)
+        self.setShortcut(QKeySequence())  # an & in the text would make one
+        self.setAccessibleName(name or text)
+        self.setToolTip(plain_tip(name))
         self.setVisible(bool(text))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
     def sizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height() + 4)

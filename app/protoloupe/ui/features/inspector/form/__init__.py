@@ -1,0 +1,1 @@
+"""The form for a message: a row for each field, which is edited in place."""

@@ -1,0 +1,160 @@
+"""The overview of a document, which the field editor shows for the root.
+
+To add a section, write a function that gives it and list it in `SECTION_SOURCES`. It runs on any thread.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Final, NamedTuple
+
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+
+from protoloupe.errors import PathError
+from protoloupe.schema import catalogue
+from protoloupe.tree import paths
+from protoloupe.tree.list_nodes import ListNode, StreamNode
+from protoloupe.tree.meanings import likely_meaning
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import counted, format_size, summarise
+from protoloupe.ui.core.document_state import DocumentState
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.features.inspector.labels import ElidedLabel, LinkButton, heading
+
+_VALUES_LISTED: Final = 6
+_MAX_TEXT: Final = 200
+
+
+class Fact(NamedTuple):
+    """One line of the overview. With no text it is left out, and with a path it is a link to that node."""
+
+    title: str
+    text: str
+    path: str | None = None
+
+
+class Section(NamedTuple):
+    """Some facts under a heading."""
+
+    title: str
+    facts: Sequence[Fact]
+
+
+def _file_section(root: Node, state: DocumentState) -> Section:
+    snapshot, name = root.snapshot, root.descriptor.full_name if root.descriptor else ""
+    titles = (each.keys.title for each in catalogue.formats_defining(name))
+    size, stack = format_size(snapshot.buffer.data.size), snapshot.stack
+    if stack.transforms:
+        size += f" as binary{f', {format_size(state.file.data.size)} on disk' if state.file else ''}"
+    facts = [
+        Fact("Format", next(titles, "")),
+        Fact("Type", name or "No schema"),
+        Fact("Layers", printable(", ".join(stack.layers))),
+        Fact("Size", size),
+    ]
+    if isinstance(root, StreamNode):
+        facts.append(Fact("Records", f"{len(root.counted):,}"))
+    elif isinstance(root, MessageNode):
+        present = root.tags_by_number.keys()
+        count = counted(len(present), "field")
+        if root.layout:
+            known = len(present & root.layout.by_number.keys())
+            count = f"{known:,} of {counted(len(root.layout.declared), 'field')} set"
+            count += f", and {len(present) - known:,} unknown" if known < len(present) else ""
+        facts.append(Fact("Top level", count))
+    return Section("", facts)
+
+
+def _catalogue_section(root: Node, state: DocumentState) -> Section | None:
+    stated = catalogue.overview_paths(root.descriptor.full_name) if root.descriptor else {}
+    if not stated or (isinstance(root, StreamNode) and not root.counted):
+        return None
+    message, title = (root.elements[0], "First record") if isinstance(root, StreamNode) else (root, "Contents")
+    return Section(title, [_fact(title, message, path) for title, path in stated.items()])
+
+
+def _fact(title: str, message: Node, path: str) -> Fact:
+    try:
+        found = [node for node in islice(paths.expand(message, path), _VALUES_LISTED + 1) if node.is_present]
+    except PathError:  # the user's own version of the schema may lack the field
+        found = []
+    text = ", ".join(filter(None, map(_value_text, found[:_VALUES_LISTED])))
+    return Fact(title, text + (", …" if len(found) > _VALUES_LISTED else ""), found[0].path if found else None)
+
+
+def _value_text(node: Node) -> str:
+    if isinstance(node, ListNode):
+        return f"{len(node.counted):,}"
+    if (meaning := likely_meaning(node)) and meaning.is_stated:
+        return meaning.hint
+    if isinstance(node, ScalarNode) and node.scalar.name == "string":
+        return printable(node.payload.read(0, _MAX_TEXT).decode(errors="ignore"))
+    return summarise(node)
+
+
+SECTION_SOURCES: Final[list[Callable[[Node, DocumentState], Section | None]]] = [_file_section, _catalogue_section]
+
+
+def overview_of(root: Node, state: DocumentState) -> list[Section]:
+    return [section for source in SECTION_SOURCES if (section := source(root, state))]
+
+
+class _Line(NamedTuple):
+    heading: ElidedLabel
+    title: ElidedLabel
+    text: ElidedLabel
+    link: LinkButton
+
+
+class Overview(QWidget):
+    """The sections of the overview, as two columns."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.facts: list[Fact] = []  # those that show
+        self._session = session
+        self._lines: list[_Line] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setHorizontalSpacing(12)
+        self._grid.setVerticalSpacing(0)
+        self._grid.setColumnStretch(1, 1)
+        self.setAccessibleName("Overview")
+
+    def present(self, sections: Sequence[Section], keeps_lines: bool) -> None:
+        """While the form below is being filled in, it `keeps_lines` so that the form does not move."""
+        shown, headings, self.facts = {fact.title for fact in self.facts}, {}, []
+        for section in sections:
+            facts = [fact for fact in section.facts if (fact.title in shown if keeps_lines else fact.text)]
+            headings[len(self.facts)] = section.title
+            self.facts += facts
+        self.setVisible(bool(self.facts))
+        while len(self._lines) < len(self.facts):
+            self._add_line()
+        for at, (line, fact) in enumerate(zip(self._lines, self.facts, strict=False)):
+            is_link = fact.path is not None and bool(fact.text)
+            line.heading.setText(headings.get(at, ""))
+            line.title.set_text(fact.title)
+            line.text.set_text(fact.text)
+            line.link.set_text(fact.text if is_link else "", f"{fact.title}: {fact.text}")
+            line.heading.setVisible(bool(headings.get(at)))
+            line.title.show()
+            line.text.setVisible(not is_link)
+        for line in self._lines[len(self.facts) :]:
+            for part in line:
+                part.hide()
+
+    def _add_line(self) -> None:
+        at = len(self._lines)
+        line = _Line(heading(""), ElidedLabel("dim"), ElidedLabel(), LinkButton())
+        line.heading.setContentsMargins(0, 12, 0, 4)
+        line.title.setFixedHeight(line.link.sizeHint().height())
+        line.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        line.link.clicked.connect(lambda: self._session.select(self.facts[at].path or ""))
+        self._grid.addWidget(line.heading, 2 * at, 0, 1, 2)
+        for column, part in ((0, line.title), (1, line.text), (1, line.link)):
+            self._grid.addWidget(part, 2 * at + 1, column)
+        self._lines.append(line)
