@@ -26,6 +26,12 @@ def parse_each(type_name, path):
         at += 1 + size
 
 
+def encode(type_name, path):
+    options = ["--descriptor_set_in=bench.binpb", f"--encode=bench.{type_name}", "bench.proto"]
+    with open(path, "rb") as text, open("out", "wb") as out:
+        subprocess.run([sys.executable, "-m", "grpc_tools.protoc", *options], stdin=text, stdout=out, check=True)
+
+
 def gunzip(path):
     import gzip
 

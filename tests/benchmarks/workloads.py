@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy
-from google.protobuf import descriptor_pb2, proto
+from google.protobuf import descriptor_pb2, json_format, proto, text_format
 
 from tests.support import oracle_class
 
@@ -61,6 +61,19 @@ def unpacked(scale):
     return new("Unpacked", name="conv1", blob={"data": data})
 
 
+def counts(scale):
+    return new("Counts", counts={f"key-{serial}": serial for serial in range(max(round(1_000_000 * scale), 3))})
+
+
+def write_texts(folder, scale):
+    """A tenth of the records, which is 60 MB of text format."""
+    log = records(scale / 10)
+    (folder / "records.txtpb").write_text(text_format.MessageToString(log))
+    (folder / "records.json").write_text(json_format.MessageToJson(log, indent=1))
+    with (folder / "records.jsonl").open("w") as lines:
+        lines.writelines(json_format.MessageToJson(record, indent=None) + "\n" for record in log.record)
+
+
 def write_all(folder, scale):
     def write(name, message):
         (folder / f"{name}.pb").write_bytes(message.SerializeToString())
@@ -81,6 +94,8 @@ def write_all(folder, scale):
     write("records-edited", log)
     write("packed", packed(scale))
     write("unpacked", unpacked(scale))
+    write("map", counts(scale))
+    write_texts(folder, scale)
     schema = descriptor_pb2.FileDescriptorSet()
     log.DESCRIPTOR.file.CopyToProto(schema.file.add())
     (folder / "bench.binpb").write_bytes(schema.SerializeToString())  # last: it marks the folder as whole

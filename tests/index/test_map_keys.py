@@ -59,6 +59,8 @@ def test_odd_entries_count_as_for_google(type_name, name, number, seed):
     data = b"".join(delimited(number, odd_entry(name, random)) + random.choice([b"", b"\x08\1"]) for _ in range(12))
     expected = getattr(oracle_class(f"kitchen.{type_name}").FromString(data), name)
     node = opened(data, type_name).snapshot.root.get(name)
+    scanned = {key: node.key_table.find(key) for key in expected}  # before there is a hash table
+    assert scanned == node.positions
     assert sorted(each.place.key for each in node.elements) == sorted(expected)
     for key in expected:
         found = node.lookup(key)
@@ -81,6 +83,12 @@ def test_a_large_map_is_read_in_the_kernel_and_an_edit_keeps_its_table(monkeypat
     assert after.lookup("key 9000").value == 1
     assert after.key_table is before.key_table
     assert len(copies) - first_copies <= 2 < first_copies
+    tabled, table_keys = [], map_kernel.table_keys
+    monkeypatch.setattr(map_kernel, "table_keys", lambda *given: tabled.append(given[1:3]) or table_keys(*given))
+    document.set('counts["new"]', "7")
+    grown = document.snapshot.root.get("counts")
+    assert (len(grown.counted), grown.lookup("new").value, before.key_table.find("new")) == (19_001, 7, None)
+    assert tabled == [(20_000, 20_001)]
     document.delete('counts["key 5"]')
     last = document.snapshot.root.get("counts")
-    assert (len(last.items), last.key_table.find("key 5"), last.key_table.find("key 6")) == (19_998, None, 19_004)
+    assert (len(last.items), last.key_table.find("key 5"), last.key_table.find("key 6")) == (19_999, None, 19_004)

@@ -37,3 +37,6 @@ cdef inline i64 _slot(Bytes keys, Numbers starts, Numbers slots, Bytes key, i64 
 cpdef table_keys(Bytes keys, i64 first, i64 last, Numbers starts, Numbers slots, Output counts, i64 seed)
 
 cpdef i64 find_key(Bytes keys, Numbers starts, Numbers slots, Bytes key, i64 seed)
+
+@cython.locals(size=i64, key_size=i64, at=i64, position=i64, found=i64, end=i64)
+cpdef i64 scan_for_key(Bytes keys, Bytes key)

@@ -162,3 +162,18 @@ def table_keys(
 def find_key(keys: bytes, starts: Sequence[int], slots: Sequence[int], key: bytes, seed: int) -> int:
     """The position of the last entry with this key, or -1."""
     return (slots[_slot(keys, starts, slots, key, 0, len(key), _hash(key, 0, len(key), seed))] & HASH_MASK) - 1
+
+
+def scan_for_key(keys: bytes, key: bytes) -> int:
+    """Like `find_key`, with no table."""
+    size, key_size = len(keys), len(key)
+    at = position = 0
+    found = -1
+    with cython.nogil:
+        while 0 <= at < size:
+            end = field_end(keys, at, size, read_head(keys, at, size))
+            if end - at == key_size and keys[end - 1] == key[key_size - 1] and _is_same(keys, at, key, 0, key_size):
+                found = position
+            position += 1
+            at = end
+    return found

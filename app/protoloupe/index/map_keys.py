@@ -1,7 +1,7 @@
 """The keys of a map's entries, with no object for each.
 
 Each block of the index remembers its keys, so an edit has only the blocks that it touches read again. The hash table
-over them is kept too, for as long as the keys stay the same.
+over them is kept too, for as long as the keys stay the same or only grow in number.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
-from typing import Final
+from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.index import map_kernel
@@ -23,6 +23,7 @@ from protoloupe.wire import codec
 from protoloupe.wire.scalars import Value
 
 _NO_KEY: Final = codec.encode_field(2, codec.VARINT, b"\0")
+_SCANS_BEFORE_HASHING: Final = 8  # which take about as long together
 _KEYS_IN_STEP: Final = 1 << 16
 _LARGER_THAN_ANY_KEY: Final = 1 << 62  # as the kernel reads varints
 _SEED: Final = hash(__name__) % (1 << 31)  # new in each process, so that no file can make its keys collide
@@ -30,43 +31,67 @@ _SEED: Final = hash(__name__) % (1 << 31)  # new in each process, so that no fil
 KeyReader = Callable[[Occurrence], Value | None]
 
 
-class KeyTable:
-    """A hash table from a map's keys to the positions of its entries. The last entry with a key is the one found."""
+class _HashTable(NamedTuple):
+    starts: array[int]  # of each key, and then the end of the last
+    slots: array[int]
+    counts: bytearray  # 1 for each entry that has a key which no later entry has
 
-    def __init__(self, key_field: FieldInfo, keys: bytes, count: int) -> None:
+
+class KeyTable:
+    """A map's keys, by the positions of its entries. The last entry with a key is the one found."""
+
+    def __init__(self, key_field: FieldInfo, keys: bytes, count: int, earlier: KeyTable | None = None) -> None:
         self.keys = keys
         self._key_field = key_field
-        self._starts = array("q", [0]) * (count + 1)
-        self._slots = array("q", [0]) * (1 << (count + count // 2).bit_length())
-        self._counts = bytearray(count)
-        for first in range(0, count, _KEYS_IN_STEP):
-            if first:
+        self._count = count
+        self._scans_left = _SCANS_BEFORE_HASHING
+        # A hash table of the first keys, or of all. Where entries were only added, that of the earlier version serves.
+        self._known: _HashTable | None = earlier._known if earlier and keys.startswith(earlier.keys) else None
+
+    @cached
+    def _hashed(self) -> _HashTable:
+        count, known = self._count, self._known
+        slot_count = 1 << (count + count // 2).bit_length()
+        if not known or len(known.slots) != slot_count:
+            known = _HashTable(array("q", [0]), array("q"), bytearray())
+        done = len(known.counts)
+        starts, slots = known.starts + array("q", [0]) * (count - done), known.slots[:] or array("q", [0]) * slot_count
+        table = _HashTable(starts, slots, known.counts + bytes(count - done))
+        for first in range(done, count, _KEYS_IN_STEP):
+            if first > done:
                 progress.report("Indexing", first, count)
-            last = min(first + _KEYS_IN_STEP, count)
-            map_kernel.table_keys(keys, first, last, self._starts, self._slots, self._counts, _SEED)
+            map_kernel.table_keys(self.keys, first, min(first + _KEYS_IN_STEP, count), *table, _SEED)
+        self._scans_left, self._known = 0, table
+        return table
 
     @cached
     def counted(self) -> Sequence[int]:
         """The positions of the entries that have a key which no later entry has."""
-        every = range(len(self._counts))
-        return array("q", compress(every, self._counts)) if 0 in self._counts else every
+        every, counts = range(self._count), self._hashed.counts
+        return array("q", compress(every, counts)) if 0 in counts else every
 
     def key_at(self, position: int) -> Value | None:
-        stored = self.keys[self._starts[position] : self._starts[position + 1]]
+        starts = self._hashed.starts
+        stored = self.keys[starts[position] : starts[position + 1]]
         if stored == _NO_KEY:
             return None
         has_length = self._key_field.wire_type == codec.LENGTH_DELIMITED
         return self._key_field.decode(stored[codec.decode_varint(stored, 1)[1] if has_length else 1 :])
 
     def find(self, key: Value) -> int | None:
-        position = map_kernel.find_key(self.keys, self._starts, self._slots, _stored(self._key_field, key), _SEED)
+        stored = _stored(self._key_field, key)
+        if self._scans_left > 0:
+            self._scans_left -= 1
+            position = map_kernel.scan_for_key(self.keys, stored)
+        else:
+            position = map_kernel.find_key(self.keys, self._hashed.starts, self._hashed.slots, stored, _SEED)
         return None if position < 0 else position
 
     def find_all(self, key: Value | None) -> Iterator[int]:
         """The positions of all entries with a key, the replaced ones too."""
-        stored, at = _stored(self._key_field, key), -1
+        stored, starts, at = _stored(self._key_field, key), self._hashed.starts, -1
         while (at := self.keys.find(stored, at + 1)) >= 0:
-            if self._starts[position := bisect_left(self._starts, at)] == at:
+            if starts[position := bisect_left(starts, at)] == at:
                 yield position
 
 
@@ -80,9 +105,9 @@ def key_table(field: FieldInfo, tables: Sequence[OccurrenceTable], read_key: Key
     latest: list[KeyTable] = next((block.derived[name] for block in blocks if name in block.derived), [])
     for block in blocks:
         block.derived[name] = latest
-    found = next((table for table in latest[:] if table.keys == keys), None)
-    if found is None:
-        found = KeyTable(reader.key_field, keys, sum(len(table.select(field.tags)) for table in tables))
+    found = next(iter(latest), None)
+    if found is None or found.keys != keys:
+        found = KeyTable(reader.key_field, keys, sum(len(table.select(field.tags)) for table in tables), found)
         latest[:] = [found]
     return found
 
