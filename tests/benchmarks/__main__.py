@@ -40,6 +40,9 @@ CASES = [
     Case("Diff weights", "diff weights.pb weights-edited.pb", "parse Model weights.pb weights-edited.pb", 1, 150),
     Case("Diff records", "diff records.pb records-edited.pb", "parse Records records.pb records-edited.pb", 1, 150),
     Case("Statistics of packed", "tensor packed.pb floats", "statistics packed.pb", 2, 150),
+    Case("Convert records to text", "convert records.pb --to text", "decode Records records.pb", 0.5, 250),
+    Case("Convert records to JSON", "convert records.pb --to json", "decode Records records.pb", 0.5, 250),
+    Case("Show records", "show records.pb", "decode Records records.pb", 1, 250),
 ]
 WINDOW_TARGETS = {
     "tree frame": 25,
@@ -57,12 +60,13 @@ class Run(NamedTuple):
     output: str
 
 
-def run(folder, *command, statuses=(0,)):
+def run(folder, *command, statuses=(0,), keeps_output=True):
     """In a new process, started from this small one so that its peak memory is its own."""
     (folder / "out").unlink(missing_ok=True)
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, command)], cwd=folder, stdout=subprocess.PIPE, text=True)
-    output = process.stdout.read()
+    stdout = subprocess.PIPE if keeps_output else subprocess.DEVNULL
+    process = subprocess.Popen([sys.executable, *map(str, command)], cwd=folder, stdout=stdout, text=True)
+    output = process.stdout.read() if keeps_output else ""
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in statuses:
@@ -109,8 +113,10 @@ def commands(cases, full, tiny, repeats):
         status = [1] if words[0] == "diff" else [0]
         ours = ("-m", "protoloupe", *words, "-s", "bench.binpb")
         theirs = (HERE / "baselines.py", *case.baseline.split())
-        runners = [lambda f=folder, c=ours, s=status: run(f, *c, statuses=s) for folder in (full, tiny)]
-        runners += [lambda f=folder, c=theirs: run(f, *c) for folder in (full, tiny)]
+        runners = [
+            lambda f=folder, c=ours, s=status: run(f, *c, statuses=s, keeps_output=False) for folder in (full, tiny)
+        ]
+        runners += [lambda f=folder, c=theirs: run(f, *c, keeps_output=False) for folder in (full, tiny)]
         big, small, base_big, base_small = medians(runners, repeats)
         seconds, base = big.seconds - small.seconds, base_big.seconds - base_small.seconds
         sizes = [(full / word).stat().st_size for word in words if word.endswith(".pb")]

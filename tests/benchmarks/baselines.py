@@ -32,6 +32,14 @@ def encode(type_name, path):
         subprocess.run([sys.executable, "-m", "grpc_tools.protoc", *options], stdin=text, stdout=out, check=True)
 
 
+def decode(type_name, path):
+    from grpc_tools import protoc
+
+    with open(path, "rb") as file:
+        os.dup2(file.fileno(), 0)
+    sys.exit(protoc.main(["protoc", "--descriptor_set_in=bench.binpb", f"--decode=bench.{type_name}", "bench.proto"]))
+
+
 def gunzip(path):
     import gzip
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Final
 if TYPE_CHECKING:
     from protoloupe.notation.base_reader import Reader
     from protoloupe.notation.base_writer import Writer
-    from protoloupe.notation.context import NotationName, TypeContext
+    from protoloupe.notation.context import JsonOptions, NotationName, TypeContext
     from protoloupe.storage.rope import Rope
 
 SAMPLE_SIZE: Final = 64 << 10
@@ -32,16 +32,24 @@ def write_message(
     losses: list[str] | None = None,
     one_line: bool = False,
     by_number: bool = False,
+    options: JsonOptions | None = None,
 ) -> Iterator[str]:
     """Spell what Google's runtime reads from the bytes. Unless `one_line`, each line ends with a newline.
 
     What the notation cannot hold is left out, and appended to `losses` as "path: what" while the text is consumed.
     With `by_number` or no `losses`, text format writes the fields that the schema lacks by number.
     """
+    from protoloupe.notation.context import PLAIN_JSON
     from protoloupe.notation.field_names import root_layout
+    from protoloupe.notation.large_payload import payload_of
 
-    writer = writer_class(notation)(context, losses, by_number=by_number or losses is None)
-    return writer.document(root_layout(context), b"".join(data.chunks()), one_line)
+    writer = writer_class(notation)(
+        context,
+        losses,
+        by_number=by_number or losses is None,
+        options=options if options and notation == "json" else PLAIN_JSON,
+    )
+    return writer.document(root_layout(context), payload_of(data), one_line)
 
 
 def read_message(text: str, context: TypeContext, notation: NotationName) -> bytes:

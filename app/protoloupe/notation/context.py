@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Final, Literal, Protocol
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
@@ -15,6 +15,17 @@ TITLES: Final = {"text": "text format", "json": "JSON"}
 
 # For fields with no schema, by their path of numbers: a scalar type's name, "message" or "packed <scalar type>".
 Readings = Mapping[tuple[int, ...], str]
+
+
+class JsonOptions(NamedTuple):
+    """The usual options of ProtoJSON."""
+
+    proto_names: bool = False
+    defaults: bool = False  # write the fields without presence even where they are unset
+    enum_numbers: bool = False
+
+
+PLAIN_JSON: Final = JsonOptions()
 
 
 class TypeContext(Protocol):

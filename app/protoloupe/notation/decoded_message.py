@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.errors import FormatError
 from protoloupe.notation.field_names import NamedField, NamedLayout
+from protoloupe.notation.large_payload import LargePayload, Stretch
 from protoloupe.wire import codec, kernel
 
-Payload = bytes | memoryview
+Payload = bytes | memoryview | LargePayload
 
 _VIEW_SIZE: Final = 1 << 16  # the fields of a larger message are views, so that nesting copies nothing
 _REPORT_STEP: Final = 1 << 13
@@ -28,6 +29,10 @@ class UnknownField(NamedTuple):
 
 def scan(data: Payload) -> Iterator[tuple[int, Payload]]:
     """Each field's tag and payload. Raises FormatError at the first bad one."""
+    if isinstance(data, LargePayload):
+        for found in data.fields():
+            yield from scan(bytes(found)) if isinstance(found, Stretch) else [found]
+        return
     at, end, next_report = 0, len(data), _REPORT_STEP
     data = memoryview(data) if end > _VIEW_SIZE else bytes(data)
     while at < end:
@@ -48,16 +53,20 @@ def scan(data: Payload) -> Iterator[tuple[int, Payload]]:
         yield codec.make_tag(number, wire_type), payload if stop - start > _VIEW_SIZE else bytes(payload)
 
 
+def small_runs(wire_type: int, run: Payload) -> Iterable[bytes | memoryview]:
+    return run.runs(wire_type) if isinstance(run, LargePayload) else [run]
+
+
 def is_whole_run(wire_type: int, run: Payload) -> bool:
     if wire_type == codec.VARINT:
-        return kernel.skip_varints(bytes(run), 0, len(run)) == len(run)
+        return all(kernel.skip_varints(bytes(each), 0, len(each)) == len(each) for each in small_runs(wire_type, run))
     return len(run) % codec.FIXED_WIDTHS[wire_type] == 0
 
 
 def split_runs(wire_type: int, runs: Iterable[Payload]) -> Iterator[bytes]:
     """The elements of packed runs."""
     width = codec.FIXED_WIDTHS.get(wire_type)
-    for run in runs:
+    for run in (each for whole in runs for each in small_runs(wire_type, whole)):
         if width:
             yield from (bytes(run[at : at + width]) for at in range(0, len(run), width))
         else:
@@ -81,13 +90,16 @@ class DecodedMessage:
         ] = {}  # each oneof's last member, and where it last started again
         for part in parts:
             try:
-                self._take(layout, part, keep_numbered)
+                self._take_part(layout, part, keep_numbered)
             except FormatError as error:
                 self.damage.append(str(error))
 
-    def _take(self, layout: NamedLayout, part: Payload, keep_numbered: Container[int]) -> None:
+    def _take_part(self, layout: NamedLayout, part: Payload, keep_numbered: Container[int]) -> None:
+        self._take(layout, scan(part), keep_numbered)
+
+    def _take(self, layout: NamedLayout, fields: Iterable[tuple[int, Payload]], keep_numbered: Container[int]) -> None:
         values, by_tag = self.values, layout.by_tag
-        for tag, payload in scan(part):
+        for tag, payload in fields:
             field = by_tag.get(tag)
             if tag == codec.SET_ITEM_TAG and layout.is_message_set:
                 item = dict(reversed(list(scan(payload))))  # here the first wins
@@ -137,7 +149,7 @@ class DecodedMessage:
                     continue
             elif not field.is_repeated and field.kind != "message":
                 del payloads[:-1]
-                if not field.has_presence and field.is_zero(payloads[0]):
+                if not field.has_presence and _is_zero(field, payloads[0]):
                     continue
             fields.append((field, payloads))
         return sorted(fields, key=lambda pair: pair[0].number)
@@ -148,8 +160,50 @@ class DecodedMessage:
         return payloads if field.kind == "message" else payloads[-1:]
 
     def last(self, field: NamedField) -> bytes:
-        return b"".join(self.parts(field))
+        return b"".join(map(bytes, self.parts(field)))
+
+
+class LargeMessage(DecodedMessage):
+    """A level whose lists stay where they lie, as stretches, so that its memory does not grow with them.
+
+    Of some usual fields, `split_off_lists` gives the numbers of the lists and the bytes of the others.
+    """
+
+    def __init__(
+        self,
+        layout: NamedLayout,
+        parts: Iterable[Payload],
+        split_off_lists: Callable[[bytes], tuple[list[int], bytes] | None],
+    ) -> None:
+        self._split_off_lists = split_off_lists
+        super().__init__(layout, parts)
+
+    def _take_part(self, layout: NamedLayout, part: Payload, keep_numbered: Container[int]) -> None:
+        if not isinstance(part, LargePayload):
+            super()._take_part(layout, part, keep_numbered)
+            return
+        for found in part.fields():
+            if not isinstance(found, Stretch):
+                self._take(layout, [found], keep_numbered)
+                continue
+            data = bytes(found)
+            numbers, others = self._split_off_lists(data) or ([], data)
+            for number in numbers:
+                self.values.setdefault(layout.fields[number], []).append(found)
+            self._take(layout, scan(others), keep_numbered)
+
+
+def _is_zero(field: NamedField, payload: Payload) -> bool:
+    return not isinstance(payload, LargePayload) and field.is_zero(payload)
 
 
 def elements(field: NamedField, payloads: Sequence[Payload]) -> Iterable[Payload]:
-    return split_runs(field.wire_type, payloads) if field.is_packable else payloads
+    return split_runs(field.wire_type, _spread(field, payloads)) if field.is_packable else _spread(field, payloads)
+
+
+def _spread(field: NamedField, payloads: Sequence[Payload]) -> Iterator[Payload]:
+    for payload in payloads:
+        if isinstance(payload, Stretch):
+            yield from (each for tag, each in scan(bytes(payload)) if tag in field.tags)
+        else:
+            yield payload

@@ -43,6 +43,14 @@ class NamedField(FieldInfo):
             return self.name
         return f"[{self.descriptor.full_name}]" if self.descriptor.is_extension else str(self.descriptor.json_name)
 
+    def name_in_json(self, uses_proto_name: bool) -> str:
+        return self.name if uses_proto_name and self.name[0] != "(" else self.json_name
+
+    @property
+    def has_json_default(self) -> bool:
+        """Whether JSON's option for defaults writes it where it is unset."""
+        return not self.descriptor.has_presence and not self.descriptor.is_extension
+
     @cached
     def text_name(self) -> str:
         """A group, and an extension of a MessageSet that its own type declares, go by that type's name."""

@@ -35,6 +35,11 @@ _NOT_ALLOWED: Final = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EOPNOTSUP
 AroundRename = Callable[[FileIdentity], AbstractContextManager[object]]
 
 
+def is_replaced_atomically(path: Path) -> bool:
+    """Whether `write_file` shows nothing there until it has all the content. A pipe or a device gets it as it comes."""
+    return not os.path.exists(path) or (os.path.isfile(path) and not _OPEN_DESCRIPTOR.fullmatch(str(path)))
+
+
 def write_file(
     path: Path,
     content: Rope | Iterable[bytes],
@@ -47,7 +52,7 @@ def write_file(
             old = path.stat()
         except FileNotFoundError:
             old = None
-        if old and (not stat.S_ISREG(old.st_mode) or _OPEN_DESCRIPTOR.fullmatch(str(path))):
+        if old and not is_replaced_atomically(path):
             with path.open("ab" if stat.S_ISREG(old.st_mode) else "wb") as stream:
                 stream.writelines(content.chunks("Saving") if isinstance(content, Rope) else content)
             return None

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from protoloupe.notation import well_known
 from protoloupe.notation.base_reader import excerpt
-from protoloupe.notation.base_writer import Piece, ValuePath, Writer
-from protoloupe.notation.decoded_message import DecodedMessage, Payload, UnknownField, elements, split_runs
+from protoloupe.notation.base_writer import Member, Piece, ValuePath, Writer
+from protoloupe.notation.decoded_message import DecodedMessage, Payload, UnknownField, split_runs
 from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout
 from protoloupe.notation.json import scalars
 from protoloupe.notation.json.scalars import quoted
@@ -16,12 +16,11 @@ from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS
 
-Member = tuple[str, Piece | None]  # the name with its colon, or nothing in an array; and the value
-
 
 class JsonWriter(Writer):
     """The printer from wire bytes to ProtoJSON."""
 
+    notation = "json"
     spell = scalars.spell
     one_line_margin = ""
 
@@ -39,15 +38,14 @@ class JsonWriter(Writer):
             return None
 
     def label(self, field: NamedField) -> str:
-        uses_proto_name = self.style.uses_proto_names and field.name[0] != "("
-        return quoted(field.name if uses_proto_name else field.json_name) + self.style.colon
+        return quoted(field.name_in_json(self.style.uses_proto_names)) + self.style.colon
 
     def repeated(self, field: NamedField, payloads: Sequence[Payload], margin: str, place: ValuePath) -> Piece:
         inner = margin + self.style.step
         if field.is_map:
-            return self._block(self.pairs(field, payloads, inner, place), margin, "{}")
-        each = enumerate(elements(field, payloads))
-        return self._block((("", self.value(field, (one,), inner, place, i)) for i, one in each), margin, "[]")
+            text = self.printed_map(field, payloads, inner, place)
+            return self._block([("", text)] if text else self.pairs(field, payloads, inner, place), margin, "{}")
+        return self._block(self.listed("", field, payloads, inner, place), margin, "[]")
 
     def pairs(
         self, field: NamedField, payloads: Sequence[Payload], margin: str, place: ValuePath, like: str = ""
@@ -84,7 +82,7 @@ class JsonWriter(Writer):
         self, layout: NamedLayout, parts: Sequence[Payload], margin: str, place: ValuePath
     ) -> Iterator[Member]:
         level = self.level(layout, parts, place)
-        for field, payloads in level.effective():
+        for field, payloads in _with_defaults(layout, level) if self.options.defaults else level.effective():
             yield (
                 self.label(field),
                 (self.repeated if field.is_repeated else self.value)(field, payloads, margin, place),
@@ -173,6 +171,15 @@ class JsonWriter(Writer):
         if value is None or is_natural or kind in ("message", field.reading):
             return value
         return itertools.chain((f'{{"{kind}"{self.style.colon}', value, "}"))
+
+
+def _with_defaults(layout: NamedLayout, level: DecodedMessage) -> list[tuple[NamedField, list[Payload]]]:
+    fields: dict[NamedField, list[Payload]] = {
+        field: [] if field.is_repeated else [field.default_payload]
+        for field in layout.fields.values()
+        if field.has_json_default
+    }
+    return sorted((fields | dict(level.effective())).items(), key=lambda pair: pair[0].number)
 
 
 def _bare(field: NamedField, payload: bytes) -> str:

@@ -28,7 +28,7 @@ _ESCAPE: Final = re.compile(rb"\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]{1,2})|u([0-9a-
 _LETTER_ESCAPES: Final = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?", strict=True))
 
 _NAMED_ESCAPES: Final = {9: r"\t", 10: r"\n", 13: r"\r", 34: r"\"", 39: r"\'", 92: r"\\"}
-_BYTE_ESCAPES: Final = [_NAMED_ESCAPES.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in range(256)]
+BYTE_ESCAPES: Final = [_NAMED_ESCAPES.get(b) or (chr(b) if 32 <= b < 127 else f"\\{b:03o}") for b in range(256)]
 # Controls and direction overrides would act in a terminal. Surrogates stand for bytes that are not UTF-8.
 _NEEDS_ESCAPE: Final = re.compile("[\x00-\x1f\"'\\\\\x7f-\x9f\u202a-\u202e\u2066-\u2069\udc80-\udcff]+")
 _HIGH_ESCAPE: Final = re.compile(r"\\(?:[23][0-7]{2}|x[89a-fA-F]|[uU][0-9a-fA-F]{4})")
@@ -173,5 +173,5 @@ def _escape_bytes(payload: bytes) -> str:
     for at in range(0, len(payload), _CHUNK):
         if at:
             progress.report("Writing the text", at, len(payload))
-        pieces.append(payload[at : at + _CHUNK].decode("latin-1").translate(_BYTE_ESCAPES))
+        pieces.append(payload[at : at + _CHUNK].decode("latin-1").translate(BYTE_ESCAPES))
     return "".join(pieces)

@@ -2,10 +2,13 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
-from protoloupe.notation.base_writer import Piece, ValuePath, Writer
-from protoloupe.notation.decoded_message import DecodedMessage, Payload, UnknownField, elements, split_runs
+from protoloupe.errors import FormatError
+from protoloupe.notation.base_writer import Member, Piece, ValuePath, Writer
+from protoloupe.notation.decoded_message import DecodedMessage, Payload, UnknownField, scan, split_runs
 from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout
+from protoloupe.notation.large_payload import LargePayload
 from protoloupe.notation.text import scalars
 from protoloupe.notation.text.reader import TYPE_URL
 from protoloupe.notation.unknown_fields import is_message, kind_of
@@ -13,12 +16,11 @@ from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS
 
-Member = tuple[str, Piece | None]  # the name with what follows it, and the value
-
 
 class TextWriter(Writer):
     """The printer from wire bytes to text format."""
 
+    notation = "text"
     spell = scalars.spell
     one_line_margin = " "
 
@@ -52,25 +54,44 @@ class TextWriter(Writer):
     def _members(
         self, layout: NamedLayout, parts: Sequence[Payload], margin: str, place: ValuePath
     ) -> Iterator[Member]:
+        if not layout.name and isinstance(parts[0], LargePayload):
+            yield from self._numbered_members(layout, self._streamed(parts[0], place), margin, place)
+            return
         level = self.level(layout, parts, place)
         if layout.name == ANY_TYPE and (expanded := self._expanded_any(layout, level, margin, place)):
             yield expanded
             level.values.clear()
         for field, payloads in level.effective():
             label = self.label(field.text_name, is_message=field.kind == "message")
-            if field.is_map:
+            if field.is_map and (text := self.printed_map(field, payloads, margin, place)):
+                yield "", text
+            elif field.is_map:
                 entries = self.entries(field, payloads, level, place)
                 for key in sorted(entries):  # type: ignore[type-var]
                     yield label, self._entry(field.layout, entries[key], margin, place.child(field.name, key))
             elif field.is_repeated:
-                for index, element in enumerate(elements(field, payloads)):
-                    yield label, self.value(field, (element,), margin, place, index)
+                yield from self.listed(label, field, payloads, margin, place)
             else:
                 yield label, self.value(field, payloads, margin, place)
         if layout.name and not self.by_number:
             self.lose_numbered(layout, level.numbered, place)
-            return
-        for occurrence in level.numbered:
+        else:
+            yield from self._numbered_members(layout, level.numbered, margin, place)
+
+    def _streamed(self, data: LargePayload, place: ValuePath) -> Iterator[UnknownField]:
+        """With no schema, fields keep the order of the wire, so none need be held. Damage is still told first."""
+        try:
+            for _ in data.fields():
+                pass
+        except FormatError as error:
+            self.lose(place, f"damaged bytes ({error})")
+        with suppress(FormatError):
+            yield from (UnknownField(*codec.decode_tag(tag), payload) for tag, payload in scan(data))
+
+    def _numbered_members(
+        self, layout: NamedLayout, occurrences: Iterable[UnknownField], margin: str, place: ValuePath
+    ) -> Iterator[Member]:
+        for occurrence in occurrences:
             field = layout.numbered(occurrence.number)
             kind = self._kind(field, occurrence, place)
             label = self.label(field.name, is_message=kind in ("message", "group"))

@@ -1,0 +1,1 @@
+"""The tree as lines of text, which `show` prints."""
