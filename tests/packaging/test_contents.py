@@ -30,7 +30,7 @@ def test_every_module_and_data_file_goes_into_the_wheel():
     shipped = {
         path
         for package in SETUPTOOLS["packages"]
-        for pattern in ["*.py", *SETUPTOOLS["package-data"].get(package, [])]
+        for pattern in ["*.py", *SETUPTOOLS["package-data"]["*"], *SETUPTOOLS["package-data"].get(package, [])]
         for path in folder_of(package).glob(pattern)
     }
     assert sorted(path.relative_to(PROJECT).as_posix() for path in source_files() - shipped) == []

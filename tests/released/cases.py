@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import gzip
 import hashlib
 import io
 import os
@@ -161,7 +160,7 @@ def write_inputs(folder):
         "two.bin": TWO,
         "three.txtpb": THREE_TEXT.encode(),
         "other.txtpb": THREE_TEXT.replace("id: 2", "id: 20").replace('"b"', '"z"').replace("ratio: 0.1", "").encode(),
-        "rows.delimited.gz": gzip.compress(b"".join(bytes([len(each)]) + each for each in RECORDS), mtime=0),
+        "rows.delimited.gz": zlib.compress(b"".join(bytes([len(each)]) + each for each in RECORDS), 9, wbits=31),
         "rows.u32": b"".join(struct.pack("<I", len(each)) + each for each in RECORDS),
         "rows.grpc": b"".join(struct.pack(">BI", 0, len(each)) + each for each in RECORDS),
         "rows.jsonl": b'{"id": 1, "displayName": "a"}\r\n{"id": 2, "tags": ["t"]}\r\n',

@@ -22,7 +22,8 @@ def full_disk():
 
 
 class Fault:
-    def __init__(self, position, make_error):
+    def __init__(self, position, make_error, only):
+        self.only = only
         self.remaining = position
         self.make_error = make_error
         self.struck = None  # the operation's name
@@ -30,6 +31,8 @@ class Fault:
 
     def is_due(self, name):
         if threading.current_thread() is not self._thread:  # such as the one that flushes an earlier journal
+            return False
+        if self.only not in (None, name):
             return False
         self.remaining -= 1
         if self.remaining == -1:
@@ -46,8 +49,8 @@ class Fault:
 
 
 @contextmanager
-def failing(position, make_error=full_disk):
-    fault = Fault(position, make_error)
+def failing(position, make_error=full_disk, only=None):
+    fault = Fault(position, make_error, only)
 
     class FaultyFile(io.FileIO):
         def write(self, data):

@@ -1,5 +1,6 @@
 """Each file operation of a save and of a journal write fails in turn."""
 
+import errno
 import gzip
 import os
 from itertools import count
@@ -60,22 +61,23 @@ def test_a_save_leaves_the_old_file_or_the_new(tmp_path, monkeypatch, size, syst
 def test_a_failed_journal_write_is_told_and_made_good(path, edits_before):
     struck = set()
     for position in count():
-        document, status_message = opened(path), []
-        journal = Journal(document, status_message.append)
+        document, told = opened(path), []
+        journal = Journal(document, told.append)
         for _ in range(edits_before):
             document.set("id", "2")
         before = parsed(document)
         with failing(position) as fault:
             document.set("word", "w" * 100)
         assert parsed(document).word == "w" * 100
-        assert status_message in ([], [os.strerror(full_disk().errno)])
-        if status_message and journal.file and journal.file.path.exists():
+        is_in_mkdir = fault.struck == "stat" and told == [os.strerror(errno.EEXIST)]  # newer Pythons hide that cause
+        assert is_in_mkdir or told in ([], [os.strerror(full_disk().errno)])
+        if told and journal.file and journal.file.path.exists():
             record = restore.entries.read_record(journal.file.read().entries)
             assert parsed(restore.restore(record, kitchen.registry())) in (before, parsed(document))
-        if status_message:
+        if told:
             struck.add(fault.struck)
             document.set("flag", "true")
-            assert status_message[-1] is None
+            assert told[-1] is None
         journal.close(discard=False)
         unsaved = only_unsaved()
         assert parsed(restore.restore(unsaved.record, kitchen.registry())) == parsed(document)

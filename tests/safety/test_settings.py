@@ -11,7 +11,6 @@ from protoloupe.schema.registry import Registry
 from protoloupe.storage import journal, settings
 from protoloupe.storage.folders import user_folder
 from protoloupe.storage.settings import Settings
-from protoloupe.ui.features.files import open
 from protoloupe.ui.features.schemas import sources_of
 from tests.safety.faults import full_disk
 from tests.ui.window_rig import WindowRig, three
@@ -52,10 +51,10 @@ def test_every_version_has_its_samples():
 def test_settings_of_version_1_are_read(qtbot, tmp_path):
     store_sample("settings", tmp_path)
     rig = WindowRig(qtbot, tmp_path)
-    assert open.recent_files(rig.workspace) == [Path("/data/model.onnx")]
+    assert rig.workspace.recent_files() == [Path("/data/model.onnx")]
     assert rig.workspace.options.max_unpacked == 1 << 20
     rig.open(three(id=1), "kitchen.Three")
-    assert rig.tree.wanted_widths[0] == 333 and rig.tree.outlook.wire_order
+    assert rig.tree.wanted_widths[0] == 333 and rig.tree.options.wire_order
 
 
 def test_a_schema_list_of_version_1_is_read(qtbot, tmp_path):
@@ -162,4 +161,4 @@ def test_text_that_cannot_be_encoded_stops_nothing(qtbot, tmp_path, odd):
     rig.workspace.open_paths([path])
     rig.until(lambda: rig.workspace.session and not sources.is_loading)
     assert rig.workspace.session.document.node("1").value == 1
-    assert Path("kept") in open.recent_files(rig.workspace)
+    assert Path("kept") in rig.workspace.recent_files()

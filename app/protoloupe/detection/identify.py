@@ -153,7 +153,7 @@ def _open_text_by_headers(
     stack, notes = detection.stack, stated.notes
     if notes and detection.message_type:
         guess = "" if stated.message_type else f"; {detection.message_type.full_name} is a guess"
-        notes = tuple(replace(note, message=note.message + guess) for note in notes)
+        notes = tuple(replace(note, message=note.message + guess, what=note.what + guess) for note in notes)
     if notes and stack.text is not None:
         text = replace(stack.opened[-1], problems=(*notes, *stack.opened[-1].problems))
         stack = replace(stack, opened=(*stack.opened[:-1], text))

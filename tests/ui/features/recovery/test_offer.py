@@ -110,7 +110,7 @@ def test_edits_of_a_file_that_moved_can_be_listed_and_pointed_at_it(rig, monkeyp
 
 def test_a_journal_that_cannot_be_written_is_told_until_it_can(rig):
     open_family(rig, id="2")
-    with failing(0):
+    with failing(0, only="write"):
         rig.session.document.set("id", "3")
     rig.until(lambda: rig.bar("journal"))
     assert "No space left" in rig.bar("journal").label.text()
