@@ -100,8 +100,6 @@ def _own_damage(items: ListNode) -> list[DamageNode]:
 
 def _stretches(items: ListNode) -> list[tuple[OccurrenceTable | Sequence[Occurrence], Tags]]:
     """The list's items in order: those of a table with some tags, or loose ones."""
-    if isinstance(items, StreamNode):
-        return [(items.table, (RECORD_TAG,))]
     if not isinstance(items, FieldList):
         return [(table, ()) for table in items.tables]
     if isinstance(items, RepeatedNode) and items.field.packed_tag in items.tags:
@@ -123,8 +121,7 @@ class _Reader:
     ) -> None:
         self._items, self._table, self._tags, self._first, self._size = items, table, tags, first, size
         self._descriptor = items.descriptor or (items.field.message_type if items.field else None)
-        # Only a stream's records are selected here, so all of them count.
-        self._counted = range(len(items.counted)) if isinstance(items, StreamNode) else items.counted
+        self._counted = items.counted
 
     def read(self, wanted: range) -> Iterator[Batch | Damaged]:
         low, high = self._counted[wanted[0]] - self._first, self._counted[wanted[-1]] + 1 - self._first
@@ -216,7 +213,8 @@ class _Reader:
         payloads: list[bytes] = []
         tags = array("q")
         first, size, descriptor = indexes.start, 0, self._descriptor
-        for at, index in enumerate(indexes):
+        for index in indexes:
+            at = self._counted[index] - self._first - start if known else 0
             line = known[at] if at < len(known) else None
             found = self._element(index) if line is None else (line, RECORD_TAG, self._descriptor)
             is_full = size >= self._size or (not known and len(payloads) >= _MAX_JOINED_ROWS)
@@ -231,7 +229,7 @@ class _Reader:
             payloads.append(found[0])
             tags.append(found[1])
             size += len(found[0])
-            if at & 0xFF == 0xFF:
+            if index & 0xFF == 0xFF:
                 progress.report("Reading", index, len(self._counted))
         if payloads:
             yield _joined(payloads, tags, first, descriptor)

@@ -6,9 +6,9 @@ import sys
 from protoloupe.analysis.query.engine import Query
 from protoloupe.analysis.query.outputs import WRITERS
 from protoloupe.analysis.query.records import Records
-from protoloupe.analysis.table.export import form_for
 from protoloupe.analysis.table.table import list_at
 from protoloupe.cli import inputs, outputs, terminal
+from protoloupe.cli.table import output_form
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,16 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     node = inputs.find_node(inputs.open_document(arguments), arguments.path or "")
     records = Records(node if arguments.path else list_at(node) or node, skips_damage=True)
     is_terminal = arguments.output == "-" and sys.stdout.isatty()
-    form = arguments.to or ("table" if is_terminal else form_for(arguments.output))
-    write_result(Query(records, arguments.sql), form, arguments.output)
-    return 0
-
-
-def write_result(query: Query, form: str, output: str) -> None:
-    outputs.write_chunks(output, WRITERS[form](query))
-    warn_of_left_out(query.records)
-
-
-def warn_of_left_out(records: Records) -> None:
+    form = arguments.to or ("table" if is_terminal else output_form(arguments.output))
+    outputs.write_chunks(arguments.output, WRITERS[form](Query(records, arguments.sql)))
     for warning in records.warnings:
         terminal.warn(warning)
+    return 0

@@ -5,6 +5,8 @@ Conditions and expressions are the user's SQL. Each call takes a list, or a `Rec
 
 from __future__ import annotations
 
+from array import array
+from copy import copy
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -32,6 +34,15 @@ def matching(
     return row_order(_records(items, start, stop), condition)
 
 
+def filtered(records: Records, condition: str) -> ListNode:
+    """A view of the list with only the matches, numbered anew. It is for reading their values, not their paths."""
+    view, counted, positions = copy(records.items), records.items.counted, array("q")
+    for indexes in matching(records, condition):
+        positions.extend(map(counted.__getitem__, indexes.tolist()))
+    view.counted = positions
+    return view
+
+
 def row_order(
     items: ListNode | Records, condition: str | None = None, sort: Sequence[SortKey] = ()
 ) -> Iterator[NDArray[np.int64]]:
@@ -39,9 +50,9 @@ def row_order(
     records = _records(items)
     keys = [expression(key.expression, "a sort key") + " DESC" * key.is_descending for key in sort]
     query = select(records, quote_name(records.index_name), condition, keys)
-    for array in query.arrays():
-        if array.length:
-            column = array.child(0)
+    for rows in query.arrays():
+        if rows.length:
+            column = rows.child(0)
             yield np.frombuffer(column.view().buffer(1), np.int64)[column.offset :][: column.length].copy()
 
 

@@ -186,7 +186,7 @@ def _without_replaced(entries: Cells, key: FieldInfo, data: bytes) -> Cells:
     if key.kind == "bool":
         keys = (keys != 0).astype(np.uint64)
     elif key.kind.endswith("32"):
-        keys = keys & _LOW_32_BITS
+        keys = keys.astype(np.uint32).astype(np.uint64)
     slots = np.full(2 << int(entries.counts.max()).bit_length(), -1, np.int64)
     counts, present = as_buffer(entries.counts), as_buffer(entries.present)
     kernel.drop_replaced(data, as_buffer(keys), not key.scalar.is_packable, counts, present, as_buffer(slots))
