@@ -202,7 +202,8 @@ def open_main_list(root: Branch, room: int, size_limit: int) -> None:
     lists = [(branch, row) for branch, row in rows if _is_list_of_messages(branch.node_at(row))]
     if lists:
         branch, row = max(lists, key=lambda each: each[0].node_at(each[1]).size)
-        if branch.node_at(row).size <= size_limit:
+        node = branch.node_at(row)
+        if node.size <= size_limit or not isinstance(node, MapNode):  # only a map reads more, for its keys
             branch.open_child(row).open_ranges(0)
 
 

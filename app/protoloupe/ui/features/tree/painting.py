@@ -21,6 +21,7 @@ _RIGHT: Final = (Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter).va
 _CUT_END: Final = Qt.TextElideMode.ElideRight
 _CUT_MIDDLE: Final = Qt.TextElideMode.ElideMiddle
 _BAR_MARGIN: Final = 3
+_MIN_NAME_SHARE: Final = 0.33  # of the width: in less, two stubs of a name say less than its start
 _MAX_TAIL_SHARE: Final = 0.4  # of the width: a name is not cut to make room for more than this
 
 
@@ -134,11 +135,12 @@ def fitted(summary: Line, font: QFont, width: int) -> list[tuple[Part, int]]:
     for part, needed in zip(summary, widths, strict=True):
         tail -= needed
         room = width - offset
-        if part.is_name and needed + tail > room and tail <= room * _MAX_TAIL_SHARE:
+        is_name = part.is_name and room >= width * _MIN_NAME_SHARE
+        if is_name and needed + tail > room and tail <= room * _MAX_TAIL_SHARE:
             part = Part(metrics.elidedText(part.text, _CUT_MIDDLE, room - tail), part.role)
             needed = min(metrics.horizontalAdvance(part.text), room - tail)
         elif needed + min(tail, ellipsis) > room:
-            cut = _CUT_MIDDLE if part.is_name and needed > room else _CUT_END
+            cut = _CUT_MIDDLE if is_name and needed > room else _CUT_END
             text = metrics.elidedText(part.text + ("…" if tail and cut is _CUT_END else ""), cut, room)
             return [*shown, (Part(text or "…", part.role), offset)]
         shown.append((part, offset))
