@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from protoloupe.editing.validation import find_problems
 from protoloupe.errors import EditError, FileError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
+from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.traversal import Walk, flatten
@@ -53,12 +55,20 @@ class Document:
         """The containers, outermost first."""
         return self._document.layers
 
-    def get(self, path: str) -> Any:
-        """An int, float, bool, str or bytes; an enum's name; a message's bytes; a list or dict of those."""
-        return _value(self._document.node(path))
+    def get(self, path: str, *, where: str | None = None) -> Any:
+        """An int, float, bool, str or bytes; an enum's name; a message's bytes; a list or dict of those.
 
-    def set(self, path: str, value: int | float | bool | str | bytes) -> None:
+        A path with a wildcard gives a list of them. `where` is a SQL condition on the elements of its first wildcard.
+        """
+        if where is None and not paths.plural(self._document.root, path):
+            return _value(self._document.node(path))
+        return list(chain.from_iterable(_values(self._document.root, path, where)))
+
+    def set(self, path: str, value: int | float | bool | str | bytes, *, where: str | None = None) -> None:
         """Change or add a value. A str is read as the command line reads it, and bytes are the field's payload."""
+        if where is not None or paths.plural(self._document.root, path, creating=True):
+            _set_many(self._document, path, value, where)
+            return
         node = self._document.node(path, creating=True)
         if isinstance(value, bytes | bytearray | memoryview):
             payload = Rope(bytes(value))
@@ -67,9 +77,14 @@ class Document:
         else:
             self._document.set(path, value if isinstance(value, str) else _number_text(node, value))
 
-    def delete(self, path: str) -> None:
+    def delete(self, path: str, *, where: str | None = None) -> None:
         """Remove a field with all its occurrences, one element of a list, or one entry of a map."""
-        self._document.delete(path)
+        if where is None and not paths.plural(self._document.root, path):
+            self._document.delete(path)
+            return
+        from protoloupe.analysis.many.changing import delete_values
+
+        delete_values(self._document, [path], where)
 
     def walk(self, path: str = "") -> Iterator[Field]:
         """Every field under a path, parents first, as the document was when the walk began."""
@@ -135,6 +150,35 @@ def _number_text(node: Node, value: object) -> str:
     except (OverflowError, TypeError, ValueError):
         raise EditError(f"the value does not fit {node.type_name}") from None
     return repr(nearest) if isinstance(value, Real) and not isinstance(value, Integral) else str(value)
+
+
+def _set_many(document: core.Document, path: str, value: object, where: str | None) -> None:
+    from protoloupe.analysis.many import changing, choosing
+
+    new: str | Rope
+    if isinstance(value, bytes | bytearray | memoryview):
+        new = Rope(bytes(value))
+    elif isinstance(value, str):
+        new = value
+    else:
+        choice = choosing.choose(document.root, path, None, creating=True)
+        sample = changing.sample_target(choice)
+        new = _number_text(sample, value) if sample and not sample.is_guess else str(value)
+    changing.set_values(document, [(path, new)], where)
+
+
+def _values(root: Node, path: str, where: str | None) -> Iterator[list[Any]]:
+    from protoloupe.analysis.many.choosing import choose
+    from protoloupe.bulk import wildcards
+
+    for each in wildcards.read(choose(root, path, where)):
+        if isinstance(each, wildcards.Found):
+            yield [_value(each.node)]
+        elif each.field and each.field.enum_type:
+            names: dict[object, str] = {number: v.name for number, v in each.field.enum_type.values_by_number.items()}
+            yield [names.get(number, number) for number in each.values()]
+        else:
+            yield each.values()
 
 
 def _value(node: Node) -> Any:

@@ -7,6 +7,7 @@ import pytest
 
 from protoloupe.analysis.diff.apply import copy_across
 from protoloupe.analysis.diff.differences import Side
+from protoloupe.analysis.many.changing import set_values
 from protoloupe.analysis.table.editing import delete_rows
 from protoloupe.analysis.table.table import Table
 from protoloupe.analysis.tensors.npy import from_npy
@@ -40,6 +41,8 @@ def copied(document, target, path):
 
 EVERY_EDIT = EDITS | {
     "rows": lambda d: delete_rows(d, Table(d.node("children")), [0, 2]),
+    "set each": lambda d: set_values(d, [("children[1:].level", "4"), ("children[*].blob", Rope(b"b"))], None),
+    "set each to": lambda d: set_values(d, [("children[*].id", "_index + 1")], None, are_expressions=True),
     "together": lambda d: delete_together(d, ["deltas[0]", "deltas[1]", "deltas[2]", "id"]),
     "import bytes": lambda d: imported(d, "blob", [7, 8]),
     "import varints": lambda d: imported(d, "deltas", [1000, 2, -5]),
@@ -82,6 +85,10 @@ def test_the_stored_names_and_fields_are_fixed():
         "copied-value": [Rope, int],
         "copied-list": [Rope],
         "element": [int, Rope, int | None],
+        "removal-in-each": [str, Rope],
+        "value-in-each": [str, Rope, str],
+        "payload-in-each": [str, Rope, Rope],
+        "values-in-each": [str, Rope, Rope],
         "swap": [int],
         "key": [str],
         "clip": [Rope],

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Final, NamedTuple, dataclass_transform
 
+from protoloupe import progress
 from protoloupe.editing import clipboard, operations, set_from_text
 from protoloupe.editing.patches import Patch
 from protoloupe.editing.validation import examine
@@ -36,6 +37,7 @@ class Effect(NamedTuple):
     old: str | None = None  # where the node's summary does not say it
     report: Sequence[str] = ()
     rewrites_layers: bool = False
+    checksum: int | None = None  # of the bytes that it depends on, where those are not just what the patches replace
 
 
 @dataclass_transform(frozen_default=True)
@@ -209,6 +211,66 @@ class Delete(Command):
         return Effect(operations.delete(node), "removed")
 
 
+class DeleteEach(Command):
+    """Removes many elements of a list, or what a path names within each. `chosen` has a bit for each element."""
+
+    name, verb = "removal-in-each", "Delete"
+    within: str
+    chosen: Rope
+
+    def effect(self, node: Node) -> Effect:
+        return _rewrite(node, self.within, self.chosen, "removed")
+
+    def subject(self, node: Node) -> None:
+        return None
+
+
+class SetEach(Command):
+    """Sets what a path names in many elements of a list, as `SetValue` would."""
+
+    name = "value-in-each"
+    within: str
+    chosen: Rope
+    text: str
+
+    def effect(self, node: Node) -> Effect:
+        shown = printable(self.text[:120]) + ("…" if len(self.text) > 120 else "")
+        return _rewrite(node, self.within, self.chosen, f"set to {shown}", self.text)
+
+    def subject(self, node: Node) -> None:
+        return None
+
+
+class SetEachPayload(Command):
+    """Sets what a path names in many elements of a list, as `SetPayload` would."""
+
+    name = "payload-in-each"
+    within: str
+    chosen: Rope
+    payload: Rope
+
+    def effect(self, node: Node) -> Effect:
+        return _rewrite(node, self.within, self.chosen, f"set to {format_size(self.payload.size)}", self.payload)
+
+    def subject(self, node: Node) -> None:
+        return None
+
+
+class SetEachTo(Command):
+    """Gives each of many elements a value of its own. `many/new_values.py` has the form of `values`."""
+
+    name = "values-in-each"
+    within: str
+    chosen: Rope
+    values: Rope
+
+    def effect(self, node: Node) -> Effect:
+        return _rewrite(node, self.within, self.chosen, "set", each=self.values)
+
+    def subject(self, node: Node) -> None:
+        return None
+
+
 class Duplicate(Command):
     """Puts a copy after an element."""
 
@@ -301,6 +363,19 @@ class SplicesOnly(Command):
 
     def effect(self, node: Node) -> Effect:
         raise EditError("this can be made only on the bytes that it was made on")
+
+
+def _rewrite(
+    node: Node, within: str, chosen: Rope, done: str, value: str | Rope | None = None, each: Rope | None = None
+) -> Effect:
+    progress.slow_import("numpy")  # so that a plain command starts without it
+    from protoloupe.editing.many.rewrite import Rewrite, unpacked_choice
+
+    choice = unpacked_choice(node, within, chosen)
+    rewrite = Rewrite(choice, value, each)
+    patches, elements = rewrite.patches(), counted(choice.size, "element")
+    new = f"{printable(within)} {done} in {elements}" if within else f"{elements} {done}"
+    return Effect(patches, new, checksum=rewrite.checksum)
 
 
 def _appended(node: FieldList, fields: Rope) -> list[Patch]:

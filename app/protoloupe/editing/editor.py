@@ -182,7 +182,7 @@ class Editor:
                 # An element that is yet to be added has a path only once it is there.
                 path = target if isinstance(target, str) else node.path
                 old = effect.old or (summarise(node) if node.span else "")
-                expected = precondition(node, command.subject(node), effect.patches, known)
+                expected = precondition(node, command.subject(node), effect, known)
                 changes.append(Change(command, path, expected, bool(changes), old, effect.new))
                 what = counted(len(changes), "value") if len(changes) > 1 else printable(node.label) or "message"
         splices = to_splices(

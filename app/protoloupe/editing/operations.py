@@ -46,7 +46,7 @@ def write(node: Node, payload: Rope, wire_type: int | None = None) -> list[Patch
     if node.wire_type == codec.VARINT:
         payload = Rope(codec.encode_varint_like(codec.decode_varint(payload.read())[0], content.read()))
     patches = [Patch(content, content.start, content.end, payload, mends=True)]
-    patches += [_drop(part) for part in node.parts[:-1]]
+    patches += [drop(part) for part in node.parts[:-1]]
     if (
         node.status is FieldStatus.EFFECTIVE
         and not node.place.is_single
@@ -55,7 +55,7 @@ def write(node: Node, payload: Rope, wire_type: int | None = None) -> list[Patch
         patches += oneof_siblings
         # With no sibling between them, cleared parts would merge.
         if isinstance(node, MessageNode) and node.containing_message:
-            patches += [_drop(earlier) for earlier in node.containing_message.occurrences(node.number)[:-1]]
+            patches += [drop(earlier) for earlier in node.containing_message.occurrences(node.number)[:-1]]
     return patches
 
 
@@ -188,12 +188,12 @@ def delete(node: Node) -> list[Patch]:
         raise EditError("the whole document cannot be deleted")
     if isinstance(node.parent, MapNode) and node.entry:
         entries = node.parent
-        return [_drop(entries.items[at]) for at in entries.key_table.find_all(node.place.key)]
+        return [drop(entries.items[at]) for at in entries.key_table.find_all(node.place.key)]
     if not node.is_present:
         return []
     if node.place.is_single or not node.containing_message:
         assert node.occurrence
-        return [_drop(_with_emptied_run(node.occurrence))]
+        return [drop(_with_emptied_run(node.occurrence))]
     tags = node.field.tags if node.field and not node.place.is_by_number else None
     return _drop_all(node.containing_message, node.number, tags) + _drop_oneof_siblings(node)
 
@@ -215,7 +215,7 @@ def emptied_runs(nodes: Sequence[Node]) -> Iterator[Patch]:
                 yield Patch(run.outer, run.start, run.end, mends=run.missing > 0)
 
 
-def _drop(occurrence: Occurrence) -> Patch:
+def drop(occurrence: Occurrence) -> Patch:
     return Patch(occurrence.outer, occurrence.start, occurrence.end, mends=occurrence.missing > 0)
 
 
@@ -228,7 +228,7 @@ def _drop_all(message: MessageNode, number: int, tags: tuple[int, ...] | None) -
                 start = patches.pop().start
             patches.append(Patch(table.region, start, end))
         if table.cut and table.cut.tag in chosen:
-            patches.append(_drop(table.cut))
+            patches.append(drop(table.cut))
     return patches
 
 
@@ -275,7 +275,7 @@ def move(node: Node, by: int) -> tuple[list[Patch], str]:
             Patch(second, second.start, second.end, first.data),
         ]
     else:
-        patches = [_drop(this)._replace(content=other.data), _drop(other)._replace(content=this.data)]
+        patches = [drop(this)._replace(content=other.data), drop(other)._replace(content=this.data)]
     return patches, node.path if node.entry else neighbour_path(node, by)
 
 

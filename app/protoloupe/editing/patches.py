@@ -37,8 +37,11 @@ class _Pending:
         return ordered
 
 
-def to_splices(patches: Iterable[Patch]) -> list[Splice]:
-    """Work outwards from the deepest region, adding the lengths, checksums and layers that enclose each patch."""
+def to_splices(patches: Iterable[Patch], within: Region | None = None) -> list[Splice]:
+    """Work outwards from the deepest region, adding the lengths, checksums and layers that enclose each patch.
+
+    That goes on up to the document's own bytes, or else up to the region that all the patches lie `within`.
+    """
     levels: defaultdict[int, dict[object, _Pending]] = defaultdict(dict)
 
     def pending(region: Region) -> _Pending:
@@ -53,7 +56,7 @@ def to_splices(patches: Iterable[Patch]) -> list[Splice]:
             if done & 0xFF == 0xFF:
                 progress.report("Editing", done, len(levels[depth]))
             enclosure = entry.region.enclosure
-            if enclosure is None:
+            if enclosure is None or (within and depth == within.depth):
                 return [splice for splice in entry.in_order() if splice.content.size or splice.end > splice.start]
             is_cut_off = isinstance(enclosure, Occurrence) and enclosure.missing > 0
             outer = pending(enclosure.outer)

@@ -8,15 +8,17 @@ of the journal's format.
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
-from protoloupe.editing.patches import Patch
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import ListNode, OccurrenceList
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
+
+if TYPE_CHECKING:
+    from protoloupe.editing.commands import Effect
 
 _READ_WHOLE: Final = 64 << 10
 _REPLACED_READ_WHOLE: Final = 1 << 20  # these bytes are about to go, so they get a closer look
@@ -50,20 +52,18 @@ class Precondition(NamedTuple):
     def has_same_subject(self, subject: Node | None) -> bool:
         return self.subject == _content(subject)
 
-    def replaces_same_bytes(self, patches: Sequence[Patch]) -> bool:
-        return self.replaced == _replaced(patches)
+    def replaces_same_bytes(self, effect: Effect) -> bool:
+        return self.replaced == _replaced(effect)
 
 
-def precondition(
-    node: Node, subject: Node | None, patches: Sequence[Patch], known: dict[str, ElementChecksums]
-) -> Precondition:
+def precondition(node: Node, subject: Node | None, effect: Effect, known: dict[str, ElementChecksums]) -> Precondition:
     """`known` is a cache for the edits of one snapshot."""
     checksums = []
     for element in _elements(subject or node):
         if element.path not in known:
             known[element.path] = ElementChecksums(_content(element), _key(element), len(_list_of(element).items))
         checksums.append(known[element.path])
-    return Precondition(node.span is not None, _content(subject), _replaced(patches), tuple(checksums))
+    return Precondition(node.span is not None, _content(subject), _replaced(effect), tuple(checksums))
 
 
 def neighbours(element: Node, reach: int = _NEIGHBOURS) -> Iterator[Node]:
@@ -123,8 +123,10 @@ def _content(node: Node | None) -> int:
     return _checksum(node.payload if node.content else span.data, _READ_WHOLE)
 
 
-def _replaced(patches: Sequence[Patch]) -> int:
-    ranges = (region.buffer.data.slice(start, end) for region, start, end, *_ in patches if start < end)
+def _replaced(effect: Effect) -> int:
+    if effect.checksum is not None:
+        return effect.checksum
+    ranges = (region.buffer.data.slice(start, end) for region, start, end, *_ in effect.patches if start < end)
     return _joined(_checksum(data, _REPLACED_READ_WHOLE) for data in ranges)
 
 

@@ -108,7 +108,7 @@ def _conflict_reason(node: Node, change: Change) -> str | None:
     now = summarise(node) if node.span else ""
     if isinstance(expected, Precondition):
         is_same = expected.has_same_subject(subject)
-        fits = is_done or (is_same and expected.replaces_same_bytes(effect.patches))
+        fits = is_done or (is_same and expected.replaces_same_bytes(effect))
         if fits and expected.is_in_place(subject or node):
             return None
         if change.old is None and subject is node and not is_same:  # a journal does not hold the old value

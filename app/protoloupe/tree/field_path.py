@@ -162,6 +162,11 @@ class FieldPath:
         """The path without its last step."""
         return FieldPath(self.steps[:-1])
 
+    @property
+    def has_wildcard(self) -> bool:
+        """Or a slice, or a selector."""
+        return any(map(names_many, self.steps))
+
     def without_last(self, step: Step) -> FieldPath:
         """The path without its last step, if that is this one."""
         return self.parent if self.last == step else self

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from protoloupe.containers import registry
 from protoloupe.detection.identify import detect_field_layers
@@ -16,6 +18,7 @@ from protoloupe.tree.field_path import (
     WHOLE_LIST,
     FieldPath,
     Index,
+    Key,
     Name,
     Number,
     ReadAs,
@@ -36,10 +39,13 @@ from protoloupe.tree.scalar_text import is_integer, parse_value, quoted
 from protoloupe.tree.summary import counted
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
-from protoloupe.wire.scalars import SCALARS
+from protoloupe.wire.scalars import SCALARS, ScalarType, Value
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import EnumDescriptor
 
 
-class _NotFoundError(PathError):
+class NotFoundError(PathError):
     """A path names an element, key or undeclared field that this message or list does not have."""
 
 
@@ -83,44 +89,79 @@ def expand(root: Node, path: str | FieldPath) -> Iterator[Node]:
     Declared fields that are not set come as absent nodes. An element that lacks an index, a key or an undeclared
     field gives nothing.
     """
-    return flatten(_expand(root, FieldPath.parse(path).steps))
+    return flatten(_expand(root, FieldPath.parse(path)))
 
 
-def _expand(node: Node, steps: tuple[Step, ...], *, is_one_of_many: bool = False) -> Walk[Node]:
-    at = next((at for at, step in enumerate(steps) if names_many(step)), len(steps))
-    stem, rest = FieldPath(steps[:at]), steps[at:]
+def _expand(node: Node, path: FieldPath, *, is_one_of_many: bool = False) -> Walk[Node]:
     try:
-        found = resolve(node, stem / WHOLE_LIST if rest and isinstance(stem.last, Number) else stem)
-    except _NotFoundError:
+        found = first_list(node, path) if path.has_wildcard else resolve(node, path)
+    except NotFoundError:
         if is_one_of_many:
             return
         raise
-    if not rest:
+    if isinstance(found, Node):
         yield found
         return
-    step = rest[0]
-    if not isinstance(found, ListNode):
-        raise PathError(f"{_name(found)} is not a list, so it takes no {step}")
-    elements = found.elements
+    items, step, rest = found
+    elements = items.elements
     for position in range(len(elements))[step.bounds if isinstance(step, Slice) else slice(None)]:
         element = elements[position]
-        if not isinstance(step, Selector) or _is_selected(element, step):
-            yield _expand(element, rest[1:], is_one_of_many=True)
+        if not isinstance(step, Selector) or is_selected(element, step):
+            yield _expand(element, rest, is_one_of_many=True)
 
 
-def _is_selected(element: Node, selector: Selector) -> bool:
-    node = next(flatten(_expand(element, selector.field.steps, is_one_of_many=True)), None)
+def first_list(node: Node, path: FieldPath) -> tuple[ListNode, Subscript, FieldPath]:
+    """The list at a path's first wildcard, slice or selector; that step; and the path after it."""
+    at, step = next(
+        (at, step) for at, step in enumerate(path.steps) if isinstance(step, Subscript) and names_many(step)
+    )
+    stem = FieldPath(path.steps[:at])
+    found = resolve(node, stem / WHOLE_LIST if isinstance(stem.last, Number) else stem)
+    if not isinstance(found, ListNode):
+        raise PathError(f"{_name(found)} is not a list, so it takes no {step}")
+    return found, step, FieldPath(path.steps[at + 1 :])
+
+
+def plural(root: Node, text: str, *, creating: bool = False) -> FieldPath | None:
+    """The path, if it names many values.
+
+    On a map with string keys, `[*]`, `[1:2]` and `[a=b]` are keys where the map has them. With `creating`, so is a
+    slice, and a selector among values that have no fields.
+    """
+    path = FieldPath.parse(text)
+    while path.has_wildcard:
+        stem = FieldPath(tuple(takewhile(lambda step: not names_many(step), path.steps)))
+        step, rest = path.steps[len(stem.steps)], FieldPath(path.steps[len(stem.steps) + 1 :])
+        entries = resolve(root, stem / WHOLE_LIST if isinstance(stem.last, Number) else stem, creating=creating)
+        if not isinstance(entries, MapNode) or entries.key_type.name != "string" or not isinstance(step, Subscript):
+            return path
+        is_new_key = isinstance(step, Slice) or (isinstance(step, Selector) and entries.value_field.scalar)
+        if not ((creating and is_new_key) or entries.lookup(step.text).row_occurrence):
+            return path
+        path = stem / Key.of(step.text) / rest
+    return None
+
+
+def is_selected(element: Node, selector: Selector) -> bool:
+    node = next(flatten(_expand(element, selector.field, is_one_of_many=True)), None)
     if node is None or (node.is_guess and not isinstance(node, ScalarNode)):
         return False
     if not isinstance(node, ScalarNode):
         raise PathError(f"{_name(node)} holds {node.type_name}, so {selector} cannot compare it with a value")
     try:
-        wanted = parse_value(unquoted(selector.literal), node.scalar, node.enum_type)
-    except (ValueError, EditError) as error:
+        return node.value == selected_value(selector, node.scalar, node.enum_type, _name(node))
+    except PathError:
         if node.is_guess:
             return False
-        raise PathError(f"{selector} does not fit {_name(node)}: {error}") from None
-    return node.value == node.scalar.decode(node.scalar.encode(wanted))  # rounded as a float field would be
+        raise
+
+
+def selected_value(selector: Selector, scalar: ScalarType, enum_type: EnumDescriptor | None, where: str) -> Value:
+    """The value that a selector asks for, rounded as a float field would be."""
+    try:
+        return scalar.decode(scalar.encode(parse_value(unquoted(selector.literal), scalar, enum_type)))
+    except (ValueError, EditError) as error:
+        raise PathError(f"{selector} does not fit {where}: {error}") from None
 
 
 def reread(node: Node, override: FieldOverride) -> Node:
@@ -236,7 +277,7 @@ def _by_number(message: MessageNode, number: int, segment: _Segment, creating: b
         if not creating and index:
             raise PathError("[+] adds a field, so only set takes it")
         if not creating and not segment.words:
-            raise _NotFoundError(f"{_name(message)} has no field {number}")
+            raise NotFoundError(f"{_name(message)} has no field {number}")
         if count:
             return OccurrenceList(message, number).new_element()
         return message.snapshot.read(
@@ -271,7 +312,7 @@ def _map_value(node: MapNode, index: Subscript, creating: bool) -> Node:
     except (ValueError, EditError) as error:
         raise PathError(f"{index.text} is not a key of {_name(node)}: {error}") from None
     if not creating and not value.row_occurrence:
-        raise _NotFoundError(f"{_name(node)} has no key {index.text}")
+        raise NotFoundError(f"{_name(node)} has no key {index.text}")
     return value
 
 
@@ -280,7 +321,7 @@ def _position(index: Subscript, count: int, where: str, noun: str) -> int:
         raise PathError(f"{where} takes a number between the brackets, not {quoted(index.text)}")
     position = int(index.text, 16 if "x" in index.text.lower() else 10)
     if not -count <= position < count:
-        raise _NotFoundError(f"index {position} is out of range: {where} has {counted(count, noun)}")
+        raise NotFoundError(f"index {position} is out of range: {where} has {counted(count, noun)}")
     return position % count
 
 

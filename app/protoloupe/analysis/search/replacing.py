@@ -49,13 +49,10 @@ def preview(top: Node, query: Query, replacement: str) -> Iterator[Replacement]:
 def replace_all(editor: Editor, replacements: Iterable[Replacement]) -> int:
     """Make previewed replacements, on the snapshot that they were previewed on. Returns how many there were."""
     chosen = [(each.path, each.text) for each in replacements if each.text is not None]
+    progress.slow_import("numpy")  # a search needs none
+    from protoloupe.editing.many.edits import set_paths
 
-    def values() -> Iterator[tuple[Node, str]]:
-        for done, (path, text) in enumerate(chosen):
-            progress.report("Replacing", done, len(chosen))
-            yield editor.node(path), text
-
-    editor.set_many(values(), f"Replace {counted(len(chosen), 'value')}")
+    set_paths(editor, chosen, f"Replace {counted(len(chosen), 'value')}")
     return len(chosen)
 
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 
-from protoloupe import progress
 from protoloupe.analysis.table.cells import Column, split_list
 from protoloupe.analysis.table.table import Table
-from protoloupe.editing.commands import Delete
 from protoloupe.editing.editor import Editor
+from protoloupe.editing.many import edits
 from protoloupe.errors import EditError
 from protoloupe.tree.field_path import (
     APPEND,
     WHOLE_LIST,
+    WILDCARD,
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.nodes import Node, ScalarNode
@@ -42,15 +42,34 @@ def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str
             editor.delete(path)
 
 
-def delete_rows(editor: Editor, table: Table, indexes: Sequence[int]) -> None:
-    rows = sorted(set(indexes), reverse=True)
+def set_column(editor: Editor, table: Table, indexes: Iterable[int], column: Column, text: str) -> None:
+    """Set one column in these rows, as one change. The first row shows what the column holds.
 
-    def deletions() -> Iterator[tuple[Node, Delete]]:
-        for done, index in enumerate(rows):
-            progress.report("Deleting", done, len(rows))
-            yield table.elements[index], Delete()
+    As in `set_cell`, an empty text removes a number or a list.
+    """
+    choice = edits.choice_of(table.node, indexes, column.field_path)
+    if not choice.size:
+        return
+    node, label = table.cell_node(int(choice.mask.argmax()), column), f"Set {counted(choice.size, 'row')}"
+    sample = node.new_element() if isinstance(node, ListNode) and not isinstance(node, MapNode) else node
+    if not isinstance(sample, ScalarNode):
+        raise EditError(f"{node.path} is not a value or a list of values in this row: edit it in the tree")
+    if not text.strip() and (sample.scalar.is_packable or sample is not node):
+        edits.delete_each(editor, choice, label)
+    elif sample is node or (sample.scalar.is_packable and node.field):
+        edits.set_each(editor, choice, _as_typed(node, text), label)
+    else:
+        stem = column.field_path.without_last(WHOLE_LIST)
+        texts = [_as_typed(sample, each) for each in split_list(text, is_text=not sample.scalar.is_packable)]
+        with editor.transaction(label):
+            edits.delete_each(editor, choice._replace(rest=stem / WILDCARD))
+            for each in texts:
+                edits.set_each(editor, choice._replace(rest=stem / APPEND), each)
 
-    editor.run_together(deletions(), f"Delete {counted(len(rows), 'row')}")
+
+def delete_rows(editor: Editor, table: Table, indexes: Iterable[int]) -> None:
+    choice = edits.choice_of(table.node, indexes)
+    edits.delete_each(editor, choice, f"Delete {counted(choice.size, 'row')}")
 
 
 def _as_typed(node: Node, text: str) -> str:

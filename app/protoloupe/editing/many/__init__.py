@@ -1,0 +1,1 @@
+"""Edits of many elements of a list at once, as one streamed rewrite."""
