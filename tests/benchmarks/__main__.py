@@ -43,6 +43,10 @@ CASES = [
     Case("Convert records to text", "convert records.pb --to text", "decode Records records.pb", 0.5, 250),
     Case("Convert records to JSON", "convert records.pb --to json", "decode Records records.pb", 0.5, 250),
     Case("Show records", "show records.pb", "decode Records records.pb", 1, 250),
+    Case("Read text format", "convert records.txtpb --to binary -o out", "encode Records records.txtpb", 2, 250),
+    Case("Read JSON", "convert records.json --to binary -o out", "encode Records records.txtpb", 2, 250),
+    Case("Read JSON Lines", "convert records.jsonl --to binary -o out", "encode Records records.txtpb", 2, 250),
+    Case("One key of a map", 'get map.pb counts["key-1"] -t Counts', "parse Counts map.pb", 0.5, 250),
 ]
 WINDOW_TARGETS = {
     "tree frame": 25,
