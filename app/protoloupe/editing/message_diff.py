@@ -6,7 +6,6 @@ What neither encoding can express, such as an unknown field or the bits of a NaN
 from __future__ import annotations
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from protoloupe.editing import operations
 from protoloupe.editing.patches import Patch
@@ -68,6 +67,8 @@ def _align(real: ListNode, old: ListNode, new: ListNode, patches: list[Patch]) -
     if len(real.counted) != len(old.counted):
         old = real
     changed: list[_Triple] = []
+    from difflib import SequenceMatcher  # not at every start
+
     matcher = SequenceMatcher(None, _encodings(old), _encodings(new))
     for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if operation == "equal":

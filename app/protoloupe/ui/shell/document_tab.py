@@ -27,7 +27,6 @@ from protoloupe.ui.core.view import View, ViewWidget
 from protoloupe.ui.features.edit.changes_pane import ChangesPane
 from protoloupe.ui.features.edit.insert import add_selection
 from protoloupe.ui.features.find.box import FindBox
-from protoloupe.ui.features.hex import HexPane
 from protoloupe.ui.features.problems.pane import ProblemsPane
 from protoloupe.ui.features.reading.notices import Notices
 from protoloupe.ui.features.reading.type_bar import TypeBar
@@ -44,6 +43,7 @@ from protoloupe.ui.widgets.tabs import Tabs
 if TYPE_CHECKING:
     from protoloupe.tree.nodes import Node
     from protoloupe.ui.core.workspace import Workspace
+    from protoloupe.ui.features.hex import HexPane
     from protoloupe.ui.features.inspector.panel import Inspector
 
 _MAX_TEXT_SHOWN: Final = 200_000
@@ -80,7 +80,7 @@ class DocumentTab(QWidget):
         self.tree = Tree(session, _first_row_options(session, workspace))
         self.text: QPlainTextEdit | None = None  # in the tree's place, while no type can read it
         self._side = QStackedWidget()  # for the field editor
-        self.hex = HexPane(session)
+        self.bytes_page = QStackedWidget()  # for the hex pane
         self.problems = ProblemsPane(session)
         self.changes = ChangesPane(session)
         self.panes = Tabs("Panes")
@@ -99,13 +99,22 @@ class DocumentTab(QWidget):
         self.panes.tabCloseRequested.connect(self._close_pane)
         self.breadcrumb.finished.connect(self.setFocus)
         self.breadcrumb.going.connect(self.hold_input)
-        self.breadcrumb.offset_reached.connect(self.hex.go_to)
+        self.breadcrumb.offset_reached.connect(lambda offset: self.hex.go_to(offset))
         self.tree.needs_more_room.connect(self._focus_field_editor)
         self.tree.needs_adding.connect(lambda: add_selection(workspace, session))
         self.problems.checked.connect(self._count)
         self.changes.counted.connect(self._count)
         session.changed.connect(self._show_unread_text)
         self._show_unread_text()
+
+    @cached_property
+    def hex(self) -> HexPane:
+        from protoloupe.ui.features.hex import HexPane
+
+        made = HexPane(self.session)
+        self.bytes_page.addWidget(made)
+        self.bytes_page.setFocusProxy(made)
+        return made
 
     @cached_property
     def inspector(self) -> Inspector:
@@ -196,8 +205,10 @@ class DocumentTab(QWidget):
         self.hex.point_at(path, offset)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._side.count():  # the tree's first frame does not wait for the field editor
-            QTimer.singleShot(0, self, lambda: self.inspector)
+        if not (
+            self._side.count() and self.bytes_page.count()
+        ):  # the tree's first frame does not wait for the bytes or the field editor
+            QTimer.singleShot(0, self, self._make_late_panes)
 
     def hold_input(self) -> None:
         """Make keys and clicks wait until the tree shows the outcome of an edit or of Go to."""
@@ -235,6 +246,7 @@ class DocumentTab(QWidget):
 
     def raise_pane(self, pane: QWidget, share: float = 0.2) -> None:
         """With at least this share of the height."""
+        self._make_late_panes()  # a key may come before the first frame
         self.panes.setCurrentWidget(pane)
         self.show_bottom_pane(True)
         self._give_room("down", share)
@@ -265,6 +277,9 @@ class DocumentTab(QWidget):
         if self.isVisible():
             self._settings.set("layout", sizes | {"columns": columns})
 
+    def _make_late_panes(self) -> tuple[QWidget, ...]:
+        return self.hex, self.inspector
+
     def _restore(self) -> None:
         def go(node: Node) -> None:
             self.set_beside(state.is_beside)
@@ -282,7 +297,9 @@ class DocumentTab(QWidget):
     def _note_selection(self) -> None:
         """Moving within the tree, a view or the bytes is no jump, and neither is what an edit or a new record does."""
         focus, shown = self.focusWidget(), self.views.shown
-        is_step = self.tree.is_settled or any(pane and focus and pane.isAncestorOf(focus) for pane in (shown, self.hex))
+        is_step = self.tree.is_settled or any(
+            pane and focus and pane.isAncestorOf(focus) for pane in (shown, self.bytes_page)
+        )
         self._note_visit(is_jump=not (is_step or self.session.is_editing or self.session.is_following))
 
     def _note_visit(self, is_jump: bool) -> None:
@@ -319,7 +336,7 @@ class DocumentTab(QWidget):
         return sizes if is_sound else _FIRST_LAYOUT.get(name, [])
 
     def _lay_out(self) -> None:
-        for pane, title in ((self.hex, "Bytes"), (self.problems, "Problems"), (self.changes, "Changes")):
+        for pane, title in ((self.bytes_page, "Bytes"), (self.problems, "Problems"), (self.changes, "Changes")):
             self.panes.addTab(pane, title)
         down, across = QSplitter(Qt.Orientation.Vertical), QSplitter()
         self._splitters = {"across": across, "down": down}
@@ -350,7 +367,7 @@ class DocumentTab(QWidget):
             self.panes.removeTab(index)
             pane.deleteLater()
             if self.panes.count() == 3:
-                self.panes.setCurrentWidget(self.hex)
+                self.panes.setCurrentWidget(self.bytes_page)
                 self._splitters["down"].setSizes(self._stored_sizes("down"))
             self.setFocus()
 

@@ -28,6 +28,7 @@ _SWITCHES: Final = {
     "view.bottom_pane": "bottom-pane",
     "view.field_editor": "field-editor",
 }
+_FIND_GIVES: Final = 40  # pixels that the Find box can do without
 _SETTLE_MS: Final = 60  # a held arrow key does not ask every view about every row
 
 
@@ -110,7 +111,7 @@ class Toolbar(QWidget):
         """In a narrow window the views lose their names, and then the commands go, which the menus have too."""
         header, buttons = self._tab.header, list(self._views.values())
         labels, commands = sum(each.label_width for each in buttons), self._commands.sizeHint().width() + 1
-        spare = header.width() - header.sizeHint().width()
+        spare = header.width() - header.sizeHint().width() + _FIND_GIVES
         spare += labels * buttons[0].has_label + commands * (not self._commands.isHidden())
         self._commands.setVisible(spare >= commands)
         if (has_labels := spare >= commands + labels) != buttons[0].has_label:

@@ -133,7 +133,7 @@ ACTIONS: Final = (
     _row_option("absent_fields", "&Absent Fields", "Ctrl+Shift+A", lambda row_options: row_options.shows_absent),
     _tree_action("expand", "&Expand Below", "Ctrl+Right", Tree.expand_below),
     _tree_action("collapse", "C&ollapse All", "Ctrl+Left", Tree.collapse_all),
-    _pane("Bytes", "Ctrl+1", lambda tab: tab.hex),
+    _pane("Bytes", "Ctrl+1", lambda tab: tab.bytes_page),
     _pane("Problems", "Ctrl+2", lambda tab: tab.problems),
     _pane("Changes", "Ctrl+3", lambda tab: tab.changes),
     *map(_theme, ("system", "light", "dark")),
