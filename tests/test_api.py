@@ -75,3 +75,16 @@ def test_what_is_no_file_name_and_no_data():
         protoloupe.open("a\0b")
     with pytest.raises(TypeError):
         protoloupe.from_bytes(5)
+
+
+def test_lengths_json_and_messages_of_a_stream():
+    stream = protoloupe.from_bytes(b"\x02\x08\x09\x03\xf8\x07\x01", type="onnx.ModelProto", container="delimited")
+    assert (stream.length(), stream.length("[0].opset_import"), stream.to_message("[0]").ir_version) == (2, 0, 9)
+    assert stream.to_json(lossy=True) == '{"irVersion": "9"}\n{}\n'
+    with pytest.raises(protoloupe.FormatError, match=r"\[1\]\.127: a field that the schema lacks"):
+        stream.to_json()
+    for call in (stream.length, stream.to_json, stream.to_message):
+        with pytest.raises(protoloupe.PathError, match="holds int64"):
+            call("[0].ir_version")
+    with pytest.raises(protoloupe.SchemaError, match="has no type"):
+        protoloupe.from_bytes(b"\x08\x01", raw=True).to_message()

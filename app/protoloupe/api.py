@@ -8,19 +8,23 @@ from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from protoloupe.containers.stack import split_layers
 from protoloupe.document import document as core
 from protoloupe.editing.set_from_text import require_message, require_read
 from protoloupe.editing.validation import find_problems
-from protoloupe.errors import EditError, FileError, SchemaError
+from protoloupe.errors import EditError, FileError, FormatError, PathError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.tree import paths
-from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.list_nodes import ListNode, MapNode, StreamNode
+from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.traversal import Walk, flatten
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
 
 _PathLike = str | os.PathLike[str]
 _Paths = _PathLike | Sequence[_PathLike]
@@ -86,6 +90,36 @@ class Document:
 
         delete_values(self._document, [path], where)
 
+    def length(self, path: str = "") -> int:
+        """The number of elements of a list, entries of a map, or records of a stream. None of them is decoded."""
+        node = self._document.node(path)
+        if not isinstance(node, ListNode):
+            raise PathError(f"{node.path or 'the document'} holds {node.type_name}, which is not a list")
+        return len(node.counted)
+
+    def to_json(self, path: str = "", *, lossy: bool = False) -> str:
+        """A message as ProtoJSON, or a stream as JSON Lines. Unless `lossy`, what JSON cannot hold is an error."""
+        from protoloupe.document.convert import convert
+
+        node = self._document.node(path)
+        data, losses = convert(node, "json") if isinstance(node, StreamNode) else convert(_message_node(node), "json")
+        if losses and not lossy:
+            more = f", and {len(losses) - 1:,} more" if len(losses) > 1 else ""
+            raise FormatError(f"JSON would lose {losses[0]}{more} (lossy=True allows it)")
+        return data.read().decode()
+
+    def to_message(self, path: str = "") -> Message:
+        """A copy of a message as an object of Google's runtime. To store it, `set` its `SerializeToString()`."""
+        from google.protobuf import message, message_factory
+
+        node = _message_node(self._document.node(path))
+        if node.descriptor is None:
+            raise SchemaError(f"{node.path or 'the document'} has no type: give a schema or a type")
+        try:
+            return message_factory.GetMessageClass(node.descriptor).FromString(node.payload.read())
+        except message.DecodeError as error:
+            raise FormatError(f"Google's runtime cannot read {node.path or 'the document'}: {error}") from None
+
     def walk(self, path: str = "") -> Iterator[Field]:
         """Every field under a path, parents first, as the document was when the walk began."""
         yield from flatten(_fields_under(self._document.node(path)))
@@ -115,6 +149,13 @@ def from_bytes(
 ) -> Document:
     """Open bytes in memory. Empty bytes and a type make a new message."""
     return Document(core.Document(Rope(bytes(memoryview(data))), _options(schema, type, raw, container), "the data"))
+
+
+def _message_node(node: Node) -> MessageNode:
+    require_read(node)
+    if not isinstance(node, MessageNode):
+        raise PathError(f"{node.path or 'the document'} holds {node.type_name}, which is not a message")
+    return node
 
 
 def _fields_under(parent: Node) -> Walk[Field]:
