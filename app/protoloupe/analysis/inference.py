@@ -9,15 +9,17 @@ the file compiles by itself.
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
 from typing import Final
 
 from google.protobuf.descriptor import Descriptor, EnumDescriptor
 
 from protoloupe import progress
-from protoloupe.errors import FormatError
+from protoloupe.analysis.evidence_kernel import Evidence, add_fields, add_records
+from protoloupe.analysis.leaves import SMALL_BATCH, has_small_elements
+from protoloupe.bulk.batches import Damaged, batches
 from protoloupe.index.buffer import Buffer
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
@@ -25,115 +27,98 @@ from protoloupe.index.scanners import FIELDS
 from protoloupe.schema import standard_imports
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.storage.rope import Rope
-from protoloupe.tree.list_nodes import StreamNode
+from protoloupe.tree.list_nodes import ListNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node
 from protoloupe.tree.overrides import MESSAGE, DecodeOptions, FieldOverride, NumberPath
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.snapshot import Snapshot
-from protoloupe.tree.traversal import Walk, flatten
-from protoloupe.wire import codec, guess, kernel
+from protoloupe.wire import codec
 
 _IN_MEMORY: Final = 1 << 20
-_MAX_DEPTH: Final = codec.RUNTIME_MAX_NESTING - 1
 _RESERVED_NUMBERS: Final = range(19000, 20000)
-_FIELDS_PER_REPORT: Final = 1024
-_Payload = bytes | Rope  # a rope where it is too large to read whole
-
-
-@dataclass
-class _Evidence:
-    """What holds for all the occurrences at one path."""
-
-    wire_types: Counter[int] = field(default_factory=Counter)
-    is_repeated: bool = False
-    all_text: bool = True
-    all_messages: bool = True
-    all_varints: bool = True
-    some_packed: bool = False
-    all_floats: bool = True
-    some_negative: bool = False
-    fields: dict[int, _Evidence] = field(default_factory=dict)
-
-    @property
-    def is_declarable(self) -> bool:
-        is_packed_or_not = self.wire_types.keys() == {codec.VARINT, codec.LENGTH_DELIMITED} and self.all_varints
-        return len(self.wire_types) == 1 or is_packed_or_not
-
-    @property
-    def is_message(self) -> bool:
-        fields = self.fields.items()
-        return self.all_messages and all(
-            each.is_declarable and number not in _RESERVED_NUMBERS for number, each in fields
-        )
+_ACTIVITY: Final = "Inferring a schema"
 
 
 def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
     """One schema for all the documents, of which there is at least one. Where overrides differ, the first wins."""
-    top, decoding = _Evidence(), None
+    top, decoding = Evidence(), None
     for snapshot in snapshots:
         decoding = decoding or snapshot.decoding
         decoding = replace(decoding, readings={**snapshot.decoding.readings, **decoding.readings})
-        root = snapshot.root
-        for message in root.elements if isinstance(root, StreamNode) else [root]:
-            if isinstance(message, MessageNode):
-                for count, _ in enumerate(flatten(_gather(top, message.payload, depth=1)), 1):
-                    if count % _FIELDS_PER_REPORT == 0:
-                        progress.report("Inferring a schema")
+        if isinstance(snapshot.root, StreamNode):
+            _gather_records(top, snapshot.root)
+        else:
+            _gather_nodes(top, [snapshot.root])
     assert decoding
     return _Writer(decoding).text(top, root_name)
 
 
-def _gather(parent: _Evidence, message: _Payload, depth: int) -> Walk[int]:
-    """Add a message's fields to the evidence, and give the number of each."""
-    seen: set[int] = set()
-    for number, wire_type, payload in _fields(message):
-        evidence = parent.fields.get(number) or parent.fields.setdefault(number, _Evidence())
-        evidence.wire_types[wire_type] += 1
-        evidence.is_repeated |= number in seen
-        seen.add(number)
-        _weigh(evidence, wire_type, payload)
-        evidence.all_messages &= depth < _MAX_DEPTH
-        yield number
-        if wire_type in (codec.LENGTH_DELIMITED, codec.START_GROUP) and evidence.all_messages:
-            yield _gather(evidence, payload, depth + 1)
+def gather_evidence(items: ListNode) -> Evidence:
+    """What holds for the fields of all the messages in a list."""
+    top = Evidence()
+    _gather_records(top, items)
+    return top
+
+
+def _gather_records(top: Evidence, items: ListNode) -> None:
+    if not has_small_elements(items):
+        _gather_nodes(top, items.elements)
+        return
+    for batch in batches(items, stop=len(items.counted), size=SMALL_BATCH):
+        if isinstance(batch, Damaged):
+            _gather_nodes(top, [batch.node])
+        elif len(batch.data) < _IN_MEMORY:
+            add_records(top, batch.data, batch.rows, batch.trailer_size)
+        else:
+            for row in range(batch.length):
+                _gather(top, _table(Rope(batch.payload(row))), depth=1)
+
+
+def _gather_nodes(top: Evidence, nodes: Iterable[Node]) -> None:
+    for node in nodes:
+        if isinstance(node, MessageNode):
+            _gather(top, _table(node.payload), depth=1)
+
+
+def _gather(parent: Evidence, message: OccurrenceTable, depth: int) -> None:
+    """Add a message of any size to the evidence, a block of its index at a time."""
+    parent.begin_message()
+    data, every, before = message.region.buffer.data, message.select(), message.index.counts_before(())
+    for block, (start, end) in enumerate(pairwise(message.index.bounds)):
+        progress.report(_ACTIVITY, start, data.size)
+        if end - start < _IN_MEMORY:
+            add_fields(parent, data.read(start, end), depth)
+            continue
+        for occurrence in every[before[block] : before[block + 1]]:
+            if occurrence.content.size < _IN_MEMORY:
+                add_fields(parent, occurrence.data.read(), depth)
+                continue
+            evidence = parent.count_field(occurrence.number, occurrence.wire_type, depth)
+            evidence.all_text = evidence.all_varints = False
+            if evidence.all_messages and not (inner := _table(occurrence.content.data)).damage:
+                _gather(evidence, inner, depth + 1)
+            else:
+                evidence.all_messages = False
 
 
 def _table(data: Rope) -> OccurrenceTable:
     return OccurrenceTable(Region(Buffer(data), 0, data.size), FIELDS)
 
 
-def _fields(message: _Payload) -> Iterator[tuple[int, int, _Payload]]:
-    if isinstance(message, bytes):
-        for each in codec.decode_fields(message):
-            yield each.number, each.wire_type, message[each.payload_start : each.payload_end]
-    else:
-        for occurrence in _table(message).select():
-            content = occurrence.content
-            yield occurrence.number, occurrence.wire_type, content.read() if content.size < _IN_MEMORY else content.data
+def _is_declarable(evidence: Evidence) -> bool:
+    return len(evidence.wire_types) == 1 or _is_packed_or_not(evidence)
 
 
-def _weigh(evidence: _Evidence, wire_type: int, payload: _Payload) -> None:
-    if isinstance(payload, Rope):
-        evidence.all_text = evidence.all_varints = False
-        evidence.all_messages = evidence.all_messages and not _table(payload).damage
-    elif wire_type == codec.VARINT:
-        evidence.some_negative |= len(payload) == codec.MAX_VARINT_WIDTH
-    elif wire_type in codec.FIXED_WIDTHS:
-        evidence.all_floats &= not any(payload) or guess.is_float(payload)
-    elif payload:
-        guessed = guess.guess_payload(payload, len(payload))
-        evidence.all_text &= guessed == "string"
-        evidence.some_packed |= guessed == "packed"
-        evidence.all_varints = evidence.all_varints and kernel.skip_varints(payload, 0, len(payload)) == len(payload)
-        evidence.all_messages = evidence.all_messages and _parses(payload)
+def _is_packed_or_not(evidence: Evidence) -> bool:
+    """Whether it is a list of varints that is stored in both ways."""
+    return evidence.wire_types.keys() == {codec.VARINT, codec.LENGTH_DELIMITED} and evidence.all_varints
 
 
-def _parses(payload: bytes) -> bool:
-    """Stricter than the kernel, which does not match the numbers of groups inside groups."""
-    try:
-        return kernel.skip_fields(payload, 0, len(payload)) == len(payload) and bool(list(codec.decode_fields(payload)))
-    except FormatError:
-        return False
+def _is_message(evidence: Evidence) -> bool:
+    return evidence.all_messages and all(
+        _is_declarable(each) and number not in _RESERVED_NUMBERS for number, each in evidence.fields.items()
+    )
 
 
 class _Writer:
@@ -143,10 +128,10 @@ class _Writer:
         self._imports: set[str] = set()
         self._copies: dict[Descriptor | EnumDescriptor, str] = {}
         self._type_names: set[str] = set()
-        self._pending: list[tuple[str, _Evidence, NumberPath]] = []
+        self._pending: list[tuple[str, Evidence, NumberPath]] = []
         self._has_groups = False
 
-    def text(self, top: _Evidence, root_name: str) -> str:
+    def text(self, top: Evidence, root_name: str) -> str:
         package, _, name = root_name.strip(". ").rpartition(".")
         self._declare(_identifier(name) or "Root", top, ())
         blocks = []
@@ -170,22 +155,19 @@ class _Writer:
         header = f"// Inferred from data: unnamed fields and their types are guesses.\n{header}"
         return "\n".join(filter(None, [header, *package_line, imports, *blocks]))
 
-    def _declare(self, wanted: str, evidence: _Evidence, number_path: NumberPath) -> str:
+    def _declare(self, wanted: str, evidence: Evidence, number_path: NumberPath) -> str:
         name = _unused(wanted, self._type_names)
         self._pending.append((name, evidence, number_path))
         return name
 
-    def _field(self, evidence: _Evidence, number_path: NumberPath, used_names: set[str]) -> str:
+    def _field(self, evidence: Evidence, number_path: NumberPath, used_names: set[str]) -> str:
         number, override = number_path[-1], self._overrides.get(number_path, FieldOverride())
         if number in _RESERVED_NUMBERS:
             return f"  // Field {number} has a number that protoc reserves."
-        wire_type = evidence.wire_types.most_common(1)[0][0]
-        if len(evidence.wire_types) > 1 and evidence.is_declarable:
-            wire_type = codec.LENGTH_DELIMITED
-            evidence = replace(evidence, all_text=False, all_messages=False, some_packed=True)
-        type_name, is_packed = _type(evidence, wire_type, override)
+        wire_type, type_name, is_packed = declaration(evidence, override)
         is_named = override.type not in ("", MESSAGE) and not override.scalar
         may_be_named = is_named and not override.layers and override.fits(wire_type) and evidence.all_messages
+        may_be_named &= not _is_packed_or_not(evidence)
         named = self._registry.lookup(override.type) if may_be_named else None
         if named:
             type_name, is_packed = self._reference(named), False
@@ -194,7 +176,7 @@ class _Writer:
         name = _unused(_identifier(override.name) or f"field_{number}", used_names)
         held = ", ".join(filter(None, [*override.layers, override.type]))
         remark = f"  // holds {printable(held)}" if override.layers or (is_named and not named) else ""
-        remark += "" if evidence.is_declarable else "  // some occurrences have another wire type"
+        remark += "" if _is_declarable(evidence) else "  // some occurrences have another wire type"
         label = "repeated" if evidence.is_repeated or is_packed else "optional"
         return f"  {label} {type_name} {name} = {number}{self._options(wire_type, is_packed)};{remark}"
 
@@ -243,8 +225,13 @@ def _enum_copy(original: EnumDescriptor) -> list[str]:
     return ["  enum Enum {", *options, *values, "  }"]
 
 
-def _type(evidence: _Evidence, wire_type: int, override: FieldOverride) -> tuple[str, bool]:
-    """A scalar type's name, or "" for a message; and whether it is packed."""
+def declaration(evidence: Evidence, override: FieldOverride) -> tuple[int, str, bool]:
+    """A field's wire type; its scalar type's name, or "" for a message; and whether it is packed."""
+    wire_type = codec.LENGTH_DELIMITED if _is_packed_or_not(evidence) else evidence.wire_types.most_common(1)[0][0]
+    return wire_type, *_type(evidence, wire_type, override)
+
+
+def _type(evidence: Evidence, wire_type: int, override: FieldOverride) -> tuple[str, bool]:
     is_delimited = wire_type == codec.LENGTH_DELIMITED
     if override.scalar and not override.layers and override.fits(wire_type):
         return override.scalar.name, is_delimited and override.scalar.is_packable
@@ -257,12 +244,13 @@ def _type(evidence: _Evidence, wire_type: int, override: FieldOverride) -> tuple
     return _payload_type(evidence, override) if is_delimited else ("", False)
 
 
-def _payload_type(evidence: _Evidence, override: FieldOverride) -> tuple[str, bool]:
-    if evidence.is_message and not override.layers and (override.type or not evidence.all_text):
+def _payload_type(evidence: Evidence, override: FieldOverride) -> tuple[str, bool]:
+    is_list = _is_packed_or_not(evidence)
+    if not is_list and _is_message(evidence) and not override.layers and (override.type or not evidence.all_text):
         return "", False
-    if evidence.all_text:
+    if not is_list and evidence.all_text:
         return "string", False
-    is_packed = evidence.all_varints and evidence.some_packed and not (override.layers or override.type)
+    is_packed = evidence.all_varints and (is_list or evidence.some_packed) and not (override.layers or override.type)
     return ("uint64", True) if is_packed else ("bytes", False)
 
 

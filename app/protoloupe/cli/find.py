@@ -1,9 +1,10 @@
 """`find`: a line for each match, as it is found; or what replacing would do, and doing it."""
 
 import argparse
+from itertools import chain, islice
 from typing import Final
 
-from protoloupe.analysis.search import Mode, Query, find, preview, replace_all
+from protoloupe.analysis.search import Mode, Query, list_matches, preview, replace_all
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
@@ -44,11 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
     top = inputs.find_node(document, arguments.under)
     if arguments.replace is not None:
         return _replace(document, top, query, arguments)
-    status = 1
-    for match in find(top, query):
-        terminal.write_lines([f"{match.node.path or '.'}\t{match.value}"])
-        status = 0
-    return status
+    matches = list_matches(top, query)
+    first = list(islice(matches, 1))
+    terminal.write_lines(f"{match.path or '.'}\t{match.value}" for match in chain(first, matches))
+    return int(not first)
 
 
 def _replace(document: Document, top: Node, query: Query, arguments: argparse.Namespace) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Final
 
 from protoloupe import progress
@@ -38,6 +38,23 @@ class Needle:
         return match.start() if match else -1
 
 
+class ByteRun:
+    """A run of bytes to look for, each of which is one of a set."""
+
+    folds = False
+
+    def __init__(self, members: Container[int], length: int) -> None:
+        self.reach = length
+        self._table = bytes(byte in members for byte in range(256))
+        self._run = b"\1" * length
+        self._window = self._marks = b""
+
+    def find(self, window: bytes, at: int) -> int:
+        if window is not self._window:
+            self._window, self._marks = window, window.translate(self._table)
+        return self._marks.find(self._run, at)
+
+
 def _spellings(letter: str) -> list[bytes]:
     forms = {letter, letter.lower(), letter.upper(), letter.upper().lower(), *("ς" if letter in "σΣ" else "")}
     return sorted(form.encode("utf-8", "surrogateescape") for form in forms if len(form) == 1)
@@ -58,7 +75,7 @@ class Prefilter:
     It remembers its last window and its last stretch with no hit, since each level of the tree asks again.
     """
 
-    def __init__(self, needles: Iterable[Needle]) -> None:
+    def __init__(self, needles: Iterable[Needle | ByteRun]) -> None:
         self._needles = list(needles)
         self._overlap = max((needle.reach for needle in self._needles), default=0)
         self._data: Rope | None = None

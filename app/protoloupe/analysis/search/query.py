@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
-from protoloupe.analysis.search.prefilter import Needle, Prefilter, varint_starts
+from protoloupe.analysis.search.prefilter import ByteRun, Needle, Prefilter, varint_starts
 from protoloupe.errors import EditError, FormatError
 from protoloupe.index.regions import Region
 from protoloupe.schema import catalogue
 from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
-from protoloupe.tree.nodes import ScalarNode
 from protoloupe.tree.scalar_text import is_integer, parse_value, quoted
 from protoloupe.wire import codec
-from protoloupe.wire.scalars import SCALARS, Value, format_float
+from protoloupe.wire.scalars import SCALARS, ScalarType, Value, format_float
 
 if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
+    from google.protobuf.descriptor import Descriptor, EnumDescriptor
 
     from protoloupe.analysis.search.regexes import Expression
     from protoloupe.schema.registry import Registry
+
+_TELLING_TEXT: Final = 3  # letters that rule out enough; a run of sets needs this many times as many
 
 
 class Mode(Enum):
@@ -63,7 +64,7 @@ class Matcher:
         self.expression: Expression | None = None
         self._word = text.strip()
         self._registry = registry
-        self._texts: list[Needle] | None = []  # None where any bytes may match
+        self._texts: Sequence[Needle | ByteRun] | None = []  # None where any bytes may match
         self._prefilters: dict[Descriptor | None, Prefilter | None] = {}
         self._shared_prefilters: dict[frozenset[bytes], Prefilter] = {}
         self._needs_schema = mode in (Mode.ENUM, Mode.FIELD) or (mode is Mode.VALUE and self._word.isidentifier())
@@ -73,8 +74,12 @@ class Matcher:
             from protoloupe.analysis.search import regexes
 
             self.expression = regexes.Expression(text, query.ignore_case, query.whole)
-            texts = regexes.required_texts(text)
-            self._texts = [Needle(_encoded(each), query.ignore_case) for each in texts] if texts else None
+            texts = regexes.required_texts(text) or []
+            self._texts = [Needle(_encoded(each), query.ignore_case) for each in texts] or None
+            if (shortest := min(map(len, texts), default=0)) < _TELLING_TEXT:
+                runs = regexes.required_runs(text, query.ignore_case)
+                if runs and min(run.reach for run in runs) > _TELLING_TEXT * shortest:
+                    self._texts = runs
         elif mode in (Mode.VALUE, Mode.TEXT, Mode.HEX):
             self.literal = Needle(parse_hex(text)) if mode is Mode.HEX else Needle(_encoded(text), query.ignore_case)
             if text and not self.literal.data:
@@ -97,13 +102,33 @@ class Matcher:
             return None
         return hit - content.start
 
-    def fits_number(self, node: ScalarNode) -> bool:
-        value, wanted = node.value, self.numbers.get(node.scalar.name)
+    def locate_in(self, payload: bytes) -> int | None:
+        """The same, for a value in memory."""
+        if self.expression:
+            return self.expression.locate_in(payload)
+        if not self.literal:
+            return None
+        if self.query.whole:
+            return 0 if self.literal.pattern.fullmatch(payload) else None
+        hit = self.literal.find(payload.lower() if self.literal.folds else payload, 0)
+        return hit if hit >= 0 and self.literal.pattern.match(payload, hit) else None
+
+    def may_fit(self, scalar: ScalarType, enum_type: EnumDescriptor | None) -> bool:
+        """Whether any value of a type can match."""
+        if not scalar.is_packable:
+            return bool(self.expression or self.literal)
+        if scalar is SCALARS["bool"]:
+            return any(self.fits_number(value, scalar, None) for value in (False, True))
+        named = enum_type.values if enum_type else ()
+        return scalar.name in self.numbers or any(self.fits_number(each.number, scalar, enum_type) for each in named)
+
+    def fits_number(self, value: Value, scalar: ScalarType, enum_type: EnumDescriptor | None) -> bool:
+        wanted = self.numbers.get(scalar.name)
         if isinstance(value, bool):
             return self.query.mode is Mode.VALUE and self._fits_name("true" if value else "false")
         if wanted is not None:
             return value == wanted or (value != value and wanted != wanted)
-        named = node.enum_type.values if node.enum_type and self._wants_enums else ()
+        named = enum_type.values if enum_type and self._wants_enums else ()
         return any(each.number == value and self._fits_name(each.name) for each in named)
 
     def fits_field(self, number: int, name: str) -> bool:

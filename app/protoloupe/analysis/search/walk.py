@@ -57,8 +57,11 @@ def describe(node: Node, offset: int = 0) -> str:
         return format_value(node.value, node.scalar, node.enum_type)
     if not isinstance(node, ScalarNode | DamageNode) or not node.size:
         return summarise(node)
-    payload = node.payload
-    is_text = node.type_name == "string" or guess.is_text(payload.read(0, _WHOLE_TEXT), payload.size)
+    return describe_payload(node.payload, node.type_name == "string", offset)
+
+
+def describe_payload(payload: Rope, is_string: bool, offset: int) -> str:
+    is_text = is_string or guess.is_text(payload.read(0, _WHOLE_TEXT), payload.size)
     if is_text and payload.size <= _WHOLE_TEXT:
         return printable(payload.read().decode("utf-8", "surrogateescape"))
     if is_text:
@@ -129,7 +132,7 @@ class Search:
             hit = self.matcher.text_prefilter.first(content.buffer.data, content.start, content.end)
             return None if hit is None else hit - content.start
         if isinstance(leaf, ScalarNode) and leaf.scalar.is_packable and self._query.mode is not Mode.HEX:
-            return 0 if self.matcher.fits_number(leaf) else None
+            return 0 if self.matcher.fits_number(leaf.value, leaf.scalar, leaf.enum_type) else None
         return self.matcher.locate(content)
 
     def _fits_around(self, node: Node) -> bool:
@@ -179,7 +182,16 @@ class Search:
         prefilter = (
             None if node.number_path in self._unfiltered else matcher.prefilter(typed.descriptor if typed else None)
         )
-        items, rows, position = node.items, node.rows(), 0
+        yield self._elements(node, region, prefilter)
+        yield from map(self._visit, node.damage)
+
+    def _elements(self, node: ListNode, region: Region, prefilter: Prefilter | None) -> Walk[Match]:
+        rows = node.rows()
+        return (self._visit(rows[position]) for position in self._positions(node, region, prefilter))
+
+    def _positions(self, node: ListNode, region: Region, prefilter: Prefilter | None) -> Iterator[int]:
+        """Those of a list's items that hold a hit."""
+        items, position = node.items, 0
         for at, end, is_plain in _stretches(node, region, prefilter):
             while (hit := _next_hit(prefilter if is_plain else None, region, at, end)) is not None:
                 position += count_while(lambda step: items[position + step].end <= hit, len(items) - position)  # noqa: B023
@@ -188,8 +200,7 @@ class Search:
                 item = items[position]
                 at = item.start if hit < item.start and prefilter else item.end
                 if at == item.end:
-                    yield self._visit(rows[position])
-        yield from map(self._visit, node.damage)
+                    yield position
 
     def _other_overrides(self, node: Node) -> Iterator[FieldOverride]:
         content = node.content

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
-from protoloupe.analysis.search import Mode, Query, Replacement, find, preview, replace_all
+from protoloupe.analysis.search import Mode, Query, Replacement, list_matches, preview, replace_all
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
 from protoloupe.tree import paths
@@ -249,4 +249,4 @@ def _rows(request: _Request) -> Iterable[Replacement]:
     top = paths.resolve(request.snapshot.root, request.scope)
     if request.replacement is not None:
         return preview(top, request.query, request.replacement)
-    return (Replacement(match.node.path, match.value, "", None, match.offset) for match in find(top, request.query))
+    return (Replacement(path, value, "", None, offset) for path, value, offset in list_matches(top, request.query))
