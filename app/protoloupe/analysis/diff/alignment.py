@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import heapq
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain
 from typing import Final, NamedTuple
@@ -63,8 +63,16 @@ class Aligner:
         self._old, self._new = old, new
         self._runs = runs
 
-    def steps(self, is_same: Callable[[int, int], bool], finds_moves: bool = False) -> Iterator[AlignmentStep]:
-        """All but the pairs with equal bytes. Lists that `is_same` finds equal give nothing but pairs."""
+    def steps(
+        self,
+        is_same: Callable[[int, int], bool],
+        finds_moves: bool = False,
+        kept_fields: Callable[[int], Container[int]] = lambda _: (),
+    ) -> Iterator[AlignmentStep]:
+        """All but the pairs with equal bytes. Lists that `is_same` finds equal give nothing but pairs.
+
+        `kept_fields` gives the numbers of fields that the two records at a position are known to share.
+        """
         old_end, new_end = len(self._old.items), len(self._new.items)
         at = self.equal_ahead(0, 0, min(old_end, new_end))
         behind = self._equal_behind(old_end, new_end, min(old_end, new_end) - at)
@@ -73,7 +81,9 @@ class Aligner:
 
         def is_in_place(at: int) -> bool:
             # Looking for moves reads all gaps before the first result, so a long list puts that off while it can.
-            return is_same(at, at) or (finds_moves and old_end - at > _MANY and records.have_same_key(at, at))
+            if is_same(at, at):
+                return True
+            return finds_moves and old_end - at > _MANY and records.have_same_key(at, at, kept_fields(at))
 
         while old_end == new_end > at and (at + 1 == old_end or is_in_place(at)):
             yield AlignmentStep(at, at)

@@ -7,8 +7,9 @@ value does, there is a `=`.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Final
 
 from protoloupe import progress
@@ -16,11 +17,16 @@ from protoloupe.analysis.diff.alignment import Aligner, AlignmentStep, Elements
 from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.diff.differences import Difference, ElementMove, Mark, Side, changed, moved
 from protoloupe.analysis.diff.fingerprints import exact
+from protoloupe.analysis.diff.value_changes import MAX_RECORD_SIZE, RecordChange, record_change
+from protoloupe.analysis.leaves import record_type
+from protoloupe.containers.protocols import Frame
 from protoloupe.errors import FormatError
+from protoloupe.index.regions import Occurrence
 from protoloupe.index.scanners import NON_RECORD_TAG, WINDOW
 from protoloupe.schema.fields import FieldInfo
 from protoloupe.tree.field_path import (
     FieldPath,
+    Index,
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, RepeatedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
@@ -156,15 +162,27 @@ class _Comparison:
         yield self._damage(old, old.damage, new, new.damage)
 
     def _elements(self, old: ListNode, new: ListNode, ours: Elements, theirs: Elements) -> Walk[Difference]:
+        change_of = _change_finder(old, new, ours, theirs)
+
+        def kept_fields(at: int) -> list[int]:
+            return change.kept if (change := change_of(at, at)) else []
+
         def is_same(was: int, at: int) -> bool:
+            if change_of(was, at):
+                return False
             trial = _Comparison(self._runs, is_trial=True).run(ours.nodes[was], theirs.nodes[at])
             return all(difference.mark is Mark.ENCODING for difference in trial)
 
         if self._is_trial and len(ours.items) != len(theirs.items):
             yield Difference(Mark.CHANGED, Side(FieldPath()), Side(FieldPath()))
         aligner, finds_moves = Aligner(ours, theirs, self._runs), _may_hold_records(old)
-        for step in aligner.steps((lambda *_: True) if self._is_trial else is_same, finds_moves):
-            yield self._step(old, new, ours, theirs, step)
+        for step in aligner.steps((lambda *_: True) if self._is_trial else is_same, finds_moves, kept_fields):
+            if step.in_old and step.in_new and not step.places and (change := change_of(step.old, step.new)):
+                progress.report("Comparing", step.old, len(ours.items))
+                paths = old.field_path / Index.of(step.old), new.field_path / Index.of(step.new)
+                yield from (value.difference(*paths) for value in change.values)
+            else:
+                yield self._step(old, new, ours, theirs, step)
 
     def _step(
         self, old: ListNode, new: ListNode, ours: Elements, theirs: Elements, step: AlignmentStep
@@ -230,6 +248,32 @@ class _Comparison:
             _one_sided(each, Side(FieldPath(), position=0), stream is new) for each in stream.elements[is_paired:]
         )
         yield from (_one_sided(each, Side(FieldPath()), stream is new) for each in stream.damage)
+
+
+def _change_finder(
+    old: ListNode, new: ListNode, ours: Elements, theirs: Elements
+) -> Callable[[int, int], RecordChange | None]:
+    """A shortcut for two elements, by their positions. It gives None where their nodes must be compared."""
+    descriptor = record_type(old) if len(ours.items) > 1 else None
+    if not descriptor or record_type(new) is not descriptor or type(old) is not type(new):
+        return lambda *_: None
+
+    @lru_cache(maxsize=1)
+    def change_of(was: int, at: int) -> RecordChange | None:
+        pair = ours.items[was], theirs.items[at]
+        if not all(map(_is_small_and_bare, pair)):
+            return None
+        return record_change(pair[0].content.read(), pair[1].content.read(), descriptor)
+
+    return change_of
+
+
+def _is_small_and_bare(item: Occurrence) -> bool:
+    """A frame may wrap its record in a layer, or name another type for it."""
+    if item.missing or item.end - item.start > MAX_RECORD_SIZE:
+        return False
+    frame = item.framing.read_frame(item.outer.buffer.data, item.start, item.outer.end) if item.framing else None
+    return not (isinstance(frame, Frame) and (frame.wrapper or frame.type_name))
 
 
 def _may_hold_records(node: ListNode) -> bool:

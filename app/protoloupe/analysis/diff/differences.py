@@ -9,6 +9,7 @@ from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.tensors.formats import array_at
 from protoloupe.index.regions import Region
+from protoloupe.schema.fields import FieldInfo
 from protoloupe.tree.field_path import (
     FieldPath,
 )
@@ -75,8 +76,25 @@ class Difference(NamedTuple):
 
 
 def moved(old: Node, old_move: ElementMove, new: Node, new_move: ElementMove) -> Difference:
-    before, after = Side.of(old)._replace(move=old_move), Side.of(new)._replace(move=new_move)
+    after = Side.of(new)._replace(move=new_move)
+    before = Side(old.field_path, after.text if _read_the_same(old, new) else _value(old), move=old_move)
     return Difference(Mark.CHANGED, before, after, f"moved from [{old_move.start}]")
+
+
+def _read_the_same(old: Node, new: Node) -> bool:
+    """Whether two small messages of a known type surely have the same summary."""
+    if not old.descriptor or old.descriptor is not new.descriptor or old.size != new.size or old.size > _WHOLE_TEXT:
+        return False
+    is_overridden = old.snapshot.decoding.readings or new.snapshot.decoding.readings
+    return not is_overridden and old.payload.read() == new.payload.read()
+
+
+def short_value(field: FieldInfo, payload: bytes) -> str | None:
+    """The text of a declared number or string; None where a change to it needs more than its two texts."""
+    if not field.scalar or field.kind == "bytes" or len(payload) > _WHOLE_TEXT or not field.admits(payload):
+        return None
+    value = field.decode(payload)
+    return quoted(value) if isinstance(value, str) else format_value(value, field.scalar, field.enum_type)
 
 
 def changed(old: Node, new: Node, runs: CommonRuns) -> Difference:

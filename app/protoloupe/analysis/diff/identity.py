@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from functools import cached_property
 from typing import Final
 
@@ -33,7 +33,10 @@ class RecordMatcher:
     def has_key(self) -> bool:
         return bool(self._key_number)
 
-    def have_same_key(self, old_at: int, new_at: int) -> bool:
+    def have_same_key(self, old_at: int, new_at: int, kept: Container[int] = ()) -> bool:
+        """`kept` has numbers of fields that are known to be present and equal."""
+        if self._key_number in kept:
+            return True
         key = self._key(self._old[old_at])
         return key is not None and key == self._key(self._new[new_at])
 
