@@ -268,7 +268,7 @@ def _lines_with_hits(stream: StreamNode, prefilter: Prefilter) -> Iterator[Occur
 
 def _stretches(node: ListNode, region: Region, prefilter: Prefilter | None) -> Iterator[tuple[int, int, bool]]:
     """Ranges of a list, and whether their elements lie there as plain bytes. A frame may be compressed, or text."""
-    if isinstance(node, StreamNode) and prefilter and node.spelling and len(node.record_layers) == 1:
+    if isinstance(node, StreamNode) and prefilter and node.has_plain_lines:
         yield from ((line.start, line.end, False) for line in _lines_with_hits(node, prefilter))
         return
     if not isinstance(node, StreamNode) or node.record_layers:
