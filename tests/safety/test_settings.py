@@ -54,7 +54,7 @@ def test_settings_of_version_1_are_read(qtbot, tmp_path):
     assert rig.workspace.recent_files() == [Path("/data/model.onnx")]
     assert rig.workspace.options.max_unpacked == 1 << 20
     rig.open(three(id=1), "kitchen.Three")
-    assert rig.tree.wanted_widths[0] == 333 and rig.tree.options.wire_order
+    assert rig.tree.wanted_widths[0] == 333 and rig.tree.row_options.wire_order
 
 
 def test_a_schema_list_of_version_1_is_read(qtbot, tmp_path):
