@@ -31,6 +31,13 @@ def test_a_file_that_is_mostly_one_list_opens_it(rig):
     assert rig.rows()[:4] == ["id", "children", "[0..99]", "[0]"]
 
 
+@pytest.mark.parametrize("count", [30, 300])
+def test_a_list_below_all_other_rows_opens_too(rig, count):
+    first = three(children=[{"id": at + 1} for at in range(5)])
+    rig.open(first + three(child={"children": [{"ratio": 0.5}] * count}), THREE)
+    assert "[29]" in rig.rows()
+
+
 def test_one_key_opens_a_level_of_a_struct(rig):
     members = {f"k{at:02}": {"theme": "dark"} for at in range(30)}
     rig.open(json_format.ParseDict(members, Struct()).SerializeToString(deterministic=True), "google.protobuf.Struct")

@@ -194,17 +194,21 @@ def open_first_levels(
 
 
 def open_main_list(root: Branch, room: int, size_limit: int) -> None:
-    """Where only a few rows show, open the largest list of messages among them, with its first rows in sight."""
+    """Open the largest list of messages, with its first rows in sight, unless that would push many rows out."""
     branches = [root, *root.open_below()]
-    if sum(branch.count for branch in branches) > room:
-        return
-    rows = [(branch, row) for branch in branches for row in range(branch.count) if row not in _open_rows(branch)]
+    if sum(branch.count for branch in branches) <= room:
+        rows = [(branch, row) for branch in branches for row in range(branch.count) if row not in _open_rows(branch)]
+    else:
+        last = root
+        while last.count - 1 in _open_rows(last):
+            last = last.children[last.count - 1]
+        rows = [(last, last.count - 1)] if last.count else []
     lists = [(branch, row) for branch, row in rows if _is_list_of_messages(branch.node_at(row))]
     if lists:
         branch, row = max(lists, key=lambda each: each[0].node_at(each[1]).size)
         node = branch.node_at(row)
         if node.size <= size_limit or not isinstance(node, MapNode):  # only a map reads more, for its keys
-            branch.open_child(row).open_ranges(0)
+            (branch if branch.step > 1 else branch.open_child(row)).open_ranges(0)
 
 
 def row_to_open_along(branch: Branch) -> int | None:

@@ -35,7 +35,7 @@ from protoloupe.ui.features.tree.painting import INDENT, RowPainter
 from protoloupe.ui.features.tree.row_editor import RowEditor, row_text
 from protoloupe.ui.widgets import theme
 
-_COLUMN_WIDTHS: Final = (26, 0, 18, 5, 10)  # in digits
+_COLUMN_WIDTHS: Final = (26, 0, 18, 6, 10)  # in digits
 _VALUES_SHARE: Final = 0.25  # of the width, at least
 _FIRST_ROWS: Final = 19
 _FIRST_SIZE_LIMIT: Final = 1 << 20
