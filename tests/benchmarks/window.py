@@ -122,6 +122,7 @@ def browse():
 
 def switch_ms(other):
     """The slower way between the tree and a view, once both are loaded."""
+    until(is_idle)
     times = {
         key: median_ms(partial(switch_to, key), partial(switch_to, back))
         for key, back in ((other, "tree"), ("tree", other))

@@ -70,6 +70,13 @@ def test_the_heat_map_has_the_proportions_of_the_tensor(rig, open_view, shape):
     assert rig.status_message == "No element is NaN"
 
 
+def test_coming_back_to_the_view_works_nothing_out_again(rig, open_view):
+    rig.open(encoded(ONNX, **weight()), ONNX)
+    tensor = open_view("Ctrl+5").tensor
+    rig.press("Ctrl+0")
+    assert open_view("Ctrl+5").tensor is tensor
+
+
 def test_editing_a_cell_keeps_the_place(rig, open_view):
     rig.open(encoded(ONNX, **weight()), ONNX)
     pane = open_view("Ctrl+5")

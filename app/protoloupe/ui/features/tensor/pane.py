@@ -107,7 +107,9 @@ class TensorPane(FollowingPane):
         self.setFocusProxy(self.sheet)
 
     def enter(self, node: Node) -> None:
-        self.show_array_at(node)
+        """Coming back to the same place keeps the cell, the chosen type and shape, and the pictures."""
+        if not self.tensor or node.path not in (self._path, self.tensor.node.path):
+            self.show_array_at(node)
 
     def show_array_at(self, node: Node) -> None:
         self._path, self._choice = node.path, TensorOverride()
