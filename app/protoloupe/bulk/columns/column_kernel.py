@@ -20,6 +20,8 @@ if not cython.compiled:
     from protoloupe.wire.primitives import (
         CONTINUES,
         END_GROUP,
+        FIXED32,
+        FIXED64,
         LENGTH_DELIMITED,
         MAX_VARINT_WIDTH,
         START_GROUP,
@@ -55,112 +57,8 @@ if not cython.compiled:
     _VALUE_TAG = 18
 
 
-def _bits(data: bytes, at: int, end: int, wire_type: int) -> int:
-    """The low 64 bits of a sound number."""
-    value = shift = 0
-    if wire_type != VARINT:
-        while at < end:
-            end -= 1
-            value = value << 8 | data[end]
-        return value
-    while at < end:
-        bits = data[at] & (1 if shift == 63 else ~CONTINUES)
-        value |= bits << shift
-        shift += 7
-        at += 1
-    return value
-
-
 def _size_of(span: int) -> int:
     return span - (span >> SPAN_SHIFT << SPAN_SHIFT)
-
-
-def _is_member(plan: MutableSequence[int], column: int, bits: int) -> bool:
-    """Whether a closed enum has the number. The plan lists the low 32 bits of each."""
-    return find_sorted(plan, plan[column + SET_FIRST], plan[column + SET_END], 1, _size_of(bits)) >= 0
-
-
-def _child(plan: MutableSequence[int], message: int, tag: int) -> int:
-    """The column that takes a tag, or -1."""
-    number = tag >> TYPE_BITS
-    if number < plan[message + DIRECT_SIZE]:
-        column = plan[plan[message + DIRECT] + number]
-    else:
-        column = find_sorted(plan, plan[message + FIRST], plan[message + END], COLUMN, number)
-    return column if column >= 0 and (plan[column + TAG] == tag or plan[column + PACKED_TAG] == tag) else -1
-
-
-def _clear(
-    plan: MutableSequence[int], cells: MutableSequence[int], present: MutableSequence[int], column: int, row: int
-) -> None:
-    """Empty one row of a column, with all beneath it. It is the last row, so its lists' elements are their last."""
-    cells[plan[column + CELLS] + row] = present[plan[column + CELLS] + row] = 0
-    child = plan[column + FIRST]
-    while child < plan[column + END]:
-        if plan[child + COUNTS] < 0:
-            _clear(plan, cells, present, child, row)
-        else:
-            _clear_list(plan, cells, present, child, row)
-        child += COLUMN
-
-
-def _clear_list(
-    plan: MutableSequence[int], cells: MutableSequence[int], present: MutableSequence[int], column: int, row: int
-) -> None:
-    while cells[plan[column + COUNTS] + row]:
-        cells[plan[column + COUNTS] + row] -= 1
-        plan[column + SIZE] -= 1
-        _clear(plan, cells, present, column, plan[column + SIZE])
-
-
-def _take_row(
-    plan: MutableSequence[int], cells: MutableSequence[int], present: MutableSequence[int], column: int, row: int
-) -> int:
-    """The row for a new value in a message's row; or -1 if the list is full."""
-    sibling = plan[column + SIBLING]
-    while sibling != column:
-        if plan[sibling + COUNTS] >= 0:
-            _clear_list(plan, cells, present, sibling, row)
-        elif present[plan[sibling + CELLS] + row]:
-            _clear(plan, cells, present, sibling, row)
-        sibling = plan[sibling + SIBLING]
-    if plan[column + COUNTS] >= 0:
-        if plan[column + SIZE] == plan[column + CAPACITY]:
-            return -1
-        cells[plan[column + COUNTS] + row] += 1
-        row = plan[column + SIZE]
-        plan[column + SIZE] = row + 1
-    present[plan[column + CELLS] + row] = 1
-    return row
-
-
-def _read_values(
-    data: bytes, at: int, end: int, plan: MutableSequence[int],
-    cells: MutableSequence[int], present: MutableSequence[int], message: int, column: int, row: int,
-) -> int:  # fmt: skip
-    """Store one span, or each number in a range. Returns an outcome."""
-    wire_type = plan[column + TAG] & TYPE_MASK
-    action = plan[column + ACTION]
-    while at < end or action == READ_SPAN:
-        if action == READ_SPAN:
-            after = end
-            bits = at << SPAN_SHIFT | end - at
-        else:
-            after = payload_end(data, at, end, wire_type)
-            if after < 0 or after > end:
-                return BROKEN
-            bits = _bits(data, at, after, wire_type)
-        if action != READ_CLOSED_ENUM or _is_member(plan, column, bits):
-            own_row = _take_row(plan, cells, present, column, row)
-            if own_row < 0:
-                return column
-            cells[plan[column + CELLS] + own_row] = bits
-        elif plan[message + ACTION] == READ_ENTRY:
-            present[plan[message + CELLS] + row] = 0
-        if after == end:
-            break
-        at = after
-    return DONE
 
 
 def _group_content_end(data: bytes, at: int, end: int) -> int:
@@ -179,78 +77,214 @@ def _same_bytes(data: bytes, at: int, other: bytes, other_at: int, size: int) ->
     return size == 0
 
 
-def _entry_column(data: bytes, at: int, end: int, plan: MutableSequence[int], keys: bytes, column: int) -> int:
-    """The child of a BY_KEY column for an entry. Returns BROKEN, or ROOT for an entry that none takes."""
-    key = size = 0
-    while at < end:
-        head = read_head(data, at, end)
-        after = field_end(data, at, end, head)
-        if after < 0 or after > end:
-            return BROKEN
-        if head >> WIDTH_BITS == _KEY_TAG:
-            key = varint_end(data, at + (head & WIDTH_MASK), end, MAX_VARINT_WIDTH)
-            size = after - key
-        elif head >> WIDTH_BITS != _VALUE_TAG:
-            return ROOT
-        at = after
-    child = plan[column + FIRST]
-    while child < plan[column + END]:
-        first = plan[child + SET_FIRST]
-        if plan[child + SET_END] - first == size and _same_bytes(data, key, keys, first, size):
-            return child
-        child += COLUMN
-    plan[column + SIZE] += 1
-    return ROOT
+class _Walk:
+    """The buffers of one batch. As arguments, each would be copied, 208 bytes of it, for every field."""
 
+    def __init__(
+        self, data: bytes, plan: MutableSequence[int], keys: bytes,
+        cells: MutableSequence[int], present: MutableSequence[int],
+    ) -> None:  # fmt: skip
+        self.data = data
+        self.plan = plan
+        self.keys = keys
+        self.cells = cells
+        self.present = present
 
-def _read_record(
-    data: bytes, at: int, end: int, plan: MutableSequence[int], keys: bytes,
-    cells: MutableSequence[int], present: MutableSequence[int], row: int,
-) -> int:  # fmt: skip
-    """Read one message, and those in it. Returns an outcome."""
-    message = ROOT
-    while at < end or message != ROOT:
-        if at == end:
-            at, end, row = plan[message + RESUME], plan[message + OUTER_END], plan[message + OUTER_ROW]
-            message = plan[message + OUTER]
-            continue
-        head = read_head(data, at, end)
-        after = field_end(data, at, end, head)
-        if after < 0 or after > end:
-            return BROKEN
-        column = _child(plan, message, head >> WIDTH_BITS)
+    def head_at(self, at: int, end: int) -> int:
+        """Like `read_head`, with the usual case inline."""
+        tag = self.data[at]
+        if TYPE_MASK < tag < CONTINUES and tag & TYPE_MASK <= FIXED32:
+            return tag << WIDTH_BITS | 1
+        return read_head(self.data, at, end)
+
+    def end_of(self, at: int, end: int, head: int) -> int:
+        """Like `field_end`, with the usual cases inline."""
+        wire_type = head >> WIDTH_BITS & TYPE_MASK
         start = at + (head & WIDTH_MASK)
-        at = stop = after
-        if column < 0:
-            if plan[message + ACTION] == READ_ENTRY:
-                present[plan[message + CELLS] + row] = 0
-            continue
-        if head >> WIDTH_BITS & TYPE_MASK == LENGTH_DELIMITED:
-            start = varint_end(data, start, end, MAX_VARINT_WIDTH)
-        elif head >> WIDTH_BITS & TYPE_MASK == START_GROUP:
-            stop = _group_content_end(data, start, after)
-            if stop < 0:
+        if head >= 0 and start < end:
+            if wire_type == VARINT:
+                return varint_end(self.data, start, end, MAX_VARINT_WIDTH)
+            if wire_type == LENGTH_DELIMITED and self.data[start] < CONTINUES:
+                return start + 1 + self.data[start]
+            if wire_type == FIXED32 or wire_type == FIXED64:  # noqa: SIM109
+                return start + (4 if wire_type == FIXED32 else 8)
+        return field_end(self.data, at, end, head)
+
+    def bits(self, at: int, end: int, wire_type: int) -> int:
+        """The low 64 bits of a sound number."""
+        value = shift = 0
+        if wire_type != VARINT:
+            while at < end:
+                end -= 1
+                value = value << 8 | self.data[end]
+            return value
+        while at < end:
+            bits = self.data[at] & (1 if shift == 63 else ~CONTINUES)
+            value |= bits << shift
+            shift += 7
+            at += 1
+        return value
+
+    def is_plain(self, column: int) -> bool:
+        return self.plan[column + COUNTS] < 0 and self.plan[column + SIBLING] == column
+
+    def is_member(self, column: int, bits: int) -> bool:
+        """Whether a closed enum has the number. The plan lists the low 32 bits of each."""
+        return (
+            find_sorted(self.plan, self.plan[column + SET_FIRST], self.plan[column + SET_END], 1, _size_of(bits)) >= 0
+        )
+
+    def child(self, message: int, tag: int) -> int:
+        """The column that takes a tag, or -1."""
+        number = tag >> TYPE_BITS
+        if number < self.plan[message + DIRECT_SIZE]:
+            column = self.plan[self.plan[message + DIRECT] + number]
+        else:
+            column = find_sorted(self.plan, self.plan[message + FIRST], self.plan[message + END], COLUMN, number)
+        return (
+            column if column >= 0 and (self.plan[column + TAG] == tag or self.plan[column + PACKED_TAG] == tag) else -1
+        )
+
+    def clear(self, column: int, row: int) -> None:
+        """Empty one row of a column, with all beneath it. It is the last row, so its lists' elements are their last."""
+        self.cells[self.plan[column + CELLS] + row] = self.present[self.plan[column + CELLS] + row] = 0
+        child = self.plan[column + FIRST]
+        while child < self.plan[column + END]:
+            if self.plan[child + COUNTS] < 0:
+                self.clear(child, row)
+            else:
+                self.clear_list(child, row)
+            child += COLUMN
+
+    def clear_list(self, column: int, row: int) -> None:
+        while self.cells[self.plan[column + COUNTS] + row]:
+            self.cells[self.plan[column + COUNTS] + row] -= 1
+            self.plan[column + SIZE] -= 1
+            self.clear(column, self.plan[column + SIZE])
+
+    def take_row(self, column: int, row: int) -> int:
+        """The row for a new value in a message's row; or -1 if the list is full."""
+        sibling = self.plan[column + SIBLING]
+        while sibling != column:
+            if self.plan[sibling + COUNTS] >= 0:
+                self.clear_list(sibling, row)
+            elif self.present[self.plan[sibling + CELLS] + row]:
+                self.clear(sibling, row)
+            sibling = self.plan[sibling + SIBLING]
+        if self.plan[column + COUNTS] >= 0:
+            if self.plan[column + SIZE] == self.plan[column + CAPACITY]:
+                return -1
+            self.cells[self.plan[column + COUNTS] + row] += 1
+            row = self.plan[column + SIZE]
+            self.plan[column + SIZE] = row + 1
+        self.present[self.plan[column + CELLS] + row] = 1
+        return row
+
+    def read_values(self, at: int, end: int, message: int, column: int, row: int) -> int:
+        """Store one span, or each number in a range. Returns an outcome."""
+        wire_type = self.plan[column + TAG] & TYPE_MASK
+        action = self.plan[column + ACTION]
+        while at < end or action == READ_SPAN:
+            if action == READ_SPAN:
+                after = end
+                bits = at << SPAN_SHIFT | end - at
+            else:
+                after = payload_end(self.data, at, end, wire_type)
+                if after < 0 or after > end:
+                    return BROKEN
+                bits = self.bits(at, after, wire_type)
+            if action != READ_CLOSED_ENUM or self.is_member(column, bits):
+                own_row = self.take_row(column, row)
+                if own_row < 0:
+                    return column
+                self.cells[self.plan[column + CELLS] + own_row] = bits
+            elif self.plan[message + ACTION] == READ_ENTRY:
+                self.present[self.plan[message + CELLS] + row] = 0
+            if after == end:
+                break
+            at = after
+        return DONE
+
+    def entry_column(self, at: int, end: int, column: int) -> int:
+        """The child of a BY_KEY column for an entry. Returns BROKEN, or ROOT for an entry that none takes."""
+        key = size = 0
+        while at < end:
+            head = self.head_at(at, end)
+            after = self.end_of(at, end, head)
+            if after < 0 or after > end:
                 return BROKEN
-        if plan[column + ACTION] < READ_MESSAGE:
-            outcome = _read_values(data, start, stop, plan, cells, present, message, column, row)
-            if outcome != DONE:
-                return outcome
-            continue
-        if plan[column + ACTION] == BY_KEY:
-            column = _entry_column(data, start, stop, plan, keys, column)
-            if column == BROKEN:
-                return BROKEN
-            if column == ROOT:
+            if head >> WIDTH_BITS == _KEY_TAG:
+                key = varint_end(self.data, at + (head & WIDTH_MASK), end, MAX_VARINT_WIDTH)
+                size = after - key
+            elif head >> WIDTH_BITS != _VALUE_TAG:
+                return ROOT
+            at = after
+        child = self.plan[column + FIRST]
+        while child < self.plan[column + END]:
+            first = self.plan[child + SET_FIRST]
+            if self.plan[child + SET_END] - first == size and _same_bytes(self.data, key, self.keys, first, size):
+                return child
+            child += COLUMN
+        self.plan[column + SIZE] += 1
+        return ROOT
+
+    def read_record(self, at: int, end: int, row: int) -> int:
+        """Read one message, and those in it. Returns an outcome."""
+        message = ROOT
+        while at < end or message != ROOT:
+            if at == end:
+                at, end, row = (
+                    self.plan[message + RESUME],
+                    self.plan[message + OUTER_END],
+                    self.plan[message + OUTER_ROW],
+                )
+                message = self.plan[message + OUTER]
                 continue
-            if present[plan[column + CELLS] + row]:
-                _clear(plan, cells, present, column, row)
-        plan[column + OUTER], plan[column + OUTER_ROW] = message, row
-        plan[column + RESUME], plan[column + OUTER_END] = after, end
-        row = _take_row(plan, cells, present, column, row)
-        if row < 0:
-            return column
-        message, at, end = column, start, stop
-    return DONE
+            head = self.head_at(at, end)
+            after = self.end_of(at, end, head)
+            if after < 0 or after > end:
+                return BROKEN
+            column = self.child(message, head >> WIDTH_BITS)
+            start = at + (head & WIDTH_MASK)
+            at = stop = after
+            if column < 0:
+                if self.plan[message + ACTION] == READ_ENTRY:
+                    self.present[self.plan[message + CELLS] + row] = 0
+                continue
+            if head >> WIDTH_BITS & TYPE_MASK == LENGTH_DELIMITED:
+                start = varint_end(self.data, start, end, MAX_VARINT_WIDTH)
+            elif head >> WIDTH_BITS & TYPE_MASK == START_GROUP:
+                stop = _group_content_end(self.data, start, after)
+                if stop < 0:
+                    return BROKEN
+            if self.plan[column + ACTION] == READ_NUMBER and self.is_plain(column):
+                self.cells[self.plan[column + CELLS] + row] = self.bits(start, stop, head >> WIDTH_BITS & TYPE_MASK)
+                self.present[self.plan[column + CELLS] + row] = 1
+                continue
+            if self.plan[column + ACTION] < READ_MESSAGE:
+                outcome = self.read_values(start, stop, message, column, row)
+                if outcome != DONE:
+                    return outcome
+                continue
+            if self.plan[column + ACTION] == BY_KEY:
+                column = self.entry_column(start, stop, column)
+                if column == BROKEN:
+                    return BROKEN
+                if column == ROOT:
+                    continue
+                if self.present[self.plan[column + CELLS] + row]:
+                    self.clear(column, row)
+            self.plan[column + OUTER], self.plan[column + OUTER_ROW] = message, row
+            self.plan[column + RESUME], self.plan[column + OUTER_END] = after, end
+            row = self.take_row(column, row)
+            if row < 0:
+                return column
+            message, at, end = column, start, stop
+        return DONE
+
+    def holds(self, column: int, wire_type: int) -> bool:
+        is_run = wire_type == LENGTH_DELIMITED and self.plan[column + PACKED_TAG] != 0
+        return is_run or self.plan[column + TAG] & TYPE_MASK == wire_type
 
 
 def read_rows(
@@ -261,6 +295,7 @@ def read_rows(
 
     Returns how many rows were read, and DONE or the list that is full.
     """
+    walk = _Walk(data, plan, keys, cells, present)
     count = len(rows) // _ROW
     row = outcome = 0
     with cython.nogil:
@@ -270,20 +305,15 @@ def read_rows(
             present[plan[ROOT + CELLS] + row] = 1
             outcome = DONE
             if not are_values:
-                outcome = _read_record(data, at, end, plan, keys, cells, present, row)
-            elif _holds(plan, plan[ROOT + FIRST], rows[row * _ROW + _ROW_TAG] & TYPE_MASK):
-                outcome = _read_values(data, at, end, plan, cells, present, ROOT, plan[ROOT + FIRST], row)
+                outcome = walk.read_record(at, end, row)
+            elif walk.holds(plan[ROOT + FIRST], rows[row * _ROW + _ROW_TAG] & TYPE_MASK):
+                outcome = walk.read_values(at, end, ROOT, plan[ROOT + FIRST], row)
             if outcome > DONE:
                 break
             if outcome == BROKEN:
-                _clear(plan, cells, present, ROOT, row)
+                walk.clear(ROOT, row)
             row += 1
     return row, max(outcome, DONE)
-
-
-def _holds(plan: MutableSequence[int], column: int, wire_type: int) -> bool:
-    is_run = wire_type == LENGTH_DELIMITED and plan[column + PACKED_TAG] != 0
-    return is_run or plan[column + TAG] & TYPE_MASK == wire_type
 
 
 def drop_replaced(
