@@ -13,11 +13,13 @@ from protoloupe.errors import (
     LimitError,
     PathError,
     ProtoloupeError,
+    QueryError,
     SchemaError,
 )
 
 if TYPE_CHECKING:
     from protoloupe.api import Document, Field, from_bytes, open
+    from protoloupe.query_result import QueryResult
 else:
 
     def __getattr__(name: str) -> object:
@@ -42,6 +44,8 @@ __all__ = [
     "LimitError",
     "PathError",
     "ProtoloupeError",
+    "QueryError",
+    "QueryResult",
     "SchemaError",
     "from_bytes",
     "open",

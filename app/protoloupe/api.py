@@ -15,6 +15,7 @@ from protoloupe.document import document as core
 from protoloupe.editing.set_from_text import require_message, require_read
 from protoloupe.editing.validation import find_problems
 from protoloupe.errors import EditError, FileError, FormatError, PathError, SchemaError
+from protoloupe.query_result import QueryResult
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.tree import paths
@@ -119,6 +120,15 @@ class Document:
             return message_factory.GetMessageClass(node.descriptor).FromString(node.payload.read())
         except message.DecodeError as error:
             raise FormatError(f"Google's runtime cannot read {node.path or 'the document'}: {error}") from None
+
+    def query(self, sql: str, path: str | None = None) -> QueryResult:
+        """Run one SELECT on the table `records`: the list at a path, else the stream or the longest list."""
+        from protoloupe.analysis.query.engine import Query  # DuckDB is slow to import
+        from protoloupe.analysis.query.records import Records
+        from protoloupe.analysis.table.table import list_at
+
+        node = self._document.node(path or "")
+        return QueryResult(Query(Records(node if path else list_at(node) or node), sql))
 
     def walk(self, path: str = "") -> Iterator[Field]:
         """Every field under a path, parents first, as the document was when the walk began."""

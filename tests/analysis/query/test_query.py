@@ -166,3 +166,20 @@ def test_a_long_query_can_be_cancelled():
     query = Query(Records(stream({})), "SELECT sum(hash(range)) FROM records, range(10000000000000)")
     with pytest.raises(progress.Interrupted), progress.budget(0.05):
         list(query.rows())
+
+
+def test_with_no_schema():
+    records = [b"\x08\x01" + delimited(2, b"\x08\x07"), b"\x08\x02" + delimited(3, b"a b") * 2]
+    assert rows(stream(*records, type_name=None), "SELECT f1, f2.f1, f3 FROM records") == [
+        (1, 7, []),
+        (2, None, ["a b"] * 2),
+    ]
+    opened = document(b"".join(delimited(1, each) + b"\x10\x05" for each in records))
+    assert rows(opened.node("1[]"), "SELECT sum(f1) FROM records") == [(3,)]
+    assert rows(opened.node("2[]"), "SELECT sum(value) FROM records") == [(10,)]
+
+
+def test_the_api_gives_rows_and_arrow():
+    result = protoloupe.from_bytes(b"\x02\x08\x01\x02\x08\x02", raw=True, container="delimited").query("FROM records")
+    assert (result.columns, list(result)) == (("f1", "_index"), [(1, 0), (2, 1)])
+    assert pyarrow.table(result).to_pydict() == {"f1": [1, 2], "_index": [0, 1]}

@@ -6,8 +6,8 @@ Conditions and expressions are the user's SQL. Each call takes a list, or a `Rec
 from __future__ import annotations
 
 from array import array
-from copy import copy
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np

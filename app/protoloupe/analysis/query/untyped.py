@@ -6,10 +6,12 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto, FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 
-from protoloupe.errors import SchemaError
+from protoloupe.analysis.inference import declaration, gather_evidence
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.tree.list_nodes import ListNode, PackedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.overrides import FieldOverride
+from protoloupe.wire import codec
 
 
 def element_type(items: ListNode) -> Descriptor | None:
@@ -20,7 +22,17 @@ def element_type(items: ListNode) -> Descriptor | None:
             return None
         if first.descriptor:
             return first.descriptor
-    raise SchemaError("a query needs the type of the records: give a schema with -s, or a type with -t")
+    file, overrides = FileDescriptorProto(name="inferred.proto"), items.snapshot.decoding.readings
+    pending = [(file.message_type.add(name="Message"), gather_evidence(items), items.number_path)]
+    for message, evidence, path in pending:  # grows as it goes
+        for number, inner in sorted(evidence.fields.items()):
+            wire_type, scalar, is_packed = declaration(inner, overrides.get((*path, number), FieldOverride()))
+            kind = scalar or ("group" if wire_type == codec.START_GROUP else "message")
+            field = _add_field(message, number, kind, inner.is_repeated or is_packed)
+            if not scalar:
+                field.type_name = f"Message{len(pending)}"
+                pending.append((file.message_type.add(name=field.type_name), inner, (*path, number)))
+    return _built(file)
 
 
 def value_field(items: ListNode) -> FieldInfo:
