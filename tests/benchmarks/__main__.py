@@ -153,6 +153,7 @@ def window(full):
     results = {
         name: json.loads(run(full, HERE / "window.py", name).output) for name in ("records", "weights", "packed")
     }
+    results["300 fields"] = json.loads(run(full, HERE / "wide_form.py").output)
     heading("In the window", *results, "Target")
     for step in dict.fromkeys(step for steps in results.values() for step in steps):
         times = [steps.get(step) for steps in results.values()]

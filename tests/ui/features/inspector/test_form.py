@@ -1,6 +1,7 @@
 import json
 import struct
 import uuid
+from functools import partial
 
 import pytest
 from google.protobuf import json_format
@@ -105,6 +106,14 @@ def test_a_request_is_written_by_mouse(rig):
     fill(rig, "key", "7")
     rig.click(control(rig, "Back to the top level"))
     assert rig.selected == "" and as_json(rig) == REQUEST
+
+
+def test_keys_typed_while_rows_are_still_read_go_to_the_row_that_was_meant(rig, monkeypatch):
+    open_form(rig, b"")
+    rig.press("F6")
+    monkeypatch.setattr(rig.session, "read", partial(rig.session.reads.run, inline=False))
+    rig.type_ahead("Down", "X", "Down", "Down", "2", "Return")
+    assert rig.data == three(display_name="x", ratio=2)
 
 
 def test_rows_keep_their_declared_order_and_place_while_they_are_filled(rig):

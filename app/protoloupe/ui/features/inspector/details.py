@@ -15,7 +15,7 @@ from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_value, printable, printable_lines
 from protoloupe.tree.summary import DURATION, TIMESTAMP, counted, format_size, iso_form, summarise
 from protoloupe.ui.features.hex import parts_of
-from protoloupe.ui.features.inspector.form.outline import FormRow, form_rows
+from protoloupe.ui.features.inspector.form.outline import FormRow, form_rows, packed_message
 from protoloupe.ui.features.inspector.interpretations import Interpretation, interpretations_for
 from protoloupe.ui.features.inspector.notes import Note, notes_for
 from protoloupe.wire import codec
@@ -197,7 +197,7 @@ def _state(node: Node) -> str:
         words.append("Overridden by a later field, so programs do not see this value.")
     if node.field and node.field.oneof_siblings and (oneof := node.field.descriptor.containing_oneof):
         words.append(f"One of {oneof.name}: setting it removes the others.")
-    if node.field and node.field.is_required and node.is_present:
+    if node.field and node.field.is_required:
         words.append("Required.")
     return " ".join(filter(None, words))
 
@@ -208,6 +208,8 @@ def _presence(node: Node) -> str:
     if not node.is_present:
         return "Absent, so it reads as its default. Typing adds it." if isinstance(node, ScalarNode) else "Absent."
     if isinstance(node, MessageNode):
+        if node.is_any and packed_message(node):  # the form shows that message's fields, not these two
+            return ""
         present = node.tags_by_number.keys()
         fields = counted(len(present), "field")
         if node.layout and present <= node.layout.by_number.keys():

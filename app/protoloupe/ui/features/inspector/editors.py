@@ -136,6 +136,11 @@ class LineEditor(ValueEditor):
         self.control.setText(text)
         self.control.setCursorPosition(0)
 
+    def show_text(self, text: str) -> None:
+        super().show_text(text)
+        if not self.control.hasFocus():  # a long text shows its start again
+            self.control.setCursorPosition(0)
+
     def set_placeholder(self, text: str) -> None:
         self.control.setPlaceholderText(text)
 

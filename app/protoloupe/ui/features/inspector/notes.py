@@ -28,8 +28,6 @@ class Note(NamedTuple):
 def _schema_notes(node: Node) -> Iterator[Note]:
     if node.status is FieldStatus.UNKNOWN:
         yield Note("Unknown to the schema, and kept as it is.")
-    if node.field and node.field.is_required and not node.is_present:
-        yield Note("Required, and not set.")
 
 
 NOTE_SOURCES: Final[list[Callable[[Node], Iterable[Note]]]] = [_schema_notes]

@@ -19,7 +19,9 @@ from protoloupe.tree.meanings import likely_meaning
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted, format_size, summarise
+from protoloupe.tree.summaries.line import summary_line
+from protoloupe.tree.summaries.parts import text_of
+from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.labels import ElidedLabel, LinkButton, heading
@@ -48,7 +50,7 @@ def _file_section(root: Node, state: DocumentState) -> Section:
     titles = (each.keys.title for each in catalogue.formats_defining(name))
     size, stack = format_size(snapshot.buffer.data.size), snapshot.stack
     if stack.transforms:
-        size += f" as binary{f', {format_size(state.file.data.size)} on disk' if state.file else ''}"
+        size += f" decoded{f', {format_size(state.file.data.size)} on disk' if state.file else ''}"
     facts = [
         Fact("Format", next(titles, "")),
         Fact("Type", name or "No schema"),
@@ -92,7 +94,7 @@ def _value_text(node: Node) -> str:
         return meaning.hint
     if isinstance(node, ScalarNode) and node.scalar.name == "string":
         return printable(node.payload.read(0, _MAX_TEXT).decode(errors="ignore"))
-    return summarise(node)
+    return text_of(summary_line(node))
 
 
 SECTION_SOURCES: Final[list[Callable[[Node, DocumentState], Section | None]]] = [_file_section, _catalogue_section]

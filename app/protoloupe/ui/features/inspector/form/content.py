@@ -12,7 +12,8 @@ from protoloupe.tree.meanings.kinds import JSON
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_value, printable
-from protoloupe.tree.summary import summarise
+from protoloupe.tree.summaries.line import summary_line
+from protoloupe.tree.summaries.parts import text_of
 from protoloupe.ui.features.inspector.details import (
     Editable,
     comment_of,
@@ -52,7 +53,8 @@ def content_of(row: FormRow, kinds: ChosenKinds) -> RowContent:
         member, names = chosen_member(node, row.field), [each.name for each in oneof_members(node, row.field)]
         tip = f"{row.label}: at most one of these is set"
         return RowContent(node, member is not None, tip, choices=names, chosen=member.name if member else "")
-    tip = f"{row.label}: {signature_of(node)}\n\n{comment_of(node)}".strip()
+    required = ", required" if row.field and row.field.is_required else ""
+    tip = f"{row.label}: {signature_of(node)}{required}\n\n{comment_of(node)}".strip()
     content = RowContent(node, node.is_present, tip, key=key_of(node), notes=notes_for(node))
     if row.role is RowRole.ANY_TYPE and isinstance(node, MessageNode):
         return content._replace(chosen=printable(type_url_of(node).rpartition("/")[2]))
@@ -73,8 +75,8 @@ def _link_text(node: Node) -> str:
     if isinstance(node, ListNode):
         return count_of(node) if node.is_present else ""
     if isinstance(node, MessageNode) and node.is_any and (packed := packed_message(node)):
-        return summarise(packed) or "empty"
-    return (summarise(node) or node.type_name) if node.is_present or node.entry else ""
+        return text_of(summary_line(packed)) or "empty"
+    return (text_of(summary_line(node)) or node.type_name) if node.is_present or node.entry else ""
 
 
 def _line_editable(node: Node, meaning: Meaning | None) -> Editable | None:

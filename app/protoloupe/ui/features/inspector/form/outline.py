@@ -41,6 +41,11 @@ class FormRow(NamedTuple):
     def depth(self) -> int:
         return len(self.key) - 1
 
+    @property
+    def title(self) -> str:
+        """A required field has a star."""
+        return f"{self.label} *" if self.field and self.field.is_required else self.label
+
 
 def form_rows(node: Node) -> list[FormRow]:
     """For a message, its declared fields in their order and then any others. For a short list, its elements."""

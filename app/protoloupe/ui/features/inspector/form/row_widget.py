@@ -21,7 +21,10 @@ from protoloupe.ui.features.inspector.value_input import InputMemory, ValueInput
 
 INDENT: Final = 12
 GAP: Final = 6
+ROW_GAP: Final = 4
 _NAME, _VALUE, _BUTTON = range(3)
+_TOP: Final = Qt.AlignmentFlag.AlignTop
+_ALIGNMENTS: Final = (_TOP | Qt.AlignmentFlag.AlignLeft, _TOP, _TOP | Qt.AlignmentFlag.AlignRight)
 
 
 class RowWidget(QWidget):
@@ -40,11 +43,13 @@ class RowWidget(QWidget):
         super().__init__(parent)
         self._session, self._memory, self._line_height = session, memory, line_height
         self._grid = QGridLayout(self)
-        self._grid.setHorizontalSpacing(GAP)
+        self._grid.setHorizontalSpacing(0)
         self._grid.setVerticalSpacing(0)
         self._grid.setColumnStretch(_VALUE, 1)
-        self._grid.setColumnMinimumWidth(_BUTTON, GlyphButton.WIDTH)
+        self._grid.setColumnMinimumWidth(_BUTTON, GlyphButton.WIDTH + ROW_GAP)
         self._grid.setRowMinimumHeight(0, line_height)
+        self._grid.setRowStretch(2, 1)
+        self._name_column: tuple[int, int, QWidget] | None = None
         self.parts: list[QWidget] = []  # those that show, from left to right
 
     @cached_property
@@ -109,8 +114,16 @@ class RowWidget(QWidget):
 
     def set_name_width(self, width: int) -> None:
         indent = INDENT * self.row.depth
-        self._grid.setContentsMargins(indent, 1, 0, 2)
-        self.parts[0].setFixedWidth(width - indent)
+        if (indent, width, self.parts[0]) != self._name_column:
+            self._name_column = indent, width, self.parts[0]
+            self._grid.setContentsMargins(indent, 0, 0, ROW_GAP)
+            self._grid.setColumnMinimumWidth(_NAME, width - indent + GAP)
+            self.parts[0].setFixedWidth(max(width - indent, 0))
+
+    def height_for(self, width: int) -> int:
+        """A row with a line under it stands further from the next, so that the line is seen to be its own."""
+        height, plain = self.heightForWidth(width), self._line_height + ROW_GAP
+        return height + ROW_GAP if height > plain else plain
 
     def release(self) -> None:
         """Apply anything still typed, and hide until another row needs a widget."""
@@ -125,16 +138,15 @@ class RowWidget(QWidget):
         part.hide()
 
     def _place(self, part: QWidget, column: int) -> None:
-        self._grid.addWidget(part, 0, column, Qt.AlignmentFlag.AlignTop)
+        self._grid.addWidget(part, 0, column, _ALIGNMENTS[column])
 
     def _name_part(self, name: str) -> QWidget:
         content = self.content
         if content.key is not None:
             self.key.present(content.node, text_editable("key", content.key), f"Key of {name}")
             return self.key
-        self.label.present(
-            printable(self.row.label), content.tip, content.is_set and not self.row.label.startswith("[")
-        )
+        is_element = isinstance(content.node.parent, ListNode) and self.row.role is RowRole.VALUE
+        self.label.present(printable(self.row.title), content.tip, content.is_set and not is_element)
         return self.label
 
     def _value_part(self, name: str) -> QWidget:
@@ -170,11 +182,11 @@ class RowWidget(QWidget):
 
     def _is_removable(self) -> bool:
         node = self.content.node
-        is_any_value = self.row.key[-1] == "value" and self.row.depth > 0  # the row above removes the Any
+        is_any_value = bool(self.row.depth and not self.row.field and not node.place.is_single)  # its type's row does
         return (node.is_present or bool(node.entry)) and not isinstance(node, DamageNode) and not is_any_value
 
     def _noun(self) -> str:
         node = self.content.node
         if isinstance(node, MapNode):
             return "entry"
-        return node.element_type_name if isinstance(node, ListNode) else node.type_name
+        return "item" if isinstance(node, ListNode) else node.type_name

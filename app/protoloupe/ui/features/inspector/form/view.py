@@ -20,7 +20,7 @@ from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.form import edits
 from protoloupe.ui.features.inspector.form.content import RowContent, content_of
 from protoloupe.ui.features.inspector.form.outline import MAX_INLINE_ELEMENTS, FormRow, RowRole
-from protoloupe.ui.features.inspector.form.row_widget import GAP, INDENT, RowWidget
+from protoloupe.ui.features.inspector.form.row_widget import GAP, INDENT, ROW_GAP, RowWidget
 from protoloupe.ui.features.inspector.value_input import InputMemory
 from protoloupe.ui.features.reading import type_choices
 from protoloupe.ui.widgets.quick_pick import Chooser
@@ -28,7 +28,7 @@ from protoloupe.ui.widgets.quick_pick import Chooser
 RowKey = tuple[int | str, ...]
 
 _SPARE_ROWS: Final = 2  # beyond each edge, for Tab to go to
-_MIN_NAME_WIDTH: Final = 56
+_MIN_NAME_WIDTH: Final = 20
 _MAX_NAME_SHARE: Final = 0.42
 _MEASURED_NAMES: Final = 5
 
@@ -70,7 +70,7 @@ class Form(QWidget):
         self._node, self.rows, old = node, rows, self._positions
         self._positions = {row.key: at for at, row in enumerate(rows)}
         self._is_filling = True
-        for key in [key for key in self._shown if not is_same or key not in self._positions]:
+        for key in [key for key in self._shown if key not in self._positions]:
             if is_same and rows and self._holds_focus(key):  # its row was removed, so a neighbour takes over
                 self._focus_wanted = self._focus_wanted or rows[max(min(old[key], len(rows)) - 1, 0)].key
             self._release(key)
@@ -79,9 +79,12 @@ class Form(QWidget):
             self._focus_wanted, self._wanted_name_width = None, 0
         self._wanted_name_width = max(self._wanted_name_width, self._measure_names())
         self.setVisible(bool(rows))
-        self._lay_out()
+        self._stack_rows()
         self._is_filling = False
         self._fill(is_stale=True)
+        if not is_same and self._session.reads.is_running("form"):  # meanwhile, another message's rows must not show
+            for key in list(self._shown):
+                self._release(key)
 
     def focus_row(self, key: RowKey | None = None) -> None:
         """Scroll to a row and give it the focus. By default, and for one that is not there, the first."""
@@ -129,6 +132,8 @@ class Form(QWidget):
 
         if node and (unread or is_stale or self._focus_wanted):
             self._session.read("form", "Indexing", read, partial(self._show, {row.key for row in wanted}))
+        if self._focus_wanted:  # what is typed meanwhile is meant for that row
+            self._hold_input()
 
     def _wanted_rows(self) -> list[FormRow]:
         """Those in sight, and those around the focus."""
@@ -142,13 +147,13 @@ class Form(QWidget):
         return [self.rows[at] for at in sorted(positions) if 0 <= at < len(self.rows)]
 
     def _show(self, wanted: set[RowKey], contents: list[tuple[FormRow, RowContent]]) -> None:
-        self._is_filling = True
+        self._is_filling, name_width = True, self._name_width
         for key in [key for key in self._shown if key not in wanted and not self._holds_focus(key)]:
             self._release(key)
         for row, content in contents:
             widget = self._shown[row.key] = self._shown.get(row.key) or self._take_widget(row)
             had_focus = self._holds_focus(row.key)
-            widget.present(row, content, self._name_width)
+            widget.present(row, content, name_width)
             widget.show()
             if had_focus and not self._holds_focus(row.key):
                 self._focus_wanted = self._focus_wanted or row.key
@@ -197,18 +202,22 @@ class Form(QWidget):
     def _measure_names(self) -> int:
         advance = self.fontMetrics().horizontalAdvance
         longest = sorted(self.rows, key=lambda row: len(row.label) + 2 * row.depth)[-_MEASURED_NAMES:]
-        widths = [advance(row.label) + INDENT * row.depth + GAP for row in longest]
+        widths = [advance(row.title) + INDENT * row.depth + GAP for row in longest]
         has_keys = any(row.role is RowRole.ENTRY or (row.field and row.field.is_map) for row in self.rows)
         return max([*widths, advance("n" * 14) if has_keys else 0])
 
     def _lay_out(self) -> None:
-        width, plain = self.width(), self._line_height + 3
+        width, name_width = self.width(), self._name_width
         for key, widget in self._shown.items():
-            widget.set_name_width(self._name_width)
-            self._heights[key] = max(widget.heightForWidth(width), plain)
-        self._tops = list(accumulate((self._heights.get(row.key, plain) for row in self.rows), initial=0))
+            widget.set_name_width(name_width)
+            self._heights[key] = widget.height_for(width)
+        self._stack_rows()
         for key, widget in self._shown.items():
             widget.setGeometry(0, self._tops[self._positions[key]], width, self._heights[key])
+
+    def _stack_rows(self) -> None:
+        plain = self._line_height + ROW_GAP
+        self._tops = list(accumulate((self._heights.get(row.key, plain) for row in self.rows), initial=0))
         self.setFixedHeight(self._tops[-1])
 
     def _change(
