@@ -40,6 +40,9 @@ CASES = [
     Case("Diff weights", "diff weights.pb weights-edited.pb", "parse Model weights.pb weights-edited.pb", 1, 150),
     Case("Diff records", "diff records.pb records-edited.pb", "parse Records records.pb records-edited.pb", 1, 150),
     Case("Statistics of packed", "tensor packed.pb floats", "statistics packed.pb", 2, 150),
+    Case("Find a regular expression", r"find records.pb --regex \d{9}", "parse Records records.pb", 3, 250),
+    Case("Infer a schema", "schema --infer records.pb", "parse Records records.pb", 3, 250),
+    Case("Table of records as CSV", "table records.pb record", "parse Records records.pb", 4, 250),
     Case("Convert records to text", "convert records.pb --to text", "decode Records records.pb", 0.5, 250),
     Case("Convert records to JSON", "convert records.pb --to json", "decode Records records.pb", 0.5, 250),
     Case("Show records", "show records.pb", "decode Records records.pb", 1, 250),
@@ -114,7 +117,7 @@ def commands(cases, full, tiny, repeats):
     heading("Work", "Protoloupe", "Baseline", "Ratio", "Target", "Memory", "Target", "Baseline's memory")
     for case in cases:
         words = case.ours.split()
-        status = [1] if words[0] == "diff" else [0]
+        status = [1] if words[0] == "diff" or "--regex" in words else [0]
         ours = ("-m", "protoloupe", *words, "-s", "bench.binpb")
         theirs = (HERE / "baselines.py", *case.baseline.split())
         runners = [
