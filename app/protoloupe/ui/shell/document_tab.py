@@ -317,7 +317,9 @@ class DocumentTab(QWidget):
         has_editor = self._has_field_editor.get(view.key, view.keeps_field_editor)
         self._side.setVisible(has_editor and self._top.currentWidget() is self.tree)
         self.panes.setVisible(self._has_bottom_pane.get(view.key, not self.views.shown))
-        self.setFocusProxy((self._top.isHidden() and self.views.shown) or self._top.currentWidget() or self.tree)
+        self.setFocusProxy((not self.views.is_beside and self.views.shown) or self._top.currentWidget() or self.tree)
+        for name in ("across", "down"):
+            self._splitters[name].refresh()
         if focus and self.isVisible() and not focus.isVisible():
             self.setFocus()
         self.arranged.emit()

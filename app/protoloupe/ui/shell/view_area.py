@@ -101,11 +101,16 @@ class ViewArea(QSplitter):
             self.shown.enter(node)
 
     def _arrange(self) -> None:
+        """The panes around make room before a view shows, and return after it hides, so that it keeps its size."""
         was_split = not self._tree.isHidden() and not self._stack.isHidden()
-        if self.shown:
-            self._stack.setCurrentWidget(self.shown)
-        self._stack.setVisible(self.shown is not None)
-        self._tree.setVisible(self.is_beside or not self.shown)
-        if self.shown and self.is_beside and not was_split:
-            self.setSizes(_SHARES_BESIDE)
+        if not self.shown:
+            self._stack.hide()
+            self._tree.show()
+            self.switched.emit()
+            return
         self.switched.emit()
+        self._stack.setCurrentWidget(self.shown)
+        self._tree.setVisible(self.is_beside)
+        self._stack.show()
+        if self.is_beside and not was_split:
+            self.setSizes(_SHARES_BESIDE)
