@@ -7,7 +7,7 @@ from typing import Final
 from protoloupe.errors import ProtoloupeError
 from protoloupe.index.regions import Occurrence
 from protoloupe.storage.rope import Rope
-from protoloupe.storage.sources import CopiedSource
+from protoloupe.storage.sources import CopiedSource, RewrittenSource
 from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.navigation import buffer_owner, node_at
@@ -17,6 +17,7 @@ from protoloupe.tree.snapshot import Snapshot
 from protoloupe.wire.scalars import SCALARS
 
 _REACH: Final = 64
+_COMPARED_SIZE: Final = 64 << 10
 
 
 class Baseline:
@@ -41,8 +42,8 @@ class Baseline:
         span = node.span
         if not span or node.snapshot.buffer.data is self.snapshot.buffer.data:
             return False
-        if span.buffer.key:
-            if not self.is_edited(buffer_owner(node)):
+        if span.buffer.key or (_is_rewritten(node) and span.size <= _COMPARED_SIZE):
+            if span.buffer.key and not self.is_edited(buffer_owner(node)):
                 return False
             original = self.original(node)
             return not (original and original.span and original.span.data.equals(span.data))
@@ -59,11 +60,21 @@ class Baseline:
         try:
             if not own or own.outer.buffer.key:
                 return self._by_path(node)
+            if _is_rewritten(node):
+                return self._by_path(node) if self._has_kept_its_index(node) else None
             if own.is_packed_element or own.framing:
                 return self._by_neighbours(node, own)
             return self._by_tag(node, own.start)
         except ProtoloupeError:
             return None
+
+    def _has_kept_its_index(self, node: Node) -> bool:
+        """True also for a node that no index names."""
+        items = node.parent
+        if not isinstance(items, ListNode) or node.entry:
+            return True
+        saved = self.original(items)
+        return isinstance(saved, ListNode) and len(saved.items) == len(items.items)
 
     def _by_path(self, node: Node) -> Node | None:
         """From the original of what holds it, which may have moved or be new."""
@@ -117,3 +128,10 @@ class Baseline:
         if is_same_kind or not node.occurrence or not found.occurrence:
             return found
         return paths.reread(found, FieldOverride(node.type_name if node.type_name in SCALARS else MESSAGE))
+
+
+def _is_rewritten(node: Node) -> bool:
+    """Whether its first byte came out of a bulk edit."""
+    own = node.row_occurrence
+    pieces = own.outer.buffer.data.pieces(own.start, own.start + 1) if own else ()
+    return any(isinstance(piece.source, RewrittenSource) for piece in pieces)

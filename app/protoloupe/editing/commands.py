@@ -48,6 +48,7 @@ class Command:
     verb: ClassVar[str] = "Set"  # for display only
     creates: ClassVar[bool] = False  # its path may name what it adds
     sets_value: ClassVar[bool] = False  # it moves nothing, so setting the old value takes it back
+    is_bulk: ClassVar[bool] = False  # it rewrites a list, whose elements may then not be found in the saved bytes
 
     def __init_subclass__(cls) -> None:
         COMMANDS[cls.name] = dataclass(frozen=True)(cls)
@@ -214,7 +215,7 @@ class Delete(Command):
 class DeleteEach(Command):
     """Removes many elements of a list, or what a path names within each. `chosen` has a bit for each element."""
 
-    name, verb = "removal-in-each", "Delete"
+    name, verb, is_bulk = "removal-in-each", "Delete", True
     within: str
     chosen: Rope
 
@@ -228,7 +229,7 @@ class DeleteEach(Command):
 class SetEach(Command):
     """Sets what a path names in many elements of a list, as `SetValue` would."""
 
-    name = "value-in-each"
+    name, is_bulk = "value-in-each", True
     within: str
     chosen: Rope
     text: str
@@ -244,7 +245,7 @@ class SetEach(Command):
 class SetEachPayload(Command):
     """Sets what a path names in many elements of a list, as `SetPayload` would."""
 
-    name = "payload-in-each"
+    name, is_bulk = "payload-in-each", True
     within: str
     chosen: Rope
     payload: Rope
@@ -259,7 +260,7 @@ class SetEachPayload(Command):
 class SetEachTo(Command):
     """Gives each of many elements a value of its own. `many/new_values.py` has the form of `values`."""
 
-    name = "values-in-each"
+    name, is_bulk = "values-in-each", True
     within: str
     chosen: Rope
     values: Rope

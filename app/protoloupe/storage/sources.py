@@ -47,6 +47,17 @@ class CopiedSource:
         return self.original.read(start, end)
 
 
+class RewrittenSource:
+    """The result of a bulk edit, in which changed and unchanged bytes cannot be told apart by their source."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.size = source.size
+
+    def read(self, start: int, end: int) -> bytes:
+        return self._source.read(start, end)
+
+
 def underlying(source: Source) -> Source:
     return source.original if isinstance(source, CopiedSource) else source
 

@@ -232,3 +232,13 @@ def test_the_kernel_prints_what_the_tree_prints(monkeypatch, rest, as_json):
     fast = b"".join(printing.lines(choice, [], as_json=as_json))
     monkeypatch.setattr(walking, "FEW", 1000)
     assert fast == b"".join(printing.lines(choice, [], as_json=as_json)) != b""
+
+
+def test_a_rewritten_element_is_never_taken_for_another_that_was_saved():
+    records = [each.SerializeToString() for each in family().children]
+    doc = document(stream(records, "delimited"), "kitchen.Three", ("delimited",))
+    set_values(doc, [("[*].id", "50")], None)
+    assert [doc.baseline.is_edited(doc.node(f"[{at}]")) for at in (49, 50)] == [True, False]
+    assert doc.baseline.original(doc.node("[49].id")).value == 49
+    delete_values(doc, ["[:3]"], None)
+    assert doc.baseline.original(doc.node("[80]")) is None

@@ -29,6 +29,7 @@ from protoloupe.editing.patches import Patch, to_splices
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
+from protoloupe.storage.sources import RewrittenSource, spool
 from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.list_nodes import ListNode, MapNode, StreamNode
 from protoloupe.tree.nodes import Node
@@ -72,7 +73,7 @@ class Rewrite:
             for index in indexes:
                 self._add_to_checksum(index)
         else:
-            spooled, offset, patches = Rope.from_chunks(self._chunks()), 0, self._unspooled
+            spooled, offset, patches = Rope(RewrittenSource(spool(self._chunks()))), 0, self._unspooled
             for each in self._stretches:
                 patches.append(Patch(each.region, each.start, each.end, spooled.slice(offset, offset + each.size)))
                 offset += each.size

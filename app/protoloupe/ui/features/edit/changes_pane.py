@@ -34,6 +34,8 @@ def reverter(state: DocumentState, row: int) -> Callable[[Document], object] | N
     path, later = FieldPath.parse(change.path), changes[row + 1 :]
     if not change.command.sets_value or APPEND in path.steps or any(_may_move(each, path) for each in later):
         return None
+    if any(each.command.is_bulk and _may_move(each, path) for each in changes[:row]):
+        return None
 
     def restore(document: Document) -> None:
         node = paths.resolve(document.root, change.path)
