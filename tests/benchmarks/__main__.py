@@ -15,6 +15,7 @@ from typing import NamedTuple
 HERE = Path(__file__).parent
 TINY = 1e-7
 MIB = 1 << 20
+QUARTER = "--where level='DEBUG' -o out"
 PRIVATE_COPY_LIMIT = 64 * MIB
 
 
@@ -49,6 +50,8 @@ CASES = [
     Case("Read text format", "convert records.txtpb --to binary -o out", "encode Records records.txtpb", 2, 250),
     Case("Read JSON", "convert records.json --to binary -o out", "encode Records records.txtpb", 2, 250),
     Case("Read JSON Lines", "convert records.jsonl --to binary -o out", "encode Records records.txtpb", 2, 250),
+    Case("Set in a quarter", f"set records.pb record[*].name x {QUARTER}", "set_quarter records.pb out", 1, 250),
+    Case("Delete a quarter", f"delete records.pb record[*] {QUARTER}", "delete_quarter records.pb out", 1, 250),
     Case("One key of a map", 'get map.pb counts["key-1"] -t Counts', "parse Counts map.pb", 0.5, 250),
 ]
 WINDOW_TARGETS = {

@@ -40,6 +40,26 @@ def decode(type_name, path):
     sys.exit(protoc.main(["protoc", "--descriptor_set_in=bench.binpb", f"--decode=bench.{type_name}", "bench.proto"]))
 
 
+def set_quarter(source, target):
+    (log,) = parse("Records", source)
+    for record in log.record:
+        if record.level == 0:
+            record.name = "x"
+    save(log, target)
+
+
+def delete_quarter(source, target):
+    (log,) = parse("Records", source)
+    save(type(log)(title=log.title, record=[record for record in log.record if record.level != 0]), target)
+
+
+def save(message, target):
+    with open(target, "wb") as file:
+        file.write(message.SerializeToString())
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def gunzip(path):
     import gzip
 
