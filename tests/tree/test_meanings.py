@@ -14,6 +14,8 @@ from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.meanings import likely_meaning, meaning, possible_meanings
 from protoloupe.tree.meanings.times import format_time, parse_time
+from protoloupe.tree.summaries.line import summary_line
+from protoloupe.tree.summaries.parts import text_of
 from tests.kitchen import delimited, document, varint
 
 NOON, SHOWN = int(datetime(2026, 3, 1, 12, tzinfo=UTC).timestamp()), "2026-03-01T12:00:00Z"
@@ -57,6 +59,11 @@ def test_a_meaning_is_guessed_with_no_schema_and_reads_back(data, kind, text):
 )
 def test_most_values_mean_nothing_more(data):
     assert likely_meaning(document(data).node("1")) is None
+
+
+def test_a_row_shows_a_uuid_or_an_address_that_also_parses_as_a_list_or_a_message():
+    root = document(delimited(1, AN_ID.bytes) + delimited(2, bytes([192, 168, 0, 1]))).root
+    assert [text_of(summary_line(row)) for row in root.rows()] == [str(AN_ID), "192.168.0.1"]
 
 
 def test_with_a_schema_the_name_must_agree_and_a_stated_kind_wins(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from typing import Final
 from protoloupe.schema import catalogue
 from protoloupe.tree.field_path import Key
 from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.meanings import likely_meaning
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import printable
@@ -48,6 +49,8 @@ class _Summariser(TemplateFiller):
             return line
         if isinstance(node, ScalarNode):
             return scalar_row(node)
+        if node.is_guess and (meaning := likely_meaning(node)):  # a UUID or an address that happens to parse
+            return (Part(meaning.hint),)
         if isinstance(node, ListNode):
             return self._list(node)
         return self._message(node) if isinstance(node, MessageNode) else (Part(summarise(node)),)
