@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import statistics
 import subprocess
 import sys
@@ -25,6 +26,10 @@ class Case(NamedTuple):
     baseline: str  # a function of baselines.py, and its arguments
     target: float
     memory_target: int = 60
+
+
+def query_case(title, sql, target, form="csv"):
+    return Case(title, f'query records.pb "{sql}" --to {form} -o out', "parse Records records.pb", target, 250)
 
 
 CASES = [
@@ -53,6 +58,18 @@ CASES = [
     Case("Set in a quarter", f"set records.pb record[*].name x {QUARTER}", "set_quarter records.pb out", 1, 250),
     Case("Delete a quarter", f"delete records.pb record[*] {QUARTER}", "delete_quarter records.pb out", 1, 250),
     Case("One key of a map", 'get map.pb counts["key-1"] -t Counts', "parse Counts map.pb", 0.5, 250),
+    query_case("Query: count", "SELECT count(*) FROM records WHERE level = 'ERROR' AND score > 0.5", 0.5),
+    query_case("Query: group by", "SELECT meta.host, count(*) FROM records GROUP BY 1", 0.5),
+    query_case("Query: ten first", "SELECT id, name FROM records ORDER BY name LIMIT 10", 0.5),
+    query_case("Query: all to Parquet", "SELECT * FROM records", 2, "parquet"),
+    query_case("Query: all to CSV", "SELECT * FROM records", 4),
+    Case(
+        "Query: count by label",
+        'query examples.pb "SELECT label, count(*) FROM records GROUP BY 1" -t tensorflow.Example',
+        "count_labels examples.pb",
+        0.5,
+        250,
+    ),
 ]
 WINDOW_TARGETS = {
     "tree frame": 25,
@@ -119,7 +136,7 @@ def against(value, target, unit=""):
 def commands(cases, full, tiny, repeats):
     heading("Work", "Protoloupe", "Baseline", "Ratio", "Target", "Memory", "Target", "Baseline's memory")
     for case in cases:
-        words = case.ours.split()
+        words = shlex.split(case.ours)
         status = [1] if words[0] == "diff" or "--regex" in words else [0]
         ours = ("-m", "protoloupe", *words, "-s", "bench.binpb")
         theirs = (HERE / "baselines.py", *case.baseline.split())

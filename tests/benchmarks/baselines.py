@@ -60,6 +60,17 @@ def save(message, target):
         os.fsync(file.fileno())
 
 
+def count_labels(path):
+    from collections import Counter
+
+    parse_one, data, at, counts = message_class("Example").FromString, Path(path).read_bytes(), 0, Counter()
+    while at < len(data):
+        end = at + 12 + int.from_bytes(data[at : at + 8], "little")  # a TFRecord's header, and after it a checksum
+        counts[parse_one(data[at + 12 : end]).features.feature["label"].int64_list.value[0]] += 1
+        at = end + 4
+    print(counts)
+
+
 def gunzip(path):
     import gzip
 

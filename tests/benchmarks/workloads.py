@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy
 from google.protobuf import descriptor_pb2, json_format, proto, text_format
 
+from protoloupe.containers.framings.tfrecord import TFRecord
+from protoloupe.storage.rope import Rope
 from tests.support import oracle_class
 
 HERE = Path(__file__).parent
@@ -74,6 +76,20 @@ def write_texts(folder, scale):
         lines.writelines(json_format.MessageToJson(record, indent=None) + "\n" for record in log.record)
 
 
+def write_examples(path, scale):
+    below, framing = random.Random(5).randrange, TFRecord()
+    with path.open("wb") as stream:
+        for serial in range(max(round(500_000 * scale), 3)):
+            features = {
+                "label": {"int64_list": {"value": [below(10)]}},
+                "id": {"bytes_list": {"value": [b"example-%d" % serial]}},
+                "tokens": {"int64_list": {"value": [below(30_000) for _ in range(8)]}},
+                "embedding": {"float_list": {"value": [below(1000) / 1000 for _ in range(8)]}},
+            }
+            record = new("Example", features={"feature": features}).SerializeToString()
+            stream.write(record.join(framing.envelope(Rope(record), None, None)))
+
+
 def write_all(folder, scale):
     def write(name, message):
         (folder / f"{name}.pb").write_bytes(message.SerializeToString())
@@ -92,6 +108,7 @@ def write_all(folder, scale):
     (folder / "stream.gz").write_bytes(gzip.compress((folder / "stream.pb").read_bytes(), 6))
     log.record[len(log.record) // 2].name = "renamed"
     write("records-edited", log)
+    write_examples(folder / "examples.pb", scale)
     write("packed", packed(scale))
     write("unpacked", unpacked(scale))
     write("map", counts(scale))

@@ -48,6 +48,8 @@ class Batch(NamedTuple):
         return self.data[self.rows[ROW * row + ROW_PAYLOAD] : self.rows[ROW * row + ROW_END] - self.trailer_size]
 
     def sliced(self, start: int, stop: int) -> Batch:
+        if start == 0 and stop >= self.length:
+            return self
         return self._replace(rows=self.rows[ROW * start : ROW * stop], first=self.first + start)
 
 

@@ -119,7 +119,7 @@ class Features:
                 yield arrays.element_parts(column, Cells(spread, valid, []), data)._replace(valid=valid)
 
     def _elements(self, feature: Feature) -> FieldColumn:
-        (column,) = self._kinds[min(feature.kinds)].children or ()
+        (column,) = self._kinds[min(feature.kinds)].children or []
         is_text = column.field.kind == "bytes" and feature.is_text
         return FieldColumn("", replace(column.field, kind="string")) if is_text else column
 

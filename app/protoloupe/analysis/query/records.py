@@ -71,7 +71,9 @@ class Records:
     @cached
     def facts(self) -> Mapping[str, FactColumn]:
         framing = self.items.framing if isinstance(self.items, StreamNode) else None
-        facts = framing.facts(self.items.payload) if isinstance(framing, HasFacts) else {}
+        if not isinstance(framing, HasFacts):
+            return {}
+        facts = framing.facts(self.items.payload)
         return dict(zip(unique_names(facts, [*self.fields, self.index_name]), facts.values(), strict=True))
 
     @cached

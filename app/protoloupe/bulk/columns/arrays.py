@@ -139,7 +139,8 @@ def text_parts(texts: Sequence[str]) -> ArrayParts:
 def _spans_of(texts: Sequence[str]) -> tuple[bytes, NDArray[np.uint64]]:
     encoded = [text.encode("utf-8", "backslashreplace") for text in texts]
     sizes = np.array(list(map(len, encoded)), np.uint64)
-    return b"".join(encoded), offsets_of(sizes)[:-1].astype(np.uint64) << int(kernel.SPAN_SHIFT) | sizes
+    starts = offsets_of(sizes)[:-1].astype(np.uint64)
+    return b"".join(encoded), (starts << int(kernel.SPAN_SHIFT) | sizes).astype(np.uint64)
 
 
 def _numbers(kind: str, values: NDArray[np.uint64]) -> NDArray[Any]:
