@@ -15,7 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     inputs.add_file(parser)
     parser.add_argument("path", nargs="?", metavar="PATH", help="default: the stream, or the longest list of messages")
     parser.add_argument("--where", metavar="COND", help="only the rows that meet this SQL condition")
-    parser.add_argument("--to", type=str.lower, choices=[*EXPORTERS, _PARQUET], help="default: by the name of OUT, else csv")
+    parser.add_argument(
+        "--to", type=str.lower, choices=[*EXPORTERS, _PARQUET], help="default: by the name of OUT, else csv"
+    )
     parser.add_argument("-o", "--output", default="-", metavar="OUT", help="default: standard output")
 
 

@@ -51,7 +51,8 @@ class Command:
     is_bulk: ClassVar[bool] = False  # it rewrites a list, whose elements may then not be found in the saved bytes
 
     def __init_subclass__(cls) -> None:
-        COMMANDS[cls.name] = dataclass(frozen=True)(cls)
+        # Each generated method is compiled at every launch, so only mypy keeps a command frozen.
+        COMMANDS[cls.name] = dataclass(eq=False, repr=False)(cls)
 
     def effect(self, node: Node) -> Effect:
         """Raises EditError or FormatError where the edit does not fit."""

@@ -158,7 +158,9 @@ class _Comparison:
 
 
 def _child(parent: _Message, parts: Sequence[Payload], *steps: Step) -> _Message:
-    return _Message(parent.path / FieldPath(steps), b"".join(parts)) if parts else _Message(parent.path, None)
+    return (
+        _Message(parent.path / FieldPath(steps), b"".join(map(bytes, parts))) if parts else _Message(parent.path, None)
+    )
 
 
 def _map_values(

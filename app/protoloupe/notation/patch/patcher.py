@@ -196,7 +196,7 @@ class Patcher:
         block = end.block
         slots, lists = find_slots(self.outline, field, block, own)
         if not field.is_repeated and len(new) > max(len(old), 1):
-            new = [b"".join(new)] if field.kind == "message" else new[-1:]
+            new = [b"".join(map(bytes, new))] if field.kind == "message" else new[-1:]
         is_one_member = self.is_json or not field.is_repeated
         if is_one_member and not lists and (not old or (field.is_repeated and len(new) > len(old))):
             text = self.new_text.using(task.style, spreads(self.outline, block, task.style))

@@ -24,11 +24,12 @@ def pieces_of(field: NamedField, level: DecodedMessage) -> list[Payload]:
     """A field's elements, in a form that can be compared. With no schema, each starts with its wire type."""
     if field.kind != "numbered":
         return list(elements(field, level.values.get(field, ())))
-    return [bytes([wire_type]) + payload for number, wire_type, payload in level.numbered if number == field.number]
+    return [bytes([each.wire_type]) + bytes(each.payload) for each in level.numbered if each.number == field.number]
 
 
 def occurrence_of(field: NamedField, piece: Payload) -> UnknownField:
-    return UnknownField(field.number, piece[0], piece[1:])
+    data = bytes(piece)
+    return UnknownField(field.number, data[0], data[1:])
 
 
 def likeness(old: Payload, new: Payload) -> float:
@@ -83,7 +84,7 @@ class NewText:
 
     def mixed(self, layout: NamedLayout, field: NamedField, pieces: Sequence[Payload], place: ValuePath) -> str:
         """In text format, occurrences of one number: by name where they fit the schema, else by number."""
-        data = b"".join(codec.encode_field(field.number, piece[0], bytes(piece[1:])) for piece in pieces)
+        data = b"".join(codec.encode_field(field.number, piece[0], piece[1:]) for piece in map(bytes, pieces))
         self._writer.by_number = True
         text = self.members(layout, data, place)
         self._writer.by_number = False

@@ -65,7 +65,8 @@ def _values(
     field: NamedField, ours: Sequence[Payload], theirs: Sequence[Payload], place: ValuePath
 ) -> Iterator[_Pair | ValuePath]:
     wanted, found = (
-        list(elements(field, payloads)) if field.is_repeated else [b"".join(payloads)] for payloads in (ours, theirs)
+        list(elements(field, payloads)) if field.is_repeated else [b"".join(map(bytes, payloads))]
+        for payloads in (ours, theirs)
     )
     if len(wanted) != len(found):
         yield place.child(field.name)
@@ -91,7 +92,7 @@ def _unequal(field: NamedField, one: Payload, other: Payload, place: ValuePath) 
     if field.kind == "message":
         yield _Pair(field.layout, one, other, place)
         return
-    if field.wire_type != codec.VARINT or field.decode(one) != field.decode(other):
+    if field.wire_type != codec.VARINT or field.decode(bytes(one)) != field.decode(bytes(other)):
         yield place
 
 
