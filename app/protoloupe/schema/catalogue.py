@@ -102,6 +102,12 @@ def tensor_format(message_name: str) -> TensorFormat | None:
     return next((tensor for tensor in tensors if tensor.message == message_name), None)
 
 
+def model_format(message_name: str) -> FormatFile | None:
+    """The format whose `[model]` table finds a graph in files of this type."""
+    stated = (each.keys for each in formats_defining(message_name))
+    return next((keys for keys in stated if keys.model and message_name in keys.model.main), None)
+
+
 def value_kind(field_name: str) -> str | None:
     """What this field's values stand for: the name of a kind, such as unix_seconds, or the full name of an enum."""
     stated = (each.keys.kinds.get(field_name) for each in formats_defining(field_name))

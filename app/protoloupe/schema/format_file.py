@@ -7,6 +7,7 @@ each key is read and checked. docs/schemas.md and docs/sizes-tensors-tables.md e
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import UnionType
 from typing import Annotated, Any, Final, NamedTuple, get_args, get_origin
 
 from protoloupe.errors import SchemaError
@@ -36,6 +37,48 @@ class TensorFormat(NamedTuple):
     repeats_last: bool = False
 
 
+class ModelFormat(NamedTuple):
+    """The `[model]` table: the routes to a model's graphs, and from those to their nodes and values."""
+
+    adapter: str
+    main: Mapping[str, Choices]
+    functions: Choices = ()
+    facts: Mapping[str, Choices] = {}
+    refusals: Mapping[str, str] = {}
+    in_place: bool = False
+    is_sorted: bool = True
+    # From a graph
+    graph_name: str = "name"
+    nodes: Choices = ()
+    inputs: Choices = ()
+    outputs: Choices = ()
+    implies_outputs: bool = False
+    weights: Choices = ()
+    weight_name: Choices = ("name",)
+    annotations: Choices = ()
+    mentions: Choices = ()
+    # From a node
+    node_name: str = "name"
+    operator: str = ""
+    domain: str = ""
+    node_inputs: Choices = ()
+    node_outputs: Choices = ()
+    node_weights: Choices = ()
+    subgraphs: Choices = ()
+    constants: Mapping[str, Choices] = {}
+    constants_are_weights: bool = False
+    input_operators: Sequence[str] = ()
+    without_results: Sequence[str] = ()
+    # From a value's declaration
+    value_name: str = "name"
+    value_type: Choices = ()
+    types: Mapping[str, str] = {}
+    types_of: str = ""
+    shape_holder: Choices = ()
+    dimensions: str = ""
+    dimension_size: Choices = ()
+
+
 class FormatFile(NamedTuple):
     """The keys of one `format.toml`."""
 
@@ -52,6 +95,7 @@ class FormatFile(NamedTuple):
     enum_numbers_in_json: Sequence[str] = ()
     weights: Sequence[str] = ()
     tensor: Sequence[TensorFormat] = ()
+    model: ModelFormat | None = None
     kinds: Mapping[str, str] = {}
     overview: Mapping[str, Mapping[str, str]] = {}
     summaries: Mapping[str, Choices] = {}
@@ -76,6 +120,8 @@ def _convert(value: Any, annotation: Any, key: str) -> Any:
     if annotation == Choices:
         return (value,) if isinstance(value, str) else _convert(value, Sequence[str], key)
     container = get_origin(annotation)
+    if container is UnionType:  # a table that may be absent
+        return _convert(value, get_args(annotation)[0], key)
     expected: type = list if container is Sequence else annotation if annotation in _TOML_TYPES else dict
     found = type(value)
     if found is not expected:

@@ -1,0 +1,209 @@
+"""A light reading of messages, for the many small ones of a graph: no tree node is made for a field.
+
+A route is a path that passes through every element of a list or map, such as `attribute.g`, `attr["value"].tensor` or
+`arg[name=shape].ints`; `.` is the message itself. It leads to nothing where the type lacks a field. A large message is
+indexed by the kernel and its fields stay in the file, so that weights are not read.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
+
+from protoloupe.errors import FormatError
+from protoloupe.index.occurrence_table import OccurrenceTable
+from protoloupe.index.regions import Region
+from protoloupe.index.scanners import FIELDS
+from protoloupe.notation.decoded_message import scan, split_runs
+from protoloupe.schema.fields import FieldInfo, layout_of
+from protoloupe.tree.field_path import FieldPath, Index, Key, Name, Selector, Subscript, unquoted
+from protoloupe.wire import codec
+from protoloupe.wire.scalars import Value
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+_READ_WHOLE_BELOW: Final = 1 << 14
+
+Content: TypeAlias = bytes | Region
+Routes: TypeAlias = str | Sequence[str]
+
+
+class Leaf(NamedTuple):
+    """A scalar that a route leads to."""
+
+    value: Value
+    path: str
+    key: str = ""  # of the last map on the way
+
+
+class MessageView:
+    """One message, with its path. `damaged` is shared by all of a reading, and gets the path of each that is."""
+
+    __slots__ = ("_contents", "_fields", "_payloads", "_tables", "damaged", "descriptor", "key", "parent", "path")
+
+    def __init__(
+        self, descriptor: Descriptor, contents: Sequence[Content], path: str, parent: MessageView | None, key: str = ""
+    ) -> None:
+        self.descriptor, self.path, self.parent, self.key = descriptor, path, parent, key
+        self.damaged: list[str] = parent.damaged if parent else []
+        self._fields = _fields_of(descriptor)
+        self._contents = contents
+        self._payloads: dict[int, list[bytes]] | None = None  # of a small message, by tag
+        self._tables: list[OccurrenceTable] = []  # of a large one
+
+    def follow(self, routes: Routes) -> Iterator[MessageView | Leaf]:
+        """What is present at each of the routes."""
+        for route in (routes,) if isinstance(routes, str) else routes:
+            if route:
+                yield from self._follow(_hops(route))
+
+    def messages(self, routes: Routes) -> Iterator[MessageView]:
+        return (each for each in self.follow(routes) if isinstance(each, MessageView))
+
+    def leaves(self, routes: Routes) -> list[Leaf]:
+        return [each for each in self.follow(routes) if isinstance(each, Leaf)]
+
+    def message(self, routes: Routes) -> MessageView | None:
+        return next(self.messages(routes), None)
+
+    def leaf(self, routes: Routes) -> Leaf | None:
+        return next((each for each in self.follow(routes) if isinstance(each, Leaf)), None)
+
+    def text(self, routes: Routes) -> str:
+        found = self.leaf(routes)
+        return str(found.value) if found else ""
+
+    def numbers(self, routes: Routes) -> list[int]:
+        return [each.value for each in self.leaves(routes) if isinstance(each.value, int)]
+
+    def number(self, routes: Routes) -> int:
+        return next(iter(self.numbers(routes)), 0)
+
+    def word(self, name: str) -> str:
+        """A string field's text, an enum field's name, or the name of the member that is set in a oneof."""
+        if field := self._fields.get(name):
+            named = field.enum_type.values_by_number.get(self.number(name)) if field.enum_type else None
+            return named.name if named else self.text(name)
+        members = (self._by_tag(tag) for tag in reversed(self._tags()))
+        return next((member.name for member in members if member and member.oneof == name), "")
+
+    def children(self) -> Iterator[tuple[str, MessageView]]:
+        """Each message directly inside it, with its field's name."""
+        for field in filter(None, map(self._by_tag, self._tags())):
+            if field.message_type:
+                yield from ((field.name, each) for each in self.messages(field.name))
+
+    def count(self, name: str) -> int:
+        """The bytes of a bytes field, or the elements of a list of floats, without reading them."""
+        field = self._fields[name]
+        size = sum(each.size if isinstance(each, Region) else len(each) for each in self._stored(field))
+        return size // codec.FIXED_WIDTHS.get(field.wire_type, 1)
+
+    def _follow(self, hops: tuple[tuple[str, Subscript | None], ...]) -> Iterable[MessageView | Leaf]:
+        if not hops:
+            return (self,)
+        name, subscript = hops[0]
+        field = self._fields.get(name)
+        if not field or not (stored := self._stored(field)):
+            return ()
+        found = self._read(field, stored, subscript)
+        if len(hops) == 1:
+            return found
+        return (inner for each in found if isinstance(each, MessageView) for inner in each._follow(hops[1:]))
+
+    def _read(
+        self, field: FieldInfo, stored: Sequence[Content], subscript: Subscript | None
+    ) -> Iterable[MessageView | Leaf]:
+        path = f"{self.path}.{field.name}" if self.path else field.name
+        if not field.message_type:
+            if not field.is_repeated:
+                return (Leaf(field.decode(_bytes(stored[-1])), path, self.key),)
+            payloads = split_runs(field.wire_type, map(_bytes, stored)) if field.is_packable else map(_bytes, stored)
+            return [Leaf(value, f"{path}[{at}]", self.key) for at, value in enumerate(self._decoded(field, payloads))]
+        if not field.is_repeated:
+            return (MessageView(field.message_type, stored, path, self, self.key),)
+        kind = field.message_type
+        elements = (MessageView(kind, (each,), f"{path}[{at}]", self, self.key) for at, each in enumerate(stored))
+        if field.is_map:
+            return self._map_values(elements, path, subscript)
+        if isinstance(subscript, Selector):
+            return (each for each in elements if each.text(str(subscript.field)) == unquoted(subscript.literal))
+        return list(elements)[subscript.position :][:1] if isinstance(subscript, Index) else elements
+
+    def _decoded(self, field: FieldInfo, payloads: Iterable[bytes]) -> list[Value]:
+        try:
+            return [field.decode(payload) for payload in payloads]
+        except FormatError:
+            self.damaged.append(self.path)
+            return []
+
+    def _map_values(
+        self, entries: Iterable[MessageView], path: str, subscript: Subscript | None
+    ) -> Iterator[MessageView | Leaf]:
+        by_key = {entry.text("key"): entry for entry in entries}
+        for key in [unquoted(subscript.text)] if subscript else by_key:
+            if entry := by_key.get(key):
+                field, where = entry._fields["value"], f"{path}{Key.of(key)}"
+                if field.message_type:
+                    yield MessageView(field.message_type, entry._stored(field), where, self, key)
+                else:
+                    yield Leaf(entry.text("value"), where, key)
+
+    def _by_tag(self, tag: int) -> FieldInfo | None:
+        field = layout_of(self.descriptor).by_number.get(codec.decode_tag(tag)[0])
+        return field if field and tag in field.tags else None
+
+    def _tags(self) -> list[int]:
+        return [*self._index(), *(tag for table in self._tables for tag in table.tally)]
+
+    def _stored(self, field: FieldInfo) -> Sequence[Content]:
+        """The payload of each occurrence. A packed run counts as one, under the tag of its elements."""
+        small = self._index().get(field.tag, ())
+        if not self._tables:
+            return small
+        selected = (
+            table.select(tags) for table in self._tables if (tags := tuple(t for t in field.tags if t in table.tally))
+        )
+        return [occurrence.content for occurrences in selected for occurrence in occurrences]
+
+    def _index(self) -> dict[int, list[bytes]]:
+        if self._payloads is None:
+            self._payloads = {}
+            payloads = self._payloads
+            regions = [each for each in self._contents if isinstance(each, Region)]
+            if sum(region.size for region in regions) >= _READ_WHOLE_BELOW:
+                self._tables = [OccurrenceTable(region, FIELDS, lambda cut: True) for region in regions]
+                self.damaged += [self.path for table in self._tables if table.damage]
+                return payloads
+            unpacked = _element_tags(self.descriptor)
+            try:
+                for content in self._contents:
+                    for tag, payload in scan(_bytes(content)):
+                        payloads.setdefault(unpacked.get(tag, tag), []).append(bytes(payload))
+            except FormatError:
+                self.damaged.append(self.path)
+        return self._payloads
+
+
+def _bytes(content: Content) -> bytes:
+    return content if isinstance(content, bytes) else content.read()
+
+
+@functools.lru_cache(1024)
+def _fields_of(descriptor: Descriptor) -> dict[str, FieldInfo]:
+    return {field.name: field for field in layout_of(descriptor).declared}
+
+
+@functools.lru_cache(1024)
+def _element_tags(descriptor: Descriptor) -> dict[int, int]:
+    return {field.packed_tag: field.tag for field in layout_of(descriptor).declared if field.is_packable}
+
+
+@functools.cache
+def _hops(route: str) -> tuple[tuple[str, Subscript | None], ...]:
+    """Each field's name, with the subscript after it."""
+    steps = FieldPath.parse(route).steps
+    following = [step if isinstance(step, Subscript) else None for step in steps[1:]] + [None]
+    return tuple((step.name, after) for step, after in zip(steps, following, strict=False) if isinstance(step, Name))
