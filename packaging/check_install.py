@@ -75,6 +75,9 @@ def check_edits(installed: Installed) -> None:
     order.write_bytes(b"\x0a\x03tea\x12\x02\x10\x04")
     installed.run("set", order.name, "price.units", "5", *WITH_SCHEMA, "--in-place")
     expect(order.read_bytes() == b"\x0a\x03tea\x12\x02\x10\x05", "it edits a file with a user's .proto")
+    (installed.folder / "stream").write_bytes(b"\x02\x08\x01\x02\x08\x02")
+    total = installed.run("query", "stream", "SELECT sum(f1) AS n FROM records", "--raw", "--container", "delimited")
+    expect(total.split() == ["n", "3"], "it runs a query")
 
 
 def check_window(installed: Installed) -> None:
