@@ -55,6 +55,7 @@ class Unwrapped:
     lasting_name: str = ""  # set where the layer's name as given would no longer fit once `data` changes size
     mend: Callable[[Rope], Rope] | None = None  # for a repair, where `repack` keeps the layer's own damage
     stated_types: Callable[[], Sequence[Descriptor]] | None = None  # those that the layer's header may mean
+    reopen: Callable[[Rope], Unwrapped] | None = None  # reads another text just as this one was read
 
     @staticmethod
     def of_range(data: Rope, start: int, end: int, note: str) -> Unwrapped:

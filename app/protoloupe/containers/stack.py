@@ -25,8 +25,9 @@ class Stack:
     margins: tuple[int, int] = (0, 0)
     framing: Framing | None = None
     record_layers: tuple[str, ...] = ()  # those after the framing, which apply to each record
-    text: Rope | None = None  # where the last layer is text format or JSON, the text as it was opened
+    text: Rope | None = None  # where the last layer is text format or JSON, the text as it was opened or typed
     doubt: str = ""  # for the user, where detection chose between two readings
+    as_opened: Stack | None = None  # where a typed text has taken the place of the file's
 
     @property
     def content(self) -> Rope:
@@ -71,6 +72,17 @@ class Stack:
         start, end = unwrapped.within
         margins = (self.margins[0] + start, self.margins[1] + self.content.size - end)
         return Stack(self.data, layers, opened, margins, doubt=self.doubt)
+
+    def with_text(self, text: Rope) -> Stack:
+        """The same layers around another text. Raises FormatError if it cannot be read."""
+        first = self.as_opened or self
+        for known in (first, self):
+            if known.text is not None and known.text.equals(text):
+                return known
+        if self.text is None or not (reopen := self.opened[-1].reopen):
+            raise FormatError("the document is no longer read as text format or JSON")
+        layer = reopen(text)
+        return replace(self, data=layer.data, opened=(*self.opened[:-1], layer), text=text, as_opened=first)
 
     def push_all(self, layers: Sequence[str], context: Context) -> Stack:
         stack = self

@@ -18,7 +18,7 @@ from protoloupe.detection.verdict import Verdict, judge
 from protoloupe.document.saved_state import Baseline
 from protoloupe.editing.commands import Command, Repair
 from protoloupe.editing.editor import Editor, Event
-from protoloupe.editing.history import Change, History, SpliceStep, Transaction
+from protoloupe.editing.history import Change, History, SpliceStep, TextStep, Transaction
 from protoloupe.editing.rebase import Conflict, reapply, unsaved
 from protoloupe.errors import EditError, FileChangedError, FileError, SchemaError
 from protoloupe.index.buffer import Buffer
@@ -152,7 +152,8 @@ class Document(Editor):
         if not stack.transforms:
             return data
         is_mended = any(transaction.rewrites_layers for transaction in self.history.done)
-        return self._opened if not is_mended and data.equals(stack.data) else stack.pack(data, mending=is_mended)
+        is_as_opened = not is_mended and not stack.as_opened and data.equals(stack.data)
+        return self._opened if is_as_opened else stack.pack(data, mending=is_mended)
 
     def set_override(self, number_path: NumberPath, override: FieldOverride) -> None:
         """Read or name every field at this number path as the user says. An empty override goes back to the guess."""
@@ -171,7 +172,7 @@ class Document(Editor):
         Where the new layers unpack to other bytes, the old history no longer applies, and the edits become one step.
         Raises EditError where they leave the edited bytes out, as another member of an archive does.
         """
-        edited = self.to_rope()
+        edited, typed = self.to_rope(), self._typed_text()
         detection = options.identify(edited, self.name, self.folder)
         options = options.lasting(detection)
         decoding, now = options.decoding(detection), detection.stack
@@ -183,7 +184,7 @@ class Document(Editor):
             is_same = now.data.equals(self.snapshot.buffer.data) and saved.data.equals(
                 self.baseline.snapshot.buffer.data
             )
-            if not is_same and edited is not self.stored and now.data.equals(saved.data):
+            if not is_same and edited is not self.stored and _hold_the_same(now, saved, typed is not None):
                 if not edited.equals(self.stored):
                     raise EditError("the unsaved edits are in another part of the file: save or undo them first")
                 edited = self.stored
@@ -191,9 +192,10 @@ class Document(Editor):
             decoding = max(
                 decoding, options.decoding(detection._replace(stack=saved)), key=lambda each: each.verdict.recognition
             )
+        stack = saved.with_text(typed) if is_same and typed is not None else saved
         self.options, self.detection, self._opened = options, detection, self.stored
         if is_same:
-            self._see_through(saved, decoding)
+            self._see_through(stack, decoding)
             self._announce(Event("reread"))
             return
         changes = self.unsaved_changes()
@@ -201,7 +203,13 @@ class Document(Editor):
         self.baseline = Baseline(self.snapshot)
         self._announce(Event("reopened"))
         if edited is not self.stored:
-            self.replay(Transaction("Earlier edits", changes, [SpliceStep([Splice(0, saved.data.size, now.data)], ())]))
+            steps = [SpliceStep([Splice(0, saved.data.size, now.data)], ())]
+            text = None if typed is None or now.text is None else TextStep(EMPTY, now.text)
+            self.replay(Transaction("Earlier edits", changes, steps, text=text))
+
+    def _typed_text(self) -> Rope | None:
+        """The text that the edits are saved into, where typing one is among the unsaved edits."""
+        return self.snapshot.stack.text if any(each.text for each in unsaved(self.history)) else None
 
     def reload(self, *, keeps_edits: bool = True, may_drop: Sequence[Conflict] = ()) -> list[Conflict]:
         """Read the file again, and reapply the unsaved edits by path.
@@ -312,6 +320,12 @@ class Document(Editor):
     def _see_through(self, stack: Stack, decoding: DecodeOptions) -> None:
         self.snapshot = Snapshot(self.snapshot.buffer, stack, decoding)
         self.baseline = Baseline(Snapshot(self.baseline.snapshot.buffer, stack, decoding))
+
+
+def _hold_the_same(one: Stack, other: Stack, counts_text: bool) -> bool:
+    if counts_text and one.text is not None and other.text is not None:
+        return one.text.equals(other.text)
+    return one.data.equals(other.data)
 
 
 def _buffer(stack: Stack) -> Buffer:

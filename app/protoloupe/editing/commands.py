@@ -4,12 +4,14 @@ A new kind is one subclass of `Command` here. Its `name` and the order of its fi
 and never change. A field is a `str`, an `int`, an `int | None`, a `Rope` or a `Sequence[Splice]`.
 """
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Final, NamedTuple, dataclass_transform
 
 from protoloupe import progress
-from protoloupe.editing import clipboard, operations, set_from_text
+from protoloupe.containers.stack import Stack
+from protoloupe.editing import clipboard, operations, set_from_text, source_text
 from protoloupe.editing.patches import Patch
 from protoloupe.editing.validation import examine
 from protoloupe.errors import EditError
@@ -38,6 +40,11 @@ class Effect(NamedTuple):
     report: Sequence[str] = ()
     rewrites_layers: bool = False
     checksum: int | None = None  # of the bytes that it depends on, where those are not just what the patches replace
+    stack: Stack | None = None  # the document's layers, where it puts another text in them
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.patches or self.rewrites_layers or self.stack)
 
 
 @dataclass_transform(frozen_default=True)
@@ -134,6 +141,25 @@ class SetMessage(Command):
             raise EditError(f"{node.path or 'the document'} is not one message")
         patches = set_from_text.assign_message(node, self.text, "json" if self.syntax == "json" else "text")
         return Effect(patches, f"edited as {self.syntax}")
+
+
+class SetText(Command):
+    """Replaces the whole text of a text format or JSON document. `text` is in the file's encoding."""
+
+    name, verb = "source-text", "Retype"
+    text: Rope
+
+    def effect(self, node: Node) -> Effect:
+        old = source_text.source_text(node.snapshot)
+        if old.equals(self.text):
+            return Effect([], "")
+        stack = source_text.checked_stack(node.snapshot, self.text)
+        patches = source_text.patches_towards(node.snapshot, stack)
+        new = "edited as text" if patches else "comments or layout edited"
+        return Effect(patches, new, old="the text", checksum=zlib.crc32(old.read()), stack=stack)
+
+    def subject(self, node: Node) -> None:
+        return None
 
 
 class CopyValue(Command):

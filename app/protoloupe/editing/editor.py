@@ -11,9 +11,10 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from protoloupe import progress
+from protoloupe.containers.stack import Stack
 from protoloupe.editing import commands, operations
 from protoloupe.editing.commands import Command, Effect
-from protoloupe.editing.history import Change, History, SpliceStep, Transaction
+from protoloupe.editing.history import Change, History, SpliceStep, TextStep, Transaction
 from protoloupe.editing.patches import to_splices
 from protoloupe.editing.precondition import ElementChecksums, precondition
 from protoloupe.editing.set_from_text import Syntax
@@ -92,6 +93,10 @@ class Editor:
     def set_message(self, target: Target, text: str, syntax: Syntax) -> None:
         self.run(target, commands.SetMessage(text, syntax))
 
+    def set_text(self, text: Rope) -> None:
+        """Replace a text document's own text, comments and all."""
+        self._run([("", self.root, commands.SetText(text))], "Edit the text")
+
     def add(self, target: Target) -> str:
         """A field without presence is not stored while it has its default, so for one of those use `set`."""
         node = self.node(target, creating=True)
@@ -130,6 +135,8 @@ class Editor:
         with self.transaction(recorded.label) as transaction:
             for step in recorded.steps:
                 self._commit(transaction, step.forward)
+            if recorded.text:
+                self._commit_text(transaction, self.snapshot.stack.with_text(recorded.text.after))
             transaction.changes += recorded.changes
             transaction.rewrites_layers |= recorded.rewrites_layers
 
@@ -148,14 +155,15 @@ class Editor:
             raise
         finally:
             self._open = None
-        if transaction.steps or transaction.rewrites_layers:
+        if transaction.steps or transaction.rewrites_layers or transaction.text:
             self.history.add(transaction)
             self._announce(Event("edited", transaction))
 
     def undo(self) -> Transaction | None:
         if not self.history.done:
             return None
-        self._splice([step.backward for step in reversed(self.history.done[-1].steps)])
+        last = self.history.done[-1]
+        self._splice([step.backward for step in reversed(last.steps)], last.text.before if last.text else None)
         self.history.undone.append(transaction := self.history.done.pop())
         self._announce(Event("undone", transaction))
         return transaction
@@ -163,7 +171,8 @@ class Editor:
     def redo(self) -> Transaction | None:
         if not self.history.undone:
             return None
-        self._splice([step.forward for step in self.history.undone[-1].steps])
+        last = self.history.undone[-1]
+        self._splice([step.forward for step in last.steps], last.text.after if last.text else None)
         self.history.done.append(transaction := self.history.undone.pop())
         self._announce(Event("redone", transaction))
         return transaction
@@ -178,7 +187,7 @@ class Editor:
             effects.append(effect := command.effect(node))
             if isinstance(command, commands.Delete):
                 deleted.append(node)
-            if effect.patches or effect.rewrites_layers:
+            if not effect.is_empty:
                 # An element that is yet to be added has a path only once it is there.
                 path = target if isinstance(target, str) else node.path
                 old = effect.old or (summarise(node) if node.span else "")
@@ -189,9 +198,11 @@ class Editor:
             [*(patch for effect in effects for patch in effect.patches), *operations.emptied_runs(deleted)]
         )
         rewrites_layers = any(effect.rewrites_layers for effect in effects)
-        if splices or rewrites_layers:
+        stack = next((effect.stack for effect in effects if effect.stack), None)
+        if splices or rewrites_layers or stack:
             with self.transaction(label) as transaction:
                 self._commit(transaction, splices)
+                self._commit_text(transaction, stack)
                 transaction.label = transaction.label or f"{command.verb} {what}"
                 transaction.changes += changes
                 transaction.rewrites_layers |= rewrites_layers
@@ -203,11 +214,20 @@ class Editor:
             self._splice([splices])
             transaction.steps.append(step)
 
-    def _splice(self, steps: Iterable[Sequence[Splice]]) -> None:
-        buffer = self.snapshot.buffer
+    def _commit_text(self, transaction: Transaction, stack: Stack | None) -> None:
+        if stack:
+            before = transaction.text.before if transaction.text else self.snapshot.stack.text
+            assert before is not None and stack.text is not None
+            transaction.text = TextStep(before, stack.text)
+            self.snapshot = Snapshot(self.snapshot.buffer, stack, self.snapshot.decoding)
+
+    def _splice(self, steps: Iterable[Sequence[Splice]], text: Rope | None = None) -> None:
+        buffer, stack = self.snapshot.buffer, self.snapshot.stack
+        if text is not None:
+            stack = stack.with_text(text)
         for splices in steps:
             buffer = buffer.spliced(splices)
-        self.snapshot = Snapshot(buffer, self.snapshot.stack, self.snapshot.decoding)
+        self.snapshot = Snapshot(buffer, stack, self.snapshot.decoding)
 
     def _announce(self, event: Event) -> None:
         with progress.watching(None):  # the change is made: it is too late to cancel

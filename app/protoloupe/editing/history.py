@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from protoloupe.storage.rope import Rope
 from protoloupe.storage.sources import Source
 from protoloupe.storage.splices import Splice
 
@@ -33,6 +34,13 @@ class SpliceStep(NamedTuple):
     backward: Sequence[Splice]
 
 
+class TextStep(NamedTuple):
+    """The text that a text document's edits are saved into, before and after another was typed."""
+
+    before: Rope
+    after: Rope
+
+
 @dataclass
 class Transaction:
     """One undo step: a group of changes, with their splices."""
@@ -41,6 +49,7 @@ class Transaction:
     changes: list[Change] = field(default_factory=list)
     steps: list[SpliceStep] = field(default_factory=list)
     rewrites_layers: bool = False  # a damaged container is to be written anew, even with no edit beneath it
+    text: TextStep | None = None
 
 
 class History:
@@ -79,3 +88,5 @@ class History:
             transaction.steps = [
                 SpliceStep(detached(forward), detached(backward)) for forward, backward in transaction.steps
             ]
+            if transaction.text:
+                transaction.text = TextStep(*(text.detached(must_leave) for text in transaction.text))

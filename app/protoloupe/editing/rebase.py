@@ -10,11 +10,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from protoloupe import progress
-from protoloupe.editing.commands import Add, Command, Effect, SetMessage, SetValue, SplicesOnly
+from protoloupe.editing.commands import Add, Command, Effect, SetMessage, SetText, SetValue, SplicesOnly
 from protoloupe.editing.editor import Editor, Target, place_to_add
-from protoloupe.editing.history import Change, History, Transaction
+from protoloupe.editing.history import Change, History, TextStep, Transaction
 from protoloupe.editing.precondition import Precondition
 from protoloupe.errors import EditError, FileError, PathError, ProtoloupeError
+from protoloupe.notation import sample_text
 from protoloupe.tree import paths
 from protoloupe.tree.field_path import WHOLE_LIST, FieldPath, Index
 from protoloupe.tree.list_nodes import ListNode, MapNode
@@ -39,6 +40,8 @@ def describe(change: Change) -> str:
     what = f"{command.verb.lower()} {change.path or 'the document'}"
     if isinstance(command, SetValue | SetMessage):
         return printable(f"{what} = {command.text}")
+    if isinstance(command, SetText):
+        return printable(f"{what} = {sample_text(command.text)}")
     return printable(f"{what} ({change.new})" if change.new else what)
 
 
@@ -46,7 +49,8 @@ def reversal(transaction: Transaction) -> Transaction:
     """The edit that takes a saved one back."""
     changes = [Change(SplicesOnly(), each.path, None, old=each.new, new=each.old) for each in transaction.changes]
     steps = [step._replace(forward=step.backward, backward=step.forward) for step in reversed(transaction.steps)]
-    return Transaction(f"Undo {transaction.label}", changes, steps)
+    text = TextStep(transaction.text.after, transaction.text.before) if transaction.text else None
+    return Transaction(f"Undo {transaction.label}", changes, steps, text=text)
 
 
 def unsaved(history: History) -> list[Transaction]:
@@ -98,7 +102,7 @@ def _target(root: Node, change: Change) -> Target:
 
 def _is_done(node: Node, command: Command, effect: Effect) -> bool:
     """Whether the file already is as the edit would make it."""
-    return not effect.patches and not effect.rewrites_layers and (node.is_present or not command.creates)
+    return effect.is_empty and (node.is_present or not command.creates)
 
 
 def _conflict_reason(node: Node, change: Change) -> str | None:

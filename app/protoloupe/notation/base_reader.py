@@ -16,7 +16,7 @@ from protoloupe.notation import reader_kernel
 from protoloupe.notation.context import NotationName, TypeContext
 from protoloupe.notation.field_names import NamedField, NamedLayout, UnknownName, root_layout
 from protoloupe.notation.grammar import CLOSERS, grammar_of, line_end_of, skip
-from protoloupe.notation.notes import UNKNOWN_NAME_NUMBER, NoteKind, TextNote
+from protoloupe.notation.notes import UNKNOWN_NAME_NUMBER, NoteKind, TextError, TextNote
 from protoloupe.wire import codec
 
 # A step yields the step for a nested value, and is sent that value's bytes.
@@ -217,11 +217,11 @@ class Reader:
             counted = max(at, counted)
             more = f" (and {count - 1:,} more)" if count > 1 else ""
             where, outcome = f"line {line}{more}: ", "; it stays in the text" if kind.is_left_out else ""
-            notes.append(TextNote(where + what + outcome, kind=kind, what=what, where=where))
+            notes.append(TextNote(where + what + outcome, kind=kind, what=what, where=where, line=line))
         return notes
 
     def error(self, what: str, at: int) -> FormatError:
-        return FormatError(f"{self._position(at)}: {what}")
+        return TextError(f"{self._position(at)}: {what}", self._line(at), self._column(at))
 
     def expected(self, what: str, at: int) -> FormatError:
         at = skip(self.grammar.gap, self.text, at)
@@ -260,8 +260,11 @@ class Reader:
     def _line(self, at: int) -> int:
         return self.text.count(line_end_of(self.text)[-1], 0, at) + 1
 
+    def _column(self, at: int) -> int:
+        return at - self.text.rfind(line_end_of(self.text)[-1], 0, at)
+
     def _position(self, at: int) -> str:
-        return f"line {self._line(at)}, column {at - self.text.rfind(line_end_of(self.text)[-1], 0, at)}"
+        return f"line {self._line(at)}, column {self._column(at)}"
 
     def _report(self) -> None:
         progress.report("Reading the text", self.at, len(self.text))

@@ -6,11 +6,20 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Final
 
+from protoloupe.errors import FormatError
 from protoloupe.wire.faults import Problem
 
 # A reader that is asked to keep what the schema lacks stores it as "name\0text" under this number, which
 # protoc lets no schema use.
 UNKNOWN_NAME_NUMBER: Final = 19_999
+
+
+class TextError(FormatError):
+    """An error at a place in a text. Lines and columns count from 1, and column 0 means the whole line."""
+
+    def __init__(self, message: str, line: int = 0, column: int = 0) -> None:
+        super().__init__(message)
+        self.line, self.column = line, column
 
 
 class NoteKind(Enum):
@@ -35,6 +44,7 @@ class TextNote(Problem):
     kind: NoteKind
     what: str  # the message without its line, so the same wherever it is met
     where: str = ""  # such as "line 3 (and 2 more): "
+    line: int = 0  # where it was first met
     is_damage: bool = False
 
     @property

@@ -86,7 +86,8 @@ class NotationLayer(Wrapper):
             self._require_same(patched, new_wire, context)
             return Rope(bom + encoding.encode(patched)[0])
 
-        return Unwrapped(Rope(wire), repack, notes, f"{encoding.name.upper()} with a BOM" if bom else "")
+        note = f"{encoding.name.upper()} with a BOM" if bom else ""
+        return Unwrapped(Rope(wire), repack, notes, note, reopen=functools.partial(self.unwrap, context=context))
 
     def _require_same(self, patched: str, wire: bytes, context: Context) -> None:
         """Read a patched text again, so that no fault in the patcher reaches a file."""

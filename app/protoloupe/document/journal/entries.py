@@ -4,6 +4,7 @@
 - `choices`: the type, layers, readings and schema sources. The last one counts.
 - `edit`: one transaction, as splices and as changes by path. `undo` takes the last one back.
   A change is its command's stored name, its path, the command's fields, its precondition, and `joins_previous`.
+  Where a text document's text was typed, `text` is all of the new one.
 - `saving`: the file that is about to be renamed into place.
 
 Bytes are a list of `[where, start, end]`: ranges of the entry's `blob`, or of the `saved` bytes, which are not copied.
@@ -21,7 +22,7 @@ from protoloupe.document.document import Document
 from protoloupe.document.file_preferences import choices_to_json
 from protoloupe.editing import journal_v1
 from protoloupe.editing.commands import COMMANDS, Command, SplicesOnly
-from protoloupe.editing.history import Change, SpliceStep, Transaction
+from protoloupe.editing.history import Change, SpliceStep, TextStep, Transaction
 from protoloupe.editing.precondition import ElementChecksums, Precondition
 from protoloupe.errors import FormatError
 from protoloupe.storage.files import FileIdentity, OpenedFile
@@ -138,7 +139,10 @@ def edit_entry(transaction: Transaction, saved: Rope) -> Entry:
         for change in transaction.changes
     ]
     steps = [stored(step.forward) for step in transaction.steps]
-    return Entry({"kind": "edit", "steps": steps, "changes": changes, "mends": transaction.rewrites_layers}, blob)
+    fields = {"kind": "edit", "steps": steps, "changes": changes, "mends": transaction.rewrites_layers}
+    if transaction.text:
+        fields["text"] = ranges(transaction.text.after, is_held=True)
+    return Entry(fields, blob)
 
 
 def _read_edit(entry: Entry, version: int, saved: Rope | None) -> Transaction:
@@ -181,7 +185,8 @@ def _read_edit(entry: Entry, version: int, saved: Rope | None) -> Transaction:
     try:
         steps = [SpliceStep(splices(step), ()) for step in (fields["steps"] if saved is not None else ())]
         changes = fields["changes"] if version > 1 else journal_v1.upgraded_changes(fields)
-        return Transaction("", [change(*each) for each in changes], steps, bool(fields["mends"]))
+        text = TextStep(EMPTY, joined(fields["text"])) if "text" in fields else None
+        return Transaction("", [change(*each) for each in changes], steps, bool(fields["mends"]), text)
     except MALFORMED:
         raise FormatError(f"the recovery journal {DAMAGED}") from None
 

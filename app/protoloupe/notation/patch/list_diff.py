@@ -47,6 +47,15 @@ def align(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], float] 
     return Alignment({index: index for index in range(len(new))}, {})
 
 
+def unequal_runs(old: Sequence[T], new: Sequence[T]) -> Iterator[tuple[range, range]]:
+    """In order, the indexes of old elements and of the new ones in their place. Either may be empty."""
+    i = j = 0
+    for next_j, next_i in [*sorted(_equal_pairs(old, new)), (len(new), len(old))]:
+        if i < next_i or j < next_j:
+            yield range(i, next_i), range(j, next_j)
+        i, j = next_i + 1, next_j + 1
+
+
 def _by_content(old: Sequence[T], new: Sequence[T], likeness: Callable[[T, T], float] | None) -> Alignment:
     staying = dict(_equal_pairs(old, new))
     if len(staying) + 1 < min(len(old), len(new)):  # among repeats, the one unique element may be the one that moved
