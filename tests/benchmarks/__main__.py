@@ -16,7 +16,7 @@ from typing import NamedTuple
 HERE = Path(__file__).parent
 TINY = 1e-7
 MIB = 1 << 20
-QUARTER = "--where level='DEBUG' -o out"
+QUARTER = """--where "level = 'DEBUG'" -o out"""
 PRIVATE_COPY_LIMIT = 64 * MIB
 
 

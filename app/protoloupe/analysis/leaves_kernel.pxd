@@ -13,6 +13,7 @@ cdef enum:
     MAX_CELLS = 1 << 11
     MAX_SPANS = 1 << 18
     MAX_DEPTH = 40
+    SMALL_KEYS = 1 << 7
     MAX_SMALL_WIDTH = 4
 
 @cython.final
@@ -23,6 +24,7 @@ cdef class Slot:
     cdef public list defaults
     cdef public frozenset closed_values
     cdef public bint is_wanted
+    cdef list _small
     cdef i64 _seen_in
 
 @cython.final
@@ -41,25 +43,26 @@ cdef class LeafReader:
 
     cdef bytes payload(self, i64 span)
 
-    cdef inline Slot _child(self, Slot parent, object key)
+    cdef Slot _child(self, Slot parent, object key)
+
+    @cython.locals(child=Slot)
+    cdef inline Slot _numbered(self, Slot parent, i64 key)
 
     @cython.locals(message=i64, oneofs=i64, count=i64, last=i64, head=i64, after=i64, child=Slot)
-    cdef bint _message(self, Slot slot, Bytes data, i64 at, i64 end, i64 depth) except -1
+    cdef bint _message(self, Slot slot, i64 at, i64 end, i64 depth) except -1
 
     @cython.locals(after=i64)
-    cdef inline bint _field(
-        self, Slot slot, Bytes data, i64 at, i64 end, i64 head, i64 count, i64 message, i64 depth
-    ) except -1
+    cdef inline bint _field(self, Slot slot, i64 at, i64 end, i64 head, i64 count, i64 message, i64 depth) except -1
 
     @cython.locals(head=i64, middle=i64, value=Slot)
-    cdef bint _entry(self, Slot slot, Bytes data, i64 at, i64 end, i64 message, i64 depth) except -1
+    cdef bint _entry(self, Slot slot, i64 at, i64 end, i64 message, i64 depth) except -1
 
     @cython.locals(cell=i64)
     cdef inline bint _add_cell(self, Slot slot) except -1
 
     @cython.locals(span=i64)
-    cdef inline bint _add_span(self, Slot slot, Bytes data, i64 at, i64 end) except -1
+    cdef inline bint _add_span(self, Slot slot, i64 at, i64 end) except -1
 
-    cdef bint _is_admitted(self, Slot slot, Bytes data, i64 at, i64 end) except -1
+    cdef bint _is_admitted(self, Slot slot, i64 at, i64 end) except -1
 
 cdef inline i64 _payload_start(Bytes data, i64 at, i64 end, i64 head) noexcept nogil

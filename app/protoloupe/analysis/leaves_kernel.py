@@ -37,6 +37,7 @@ if not cython.compiled:
     CELL_SLOT, CELL_FIRST, CELL_END, CELL = range(4)
     SPAN_START, SPAN_END, SPAN = range(3)
     MAX_CELLS, MAX_SPANS, MAX_DEPTH = 1 << 11, 1 << 18, 40
+    SMALL_KEYS = 1 << 7  # tags of one byte, and the first indexes
     MAX_SMALL_WIDTH = 4  # of a varint that reads the same in every signed and unsigned type
 
 
@@ -54,6 +55,7 @@ class Slot:
         self.oneof_bit = self.key_tag = self.value_tag = 0
         self.is_wanted = True  # by `LeafReader.leaves`
         self.note: Any = None  # for whoever reads the leaves
+        self._small: list[Slot | None] = []  # `children` again, by small numbers, which need no hashing
         self._seen_in = 0  # the last message that had it
 
 
@@ -73,7 +75,7 @@ class LeafReader:
         if source is not self.source or not self._messages:
             self.source = self.data = source
         self.cells_end = self._spans_end = 0
-        return self._message(self.slots[0], self.data, start, end, 0)
+        return self._message(self.slots[0], start, end, 0)
 
     def leaves(self) -> list[tuple[Slot, int, bytes]]:
         """The wanted values on the wire of the record just read: a slot, an index in its list, and a payload."""
@@ -97,23 +99,33 @@ class LeafReader:
             child = parent.children[key] = self._grow(parent, key)
         return child
 
-    def _message(self, slot: Slot, data: bytes, at: int, end: int, depth: int) -> bool:
+    def _numbered(self, parent: Slot, key: int) -> Slot:
+        if key >= SMALL_KEYS:
+            return self._child(parent, key)
+        while key >= len(parent._small):
+            parent._small.append(None)
+        child = parent._small[key]
+        if child is None:
+            child = parent._small[key] = self._child(parent, key)
+        return child
+
+    def _message(self, slot: Slot, at: int, end: int, depth: int) -> bool:
         if slot.shape != MESSAGE or depth > MAX_DEPTH:
             return False
         self._messages += 1
         message, oneofs, count, last = self._messages, 0, 0, -1
         while at < end:
-            head = read_head(data, at, end)
-            after = field_end(data, at, end, head)
+            head = read_head(self.data, at, end)
+            after = field_end(self.data, at, end, head)
             if after < 0 or after > end:
                 return False
-            child = self._child(slot, head >> WIDTH_BITS)
+            child = self._numbered(slot, head >> WIDTH_BITS)
             if child.index != last or child.shape == SCALAR or child.shape == MESSAGE:
                 if child._seen_in == message or oneofs & child.oneof_bit:
                     return False
                 child._seen_in, last, count = message, child.index, 0
                 oneofs |= child.oneof_bit
-            if not self._field(child, data, _payload_start(data, at, after, head), after, head, count, message, depth):
+            if not self._field(child, _payload_start(self.data, at, after, head), after, head, count, message, depth):
                 return False
             at = after
             count += 1
@@ -123,41 +135,41 @@ class LeafReader:
         return True
 
     def _field(
-        self, slot: Slot, data: bytes, at: int, end: int, head: int, count: int, message: int, depth: int
+        self, slot: Slot, at: int, end: int, head: int, count: int, message: int, depth: int
     ) -> bool:
         """One occurrence's payload, which follows `count` others of its field."""
         if slot.shape == MESSAGES:
-            return self._message(self._child(slot, count), data, at, end, depth + 1)
+            return self._message(self._numbered(slot, count), at, end, depth + 1)
         if slot.shape == MAP:
-            return self._entry(slot, data, at, end, message, depth)
+            return self._entry(slot, at, end, message, depth)
         if slot.shape != SCALAR and slot.shape != SCALARS:
-            return self._message(slot, data, at, end, depth + 1)
+            return self._message(slot, at, end, depth + 1)
         if count == 0 and not self._add_cell(slot):
             return False
         if head >> WIDTH_BITS == slot.tag:
-            return self._add_span(slot, data, at, end)
+            return self._add_span(slot, at, end)
         while at < end:
-            after = payload_end(data, at, end, slot.tag & TYPE_MASK)
-            if after < 0 or after > end or not self._add_span(slot, data, at, after):
+            after = payload_end(self.data, at, end, slot.tag & TYPE_MASK)
+            if after < 0 or after > end or not self._add_span(slot, at, after):
                 return False
             if after == end:
                 return True
             at = after
         return False  # an empty run
 
-    def _entry(self, slot: Slot, data: bytes, at: int, end: int, message: int, depth: int) -> bool:
-        head = read_head(data, at, end) if at < end else -1
-        middle = field_end(data, at, end, head)
+    def _entry(self, slot: Slot, at: int, end: int, message: int, depth: int) -> bool:
+        head = read_head(self.data, at, end) if at < end else -1
+        middle = field_end(self.data, at, end, head)
         if head >> WIDTH_BITS != slot.key_tag or middle < 0 or middle >= end:
             return False
-        value = self._child(slot, self.source[_payload_start(data, at, middle, head) : middle])
-        head = read_head(data, middle, end)
-        if head >> WIDTH_BITS != slot.value_tag or field_end(data, middle, end, head) != end:
+        value = self._child(slot, self.source[_payload_start(self.data, at, middle, head) : middle])
+        head = read_head(self.data, middle, end)
+        if head >> WIDTH_BITS != slot.value_tag or field_end(self.data, middle, end, head) != end:
             return False
         if value._seen_in == message:
             return False
         value._seen_in = message
-        return self._field(value, data, _payload_start(data, middle, end, head), end, head, 0, message, depth)
+        return self._field(value, _payload_start(self.data, middle, end, head), end, head, 0, message, depth)
 
     def _add_cell(self, slot: Slot) -> bool:
         cell = self.cells_end
@@ -168,8 +180,8 @@ class LeafReader:
         self.cells_end += CELL
         return True
 
-    def _add_span(self, slot: Slot, data: bytes, at: int, end: int) -> bool:
-        if slot.closed_values is not None and not self._is_admitted(slot, data, at, end):
+    def _add_span(self, slot: Slot, at: int, end: int) -> bool:
+        if slot.closed_values is not None and not self._is_admitted(slot, at, end):
             return False
         span = self._spans_end
         if span == len(self.spans):
@@ -181,11 +193,11 @@ class LeafReader:
         self.cells[self.cells_end - CELL + CELL_END] = self._spans_end = span + SPAN
         return True
 
-    def _is_admitted(self, slot: Slot, data: bytes, at: int, end: int) -> bool:
+    def _is_admitted(self, slot: Slot, at: int, end: int) -> bool:
         assert slot.field is not None
         assert slot.closed_values is not None
         if end - at <= MAX_SMALL_WIDTH:
-            return varint_value(data, at, end) in slot.closed_values
+            return varint_value(self.data, at, end) in slot.closed_values
         return slot.field.admits(self.source[at:end])
 
 

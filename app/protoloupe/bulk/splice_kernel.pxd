@@ -1,8 +1,8 @@
 # C types for splice_kernel.py.
 # cython: boundscheck=True, wraparound=False, initializedcheck=False, show_performance_hints=False
 cimport cython
-from libc.string cimport memcpy
 
+from protoloupe.wire.copy_inline cimport copy_range
 from protoloupe.wire.primitives_inline cimport Bytes, Numbers, i64
 
 ctypedef unsigned char[::1] Written
@@ -11,11 +11,6 @@ cpdef enum:
     SPLICE_START, SPLICE_END, SPLICE_FROM, SPLICE_TO, SPLICE
 cpdef enum:
     CHECKSUM = -1, CHECKSUM_SIZE = 4, BYTE_VALUES = 256
-
-cdef inline i64 copy_range(Bytes source, i64 start, i64 end, Written target, i64 at) noexcept nogil:
-    if 0 <= start < end <= source.shape[0] and 0 <= at <= target.shape[0] - (end - start):
-        memcpy(&target[at], &source[start], end - start)
-    return at + end - start
 
 @cython.locals(ones=i64, mask=i64, crc=i64)
 cdef i64 _checksum(Written data, i64 at, i64 end, Numbers tables) noexcept nogil

@@ -2,6 +2,7 @@
 cimport cython
 from libc.string cimport strlen
 
+from protoloupe.wire.copy_inline cimport copy_range
 from protoloupe.wire.primitives_inline cimport *
 
 ctypedef unsigned long long u64
@@ -30,18 +31,26 @@ cdef class TextBuffer:
     cdef i64 used
 
     cdef void _grow(self, i64 size) noexcept with gil
+    @cython.final
     cdef i64 claim(self, i64 count) noexcept nogil
     @cython.locals(at=i64)
+    @cython.final
     cdef void put(self, i64 byte) noexcept nogil
     @cython.locals(count=i64, at=i64, index=i64)
+    @cython.final
     cdef void put_word(self, const char* word) noexcept nogil
+    @cython.locals(at=i64)
+    @cython.final
     cdef void put_data(self, i64 start, i64 end) noexcept nogil
-    @cython.locals(shift=i64, at=i64)
+    @cython.locals(at=i64)
+    @cython.final
     cdef void put_slice(self, Bytes source, i64 start, i64 end) noexcept nogil
     @cython.locals(at=i64)
+    @cython.final
     cdef void put_digits(self, u64 value, i64 count) noexcept nogil
     @cython.locals(digit=i64)
     cdef void put_hex(self, i64 value, i64 count) noexcept nogil
+    @cython.final
     cdef void put_unsigned(self, u64 value) noexcept nogil
     @cython.locals(size=u64)
     cdef void put_signed(self, i64 value) noexcept nogil
@@ -51,10 +60,13 @@ cdef class TextBuffer:
         is_odd=i64, spare=i64, slack=i64, decimal=i64, low=i64, high=i64, exact=i64, step=i64, below=i64, half=i64,
         is_up=bint, digits=i64,
     )
+    @cython.final
     cdef void _put_shortest(self, i64 significand, i64 binary, bint is_lopsided, bint is_float) noexcept nogil
     @cython.locals(count=i64, point=i64)
+    @cython.final
     cdef void _put_decimal(self, u64 digits, i64 exponent) noexcept nogil
     @cython.locals(start=i64, at=i64)
+    @cython.final
     cdef void _put_pointed(self, u64 digits, i64 count, i64 point) noexcept nogil
     @cython.locals(code=i64, width=i64, index=i64, is_padded=bint)
     cdef i64 character_at(self, i64 at, i64 end) noexcept nogil

@@ -14,6 +14,7 @@ except ImportError:
 
 if not cython.compiled:
     from protoloupe.wire.primitives import CONTINUES, WIDTH_BITS
+    from protoloupe.wire.uncompiled import copy_range
 
     LOWEST_POWER = -292
     HIGHEST_POWER = 324
@@ -101,12 +102,12 @@ class TextBuffer:
             self.out[at + index] = word[index]
 
     def put_data(self, start: int, end: int) -> None:
-        self.put_slice(self.data, start, end)
+        at = self.claim(end - start)
+        copy_range(self.data, start, end, self.out, at)
 
     def put_slice(self, source: bytes, start: int, end: int) -> None:
-        shift = self.claim(end - start) - start
-        for at in range(start, end):
-            self.out[at + shift] = source[at]
+        at = self.claim(end - start)
+        copy_range(source, start, end, self.out, at)
 
     def put_digits(self, value: int, count: int) -> None:
         """The last `count` decimal digits."""

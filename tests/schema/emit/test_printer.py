@@ -4,7 +4,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 from protoloupe.errors import FileError, SchemaError
 from protoloupe.schema.descriptors import comments
 from protoloupe.schema.emit.export import Export
-from protoloupe.schema.emit.printer import Printer
+from protoloupe.schema.emit.printer import ProtoPrinter
 from protoloupe.schema.registry import Registry
 from tests.schema.trees import protoc, write
 
@@ -95,7 +95,7 @@ def test_printed_files_compile_to_equal_descriptors_with_equal_comments(awkward,
 
 
 def test_one_definition(awkward):
-    printer = Printer(awkward[1].schemas[0])
+    printer = ProtoPrinter(awkward[1].schemas[0])
     assert printer.definition_text("x.two.Old.Second") == (
         "message Second {\n  message Before {}\n\n  message x {}\n\n  message two {}\n\n"
         "  optional .x.two.Before shadowed = 1;\n}\n"

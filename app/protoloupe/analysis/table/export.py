@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import csv
-import json
+import marshal
 import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain, islice
 from types import SimpleNamespace
-from typing import Final
+from typing import IO, Final
 
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Cell, Column, Row, titles
@@ -18,45 +19,76 @@ from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.analysis.table.plain_rows import PlainRows
 from protoloupe.analysis.table.table import Table, filled_columns, in_order
 from protoloupe.errors import FileError, LimitError
-from protoloupe.tree.field_path import (
-    SpecialRow,
-)
+from protoloupe.tree.field_path import SpecialRow
 from protoloupe.tree.scalar_text import format_key
 
 MAX_CSV_COLUMNS: Final = 16_384  # as many as a spreadsheet takes
+_BLANKS: Final = "\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"  # DuckDB's \s has only ASCII
+FORMULA_START: Final = f"^(?:[\t\r\n]|[{_BLANKS}]*[-=+@＝＋－＠])"  # a pattern for both Python and SQL
 
 _KEY: Final = SpecialRow("key")
-_FORMULA: Final = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_FORMULA: Final = re.compile(FORMULA_START)
+_Cells = dict[int, str]  # by a number that stands for the column
+
+
+class _CsvDraft:
+    """A table's rows, waiting in a file until the last has been read and so the columns are known.
+
+    A plain record waits as its line, with the columns found so far. Only the parts up to the last one that brought a
+    new column, most often the first, are read again. Any other record waits as its cells.
+    """
+
+    def __init__(self, table: Table, file: IO[bytes]) -> None:
+        self.columns: list[Column] = []
+        self._table, self._file = table, file
+        self._plain = PlainRows(table, _csv_cell)
+        self._places: dict[Column, int] = {}
+        self._filled: set[Column] = set()
+        self._outdated_parts = self._outdated_end = self._end = 0
+
+    def read(self) -> None:
+        for count, part in enumerate(self._plain.parts(), 1):
+            for each in self._plain.write(part):
+                marshal.dump(self._cells(each) if isinstance(each, int) else each, self._file)
+            self._filled.update(self._plain.filled_columns())
+            _check_width(len(self._filled))
+            self._end = self._file.tell()
+            if len(self._filled) > len(self.columns):
+                self.columns = in_order(self._filled)
+                self._plain.choose(self.columns)
+                self._outdated_parts, self._outdated_end = count, self._end
+
+    def lines(self) -> Iterator[bytes]:
+        order = [self._places.get(column, -1) for column in self.columns]
+        for each in chain(self._rewritten(), self._waiting(self._outdated_end, self._end)):
+            yield each if isinstance(each, bytes) else _csv_line([each.get(place, "") for place in order])
+
+    def _cells(self, index: int) -> _Cells:
+        row = _row(self._table, index, MAX_CSV_COLUMNS)
+        self._filled.update(filled_columns(row))
+        _check_width(max(len(self._filled), len(row)))
+        return {self._places.setdefault(each, len(self._places)): spreadsheet_text(cell) for each, cell in row.items()}
+
+    def _rewritten(self) -> Iterator[bytes | _Cells]:
+        cells = (each for each in self._waiting(0, self._outdated_end) if isinstance(each, dict))
+        for part in islice(self._plain.parts(), self._outdated_parts):
+            for each in self._plain.write(part):
+                yield next(cells) if isinstance(each, int) else each
+
+    def _waiting(self, start: int, end: int) -> Iterator[bytes | _Cells]:
+        self._file.seek(start)
+        while (at := self._file.tell()) < end:
+            progress.report("Writing", at, self._end)
+            yield marshal.load(self._file)
 
 
 def to_csv(table: Table) -> Iterator[bytes]:
-    """The header is known only after the last row. So plain records are read twice, and others wait in a file."""
-    plain = PlainRows(table, _csv_cell)
-    places: dict[Column, int] = {}
-    filled: set[Column] = set()
     try:
-        with tempfile.TemporaryFile("w+", encoding="ascii") as waiting:
-            for part in plain.parts():
-                for index in plain.survey(part):
-                    row = _row(table, index, MAX_CSV_COLUMNS)
-                    filled.update(filled_columns(row))
-                    _check_width(max(len(filled), len(row)))
-                    texts = {places.setdefault(each, len(places)): spreadsheet_text(cell) for each, cell in row.items()}
-                    print(json.dumps(texts), file=waiting)
-                filled.update(plain.filled_columns())
-                _check_width(len(filled))
-            columns = in_order(filled)
-            yield _csv_line([_inert(title) for title in titles(columns)])
-            waiting.seek(0)
-            plain.choose(columns)
-            order = [str(places.get(column)) for column in columns]
-            for part in plain.parts():
-                for lines in plain.write(part):
-                    if isinstance(lines, int):
-                        progress.report("Writing", lines, table.count)
-                        found = json.loads(waiting.readline())
-                        lines = _csv_line([found.get(place, "") for place in order])
-                    yield lines
+        with tempfile.TemporaryFile() as file:
+            draft = _CsvDraft(table, file)
+            draft.read()
+            yield _csv_line([_inert(title) for title in titles(draft.columns)])
+            yield from draft.lines()
     except OSError as error:
         raise FileError(f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}") from error
 

@@ -50,6 +50,7 @@ class PlainRows:
         self._descriptor = record_type(table.node)
         self._styles: dict[Column, CellStyle] = {}
         self._columns: dict[Slot, Column] = {}
+        self._positions: dict[Column, int] = {}
         self._placed = 0
         if self._descriptor:
             self._paths = RecordPaths(self._descriptor, self._prepare)
@@ -67,18 +68,13 @@ class PlainRows:
             elif batch.element_index is not None:
                 yield range(batch.element_index, batch.element_index + 1)
 
-    def survey(self, part: Batch | range) -> Sequence[int]:
-        """Learn a part's columns, and give its records that are not plain."""
-        if isinstance(part, range):
-            return part
-        return [part.first + row for row in self._writer.survey(part.data, part.rows, part.trailer_size)]
-
     def filled_columns(self) -> list[Column]:
         return [column for column, style in self._styles.items() if style.is_filled]
 
     def choose(self, columns: Sequence[Column]) -> None:
         """Write these columns, in this order."""
-        for position, column in enumerate(columns):
+        self._positions = {column: position for position, column in enumerate(columns)}
+        for column, position in self._positions.items():
             if style := self._styles.get(column):
                 style.position = position
         if self._descriptor and not self._label:
@@ -88,13 +84,17 @@ class PlainRows:
         if self._descriptor and self._paths.is_full:
             self._styles, self._columns, self._placed = {}, {}, 0
             self._paths.forget()
-        self.survey(part)
+        if isinstance(part, Batch):
+            self._writer.survey(part.data, part.rows, part.trailer_size)
         if len(self._styles) > self._placed:
             self._placed = len(self._styles)
             self.choose(in_order(self._styles))
 
     def write(self, part: Batch | range) -> Iterator[bytes | int]:
-        """The lines of a surveyed part, and between them the index of each record that is not plain."""
+        """A part's lines with the chosen columns, and between them the index of each record that is not plain.
+
+        It learns the part's columns too, but writes none that was not chosen.
+        """
         if isinstance(part, range):
             yield from part
             return
@@ -124,6 +124,7 @@ class PlainRows:
 
     def _style(self, field: FieldInfo, column: Column) -> CellStyle:
         style = CellStyle(*_FORMS[field.kind], field.has_presence or field.is_repeated)
+        style.position = self._positions.get(column, -1)
         style.label = self._label(column) if self._label else b""
         if not field.has_presence and not field.is_repeated:
             style.default = self._spell(_cell(field, [field.default], is_list=False))

@@ -29,8 +29,8 @@ cdef class RowWriter(TextBuffer):
     cdef object _spell
     cdef Numbers _order, _positions
 
-    @cython.locals(reader=LeafReader, row=i64, cell=i64, span=i64, slot=Slot, style=CellStyle)
-    cpdef list survey(self, bytes data, Numbers rows, i64 trailer_size)
+    @cython.locals(row=i64)
+    cpdef survey(self, bytes data, Numbers rows, i64 trailer_size)
 
     cpdef i64 write(self, bytes data, Numbers rows, i64 trailer_size, i64 row)
 

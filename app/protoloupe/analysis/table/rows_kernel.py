@@ -61,25 +61,13 @@ class RowWriter(TextBuffer):
         self._order = array("q", bytes(8 * MAX_CELLS))
         self._positions = array("q", bytes(8 * MAX_CELLS))
 
-    def survey(self, data: bytes, rows: Sequence[int], trailer_size: int) -> list[int]:
-        """Find the columns of a batch, and mark those that are filled. Gives the records that are not plain."""
-        reader, others = self._reader, []
-        self.load(data)
+    def survey(self, data: bytes, rows: Sequence[int], trailer_size: int) -> None:
+        """Find the columns of a batch."""
         for row in range(len(rows) // ROW):
-            if not reader.read(data, rows[row * ROW + ROW_PAYLOAD], rows[row * ROW + ROW_END] - trailer_size):
-                others.append(row)
-                continue
-            cell = 0
-            while cell < reader.cells_end:
-                slot = reader.slots[reader.cells[cell + CELL_SLOT]]
-                style, span = slot.note, reader.cells[cell + CELL_FIRST]
-                if not style.is_filled and span < reader.cells[cell + CELL_END]:
-                    style.is_filled = style.has_presence or not self._is_zero(slot, style, span)
-                cell += CELL
-        return others
+            self._reader.read(data, rows[row * ROW + ROW_PAYLOAD], rows[row * ROW + ROW_END] - trailer_size)
 
     def write(self, data: bytes, rows: Sequence[int], trailer_size: int, row: int) -> int:
-        """Write the records of a surveyed batch from this one on. Gives the first that is not plain, or their count."""
+        """Write records from this one on, marking filled columns. Gives the first that is not plain, or their count."""
         self.load(data)
         while row * ROW < len(rows):
             if not self._reader.read(data, rows[row * ROW + ROW_PAYLOAD], rows[row * ROW + ROW_END] - trailer_size):
@@ -94,6 +82,8 @@ class RowWriter(TextBuffer):
         while cell < reader.cells_end:
             slot = reader.slots[reader.cells[cell + CELL_SLOT]]
             style, at = slot.note, count
+            if not style.is_filled and reader.cells[cell + CELL_FIRST] < reader.cells[cell + CELL_END]:
+                style.is_filled = style.has_presence or not self._is_zero(slot, style, reader.cells[cell + CELL_FIRST])
             if style.position >= 0:
                 while at and self._positions[at - 1] > style.position:
                     self._positions[at], self._order[at] = self._positions[at - 1], self._order[at - 1]
@@ -126,7 +116,8 @@ class RowWriter(TextBuffer):
         reader = self._reader
         slot = reader.slots[reader.cells[cell + CELL_SLOT]]
         style, first, end = slot.note, reader.cells[cell + CELL_FIRST], reader.cells[cell + CELL_END]
-        self._put_bytes(style.label)
+        if self._is_json:
+            self._put_bytes(style.label)
         start = self.used
         if first == end:
             self._put_bytes(style.default)
@@ -193,7 +184,8 @@ class RowWriter(TextBuffer):
             return False
         at, has_comma = start, False
         while at < end:
-            character = self.character_at(at, end)
+            code = self.data[at]
+            character = code << WIDTH_BITS | 1 if code < CONTINUES else self.character_at(at, end)
             code = character >> WIDTH_BITS
             if not _is_ordinary(code) or (at == start and not quotes and not _may_begin_cell(code)):
                 return False

@@ -15,7 +15,7 @@ from protoloupe import progress
 from protoloupe.errors import FileError, SchemaError
 from protoloupe.schema import standard_imports
 from protoloupe.schema.descriptors import imports_first, imports_of, set_imports
-from protoloupe.schema.emit.printer import Printer
+from protoloupe.schema.emit.printer import ProtoPrinter
 from protoloupe.schema.model import Schema
 from protoloupe.schema.registry import Registry
 
@@ -93,7 +93,7 @@ class Export:
                 self._chosen[renamed.name.lower()] = _Chosen(schema, name, renamed, name in own)
 
     def _texts(self, files: list[_Chosen]) -> Iterator[tuple[str, str]]:
-        printers = {each.schema: Printer(each.schema) for each in files}
+        printers = {each.schema: ProtoPrinter(each.schema) for each in files}
         for done, each in enumerate(files):
             progress.report("Writing schemas", done, len(files))
             yield each.renamed.name, printers[each.schema].file_text(each.name, each.renamed)

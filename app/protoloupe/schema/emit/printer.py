@@ -34,7 +34,7 @@ _VISIBILITY: Final = {SymbolVisibility.VISIBILITY_LOCAL: "local ", SymbolVisibil
 _LABELS: Final = {FieldDescriptorProto.LABEL_REQUIRED: "required ", FieldDescriptorProto.LABEL_REPEATED: "repeated "}
 
 
-class Printer:
+class ProtoPrinter:
     """Prints the files of one schema. Keep it for many files: it remembers what their imports define."""
 
     def __init__(self, schema: Schema) -> None:
