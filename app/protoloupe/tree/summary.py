@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Final
 
 from protoloupe.containers import registry
 from protoloupe.containers.traits import ContainerKind
+from protoloupe.schema import catalogue
+from protoloupe.schema.fields import ANY_TYPE, FieldInfo, MessageLayout
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
@@ -20,6 +22,7 @@ TIMESTAMP: Final = "google.protobuf.Timestamp"
 DURATION: Final = "google.protobuf.Duration"
 
 _WIDTH: Final = 120
+_PART_WIDTH: Final = 40
 _FIELDS_LOOKED_AT: Final = 12
 _PARTS_SHOWN: Final = 4
 _WRAPPERS_SKIPPED: Final = 2
@@ -43,6 +46,34 @@ def summarise(node: Node) -> str:
     if isinstance(node, ListNode):
         return _list(node)
     return printable(node.cause) if isinstance(node, DamageNode) else ""
+
+
+def summarise_fields(fields: Sequence[tuple[int, bytes]], layout: MessageLayout) -> str | None:
+    """`summarise` of a message, from the tag and payload of each field. None unless it is plain numbers and text."""
+    if layout.is_message_set or layout.descriptor.full_name in (TIMESTAMP, DURATION, ANY_TYPE):
+        return None
+    found: dict[int, tuple[FieldInfo, bytes]] = {}
+    for tag, payload in fields:
+        field = layout.by_number.get(codec.decode_tag(tag)[0])
+        if not field or tag not in field.tags or (field.number in found and not field.is_repeated):
+            return None
+        if field.closed_values is not None and (field.is_repeated or not field.admits(payload)):
+            return None
+        if field.oneof_siblings and any(number in found for number in field.oneof_siblings):
+            return None
+        found[field.number] = field, payload
+    scalars = [each for each in islice(found.values(), _FIELDS_LOOKED_AT) if each[0].scalar and not each[0].is_repeated]
+    scalars.sort(key=lambda each: each[0].name not in NAMING_FIELDS)
+    parts = []
+    for field, payload in scalars[:_PARTS_SHOWN]:
+        if not field.scalar or field.kind == "bytes" or catalogue.embedded_type_name(field.descriptor.full_name):
+            return None
+        if field.kind == "string":
+            parts.append(_quoted_start(payload[: 4 * _PART_WIDTH], len(payload), _PART_WIDTH))
+        else:
+            text = format_value(field.decode(payload), field.scalar, field.enum_type)
+            parts.append(text if field.enum_type else f"{printable(field.name)}: {text}")
+    return "  ".join(parts) or None
 
 
 def format_size(size: int) -> str:
@@ -93,15 +124,20 @@ def _text_or_bytes(node: ScalarNode, width: int) -> str:
     head = payload.read(0, 4 * width)
     text = head.decode("utf-8", "surrogateescape")
     if node.scalar.name == "string":
-        return quoted(text[:width]) + ("…" if len(text) > width or len(head) < payload.size else "")
+        return _quoted_start(head, payload.size, width)
     size = counted(payload.size, "byte") if payload.size < 1000 else format_size(payload.size)
     if kind := _format_name(head):
         return f"{size}, {kind}"
     if head and text[:width].isprintable():
-        return quoted(text[:width]) + ("…" if len(text) > width or len(head) < payload.size else "")
+        return _quoted_start(head, payload.size, width)
     if width < _WIDTH or not head:
         return size
     return f"{size}: {head[:16].hex(' ')}" + (" …" if payload.size > 16 else "")
+
+
+def _quoted_start(head: bytes, size: int, width: int) -> str:
+    text = head.decode("utf-8", "surrogateescape")
+    return quoted(text[:width]) + ("…" if len(text) > width or len(head) < size else "")
 
 
 def _likelier_type(node: ScalarNode) -> ScalarType | None:
@@ -158,7 +194,7 @@ def unwrapped(node: Node) -> Node:
 
 def _part(row: ScalarNode) -> str:
     """Text and enum names speak for themselves; a number needs its field's name."""
-    text = _scalar(row, 40)
+    text = _scalar(row, _PART_WIDTH)
     return text if text[:1] == '"' or (row.enum_type and row.field) else f"{printable(row.label)}: {text}"
 
 
@@ -171,7 +207,7 @@ def _list(node: ListNode) -> str:
         head = counted(count, "item" if node.containing_message else "record")
         is_scalar = bool(count) and node.containing_message is not None and isinstance(node.elements[0], ScalarNode)
         elements = node.elements[: 2 * _PARTS_SHOWN] if is_scalar else ()
-        first = [_scalar(element, 40) for element in elements if isinstance(element, ScalarNode)]
+        first = [_scalar(element, _PART_WIDTH) for element in elements if isinstance(element, ScalarNode)]
     return f"{head}: {', '.join(first)}{', …' if count > len(first) else ''}" if first else head
 
 
@@ -180,7 +216,7 @@ def _entry(value: Node) -> str:
     value = unwrapped(value)
     if isinstance(value, ListNode) and len(value.counted) == 1:
         value = value.elements[0]
-    return f"{key}: {_scalar(value, 40)}" if isinstance(value, ScalarNode) else key
+    return f"{key}: {_scalar(value, _PART_WIDTH)}" if isinstance(value, ScalarNode) else key
 
 
 def _format_name(head: bytes) -> str | None:

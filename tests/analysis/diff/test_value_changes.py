@@ -3,11 +3,14 @@
 import random
 from unittest.mock import patch
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from protoloupe.analysis.diff import alignment, compare, comparison
+from protoloupe.analysis.diff.value_changes import record_summary
 from protoloupe.errors import FormatError
+from protoloupe.tree.summary import summarise
 from protoloupe.wire import codec
 from tests.analysis.plain_records import list_of, records
 from tests.kitchen import oracle_type
@@ -50,3 +53,22 @@ def test_many_changed_records_make_few_nodes():
         found = list(compare(old, new))
     assert (len(found), found[0].path, found[0].values) == (300, "children[1].display_name", '"old" -> "newer"')
     assert made.call_count < 50
+
+
+@settings(max_examples=settings().max_examples // 5)
+@given(records())
+def test_a_summary_from_bytes_is_that_of_the_node(case):
+    items = list_of(*case, is_stream=True)
+    for node in items.elements:
+        assert record_summary(node.payload.read(), items.descriptor) in (None, summarise(node))
+
+
+@pytest.mark.parametrize("is_stream", [False, True])
+def test_moved_records_are_summarised_without_nodes(is_stream):
+    three = oracle_type("kitchen.Three")
+    payloads = [three(id=at + 1, display_name="é" * at, mood=1, tags=["x"]).SerializeToString() for at in range(60)]
+    old, new = (list_of("kitchen.Three", each, is_stream) for each in (payloads, random.Random(1).sample(payloads, 60)))
+    with patch.object(comparison, "record_summary", return_value=None):
+        expected = list(compare(old, new))
+    with patch.object(comparison, "moved", side_effect=AssertionError):
+        assert list(compare(old, new)) == expected != []

@@ -10,14 +10,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
 from protoloupe.analysis.diff.alignment import Aligner, AlignmentStep, Elements
 from protoloupe.analysis.diff.common_bytes import CommonRuns
-from protoloupe.analysis.diff.differences import Difference, ElementMove, Mark, Side, changed, moved
+from protoloupe.analysis.diff.differences import Difference, ElementMove, Mark, Side, changed, moved, moved_unchanged
 from protoloupe.analysis.diff.fingerprints import exact
-from protoloupe.analysis.diff.value_changes import MAX_RECORD_SIZE, RecordChange, record_change
+from protoloupe.analysis.diff.value_changes import MAX_RECORD_SIZE, RecordChange, record_change, record_summary
 from protoloupe.analysis.leaves import record_type
 from protoloupe.containers.protocols import Frame
 from protoloupe.errors import FormatError
@@ -34,6 +34,9 @@ from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
 
 MAX_LISTED_NUMBERS: Final = 20  # more differences than this, in a long list of numbers, become one summary
 LONG_LIST: Final = 100
@@ -162,7 +165,8 @@ class _Comparison:
         yield self._damage(old, old.damage, new, new.damage)
 
     def _elements(self, old: ListNode, new: ListNode, ours: Elements, theirs: Elements) -> Walk[Difference]:
-        change_of = _change_finder(old, new, ours, theirs)
+        descriptor = _shared_record_type(old, new) if len(ours.items) > 1 else None
+        change_of = _change_finder(descriptor, ours, theirs)
 
         def kept_fields(at: int) -> list[int]:
             return change.kept if (change := change_of(at, at)) else []
@@ -181,6 +185,9 @@ class _Comparison:
                 progress.report("Comparing", step.old, len(ours.items))
                 paths = old.field_path / Index.of(step.old), new.field_path / Index.of(step.new)
                 yield from (value.difference(*paths) for value in change.values)
+            elif step.places and (summary := _common_summary(ours.items[step.old], theirs.items[step.new], descriptor)):
+                progress.report("Comparing", step.new, len(theirs.items))
+                yield moved_unchanged(summary, *_moves(old, new, step))
             else:
                 yield self._step(old, new, ours, theirs, step)
 
@@ -189,10 +196,7 @@ class _Comparison:
     ) -> Walk[Difference]:
         progress.report("Comparing", step.old, len(ours.items))
         if step.places:
-            old_move, new_move = (
-                ElementMove(old.field_path, step.old, step.places[0]),
-                ElementMove(new.field_path, step.new, step.places[1]),
-            )
+            old_move, new_move = _moves(old, new, step)
             yield moved(ours.nodes[step.old], old_move, theirs.nodes[step.new], new_move)
         if step.in_old and step.in_new:
             yield self._pair(ours.nodes[step.old], theirs.nodes[step.new])
@@ -250,12 +254,29 @@ class _Comparison:
         yield from (_one_sided(each, Side(FieldPath()), stream is new) for each in stream.damage)
 
 
+def _moves(old: ListNode, new: ListNode, step: AlignmentStep) -> tuple[ElementMove, ElementMove]:
+    assert step.places
+    return ElementMove(old.field_path, step.old, step.places[0]), ElementMove(new.field_path, step.new, step.places[1])
+
+
+def _shared_record_type(old: ListNode, new: ListNode) -> Descriptor | None:
+    descriptor = record_type(old)
+    return descriptor if descriptor and record_type(new) is descriptor and type(old) is type(new) else None
+
+
+def _common_summary(old: Occurrence, new: Occurrence, descriptor: Descriptor | None) -> str | None:
+    """A shortcut for two records of the very same bytes. It gives None where their nodes are needed."""
+    if not descriptor or not (_is_small_and_bare(old) and _is_small_and_bare(new)):
+        return None
+    ours, theirs = (each.outer.buffer.data.read(each.start, each.end) for each in (old, new))
+    return record_summary(new.content.read(), descriptor) if ours == theirs else None
+
+
 def _change_finder(
-    old: ListNode, new: ListNode, ours: Elements, theirs: Elements
+    descriptor: Descriptor | None, ours: Elements, theirs: Elements
 ) -> Callable[[int, int], RecordChange | None]:
     """A shortcut for two elements, by their positions. It gives None where their nodes must be compared."""
-    descriptor = record_type(old) if len(ours.items) > 1 else None
-    if not descriptor or record_type(new) is not descriptor or type(old) is not type(new):
+    if not descriptor:
         return lambda *_: None
 
     @lru_cache(maxsize=1)

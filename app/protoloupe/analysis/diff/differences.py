@@ -10,9 +10,7 @@ from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.tensors.formats import array_at
 from protoloupe.index.regions import Region
 from protoloupe.schema.fields import FieldInfo
-from protoloupe.tree.field_path import (
-    FieldPath,
-)
+from protoloupe.tree.field_path import FieldPath, Index
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_value, quoted
 from protoloupe.tree.summary import counted, summarise
@@ -78,6 +76,15 @@ class Difference(NamedTuple):
 def moved(old: Node, old_move: ElementMove, new: Node, new_move: ElementMove) -> Difference:
     after = Side.of(new)._replace(move=new_move)
     before = Side(old.field_path, after.text if _read_the_same(old, new) else _value(old), move=old_move)
+    return _move(before, after, old_move)
+
+
+def moved_unchanged(summary: str, old_move: ElementMove, new_move: ElementMove) -> Difference:
+    before, after = (Side(move.list_path / Index.of(move.start), summary, move=move) for move in (old_move, new_move))
+    return _move(before, after, old_move)
+
+
+def _move(before: Side, after: Side, old_move: ElementMove) -> Difference:
     return Difference(Mark.CHANGED, before, after, f"moved from [{old_move.start}]")
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from protoloupe.analysis.diff.differences import Difference, Mark, Side, short_value
 from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
 from protoloupe.tree.field_path import FieldPath, Name
+from protoloupe.tree.summary import summarise_fields
 from protoloupe.wire import codec, kernel
 from protoloupe.wire.kernel import ROW, ROW_END, ROW_PAYLOAD, ROW_START, ROW_TAG
 
@@ -62,6 +63,15 @@ def record_change(old: bytes, new: bytes, descriptor: Descriptor, depth: int = 0
         elif not is_equal:
             return None
     return change if change.values else None
+
+
+def record_summary(data: bytes, descriptor: Descriptor) -> str | None:
+    """None if only the tree can give it."""
+    rows = _fields(data)
+    if rows is None:
+        return None
+    spans = zip(rows[ROW_TAG::ROW], rows[ROW_PAYLOAD::ROW], rows[ROW_END::ROW], strict=True)
+    return summarise_fields([(tag, data[start:end]) for tag, start, end in spans], layout_of(descriptor))
 
 
 def _fields(data: bytes) -> array[int] | None:
