@@ -134,9 +134,7 @@ class LeafReader:
                 return False
         return True
 
-    def _field(
-        self, slot: Slot, at: int, end: int, head: int, count: int, message: int, depth: int
-    ) -> bool:
+    def _field(self, slot: Slot, at: int, end: int, head: int, count: int, message: int, depth: int) -> bool:
         """One occurrence's payload, which follows `count` others of its field."""
         if slot.shape == MESSAGES:
             return self._message(self._numbered(slot, count), at, end, depth + 1)

@@ -6,8 +6,9 @@ from typing import Final
 
 from protoloupe.errors import ProtoloupeError
 from protoloupe.index.regions import Occurrence
+from protoloupe.storage.rewritten import RewrittenSource, traced_pieces
 from protoloupe.storage.rope import Rope
-from protoloupe.storage.sources import CopiedSource, RewrittenSource
+from protoloupe.storage.sources import CopiedSource
 from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.navigation import buffer_owner, node_at
@@ -31,7 +32,7 @@ class Baseline:
     def edited_ranges(self, data: Rope, start: int, end: int) -> list[tuple[int, int]]:
         """Among the document's own bytes."""
         ranges, at = [], start
-        for source, first, last in data.pieces(start, end):
+        for source, first, last in traced_pieces(data, start, end):
             if source not in self._sources:
                 ranges.append((at, at + last - first))
             at += last - first
@@ -42,15 +43,13 @@ class Baseline:
         span = node.span
         if not span or node.snapshot.buffer.data is self.snapshot.buffer.data:
             return False
-        if span.buffer.key or (_is_rewritten(node) and span.size <= _COMPARED_SIZE):
-            if span.buffer.key and not self.is_edited(buffer_owner(node)):
-                return False
-            original = self.original(node)
-            return not (original and original.span and original.span.data.equals(span.data))
+        if span.buffer.key:
+            return self.is_edited(buffer_owner(node)) and not self._equals_original(node, span.data)
         expected = None
-        for source, first, last in span.buffer.data.pieces(span.start, span.end):
+        for source, first, last in traced_pieces(span.buffer.data, span.start, span.end):
             if source not in self._sources or expected not in (None, first):
-                return True
+                may_be_equal = isinstance(source, RewrittenSource) and span.size <= _COMPARED_SIZE
+                return not (may_be_equal and self._equals_original(node, span.data))
             expected = last
         return False
 
@@ -60,13 +59,17 @@ class Baseline:
         try:
             if not own or own.outer.buffer.key:
                 return self._by_path(node)
-            if _is_rewritten(node):
+            if _is_rewritten(own):
                 return self._by_path(node) if self._has_kept_its_index(node) else None
             if own.is_packed_element or own.framing:
                 return self._by_neighbours(node, own)
             return self._by_tag(node, own.start)
         except ProtoloupeError:
             return None
+
+    def _equals_original(self, node: Node, data: Rope) -> bool:
+        original = self.original(node)
+        return bool(original and original.span and original.span.data.equals(data))
 
     def _has_kept_its_index(self, node: Node) -> bool:
         """True also for a node that no index names."""
@@ -98,12 +101,12 @@ class Baseline:
         def saved_position(position: int) -> int | None:
             if not 0 <= position < len(items.items):
                 return -1 if position < 0 else len(saved.items)
-            pieces = items.items[position].data.pieces()
+            pieces = traced_pieces(items.items[position].data)
             kept = next((piece for piece in pieces if piece.source in self._sources), None)
             return saved.row_at(kept.start - self._start) if kept else None
 
         def is_copy(position: int) -> bool:
-            return any(isinstance(piece.source, CopiedSource) for piece in items.items[position].data.pieces())
+            return any(isinstance(piece.source, CopiedSource) for piece in traced_pieces(items.items[position].data))
 
         here = items.row_at(own.start) or 0
         if (position := saved_position(here)) is not None:
@@ -120,7 +123,7 @@ class Baseline:
 
     def _by_tag(self, node: Node, start: int) -> Node | None:
         """An edit leaves the tag where it was, so the tag tells which element this was, whatever moved before it."""
-        source, offset, _ = next(node.snapshot.buffer.data.pieces(start, start + 1))
+        source, offset, _ = next(traced_pieces(node.snapshot.buffer.data, start, start + 1))
         if source not in self._sources:
             return None
         found = node_at(self.snapshot.root, offset - self._start)
@@ -130,8 +133,9 @@ class Baseline:
         return paths.reread(found, FieldOverride(node.type_name if node.type_name in SCALARS else MESSAGE))
 
 
-def _is_rewritten(node: Node) -> bool:
-    """Whether its first byte came out of a bulk edit."""
-    own = node.row_occurrence
-    pieces = own.outer.buffer.data.pieces(own.start, own.start + 1) if own else ()
-    return any(isinstance(piece.source, RewrittenSource) for piece in pieces)
+def _is_rewritten(own: Occurrence) -> bool:
+    """Whether a bulk edit wrote anew the bytes that would place it: its tag, or with no tag all of it."""
+    end = own.end if own.is_packed_element or own.framing else own.start + 1
+    return all(
+        isinstance(piece.source, RewrittenSource) for piece in traced_pieces(own.outer.buffer.data, own.start, end)
+    )

@@ -7,6 +7,7 @@ kills the process, and Windows cannot replace one.
 import tempfile
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import IO, Final, Protocol
 
 from protoloupe.errors import FileChangedError, FileError
@@ -45,17 +46,6 @@ class CopiedSource:
 
     def read(self, start: int, end: int) -> bytes:
         return self.original.read(start, end)
-
-
-class RewrittenSource:
-    """The result of a bulk edit, in which changed and unchanged bytes cannot be told apart by their source."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self.size = source.size
-
-    def read(self, start: int, end: int) -> bytes:
-        return self._source.read(start, end)
 
 
 def underlying(source: Source) -> Source:
@@ -101,18 +91,42 @@ class FileSource:
             self.file.close()
 
     def __del__(self) -> None:
-        self.file.close()
+        with suppress(OSError):  # a full disk, which the write has reported
+            self.file.close()
+
+
+class Spool:
+    """Chunks collected in memory, or in an anonymous temporary file once they pass the limit."""
+
+    def __init__(self, memory_limit: int = MEMORY_LIMIT // 4) -> None:
+        self._limit = memory_limit
+        file = tempfile.SpooledTemporaryFile(memory_limit)  # noqa: SIM115 (the source owns it)
+        self._source = FileSource(file, 0, "a temporary file")
+
+    def write(self, chunk: bytes) -> None:
+        try:
+            self._source.size += self._source.file.write(chunk)
+        except OSError as error:
+            raise _unwritable(error) from error
+
+    def finish(self) -> Source:
+        source = self._source
+        try:
+            source.file.seek(0)
+        except OSError as error:
+            raise _unwritable(error) from error
+        return source if source.size > self._limit else MemorySource(source.file.read())
 
 
 def spool(chunks: Iterable[bytes], memory_limit: int = MEMORY_LIMIT // 4) -> Source:
-    """Collect chunks in memory, or in an anonymous temporary file once they pass the limit."""
-    file = tempfile.SpooledTemporaryFile(memory_limit)  # noqa: SIM115 (the source owns it)
+    collected = Spool(memory_limit)
     try:
         for chunk in chunks:
-            file.write(chunk)
-        size = file.tell()
-        file.seek(0)
-    except OSError as error:
-        raise FileError(f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}") from error
-    source = FileSource(file, size, "a temporary file")
-    return source if size > memory_limit else MemorySource(file.read())
+            collected.write(chunk)
+    except OSError as error:  # the chunks may come from a temporary file too
+        raise _unwritable(error) from error
+    return collected.finish()
+
+
+def _unwritable(error: OSError) -> FileError:
+    return FileError(f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}")

@@ -1,5 +1,6 @@
 """The kernel writes the rows that the tree does."""
 
+import random
 from unittest.mock import patch
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from protoloupe.analysis import leaves
 from protoloupe.analysis.table import export, plain_rows
 from protoloupe.analysis.table.table import Table
+from protoloupe.bulk.batches import batches
 from tests.analysis.plain_records import list_of, records
 from tests.analysis.table.test_table import examples, review
 from tests.kitchen import document, oracle_type
@@ -30,6 +32,22 @@ def test_the_kernel_and_the_tree_export_the_same(case, is_stream, cut, max_slots
     with patch.object(leaves, "_MAX_SLOTS", max_slots):
         for form in export.EXPORTERS:
             assert exported(items, form) == through_the_tree(items, form)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_column_may_first_appear_in_any_batch(seed):
+    three, chance = oracle_type("kitchen.Three"), random.Random(seed)
+    kinds = [three(id=1), three(word="w"), three(tags=["a"]), three(child={"id": 2})]
+    payloads = [each.SerializeToString() * copies for each in kinds for copies in (1, 2)]  # twice is not plain
+    runs = [each for each in chance.sample(payloads, 5) for _ in range(3)] + payloads[:1] * 9
+    items = list_of("kitchen.Three", runs, is_stream=True)
+
+    def small_batches(*arguments, **options):
+        (whole,) = batches(*arguments, **options)
+        return (whole.sliced(at, at + 3) for at in range(0, whole.length, 3))
+
+    with patch.object(plain_rows, "batches", small_batches):
+        assert exported(items, "csv") == through_the_tree(items, "csv")
 
 
 @pytest.mark.parametrize("form", export.EXPORTERS)

@@ -241,4 +241,22 @@ def test_a_rewritten_element_is_never_taken_for_another_that_was_saved():
     assert [doc.baseline.is_edited(doc.node(f"[{at}]")) for at in (49, 50)] == [True, False]
     assert doc.baseline.original(doc.node("[49].id")).value == 49
     delete_values(doc, ["[:3]"], None)
-    assert doc.baseline.original(doc.node("[80]")) is None
+    assert doc.baseline.original(doc.node("[80]")).path == "[83]"
+
+
+@pytest.mark.parametrize("layer", ["", "delimited", "tfrecord"])
+def test_what_bulk_edits_only_copied_keeps_its_saved_self(layer):
+    model, start = family(30), "" if layer else "children"
+    records = [each.SerializeToString() for each in model.children]
+    data = stream(records, layer) if layer else model.SerializeToString()
+    doc = document(data, "kitchen.Three", (layer,) if layer else ())
+    edits.delete_each(doc, edits.choice_of(doc.node(start), range(0, 30, 3)))
+    doc.delete(f"{start}[4]")
+    set_values(doc, [(f"{start}[10:].display_name", "longer than it was")], None)
+    edits.delete_each(doc, edits.choice_of(doc.node(start), [1, 12, 13]))
+    for element in doc.node(start).elements:
+        was, name = element.get("id").value, element.get("display_name")
+        assert doc.baseline.original(element).path == f"{start}[{was}]"
+        assert doc.baseline.original(name).value == f"n{was}"
+        assert doc.baseline.is_edited(element) == doc.baseline.is_edited(name) == (name.value != f"n{was}")
+        assert not doc.baseline.is_edited(element.get("id"))

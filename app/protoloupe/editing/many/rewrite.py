@@ -18,7 +18,7 @@ import numpy as np
 
 from protoloupe.bulk import route_kernel, splice_kernel, walking, wildcards
 from protoloupe.bulk.routes import Route, route_for
-from protoloupe.bulk.splice_kernel import SPLICE_END, SPLICE_START
+from protoloupe.bulk.splice_kernel import CHECKSUM, CHECKSUM_SIZE, SPLICE_END, SPLICE_FROM, SPLICE_START, SPLICE_TO
 from protoloupe.bulk.walking import Numbers, Portion
 from protoloupe.bulk.wildcards import Choice
 from protoloupe.containers.framings.tfrecord import TFRecord
@@ -28,8 +28,9 @@ from protoloupe.editing.many.new_values import NewValue
 from protoloupe.editing.patches import Patch, to_splices
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.index.regions import Occurrence, Region
+from protoloupe.storage.rewritten import KEPT_RUN, RewrittenSource
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
-from protoloupe.storage.sources import RewrittenSource, spool
+from protoloupe.storage.sources import Spool, spool
 from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.list_nodes import ListNode, MapNode, StreamNode
 from protoloupe.tree.nodes import Node
@@ -61,6 +62,8 @@ class Rewrite:
         self._stretches: list[_Stretch] = []
         self._open: _Stretch | None = None
         self._unspooled: list[Patch] = []
+        self._earlier = self._items.snapshot.buffer.data
+        self._kept_runs, self._spooled_size = Spool(), 0
 
     def patches(self) -> list[Patch]:
         """Raises EditError, naming the element, where a value does not fit."""
@@ -73,7 +76,9 @@ class Rewrite:
             for index in indexes:
                 self._add_to_checksum(index)
         else:
-            spooled, offset, patches = Rope(RewrittenSource(spool(self._chunks()))), 0, self._unspooled
+            result = spool(self._chunks())
+            spooled = Rope(RewrittenSource(result, self._earlier, self._kept_runs.finish()))
+            offset, patches = 0, self._unspooled
             for each in self._stretches:
                 patches.append(Patch(each.region, each.start, each.end, spooled.slice(offset, offset + each.size)))
                 offset += each.size
@@ -118,7 +123,7 @@ class Rewrite:
             else:
                 start, end = int(found[0, SPLICE_START]), int(found[-1, SPLICE_END])
                 content = _spliced(data, found, walker.contents, end - start + walker.filled)
-                yield from self._spool(region, base + start, base + end, content)
+                yield from self._spool(region, base + start, base + end, content, _kept_between(found))
 
     def _take(self, count: int) -> list[NewValue]:
         """The next values, or the one for all."""
@@ -141,14 +146,23 @@ class Rewrite:
             else:
                 yield from self._spool(occurrence.outer, start, end, content.read())
 
-    def _spool(self, region: Region, start: int, end: int, content: bytes) -> Iterator[bytes]:
+    def _spool(
+        self, region: Region, start: int, end: int, content: bytes, kept: Numbers | None = None
+    ) -> Iterator[bytes]:
+        """`kept` has the runs that the content only copies, counted from its start and from `start`."""
         stretch = self._open
         if not stretch or stretch.region is not region or start - stretch.end > _NEAR:
             stretch = self._open = _Stretch(region, start, start)
             self._stretches.append(stretch)
         yield region.buffer.data.read(stretch.end, start)
         yield content
-        stretch.size += start - stretch.end + len(content)
+        gap = start - stretch.end
+        if region.buffer.data is self._earlier:
+            self._kept_runs.write(KEPT_RUN.pack(self._spooled_size, stretch.end, gap))
+            if kept is not None:
+                self._kept_runs.write((kept + np.array([self._spooled_size + gap, start, 0])).tobytes())
+        self._spooled_size += gap + len(content)
+        stretch.size += gap + len(content)
         stretch.end = end
 
     def _by_tree(self, index: int, value: NewValue) -> list[Patch]:
@@ -222,6 +236,14 @@ def _spliced(data: bytes, splices: Numbers, contents: bytearray, most: int) -> b
     result = bytearray(most)
     size = splice_kernel.apply_table(data, walking.flat(splices), contents, _crc_tables(), result)
     return bytes(memoryview(result)[:size])
+
+
+def _kept_between(splices: Numbers) -> Numbers:
+    """A row as in `KEPT_RUN` for the bytes between each two splices."""
+    sources, ends = splices[:-1, SPLICE_FROM], splices[:-1, SPLICE_END]
+    written = np.where(sources == CHECKSUM, int(CHECKSUM_SIZE), splices[:-1, SPLICE_TO] - sources)
+    sizes = splices[1:, SPLICE_START] - ends
+    return np.column_stack([np.cumsum(written + sizes) - sizes, ends - splices[0, SPLICE_START], sizes])
 
 
 @cache

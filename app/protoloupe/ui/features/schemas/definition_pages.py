@@ -11,7 +11,7 @@ from pygments.token import Token, _TokenType
 
 from protoloupe import progress
 from protoloupe.schema.descriptors import candidates, join
-from protoloupe.schema.emit.printer import Printer
+from protoloupe.schema.emit.printer import ProtoPrinter
 from protoloupe.schema.references import TypeEntry
 from protoloupe.schema.registry import Schema
 from protoloupe.tree.scalar_text import printable
@@ -65,11 +65,11 @@ def page_at(address: Address, colours: Colours, font_family: str) -> Page:
             writer.title(entry.full_name, f"{entry.kind.capitalize()} in {file}, {origin}"),
             writer.list("Used in", index.used_in(entry.full_name), entry.package),
             writer.list("Uses", index.uses(entry.full_name), entry.package),
-            writer.code(Printer(schema).definition_text(entry.full_name), entry.full_name.rpartition(".")[0]),
+            writer.code(ProtoPrinter(schema).definition_text(entry.full_name), entry.full_name.rpartition(".")[0]),
         ]
     else:
         name = address.name if address.kind == "file" else schema.pool.FindFileContainingSymbol(address.name).name
-        text = Printer(schema).file_text(name)
+        text = ProtoPrinter(schema).file_text(name)
         parts = [writer.title(name, f"File {origin}"), writer.code(text, schema.all_files[name].package)]
     return Page(address, entry, "".join(parts), writer.links)
 
