@@ -5,10 +5,9 @@ import sys
 
 from protoloupe.analysis.query.engine import Query
 from protoloupe.analysis.query.outputs import WRITERS
-from protoloupe.analysis.query.records import Records
 from protoloupe.analysis.table.table import list_at
-from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.cli.table import output_form
+from protoloupe.cli import inputs, outputs
+from protoloupe.cli.table import output_form, records_without_damage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,10 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     outputs.refuse_input_as_output(arguments.file, arguments.output)
     node = inputs.find_node(inputs.open_document(arguments), arguments.path or "")
-    records = Records(node if arguments.path else list_at(node) or node, skips_damage=True)
     is_terminal = arguments.output == "-" and sys.stdout.isatty()
     form = arguments.to or ("table" if is_terminal else output_form(arguments.output))
-    outputs.write_chunks(arguments.output, WRITERS[form](Query(records, arguments.sql)))
-    for warning in records.warnings:
-        terminal.warn(warning)
+    with records_without_damage(node if arguments.path else list_at(node) or node) as records:
+        outputs.write_chunks(arguments.output, WRITERS[form](Query(records, arguments.sql)))
     return 0

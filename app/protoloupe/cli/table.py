@@ -1,12 +1,18 @@
 """`table`: a repeated field or a stream as CSV, JSON Lines or Parquet."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 from typing import Final
 
 from protoloupe.analysis.table.export import EXPORTERS, form_for
 from protoloupe.analysis.table.table import Table, list_at
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.tree.nodes import Node
+
+if TYPE_CHECKING:
+    from protoloupe.analysis.query.records import Records
 
 _PARQUET: Final = "parquet"
 
@@ -39,13 +45,24 @@ def output_form(file_name: str) -> str:
 
 def _write_through_sql(items: Node, condition: str | None, form: str, output: str) -> None:
     from protoloupe.analysis.query.outputs import to_parquet  # DuckDB is slow to import
-    from protoloupe.analysis.query.records import Records
     from protoloupe.analysis.query.selecting import filtered, select
 
+    with records_without_damage(items) as records:
+        if condition is not None and form != _PARQUET:
+            outputs.write_chunks(output, EXPORTERS[form](Table(filtered(records, condition))))
+        else:
+            outputs.write_chunks(output, to_parquet(select(records, "*", condition)))
+
+
+@contextmanager
+def records_without_damage(items: Node) -> Iterator["Records"]:
+    """Afterwards it warns of what was left out, even if the query or the reader of its output stopped early."""
+    from protoloupe.analysis.query.records import Records
+
     records = Records(items, skips_damage=True)
-    if condition is not None and form != _PARQUET:
-        outputs.write_chunks(output, EXPORTERS[form](Table(filtered(records, condition))))
-    else:
-        outputs.write_chunks(output, to_parquet(select(records, "*", condition)))
-    for warning in records.warnings:
-        terminal.warn(warning)
+    records.note_damaged_end()
+    try:
+        yield records
+    finally:
+        for warning in records.warnings:
+            terminal.warn(warning)

@@ -73,7 +73,8 @@ def edit(message, steps, value):
             if which is ALL or creates or place in held:
                 edit(held[place], rest, value)
     elif value is None and which in (None, ALL):
-        message.ClearField(field.name)
+        if not field.containing_oneof or message.HasField(field.name):  # upb would set `held`, and so clear its rival
+            message.ClearField(field.name)
     elif value is None:
         if which in held:
             del held[which]

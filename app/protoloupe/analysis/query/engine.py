@@ -113,6 +113,7 @@ class _Run:
         self._source = ArrowSource(projection.schema, self._arrays)
         self._done = self._total = 0
         self._is_stopped = False
+        self._reader = ThreadPoolExecutor(1, "records")
 
     def results(self) -> Iterator[Any]:
         steps, thread = self._steps(), ThreadPoolExecutor(1, "query")
@@ -124,6 +125,7 @@ class _Run:
                 self._connection.interrupt()
                 wait([step], _POLL_SECONDS)
             thread.shutdown(wait=False)
+            self._reader.shutdown(wait=False, cancel_futures=True)
             steps.close()
             self._connection.close()
 
@@ -147,12 +149,16 @@ class _Run:
             raise self._source.error or _explained(error) from None
 
     def _arrays(self) -> Iterator[Any]:
+        """The kernel reads one batch ahead, while DuckDB works on the last."""
         arrays = self._projection.arrays()
-        while True:
+
+        def read() -> Any:
             with progress.watching(self._note_progress):
-                array = next(arrays, None)
-            if array is None:
-                return
+                return next(arrays, None)
+
+        ahead = self._reader.submit(read)
+        while (array := ahead.result()) is not None:
+            ahead = self._reader.submit(read)
             yield array
 
     def _note_progress(self, activity: str, done: int, total: int) -> None:

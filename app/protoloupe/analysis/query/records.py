@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Final
@@ -87,7 +88,8 @@ class Records:
     def warnings(self) -> list[str]:
         """What has been left out so far."""
         more = ["more elements are damaged, and were left out: `check` lists them"] * self._has_more_damage
-        return [f"{each}; it was left out" for each in self._damage.values()] + more
+        found = sorted(self._damage.copy().items(), key=lambda each: math.inf if each[0] is None else each[0])
+        return [f"{text}; it was left out" for _, text in found] + more
 
     def batches(self) -> Iterator[Batch | Damaged]:
         for each in batches(self.items, self._start, self._stop):
@@ -96,6 +98,12 @@ class Records:
                 rows[ROW_END::ROW] = rows[ROW_PAYLOAD::ROW]
                 each = each._replace(rows=rows, trailer_size=0)
             yield each
+
+    def note_damaged_end(self) -> None:
+        """The index knows whether the list is cut off, though a query with a LIMIT may never read so far."""
+        for each in batches(self.items, -1) if self._stop is None else ():
+            if isinstance(each, Damaged):
+                self.note_damage(each.element_index, each.cause)
 
     def note_damage(self, index: int | None, cause: str = "") -> None:
         if index in self._damage:
