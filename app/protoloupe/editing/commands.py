@@ -59,7 +59,7 @@ class Command:
 
     def __init_subclass__(cls) -> None:
         # Each generated method is compiled at every launch, so only mypy keeps a command frozen.
-        COMMANDS[cls.name] = dataclass(eq=False, repr=False)(cls)
+        COMMANDS[cls.name] = dataclass(repr=False)(cls)
 
     def effect(self, node: Node) -> Effect:
         """Raises EditError or FormatError where the edit does not fit."""

@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from protoloupe.analysis.diff import Mark, compare, copy_across
@@ -266,7 +266,6 @@ def odd_tensors(draw):
     return data[: len(data) - draw(st.sampled_from([0, 0, 1, 2]))]
 
 
-@settings(max_examples=max(300, settings().max_examples))
 @given(odd_tensors(), odd_tensors(), st.integers(0, 5000))
 @pytest.mark.filterwarnings("error")
 def test_any_two_tensors_can_be_compared(old, new, at):

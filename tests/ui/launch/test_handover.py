@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from protoloupe.ui.features.files.open import open_paths
 from protoloupe.ui.launch import single_instance_client
 from protoloupe.ui.launch.single_instance_client import Request, address, hand_over
 from protoloupe.ui.launch.single_instance_server import HandoverServer
+from protoloupe.ui.shell.action_registry import VIEWS
 from protoloupe.ui.shell.document_tab import DocumentTab
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these tests look at the socket as a file")
@@ -38,7 +40,7 @@ def private_sockets(monkeypatch):
 def workspace(qtbot):
     window = QWidget()
     qtbot.addWidget(window)
-    workspace = Workspace(window, DocumentTab, open_paths)
+    workspace = Workspace(window, partial(DocumentTab, views=VIEWS), open_paths)
     yield workspace
     for session in workspace.sessions:
         session.close()

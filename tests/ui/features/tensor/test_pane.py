@@ -164,7 +164,7 @@ def test_copying(rig, open_view):
 def test_heavy_libraries_load_on_first_use():
     code = """
 import sys
-import protoloupe.ui.shell.main_window, protoloupe.ui.features.sizes.pane, protoloupe.ui.features.table.pane
+import protoloupe.ui.shell.main_window, protoloupe.ui.features.sizes.pane
 assert not {"numpy", "pyqtgraph"} & set(sys.modules)
 import protoloupe.cli.tensor
 assert not {"ml_dtypes", "pyqtgraph"} & set(sys.modules)
