@@ -37,7 +37,14 @@ AroundRename = Callable[[FileIdentity], AbstractContextManager[object]]
 
 def is_replaced_atomically(path: Path) -> bool:
     """Whether `write_file` shows nothing there until it has all the content. A pipe or a device gets it as it comes."""
-    return not os.path.exists(path) or (os.path.isfile(path) and not _OPEN_DESCRIPTOR.fullmatch(str(path)))
+    try:
+        return not _is_stream(path, os.stat(path))
+    except OSError:
+        return True
+
+
+def _is_stream(path: Path, status: os.stat_result) -> bool:
+    return not stat.S_ISREG(status.st_mode) or bool(_OPEN_DESCRIPTOR.fullmatch(str(path)))
 
 
 def write_file(
@@ -52,7 +59,7 @@ def write_file(
             old = path.stat()
         except FileNotFoundError:
             old = None
-        if old and not is_replaced_atomically(path):
+        if old and _is_stream(path, old):
             with path.open("ab" if stat.S_ISREG(old.st_mode) else "wb") as stream:
                 stream.writelines(content.chunks("Saving") if isinstance(content, Rope) else content)
             return None
