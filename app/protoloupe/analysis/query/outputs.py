@@ -67,14 +67,24 @@ def to_parquet(query: Query) -> Iterator[bytes]:
 
 def to_aligned(query: Query) -> Iterator[bytes]:
     """For reading on a terminal: a line for each row, with numbers to the right."""
-    texts = ", ".join(f"coalesce({_text(f'#{at}', kind)}, 'NULL')" for at, kind in enumerate(query.types, 1))
-    rows = (list(map(printable, row)) for array in query.arrays(texts) for row in na.Array(array).iter_tuples())
+    rows = (["NULL" if text is None else printable(text) for text in row] for row in text_rows(query))
     names, first = list(map(printable, query.names)), list(islice(rows, _ROWS_ALIGNED))
     widths = [min(max(map(len, column)), _MAX_PADDED_WIDTH) for column in zip(names, *first, strict=True)]
-    pads = [str.rjust if kind.id in _NUMBERS else str.ljust for kind in query.types]
+    pads = [str.rjust if is_number(kind) else str.ljust for kind in query.types]
     for row in chain([names, ["-" * width for width in widths]], first, rows):
         line = "  ".join([pad(text, width) for pad, text, width in zip(pads, row, widths, strict=True)])
         yield line.rstrip().encode() + b"\n"
+
+
+def text_rows(query: Query, max_length: int | None = None) -> Iterator[tuple[Any, ...]]:
+    """Each value as text, or None for NULL."""
+    texts = [_text(f"#{at}", kind) for at, kind in enumerate(query.types, 1)]
+    texts = [f"left({text}, {max_length})" for text in texts] if max_length else texts
+    return (row for array in query.arrays(", ".join(texts)) for row in na.Array(array).iter_tuples())
+
+
+def is_number(kind: Any) -> bool:
+    return kind.id in _NUMBERS
 
 
 WRITERS: Final[dict[str, Callable[[Query], Iterator[bytes]]]] = {

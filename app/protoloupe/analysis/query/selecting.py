@@ -48,12 +48,16 @@ def row_order(
 ) -> Iterator[NDArray[np.int64]]:
     """The indexes of the matches, sorted, with ties in the list's order. Unsorted, the first come before the end."""
     records = _records(items)
-    keys = [expression(key.expression, "a sort key") + " DESC" * key.is_descending for key in sort]
-    query = select(records, quote_name(records.index_name), condition, keys)
+    query = select(records, quote_name(records.index_name), condition, order_terms(sort))
     for rows in query.arrays():
         if rows.length:
             column = rows.child(0)
             yield np.frombuffer(column.view().buffer(1), np.int64)[column.offset :][: column.length].copy()
+
+
+def order_terms(sort: Sequence[SortKey]) -> list[str]:
+    """The `order` for `select`."""
+    return [expression(key.expression, "a sort key") + " DESC" * key.is_descending for key in sort]
 
 
 def evaluate(

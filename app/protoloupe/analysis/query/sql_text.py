@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -48,6 +49,12 @@ class Mentions:
 
 def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def spelled_name(name: str) -> str:
+    """As a user would type it: in quotes only where it needs them."""
+    is_plain = re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and name.lower() not in _keywords()
+    return name if is_plain else quote_name(name)
 
 
 def quote_text(text: str) -> str:
@@ -98,6 +105,31 @@ def spreads_rows(sql: str) -> bool:
             return True
         pending += [] if node.get("class") == "SUBQUERY" else _children(node)
     return False
+
+
+def with_column(sql: str, name: str) -> str | None:
+    """The statement with one more column of the table, last. None where that could change its rows."""
+    statement = _parse(sql)
+    node = statement["node"]
+    if node["type"] != "SELECT_NODE" or node["from_table"]["type"] != "BASE_TABLE" or node["cte_map"]["map"]:
+        return None
+    is_distinct = any(each["type"] == "DISTINCT_MODIFIER" for each in node["modifiers"])
+    if is_distinct or node["group_expressions"] or node["aggregate_handling"] != "STANDARD_HANDLING":
+        return None
+    node["select_list"] += _parse(f"SELECT {quote_name(name)}")["node"]["select_list"]
+    tree = json.dumps({"error": False, "statements": [statement]})
+    with _parser().cursor() as cursor:
+        try:
+            return str(cursor.execute(f"SELECT json_deserialize_sql({quote_text(tree)})").fetchall()[0][0])
+        except duckdb.Error:
+            return None
+
+
+@cache
+def _keywords() -> frozenset[str]:
+    with _parser().cursor() as cursor:
+        rows = cursor.execute("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'")
+        return frozenset(word for (word,) in rows.fetchall())
 
 
 @cache

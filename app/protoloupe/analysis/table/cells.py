@@ -27,7 +27,7 @@ from protoloupe.wire.scalars import ScalarType, Value
 if TYPE_CHECKING:
     from google.protobuf.descriptor import EnumDescriptor
 
-Kind = Literal["number", "bool", "enum", "text", "damage"]
+Kind = Literal["number", "bool", "enum", "text", "time", "image", "damage"]
 
 _NOT_JSON_NUMBERS: Final = ("nan", "inf", "-inf")
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from protoloupe import progress
 from protoloupe.analysis.table.cells import Column, split_list
 from protoloupe.analysis.table.table import Table
 from protoloupe.editing.editor import Editor
@@ -16,14 +17,14 @@ from protoloupe.tree.field_path import (
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.nodes import Node, ScalarNode
-from protoloupe.tree.summary import counted
+from protoloupe.tree.summary import TIMESTAMP, counted
 
 
 def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str) -> None:
     """An empty text removes a number or a list."""
     node = table.cell_node(index, column)
-    if isinstance(node, ScalarNode):
-        if node.scalar.is_packable and not text.strip():
+    if isinstance(node, ScalarNode) or _is_time(node):
+        if not text.strip() and not _is_text(node):
             editor.delete(node)
         else:
             editor.set(node, _as_typed(node, text))
@@ -42,6 +43,20 @@ def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str
             editor.delete(path)
 
 
+def set_cells(editor: Editor, table: Table, texts: Sequence[tuple[int, Column, str]]) -> None:
+    """Set each row's column to its text, as one undo step. If one does not fit, none is set."""
+    path = table.node.path
+    with editor.transaction(f"Paste {counted(len(texts), 'cell')}"):
+        for done, (index, column, text) in enumerate(texts):
+            progress.report("Editing", done, len(texts))
+            try:
+                set_cell(editor, Table(editor.node(path)), index, column, text)
+            except EditError as error:
+                raise EditError(
+                    f"no cell was changed, because of {column.path or 'the value'} in row {index}: {error}"
+                ) from error
+
+
 def set_column(editor: Editor, table: Table, indexes: Iterable[int], column: Column, text: str) -> None:
     """Set one column in these rows, as one change. The first row shows what the column holds.
 
@@ -52,15 +67,15 @@ def set_column(editor: Editor, table: Table, indexes: Iterable[int], column: Col
         return
     node, label = table.cell_node(int(choice.mask.argmax()), column), f"Set {counted(choice.size, 'row')}"
     sample = node.new_element() if isinstance(node, ListNode) and not isinstance(node, MapNode) else node
-    if not isinstance(sample, ScalarNode):
+    if not isinstance(sample, ScalarNode) and not _is_time(node):
         raise EditError(f"{node.path} is not a value or a list of values in this row: edit it in the tree")
-    if not text.strip() and (sample.scalar.is_packable or sample is not node):
+    if not text.strip() and not _is_text(node):
         edits.delete_each(editor, choice, label)
-    elif sample is node or (sample.scalar.is_packable and node.field):
+    elif sample is node or (not _is_text(sample) and node.field):
         edits.set_each(editor, choice, _as_typed(node, text), label)
     else:
         stem = column.field_path.without_last(WHOLE_LIST)
-        texts = [_as_typed(sample, each) for each in split_list(text, is_text=not sample.scalar.is_packable)]
+        texts = [_as_typed(sample, each) for each in split_list(text, _is_text(sample))]
         with editor.transaction(label):
             edits.delete_each(editor, choice._replace(rest=stem / WILDCARD))
             for each in texts:
@@ -70,6 +85,14 @@ def set_column(editor: Editor, table: Table, indexes: Iterable[int], column: Col
 def delete_rows(editor: Editor, table: Table, indexes: Iterable[int]) -> None:
     choice = edits.choice_of(table.node, indexes)
     edits.delete_each(editor, choice, f"Delete {counted(choice.size, 'row')}")
+
+
+def _is_time(node: Node) -> bool:
+    return not isinstance(node, ListNode) and bool(node.descriptor and node.descriptor.full_name == TIMESTAMP)
+
+
+def _is_text(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and not node.scalar.is_packable
 
 
 def _as_typed(node: Node, text: str) -> str:

@@ -25,9 +25,11 @@ from protoloupe.tree.field_path import (
     Index,
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList
+from protoloupe.tree.meanings.images import image_format, image_format_of
+from protoloupe.tree.meanings.times import NANOS_PER_SECOND, format_time
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
-from protoloupe.tree.summary import summarise
+from protoloupe.tree.summary import TIMESTAMP, format_size, iso_form, summarise
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType
@@ -44,6 +46,7 @@ class RowLimits(NamedTuple):
     cells: int
     values: int  # in one list
     value_size: int
+    shows_meanings: bool = False  # a Timestamp is one cell with its time, and an image is marked as one
 
 
 class _NeedsTheTree(Exception):
@@ -70,6 +73,8 @@ def from_tree(top_node: Node, top: Column, limits: RowLimits) -> Row:
         yield node
         if isinstance(node, DamageNode):
             row[top.child(DAMAGE, rank=codec.MAX_FIELD_NUMBER + 1)] = Cell(node.cause, "damage", is_cut=True)
+        elif limits.shows_meanings and (meant := _meaning_cell(node)):
+            row[column] = meant
         elif isinstance(node, ScalarNode):
             is_cut = node.payload.size > limits.value_size
             text = summarise(node) if is_cut else value_text(node.value, node.scalar, node.enum_type)
@@ -89,6 +94,28 @@ def from_tree(top_node: Node, top: Column, limits: RowLimits) -> Row:
         if len(row) > limits.cells:
             break
     return row
+
+
+def _meaning_cell(node: Node) -> Cell | None:
+    if isinstance(node, MessageNode):
+        is_time = node.descriptor and node.descriptor.full_name == TIMESTAMP
+        is_plain = is_time and all(each.field and isinstance(each, ScalarNode) for each in node.rows())
+        return Cell(text, "time") if is_plain and (text := iso_form(node)) else None
+    is_list = isinstance(node, ListNode) and not isinstance(node, MapNode)
+    first = node.elements[0] if isinstance(node, ListNode) and is_list and node.counted else node
+    if not (name := image_format_of(first)):
+        return None
+    return Cell(
+        f"{name}, {format_size(first.payload.size)}" if first.size == node.size else summarise(node),
+        "image",
+        is_cut=True,
+    )
+
+
+def _time_cell(message: Any) -> Cell | None:
+    is_valid = 0 <= message.nanos < NANOS_PER_SECOND
+    text = format_time(message.seconds * NANOS_PER_SECOND + message.nanos) if is_valid else None
+    return Cell(text, "time") if text else None
 
 
 def _fields(message: MessageNode, column: Column) -> Iterator[tuple[Node, Column]]:
@@ -163,7 +190,8 @@ def _from_runtime(descriptor: Descriptor, data: bytes, top: Column, limits: RowL
         if not scalar.is_packable:
             is_bad_text = isinstance(value, bytes) and scalar.name == "string"
             is_long = not is_bad_text and len(scalar.encode(value)) > limits.value_size
-            if is_bad_text or is_long or catalogue.embedded_type_name(field.descriptor.full_name):
+            is_image = limits.shows_meanings and isinstance(value, bytes) and image_format(value)
+            if is_bad_text or is_long or is_image or catalogue.embedded_type_name(field.descriptor.full_name):
                 raise _NeedsTheTree
         return value_text(value, scalar, field.enum_type)
 
@@ -171,6 +199,11 @@ def _from_runtime(descriptor: Descriptor, data: bytes, top: Column, limits: RowL
         message, message_type, column = pending.pop()
         if message_type.full_name == ANY_TYPE or len(row) + len(pending) > limits.cells:
             raise _NeedsTheTree
+        if limits.shows_meanings and message_type.full_name == TIMESTAMP:
+            if not hasattr(message, "ToDatetime") or not (time := _time_cell(message)):
+                raise _NeedsTheTree
+            row[column] = time
+            continue
         _add_defaults(row, column, message_type)
         by_number = layout_of(message_type).by_number
         for declared, value in message.ListFields():

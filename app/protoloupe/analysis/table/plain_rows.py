@@ -58,7 +58,7 @@ class PlainRows:
 
     def parts(self) -> Iterator[Batch | range]:
         """All records in order: batches, and the indexes of those that cannot be plain."""
-        if not self._descriptor:
+        if not self._descriptor or self._table.is_reordered:
             yield range(self._table.count)
             return
         for batch in batches(self._table.node, stop=self._table.count, size=SMALL_BATCH):

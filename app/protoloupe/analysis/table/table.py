@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_left
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
-from typing import Final
+from copy import copy
+from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Column, Row
 from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.errors import PathError
+from protoloupe.lazy import cached
 from protoloupe.tree import paths
 from protoloupe.tree.ancestors import row_above
 from protoloupe.tree.field_path import (
@@ -20,8 +23,13 @@ from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, Stream
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 
-ON_SCREEN: Final = RowLimits(cells=512, values=256, value_size=4096)
+if TYPE_CHECKING:
+    from protoloupe.analysis.query.records import Records
+
+ON_SCREEN: Final = RowLimits(cells=512, values=256, value_size=4096, shows_meanings=True)
 _ROWS_SAMPLED: Final = 32
+_MANY_COLUMNS: Final = 32
+_RARE_SHARE: Final = 0.1
 _NODES_SEARCHED: Final = 200
 
 
@@ -36,18 +44,39 @@ class Table:
         self.top = top or Column()
         self.elements = node.elements
         self.count = len(self.elements)
+        self.is_reordered = False  # then batches cannot read it
+
+    @cached
+    def records(self) -> Records:
+        """The same rows, for SQL."""
+        from protoloupe.analysis.query.records import Records  # DuckDB is slow to import
+
+        return Records(self.node, skips_damage=True)
+
+    def part(self, indexes: Iterable[int], is_reordered: bool) -> Table:
+        """Some rows, numbered anew. It is for reading their values, not their paths."""
+        view = copy(self.node)
+        view.counted = array("q", map(self.node.counted.__getitem__, indexes))
+        part = Table(view)
+        part.is_reordered = is_reordered
+        return part
 
     def row(self, index: int, limits: RowLimits = ON_SCREEN) -> Row:
         return read_row(self.elements[index], self.top, limits)
 
     def sample_columns(self) -> list[Column]:
-        """Those of the first rows, and of some from all over."""
+        """Those of the first rows, and of some from all over.
+
+        Where there are many, the rare ones come last: one record with a model's graph must not bury a log's values.
+        """
         spread = range(self.count - 1, -1, -max(self.count // _ROWS_SAMPLED, 1))
-        found: set[Column] = set()
-        for index in sorted({*range(min(self.count, _ROWS_SAMPLED)), *spread}):
+        sample = sorted({*range(min(self.count, _ROWS_SAMPLED)), *spread})
+        found: Counter[Column] = Counter()
+        for index in sample:
             progress.report("Finding columns")
             found.update(filled_columns(self.row(index)))
-        return in_order(found)
+        is_crowded = len(found) > _MANY_COLUMNS
+        return sorted(in_order(found), key=lambda column: is_crowded and found[column] < _RARE_SHARE * len(sample))
 
     def cell_node(self, index: int, column: Column) -> Node:
         """Absent where the row lacks the field."""

@@ -10,6 +10,7 @@ from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QPalette, QShowEven
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout
 
 from protoloupe.editing.editor import Event
+from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import ViewWidget
@@ -19,7 +20,7 @@ from protoloupe.ui.widgets.controls import button, plain_label, plain_tip, sente
 T = TypeVar("T")
 
 
-class _Heading(QLabel):
+class Heading(QLabel):
     """Takes the room that is left, and drops the middle of a text that is too long for it."""
 
     def __init__(self) -> None:
@@ -45,7 +46,7 @@ class FollowingPane(ViewWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.heading = _Heading()
+        self.heading = Heading()
         self._is_warning = False
         self.notice = plain_label(wrap=True)
         self.notice.hide()
@@ -69,6 +70,10 @@ class FollowingPane(ViewWidget):
     def run_latest(self, label: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Later work with the same label cancels this, and so does closing the pane."""
         self._latest.run(label, label, work, then, self.fail, lambda: self._on_cancelled(label))
+
+    def start_latest(self, label: str, work: Callable[[], T], then: Callable[[T], object]) -> Job | None:
+        """The same, for work that is never quick enough to try on the UI thread first."""
+        return self._latest.run(label, label, work, then, self.fail, lambda: self._on_cancelled(label), inline=False)
 
     def drop(self, label: str) -> None:
         self._latest.drop(label)

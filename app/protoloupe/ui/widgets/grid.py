@@ -6,6 +6,8 @@ which takes longer than a frame.
 
 from __future__ import annotations
 
+import csv
+import io
 from typing import Any, Final, NamedTuple
 
 from PySide6.QtCore import (
@@ -16,10 +18,12 @@ from PySide6.QtCore import (
     QModelIndex,
     QObject,
     QPersistentModelIndex,
+    QRect,
+    QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QImage, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QStyledItemDelegate, QTableView, QWidget
 
 from protoloupe.tree.scalar_text import printable
@@ -30,7 +34,10 @@ Index = QModelIndex | QPersistentModelIndex
 
 MAX_COPIED: Final = 10_000
 _MAX_TYPED: Final = 16_000  # a QLineEdit silently drops what is past 32,767 UTF-16 units
+PICTURE_SIZE: Final = QSize(96, 56)
 _PADDING: Final = 6
+_ROWS_FITTED: Final = 16
+_MAX_FITTED_WIDTH: Final = 280
 _DISPLAY: Final = int(Qt.ItemDataRole.DisplayRole)
 _EDIT: Final = int(Qt.ItemDataRole.EditRole)
 _TIP: Final = int(Qt.ItemDataRole.ToolTipRole)
@@ -53,6 +60,7 @@ class Look(NamedTuple):
     colour: str = "text"  # the name of one of the theme's
     is_number: bool = False
     is_editable: bool = True
+    picture: QImage | None = None  # drawn before the text
 
 
 class SheetModel(QAbstractTableModel):
@@ -150,10 +158,13 @@ class Sheet(QTableView):
     """A spreadsheet-like view of a `SheetModel`."""
 
     refused = Signal(str)
+    pasted = Signal(object)  # lines of texts, if it `takes_paste`
+    entered_row = Signal(int)  # Enter or a double click, where nothing can be edited
 
     def __init__(self, cells: SheetModel, name: str) -> None:
         super().__init__()
         self.cells = cells
+        self.takes_paste = False
         self._is_jumping = False
         cells.setParent(self)
         self.setModel(cells)
@@ -172,6 +183,20 @@ class Sheet(QTableView):
             # To see whether a whole column is selected, a header would ask about each of its cells.
             header.setSelectionModel(QItemSelectionModel(cells, header))
         cells.dataChanged.connect(self._repaint_headers)
+        self.doubleClicked.connect(self._enter_row)
+
+    @property
+    def is_editing(self) -> bool:
+        return self.state() == QAbstractItemView.State.EditingState
+
+    def fit_columns(self, first: int = 0) -> None:
+        """Size the columns from this one on to their titles and the first rows in sight."""
+        metrics, top, cells = self.fontMetrics(), max(self.rowAt(0), 0), self.cells
+        for column in range(first, cells.columns):
+            looks = [cells.look(row, column) for row in range(top, min(top + _ROWS_FITTED, cells.rows))]
+            widths = [metrics.horizontalAdvance(each.text[:60]) + _room_for(each.picture) for each in looks]
+            titles = map(metrics.horizontalAdvance, (cells.title(column, True) + " ↓", "000000"))
+            self.setColumnWidth(column, min(max(*titles, *widths) + 3 * _PADDING, _MAX_FITTED_WIDTH))
 
     def go_to(self, row: int, column: int) -> None:
         """Selects only that cell, though the user may be holding Ctrl or Shift for a shortcut."""
@@ -207,7 +232,7 @@ class Sheet(QTableView):
 
     def event(self, event: QEvent) -> bool:
         is_offered = event.type() == QEvent.Type.ShortcutOverride
-        if is_offered and isinstance(event, QKeyEvent) and event.keyCombination() == _EDIT_KEY:
+        if is_offered and isinstance(event, QKeyEvent) and (event.keyCombination() == _EDIT_KEY or self._pastes(event)):
             event.accept()  # or the window's own action would edit in the tree
             return True
         return super().event(event)
@@ -216,10 +241,24 @@ class Sheet(QTableView):
         starts_editing = event.key() in (*_ENTER_KEYS, Qt.Key.Key_F2)
         if event.matches(QKeySequence.StandardKey.Copy):
             self._copy()
-        elif starts_editing and self.state() != QAbstractItemView.State.EditingState:
+        elif self._pastes(event):
+            self.paste()
+        elif event.key() in _ENTER_KEYS and not self.editTriggers():
+            self._enter_row(self.currentIndex())
+        elif starts_editing and not self.is_editing:
             self.edit(self.currentIndex())
         else:
             super().keyPressEvent(event)
+
+    def paste(self) -> None:
+        """A spreadsheet parts its cells by tabs, and quotes those that hold a tab or a line break."""
+        try:
+            lines = list(csv.reader(io.StringIO(QApplication.clipboard().text(), newline=""), csv.excel_tab))
+        except csv.Error as error:
+            self.refused.emit(f"the clipboard does not hold cells of a spreadsheet: {error}")
+            return
+        if lines:
+            self.pasted.emit([line or [""] for line in lines])
 
     def paintEvent(self, event: QPaintEvent) -> None:
         painter, colours, area = QPainter(self.viewport()), theme.colours(), event.rect()
@@ -238,21 +277,31 @@ class Sheet(QTableView):
         baseline, pen = (rows[0][2] - metrics.height()) // 2 + metrics.ascent(), ""
         looks = [[look_at(row, column) for column, _, _ in columns] for row, _, _ in rows]
         for at, (_, x, width) in enumerate(columns):
-            room = width - 2 * _PADDING
-            for (_, y, _), line in zip(rows, looks, strict=True):
-                text, colour, is_number, _ = line[at]
+            for (_, y, height), line in zip(rows, looks, strict=True):
+                text, colour, is_number, _, picture = line[at]
                 if not text:
                     continue
+                left, room = x + _PADDING, width - 2 * _PADDING
+                if picture is not None:
+                    taken = _draw_picture(painter, picture, QRect(left, y + 2, room, height - 4))
+                    left, room = left + taken, room - taken
                 if colour != pen:
                     painter.setPen(getattr(colours, pen := colour))
                 text = text if is_number else printable(text[:200])
                 if (spare := room - metrics.horizontalAdvance(text)) < 0:
                     text, spare = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room), 0
-                painter.drawText(x + _PADDING + spare * is_number, y + baseline, text)
+                painter.drawText(left + spare * is_number, y + baseline, text)
             painter.fillRect(x + width - 1, 0, 1, bottom, colours.line)
         if self.currentIndex().isValid():
             painter.setPen(colours.accent if self.hasFocus() else colours.dim)
             painter.drawRect(self.visualRect(self.currentIndex()).adjusted(0, 0, -1, -1))
+
+    def _pastes(self, event: QKeyEvent) -> bool:
+        return self.takes_paste and event.matches(QKeySequence.StandardKey.Paste)
+
+    def _enter_row(self, index: QModelIndex) -> None:
+        if index.isValid() and not self.editTriggers():
+            self.entered_row.emit(index.row())
 
     def _repaint_headers(self) -> None:
         self.updateGeometries()
@@ -270,6 +319,22 @@ class Sheet(QTableView):
                 lines.setdefault(row, set()).update(columns)
         texts = [[_pasteable(self.cells.copied_text(row, at)) for at in sorted(lines[row])] for row in sorted(lines)]
         QApplication.clipboard().setText("\n".join(map("\t".join, texts)))
+
+
+def _room_for(picture: QImage | None) -> int:
+    return 0 if picture is None else PICTURE_SIZE.width()
+
+
+def _draw_picture(painter: QPainter, picture: QImage, box: QRect) -> int:
+    """Returns the width that it took. A tiny image is enlarged with sharp pixels."""
+    if picture.isNull() or box.isEmpty():
+        return 0
+    size = picture.size().scaled(box.size().boundedTo(PICTURE_SIZE), Qt.AspectRatioMode.KeepAspectRatio)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, size.width() < picture.width())
+    painter.drawImage(
+        QRect(box.x(), box.y() + (box.height() - size.height()) // 2, size.width(), size.height()), picture
+    )
+    return size.width() + _PADDING
 
 
 def _pasteable(text: str) -> str:

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QApplication, QLabel
 
 from protoloupe.schema.registry import Registry
-from protoloupe.ui.features.inspector import image_preview
+from protoloupe.ui.core import images
 from protoloupe.wire import codec
 from tests.ui.features.inspector.rig import Rig
 from tests.ui.features.inspector.test_editing import parsed, three, type_into
@@ -115,7 +115,7 @@ def test_an_image_is_previewed_within_limits(qtbot, monkeypatch):
     picture = rig.select("blob").image.picture
     assert picture.caption == "PNG image, 3,000 × 30"
     assert picture.image.width() == 1024 and picture.image.pixelColor(5, 5) == QColor("red")
-    monkeypatch.setattr(image_preview, "MAX_PIXELS", 99_999)
+    monkeypatch.setattr(images, "MAX_PIXELS", 99_999)
     picture = rig.select("child.blob").image.picture
     assert picture.image.isNull() and "too large" in picture.caption
     assert not rig.select("child").image.isVisible()

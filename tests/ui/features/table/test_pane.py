@@ -76,7 +76,7 @@ def test_following_selects_one_cell_though_ctrl_is_held(rig):
 def test_a_bad_value_is_explained_and_a_line_break_survives_editing(rig, open_view):
     pane = open_children(rig, open_view, {"id": 1, "display_name": "a\nb"})
     rig.enter("x")
-    assert '"x"' in pane.notice.text()
+    assert '"x"' in pane.rows.notice.text()
     rig.press("Right", "F2", "End")
     rig.answer("c")
     assert rig.data == three(children=[{"id": 1, "display_name": "a\nbc"}])
@@ -85,9 +85,9 @@ def test_a_bad_value_is_explained_and_a_line_break_survives_editing(rig, open_vi
 def test_what_is_too_long_for_one_line_is_not_edited(rig, open_view):
     pane = open_children(rig, open_view, {"display_name": "x" * 5000, "tags": ["y" * 4000] * 9})
     for _ in range(2):
-        pane.say()
+        pane.rows.say()
         rig.press("F2")
-        assert "field editor" in pane.notice.text()
+        assert "field editor" in pane.rows.notice.text()
         assert QApplication.focusWidget() is pane.sheet
         rig.press("Right")
 
@@ -131,7 +131,7 @@ def test_with_no_list(rig, open_view):
     rig.open(three(id=1, tags=["a"]), "kitchen.Three")
     rig.press("Ctrl+9")
     pane = open_view("Ctrl+6", "id")
-    assert "Select a repeated field" in pane.notice.text()
+    assert "Select a repeated field" in pane.rows.notice.text()
     rig.go("tags")
     assert cells(rig, pane) == [["a"]]
 

@@ -1,52 +1,23 @@
-"""A preview of a bytes field that holds an image. Only plain raster formats are decoded, up to a limit."""
+"""A preview of a bytes field that holds an image."""
 
 from __future__ import annotations
 
-import re
-from typing import Final, NamedTuple
+from typing import Final
 
-from PySide6.QtCore import QBuffer, QByteArray, QRect, QSize, Qt
-from PySide6.QtGui import QImage, QImageReader, QPainter, QPaintEvent
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from protoloupe.storage.rope import Rope
-from protoloupe.tree.nodes import Node, ScalarNode
-from protoloupe.tree.summary import format_size
+from protoloupe.tree.meanings.images import image_format_of
+from protoloupe.tree.nodes import Node
+from protoloupe.ui.core.images import DecodedImage, decode
 from protoloupe.ui.core.jobs import Job
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets import theme
 
-MAX_BYTES: Final = 32_000_000
-MAX_PIXELS: Final = 25_000_000
 _HEIGHT: Final = 180
 _KEPT_SIZE: Final = QSize(1024, 2 * _HEIGHT)
-_SIGNATURE: Final = re.compile(
-    rb"(?P<PNG>\x89PNG)|(?P<JPEG>\xff\xd8\xff)|(?P<GIF>GIF8)|(?P<WEBP>RIFF....WEBP)|(?P<BMP>BM....\0\0\0\0)", re.DOTALL
-)
-
-
-class DecodedImage(NamedTuple):
-    """A decoded image and its caption. Where decoding failed, the image is null and the caption says why."""
-
-    image: QImage
-    caption: str
-
-
-def decode(payload: Rope, kind: str) -> DecodedImage:
-    if payload.size > MAX_BYTES:
-        return DecodedImage(QImage(), f"{kind} image, past the preview's limit of {format_size(MAX_BYTES)}")
-    device = QBuffer()
-    device.setData(payload.read())
-    reader = QImageReader(device, QByteArray(kind.lower().encode()))
-    reader.setAutoDetectImageFormat(False)
-    size = reader.size()
-    caption = f"{kind} image, {size.width():,} × {size.height():,}"
-    if size.width() * size.height() > MAX_PIXELS:
-        return DecodedImage(QImage(), f"{caption}: too large to preview")
-    if size.width() > _KEPT_SIZE.width() or size.height() > _KEPT_SIZE.height():
-        reader.setScaledSize(size.scaled(_KEPT_SIZE, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1)))
-    image = QImage() if size.isEmpty() else reader.read()
-    return DecodedImage(image, f"{kind} image that cannot be decoded" if image.isNull() else caption)
 
 
 class ImagePreview(QWidget):
@@ -62,11 +33,10 @@ class ImagePreview(QWidget):
         self.hide()
 
     def present(self, node: Node) -> None:
-        is_bytes = isinstance(node, ScalarNode) and node.scalar.name == "bytes"
-        match = _SIGNATURE.match(node.payload.read(0, 12)) if is_bytes else None
-        self._wanted = (node.payload, str(match.lastgroup)) if match else None
-        self.setVisible(bool(match))
-        if match:
+        kind = image_format_of(node)
+        self._wanted = (node.payload, kind) if kind else None
+        self.setVisible(bool(kind))
+        if kind:
             self.picture = DecodedImage(QImage(), "")
             self.update()
             self._decode_wanted()
@@ -89,7 +59,9 @@ class ImagePreview(QWidget):
         def give_up(cause: object = "") -> None:
             show(DecodedImage(QImage(), str(cause)))
 
-        self._job = self._session.jobs.start("Decoding the image", lambda: decode(*wanted), show, give_up, give_up)
+        self._job = self._session.jobs.start(
+            "Decoding the image", lambda: decode(*wanted, _KEPT_SIZE), show, give_up, give_up
+        )
 
     def _picture_size(self) -> QSize:
         """A tiny image, such as a digit of a training set, is enlarged by a whole factor."""

@@ -1,216 +1,189 @@
-"""The table pane. Its current cell and the tree's selection follow each other."""
+"""The Table view: a tab of rows and a tab for SQL, over one list."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Final
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal, SignalInstance
+from PySide6.QtGui import QAction, QContextMenuEvent, QKeySequence
+from PySide6.QtWidgets import QStackedWidget, QTabBar
 
-from protoloupe.analysis.table.cells import Column, Row
-from protoloupe.analysis.table.editing import delete_rows, set_cell
-from protoloupe.analysis.table.export import EXPORTERS
-from protoloupe.analysis.table.table import ON_SCREEN, Table, list_at
-from protoloupe.document.document import Document
-from protoloupe.errors import EditError, PathError
+from protoloupe.analysis.table.cells import Column
+from protoloupe.analysis.table.export import form_for
+from protoloupe.analysis.table.shown_rows import PARQUET
+from protoloupe.analysis.table.table import Table
 from protoloupe.storage.saving import write_file
-from protoloupe.tree import paths
-from protoloupe.tree.field_path import FieldPath
-from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
-from protoloupe.ui.core.job_pane import FollowingPane
+from protoloupe.ui.core.job_pane import Heading
+from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.table.model import TableModel
+from protoloupe.ui.core.view import ViewWidget
+from protoloupe.ui.features.table.query_page import QueryPage
+from protoloupe.ui.features.table.row_edits import RowEdits
+from protoloupe.ui.features.table.rows_page import RowsPage
+from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button
-from protoloupe.ui.widgets.grid import Sheet
-
-_OPENING: Final = "Reading the table"
-_MAX_COLUMN_WIDTH: Final = 260
+from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 
 
-class TablePane(FollowingPane):
-    """The pane that shows and edits a repeated field or a stream as a spreadsheet."""
+class TablePane(ViewWidget):
+    """The view that shows and edits a repeated field or a stream as a spreadsheet."""
 
     export_requested = Signal()
+    menu_requested = Signal(QPoint)  # for the current column, at this place on the screen
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.model = TableModel()
-        self.sheet = Sheet(self.model, "Table")
-        self.path: str | None = None
-        self._is_following = False
+        super().__init__()
+        self.session = session
+        self.rows, self.query = RowsPage(session), QueryPage(session)
+        self.model, self.sheet, self.edits = self.rows.model, self.rows.sheet, RowEdits(self.rows)
+        self._jobs = LatestJobs(session.jobs, self)
+        self._named: tuple[object, int] | None = None  # the columns whose names are being completed
+        self._pages = QStackedWidget()
+        self.tabs = QTabBar(drawBase=False, expanding=False, documentMode=True)
+        self.tabs.setAccessibleName("Rows or query")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for title, page in (("Rows", self.rows), ("Query", self.query)):
+            self.tabs.addTab(title)
+            self._pages.addWidget(page)
+        self.heading = Heading()
+        self._hidden = button("", lambda: self.rows.hide_columns(set()))
+        self._hidden.hide()
+        self._column = button(
+            "Column…", lambda: self.menu_requested.emit(self._column.mapToGlobal(self._column.rect().bottomLeft()))
+        )
+        self._column.setToolTip("Sort, count, plot, set or hide the current cell's column (Shift+F10)")
         self._buttons = [
-            button("Delete Rows", self.delete_selected_rows),
+            self._column,
+            button("Delete Rows", self.edits.delete_selected_rows),
             button("Export…", self.export_requested.emit),
         ]
-        for each in self._buttons:
-            self.top_row.addWidget(each)
-        self.column.addWidget(self.sheet, 1)
+        top = layouts.row(
+            self.tabs, self.heading, self._hidden, *self._buttons, grow=self.heading, margins=(6, 4, 6, 0), spacing=8
+        )
+        layouts.column(top, self._pages, on=self, grow=self._pages, spacing=0)
         self.setFocusProxy(self.sheet)
-        delete = QAction("Delete Rows", self.sheet)
-        delete.setShortcut(QKeySequence.StandardKey.Delete)
-        delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        delete.triggered.connect(self.delete_selected_rows)
-        self.sheet.addAction(delete)
-        self.sheet.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.sheet.refused.connect(self.warn)
-        self.sheet.selectionModel().currentChanged.connect(self._on_current_changed)
-        self.model.typed.connect(self._on_typed)
-        self.model.late_rows.connect(self._read_late_rows)
-        self.model.columns_added.connect(self._fit_columns)
-        session.selected.connect(self._follow)
+        self._add_key("Delete Rows", QKeySequence(QKeySequence.StandardKey.Delete)).connect(
+            self.edits.delete_selected_rows
+        )
+        self._add_key("Column Menu", QKeySequence("Shift+F10")).connect(self._open_menu_at_cell)
+        for widget in (self.sheet, self.sheet.viewport(), self.sheet.horizontalHeader().viewport()):
+            widget.installEventFilter(self)
+        self.tabs.currentChanged.connect(self._on_tab_changed)
+        self.rows.list_shown.connect(self._describe)
+        self.rows.filter.box.focused.connect(self._load_names)
+        self.query.editor.focused.connect(self._load_names)
+        self.query.export_requested.connect(self.export_requested)
+        self.query.record_chosen.connect(self._show_record)
+
+    @property
+    def shows_rows(self) -> bool:
+        return self._pages.currentWidget() is self.rows and self.model.shown is not None
 
     def enter(self, node: Node) -> None:
-        self.show_list_at(node)
+        self.rows.enter(node)
 
-    def show_list_at(self, node: Node) -> None:
-        self._open(lambda: list_at(node), None)
+    def focus_filter(self) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(self.rows))
+        self.rows.filter.box.setFocus()
+        self.rows.filter.box.selectAll()
 
-    def refresh(self) -> None:
-        root, path, table = self.session.snapshot.root, self.path, self.model.table
-        if path is None:
-            self.show_list_at(self.session.selection)
-            return
-        is_read_alike = table and table.node.snapshot.decoding is root.snapshot.decoding
-        self._open(lambda: paths.resolve(root, path), table.top if table and is_read_alike else None)
+    def focus_query(self) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(self.query))
+        self.query.editor.setFocus()
+        self.query.editor.selectAll()
 
-    def fail(self, error: object) -> None:
-        """Show that the list is gone or unreadable. Its path is kept, since an undo may bring it back."""
-        self._show(None, [], {})
-        self.warn(error)
+    def ask_to_plot(self, column: Column) -> None:
+        """Columns that have numbers or times in sight are offered first."""
+        model, top = self.model, max(self.sheet.rowAt(0), 0)
 
-    def delete_selected_rows(self) -> None:
-        table, blocks = self.model.table, self.sheet.selected_blocks()
-        if not table or not blocks or self.session.is_editing or table.node.snapshot is not self.session.snapshot:
-            return
-        path, row = table.node.path, min(rows[0] for rows, _ in blocks)
-        column = max(self.sheet.currentIndex().column(), 0)
+        def has_numbers(at: int) -> bool:
+            return any(model.look(row, at).colour == "number" for row in range(top, top + 32))
 
-        def delete(document: Document) -> int:
-            indexes = list({index for rows, _ in blocks for index in rows})
-            delete_rows(document, Table(document.node(path)), indexes)
-            return len(indexes)
+        others = [model.shown_columns[at] for at in sorted(range(model.columns), key=has_numbers, reverse=True)]
+        plot = self.rows.summary.plot
+        choices = [Choice(model.title_of(x), "", partial(plot, x, column)) for x in others if x is not column]
+        Chooser(self.window(), f"Plot {model.title_of(column)} against", choices)
 
-        def done(count: int) -> None:
-            self.sheet.go_to(min(row, self.model.rows - 1), column)
-            self.sheet.setFocus()
-            self.session.status_message.emit(f"Deleted row {row:,}" if count == 1 else f"Deleted {count:,} rows")
-
-        self.session.edit("Deleting rows", delete, done, self.warn)
-
-    def export(self, target: Path, form: str) -> None:
-        if table := self.model.table:
-            status_message = f"Exported {counted(table.count, 'row')} to {printable(target.name)}"
-            session = self.session
+    def export(self, target: Path) -> None:
+        """The shown rows, or on the Query tab its result, in the format that the name ends with."""
+        form = PARQUET if target.suffix.lower() in (".parquet", ".pq") else form_for(target.name)
+        shown, session = self.model.shown, self.session
+        if shown and self.shows_rows and not shown.is_complete:
+            self.rows.warn("the filter did not get to the end: apply it again first")
+        elif shown:
+            chunks = shown.exported if self.shows_rows else self.query.exported
+            what = counted(shown.count, "row") if self.shows_rows else "the result"
             session.jobs.start(
                 "Exporting",
-                lambda: write_file(target, EXPORTERS[form](table)),
-                lambda _: session.status_message.emit(status_message),
+                lambda: write_file(target, chunks(form)),
+                lambda _: session.status_message.emit(f"Exported {what} to {printable(target.name)}"),
             )
 
-    def _open(self, find: Callable[[], Node | None], top: Column | None) -> None:
-        """Load the list in a job, with the visible rows, so that they do not blink."""
-        first = max(self.sheet.rowAt(0), 0) if top else 0
-        stop = first + self.sheet.height() // self.sheet.verticalHeader().defaultSectionSize()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ContextMenu or not isinstance(event, QContextMenuEvent):
+            return False
+        if event.reason() == QContextMenuEvent.Reason.Keyboard:
+            self._open_menu_at_cell()
+            return True
+        if watched.parent() is self.sheet.horizontalHeader() and (at := self.sheet.columnAt(event.pos().x())) >= 0:
+            self.sheet.go_to(max(self.sheet.rowAt(0), 0), at)
+        self.menu_requested.emit(event.globalPos())
+        return True
 
-        def work() -> tuple[Table | None, list[Column] | None, dict[int, Row]]:
-            if (node := find()) is None:
-                return None, [], {}
-            table = Table(node, top)
-            rows = {index: table.row(index) for index in range(first, min(stop, table.count))}
-            return table, None if top else table.sample_columns(), rows
+    def _add_key(self, title: str, keys: QKeySequence) -> SignalInstance:
+        action = QAction(title, self.sheet)
+        action.setShortcut(keys)
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.sheet.addAction(action)
+        return action.triggered
 
-        self.run_latest(_OPENING, work, lambda found: self._show(*found))
+    def _open_menu_at_cell(self) -> None:
+        corner = self.sheet.visualRect(self.sheet.currentIndex()).bottomLeft()
+        self.menu_requested.emit(self.sheet.viewport().mapToGlobal(corner))
 
-    def _show(self, table: Table | None, columns: list[Column] | None, rows: dict[int, Row]) -> None:
-        self._is_following = True
-        self.model.show_table(table, columns, rows)
-        self._is_following = False
+    def _on_tab_changed(self, index: int) -> None:
+        self._pages.setCurrentIndex(index)
+        self.setFocusProxy(self.sheet if self._pages.currentWidget() is self.rows else self.query.editor)
+        if not self.tabs.hasFocus():
+            self.setFocus()
+        self._describe()
+
+    def _show_record(self, index: int) -> None:
+        self.tabs.setCurrentIndex(self._pages.indexOf(self.rows))
+        self.rows.show_record(index)
+
+    def _describe(self) -> None:
+        table, hidden, is_on_rows = self.model.table, self.model.hidden, self._pages.currentWidget() is self.rows
         for each in self._buttons:
-            each.setEnabled(table is not None and table.count > 0)
-        self.say()
-        if table is None:
+            each.setVisible(is_on_rows)
+            each.setEnabled(self.model.rows > 0)
+        self._hidden.setText(f"Show {counted(len(hidden), 'Hidden Column')}")
+        self._hidden.setVisible(is_on_rows and bool(hidden))
+        if not table:
             self.heading.setText("No table")
-            self.say("Select a repeated field in the tree to see it as rows and columns.")
             return
-        self.path, node = table.node.path, table.node
-        self.heading.setText(
-            f"{printable(node.path) or 'Records'}:  {counted(table.count, 'row')} of {node.element_type_name}"
-        )
-        if node.snapshot is not self.session.snapshot:
-            self.refresh()
-        elif columns is not None:
-            self._move_to((0, FieldPath()))
-            self._follow(self.session.selection)
+        self.heading.setText(f"{printable(table.node.path) or 'Records'}:  {table.node.element_type_name}")
+        self.query.set_list(table.node.path)
+        if self.rows.filter.box.hasFocus() or self.query.editor.hasFocus():
+            self._load_names()
 
-    def _fit_columns(self, first: int) -> None:
-        metrics, top = self.sheet.fontMetrics(), max(self.sheet.rowAt(0), 0)
-        for column in range(first, self.model.columns):
-            texts = [self.model.look(row, column).text[:60] for row in range(top, min(top + 16, self.model.rows))]
-            widest = max(map(metrics.horizontalAdvance, [*texts, self.model.title(column, True), "0000000"]))
-            self.sheet.setColumnWidth(column, min(widest + 22, _MAX_COLUMN_WIDTH))
-        if self.model.columns == ON_SCREEN.cells:
-            self.say(f"Only the first {ON_SCREEN.cells} columns are shown. An export has them all.")
-
-    def _read_late_rows(self, indexes: list[int]) -> None:
-        if table := self.model.table:
-            self.run_latest(
-                "Reading rows",
-                lambda: {index: table.row(index) for index in indexes},
-                lambda rows: self.model.add_rows(table, rows),
-            )
-
-    def _on_typed(self, row: int, section: int, text: str) -> None:
-        path, column, count = self.path or "", self.model.shown[section], self.model.rows
-
-        def change(document: Document) -> None:
-            table = Table(document.node(path))
-            if table.count != count:
-                raise EditError("the rows moved while this was typed, so it was not applied")
-            set_cell(document, table, row, column, text)
-
-        self.session.edit("Setting a cell", change, on_error=self.warn)
-
-    def _on_current_changed(self, current: QModelIndex) -> None:
-        table = self.model.table
-        if self._is_following or not table or not current.isValid():
+    def _load_names(self) -> None:
+        table, columns = self.model.table, list(self.model.known_columns)
+        if not table or self._named == (table.top, len(columns)):
             return
-        row, column = current.row(), self.model.shown[current.column()]
+        self._named = table.top, len(columns)
 
-        def find() -> Node:
-            try:
-                node = table.cell_node(row, column)
-            except PathError:
-                return table.elements[row]
-            if isinstance(node, ListNode) and len(node.counted) == 1:
-                return node.elements[0]
-            return node if node.is_present else table.elements[row]
+        def work(table: Table = table) -> list[str]:
+            from protoloupe.analysis.table.questions import field_names
 
-        self.run_latest("Going there", find, self.session.select)
+            return field_names(table, columns)
 
-    def _follow(self, node: Node) -> None:
-        if table := self.model.table:
-            self.run_latest("Finding the row", lambda: table.position_of(node), self._move_to)
-        elif self.isVisible() and self.path is None:
-            self.show_list_at(node)
+        def offer(names: list[str]) -> None:
+            self.rows.filter.box.completion.names = self.query.editor.completion.names = names
 
-    def _move_to(self, position: tuple[int, FieldPath] | None) -> None:
-        if not position:
-            return
-        row, inner = position
-        current = self.sheet.currentIndex()
-        known = [column.field_path for column in self.model.shown]
-        column = max(current.column(), 0)
-        if inner:
-            near = (
-                at for at, path in enumerate(known) if path and (path.starts_with(inner) or inner.starts_with(path))
-            )
-            column = known.index(inner) if inner in known else next(near, column)
-        if (row, column) != (current.row(), current.column()):
-            self._is_following = True
-            self.sheet.go_to(row, column)
-            self._is_following = False
+        if job := self._jobs.run("names", "Reading the field names", work, offer, lambda error: None, inline=False):
+            job.is_routine = True

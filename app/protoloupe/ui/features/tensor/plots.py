@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QRectF, Signal
 
 from protoloupe.analysis.tensors.elements import Array
 from protoloupe.analysis.tensors.pictures import PlaneImage
-from protoloupe.ui.widgets import layouts, theme
+from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.plot import Plot
 
 _LARGEST_DRAWN = 1e30  # Qt's coordinates overflow not far above
 _SMALLEST_DRAWN = 1e-60
@@ -19,37 +19,7 @@ _MOST_OBLONG = 16  # a thinner picture would be a line
 _BLOCK_PIXELS = 2  # a line of one pixel is easy to miss
 
 
-class _Plot(QWidget):
-    """A non-interactive pyqtgraph plot in the theme's colours."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.view = pg.PlotWidget(enableMenu=False)
-        self.view.setAccessibleName(name)
-        self.view.setToolTip(name)
-        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.view.setMinimumSize(140, 60)
-        self.plot = self.view.getPlotItem()
-        self.plot.setMouseEnabled(False, False)
-        self.plot.hideButtons()
-        self.plot.setContentsMargins(2, 8, 8, 2)
-        self.axes = [self.plot.getAxis("left"), self.plot.getAxis("bottom")]
-        layouts.column(self.view, on=self)
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self.recolour()
-
-    def recolour(self) -> None:
-        colours = theme.colours()
-        self.view.setBackground(colours.base)
-        for axis in self.axes:
-            axis.setPen(colours.line)
-            axis.setTextPen(colours.dim)
-            axis.setStyle(maxTickLevel=1)
-
-
-class Histogram(_Plot):
+class Histogram(Plot):
     """A bar chart of the distribution of a tensor's values."""
 
     def __init__(self) -> None:
@@ -72,7 +42,7 @@ class Histogram(_Plot):
             self.plot.setRange(xRange=(edges[0], edges[-1]), yRange=(0, 1.05 * counts.max()), padding=0.01)
 
 
-class HeatMap(_Plot):
+class HeatMap(Plot):
     """An image of one slice of a tensor, in its own proportions, with a colour scale. It reports clicks."""
 
     clicked = Signal(float, float)  # how far down and how far across, each from 0 to 1
