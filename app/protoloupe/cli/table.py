@@ -3,8 +3,7 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from protoloupe.analysis.table.export import EXPORTERS, form_for
 from protoloupe.analysis.table.table import Table, list_at

@@ -11,6 +11,7 @@ from typing import Final, NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
+from protoloupe.analysis.models import onnx_operators
 from protoloupe.tree.nodes import FieldStatus, Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.session import Session
@@ -30,7 +31,12 @@ def _schema_notes(node: Node) -> Iterator[Note]:
         yield Note("Unknown to the schema, and kept as it is.")
 
 
-NOTE_SOURCES: Final[list[Callable[[Node], Iterable[Note]]]] = [_schema_notes]
+def _operator_notes(node: Node) -> Iterator[Note]:
+    if text := onnx_operators.documentation(node):
+        yield Note(text)
+
+
+NOTE_SOURCES: Final[list[Callable[[Node], Iterable[Note]]]] = [_schema_notes, _operator_notes]
 
 
 def notes_for(node: Node) -> list[Note]:

@@ -5,13 +5,15 @@ To add a section, write a function that gives it and list it in `SECTION_SOURCES
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from protoloupe.errors import PathError
+from protoloupe.analysis.models.loading import find_model
+from protoloupe.errors import LimitError, PathError
 from protoloupe.schema import catalogue
 from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import ListNode, StreamNode
@@ -26,8 +28,12 @@ from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.labels import ElidedLabel, LinkButton, heading
 
+if TYPE_CHECKING:
+    from protoloupe.analysis.models.network import GraphValue, Model
+
 _VALUES_LISTED: Final = 6
 _MAX_TEXT: Final = 200
+_MAX_TITLE: Final = 18
 
 
 class Fact(NamedTuple):
@@ -72,7 +78,7 @@ def _file_section(root: Node, state: DocumentState) -> Section:
 
 def _catalogue_section(root: Node, state: DocumentState) -> Section | None:
     stated = catalogue.overview_paths(root.descriptor.full_name) if root.descriptor else {}
-    if not stated or (isinstance(root, StreamNode) and not root.counted):
+    if not stated or _model_of(root) or (isinstance(root, StreamNode) and not root.counted):
         return None
     message, title = (root.elements[0], "First record") if isinstance(root, StreamNode) else (root, "Contents")
     return Section(title, [_fact(title, message, path) for title, path in stated.items()])
@@ -97,11 +103,51 @@ def _value_text(node: Node) -> str:
     return text_of(summary_line(node))
 
 
+def _model_of(root: Node) -> Model | None:
+    try:
+        return find_model(root.snapshot)
+    except LimitError:  # the Graph view says so, and the form must still show
+        return None
+
+
+def _model_sections(model: Model) -> list[Section]:
+    """They take the place of the catalogue's section."""
+    main, weights = model.main, sum(len(graph.weights) for graph in model.graphs)
+    operators = Counter(node.op for node in main.nodes)
+    first = {node.op: node.path for node in reversed(main.nodes)}
+    about = [Fact(title, printable(text[:_MAX_TEXT])) for title, text in model.facts.items()]
+    about.append(Fact("Nodes", f"{len(main.nodes):,}"))
+    about.append(Fact("Parameters", f"{model.parameter_count:,} in {counted(weights, 'weight')}" if weights else ""))
+    about.append(Fact("Functions", f"{len(model.functions):,}" if model.functions else ""))
+    return [
+        Section("Model", about),
+        _listed("Inputs", [_value_fact(value, value.path) for value in main.inputs]),
+        _listed("Outputs", [_value_fact(each.value, each.declaration or each.value.path) for each in main.outputs]),
+        _listed("Operators", [Fact(_short(op), f"{count:,}", first[op]) for op, count in operators.most_common()]),
+    ]
+
+
+def _value_fact(value: GraphValue, path: str) -> Fact:
+    from protoloupe.analysis.models.network import describe_type  # only a model needs this module
+
+    return Fact(_short(value.title or value.name), printable(describe_type(value.type, value.shape)) or "no type", path)
+
+
+def _short(name: str) -> str:
+    return printable(name if len(name) <= _MAX_TITLE else f"…{name[1 - _MAX_TITLE :]}")
+
+
+def _listed(title: str, facts: list[Fact]) -> Section:
+    rest = len(facts) - _VALUES_LISTED
+    return Section(title, facts if rest <= 1 else [*facts[:_VALUES_LISTED], Fact("", f"and {rest:,} more")])
+
+
 SECTION_SOURCES: Final[list[Callable[[Node, DocumentState], Section | None]]] = [_file_section, _catalogue_section]
 
 
 def overview_of(root: Node, state: DocumentState) -> list[Section]:
-    return [section for source in SECTION_SOURCES if (section := source(root, state))]
+    sections = [section for source in SECTION_SOURCES if (section := source(root, state))]
+    return sections + (_model_sections(model) if (model := _model_of(root)) else [])
 
 
 class _Line(NamedTuple):

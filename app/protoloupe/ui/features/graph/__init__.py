@@ -1,0 +1,1 @@
+"""A model as a network: the Graph view, and the edits that know the graph."""

@@ -1,0 +1,73 @@
+"""The Graph view's entry and its commands. The model and the widgets are imported on first use."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Final, cast
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMenu
+
+from protoloupe.tree.nodes import Node
+from protoloupe.ui.core.action import Action
+from protoloupe.ui.core.file_dialogs import choose_target
+from protoloupe.ui.core.session import Session
+from protoloupe.ui.core.view import View, ViewWidget
+from protoloupe.ui.core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from protoloupe.ui.features.graph.pane import GraphPane
+
+
+def _is_model(session: Session) -> bool:
+    from protoloupe.analysis.models.loading import may_be_model
+
+    return may_be_model(session.snapshot)
+
+
+def _why_not(session: Session, node: Node) -> str:
+    return "" if _is_model(session) else "The Graph view needs a model, such as ONNX, TensorFlow, Core ML or MindIR."
+
+
+def _make(workspace: Workspace, session: Session) -> ViewWidget:
+    from protoloupe.ui.features.graph.pane import GraphPane
+
+    made = GraphPane(session)
+    made.canvas.menu_requested.connect(lambda where: _pop_up(workspace, where))
+    return made
+
+
+GRAPH: Final = View("graph", "Graph", "View as &Graph", "graph", "Ctrl+7", _make, _why_not, keeps_field_editor=True)
+
+
+def _pop_up(workspace: Workspace, where: QPoint) -> None:
+    menu = QMenu(workspace.window)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for group in (_EXPORTS,):
+        menu.addSeparator()
+        for action in group:
+            entry = menu.addAction(action.title)
+            entry.setEnabled(action.is_enabled(workspace))
+            entry.triggered.connect(lambda _=False, name=action.id: workspace.run_action(name))
+    menu.popup(where)
+
+
+def _drawn_pane(workspace: Workspace) -> GraphPane | None:
+    return cast("GraphPane | None", workspace.tab and workspace.tab.widget_of(GRAPH))
+
+
+def _export(form: str) -> Action:
+    def run(workspace: Workspace) -> None:
+        if pane := _drawn_pane(workspace):
+            name = f"{Path(pane.session.state.name).stem}.{form.lower()}"
+            if target := choose_target(workspace, "Export Graph", name, f"{form} pictures (*.{form.lower()})"):
+                pane.export(target, is_png=form == "PNG")
+
+    title = f"Export Graph as {form}…"
+    return Action(
+        f"graph.export_{form.lower()}", "Tools/Graph", 61, title, run, is_enabled=lambda w: bool(_drawn_pane(w))
+    )
+
+
+_EXPORTS: Final = (_export("SVG"), _export("PNG"))
+ACTIONS: Final = _EXPORTS
