@@ -52,16 +52,7 @@ def summarise_fields(fields: Sequence[tuple[int, bytes]], layout: MessageLayout)
     """`summarise` of a message, from the tag and payload of each field. None unless it is plain numbers and text."""
     if layout.is_message_set or layout.descriptor.full_name in (TIMESTAMP, DURATION, ANY_TYPE):
         return None
-    found: dict[int, tuple[FieldInfo, bytes]] = {}
-    for tag, payload in fields:
-        field = layout.by_number.get(codec.decode_tag(tag)[0])
-        if not field or tag not in field.tags or (field.number in found and not field.is_repeated):
-            return None
-        if field.closed_values is not None and (field.is_repeated or not field.admits(payload)):
-            return None
-        if field.oneof_siblings and any(number in found for number in field.oneof_siblings):
-            return None
-        found[field.number] = field, payload
+    found = _plain_fields(fields, layout) or {}
     scalars = [each for each in islice(found.values(), _FIELDS_LOOKED_AT) if each[0].scalar and not each[0].is_repeated]
     scalars.sort(key=lambda each: each[0].name not in NAMING_FIELDS)
     parts = []
@@ -74,6 +65,23 @@ def summarise_fields(fields: Sequence[tuple[int, bytes]], layout: MessageLayout)
             text = format_value(field.decode(payload), field.scalar, field.enum_type)
             parts.append(text if field.enum_type else f"{printable(field.name)}: {text}")
     return "  ".join(parts) or None
+
+
+def _plain_fields(
+    fields: Sequence[tuple[int, bytes]], layout: MessageLayout
+) -> dict[int, tuple[FieldInfo, bytes]] | None:
+    """By number. None if any is unknown or overridden."""
+    found: dict[int, tuple[FieldInfo, bytes]] = {}
+    for tag, payload in fields:
+        field = layout.by_number.get(codec.decode_tag(tag)[0])
+        if not field or tag not in field.tags or (field.number in found and not field.is_repeated):
+            return None
+        if field.closed_values is not None and (field.is_repeated or not field.admits(payload)):
+            return None
+        if field.oneof_siblings and any(number in found for number in field.oneof_siblings):
+            return None
+        found[field.number] = field, payload
+    return found
 
 
 def format_size(size: int) -> str:

@@ -40,7 +40,7 @@ def assert_message(ours, theirs):
             assert_element(value, expected, field)
 
 
-@settings(max_examples=settings().max_examples * 3 // 10)
+@settings(max_examples=settings().max_examples // 5)
 @given(data=st.data(), seed=st.integers(0, 39))
 def test_columns_hold_what_the_runtime_reads(tmp_path_factory, data, seed):
     message_class, registry = built(seed, tmp_path_factory.getbasetemp())

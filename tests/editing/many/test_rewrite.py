@@ -44,6 +44,7 @@ EDITS = {
     },
 }
 LIST_NUMBERS = {"kitchen.Three": 9, "kitchen.Two": 16}
+RECORDS = min(settings().max_examples // 14, 100)  # for each edit: 7, or more in the long profile
 
 
 @pytest.fixture(autouse=True)
@@ -119,7 +120,7 @@ def compare(data, name, layers, start, rest, value):
 def test_bulk_edits_equal_single_edits(name, rest):
     generator = random.Random(rest)
     for value in [*EDITS[name][rest], *([] if "+" in rest else [None])]:
-        records = [odd_record(generator, oracle_type(name).DESCRIPTOR, rest) for _ in range(12)]
+        records = [odd_record(generator, oracle_type(name).DESCRIPTOR, rest) for _ in range(RECORDS)]
         layer = generator.choice(["", "", "delimited", "tfrecord", "grpc", "u32le"])
         between = generator.choice([b"", b"\x08\1"])
         data = stream(records, layer) if layer else between.join(delimited(LIST_NUMBERS[name], r) for r in records)

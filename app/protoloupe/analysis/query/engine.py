@@ -27,7 +27,7 @@ T = TypeVar("T")
 Connection = duckdb.DuckDBPyConnection
 Row = tuple[Any, ...]
 
-_MEMORY_LIMIT: Final = "144MiB"  # past it, sorts, joins and groups spill to disk
+_MEMORY_LIMIT: Final = "128MiB"  # past it, sorts, joins and groups spill to disk
 _MAX_THREADS: Final = 4  # each has its own buffers, and more would only wait for the records
 _POLL_SECONDS: Final = 0.02
 _ROWS_IN_CHUNK: Final = 2048

@@ -17,7 +17,7 @@ import numpy as np
 from protoloupe.bulk.batches import Batch
 from protoloupe.bulk.columns import arrays
 from protoloupe.bulk.columns.arrays import ArrayParts
-from protoloupe.bulk.columns.reader import Cells, ColumnReader, FieldColumn
+from protoloupe.bulk.columns.reader import ColumnCells, ColumnReader, FieldColumn
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.wire import guess
 
@@ -102,7 +102,7 @@ class Features:
         element = arrays.element_type(self._elements(feature))
         return na.list_(element) if feature.is_list else element
 
-    def parts(self, features: Sequence[Feature], cells: Cells, data: bytes) -> Iterator[ArrayParts]:
+    def parts(self, features: Sequence[Feature], cells: ColumnCells, data: bytes) -> Iterator[ArrayParts]:
         for feature, value in zip(features, _values(cells), strict=True):
             if len(feature.kinds) > 1:
                 yield arrays.element_parts(self._value, value, data)._replace(valid=value.present.copy())
@@ -116,7 +116,7 @@ class Features:
             else:
                 valid, spread = elements.counts > 0, np.zeros(len(elements.counts), np.uint64)
                 spread[valid] = elements.values
-                yield arrays.element_parts(column, Cells(spread, valid, []), data)._replace(valid=valid)
+                yield arrays.element_parts(column, ColumnCells(spread, valid, []), data)._replace(valid=valid)
 
     def _elements(self, feature: Feature) -> FieldColumn:
         (column,) = self._kinds[min(feature.kinds)].children or []
@@ -145,7 +145,7 @@ class Features:
                         self._note(feature, kind, held.children[0], batch.data)
         return has_others
 
-    def _note(self, feature: Feature, kind: int, elements: Cells, data: bytes) -> None:
+    def _note(self, feature: Feature, kind: int, elements: ColumnCells, data: bytes) -> None:
         assert elements.counts is not None
         feature.kinds.add(kind)
         feature.is_list |= bool(elements.counts.max() > 1)
@@ -163,6 +163,6 @@ class Features:
         return list(keys)
 
 
-def _values(cells: Cells) -> list[Cells]:
+def _values(cells: ColumnCells) -> list[ColumnCells]:
     """Of each feature that was read, the cells of its Feature message."""
     return [entry.children[0] for entry in cells.children[0].children[0].children]

@@ -18,7 +18,7 @@ from protoloupe.analysis.query.sql_text import Mentions, Step
 from protoloupe.bulk.batches import Batch, Damaged, batches, damage_in
 from protoloupe.bulk.columns import arrays
 from protoloupe.bulk.columns.arrays import ArrayParts
-from protoloupe.bulk.columns.reader import Cells, ColumnReader, FieldColumn
+from protoloupe.bulk.columns.reader import ColumnCells, ColumnReader, FieldColumn
 from protoloupe.containers.facts import FactColumn, FactKind, HasFacts
 from protoloupe.errors import FormatError, PathError
 from protoloupe.lazy import cached
@@ -171,7 +171,7 @@ class Projection:
                 for piece, feature_cells in feature_reader.read(part) if feature_reader else [(part, None)]:
                     yield self._array(part, cells, piece, feature_cells)
 
-    def _array(self, batch: Batch, cells: Cells, piece: Batch, features: Cells | None) -> Any:
+    def _array(self, batch: Batch, cells: ColumnCells, piece: Batch, features: ColumnCells | None) -> Any:
         """`cells` are those of the batch, and `features` those of a piece of it."""
         own = slice(piece.first - batch.first, piece.first - batch.first + piece.length)
         wanted = np.zeros(batch.length, np.bool_)

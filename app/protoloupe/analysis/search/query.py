@@ -71,21 +71,24 @@ class Matcher:
         if mode is Mode.NUMBER and not self.numbers:
             raise FormatError(f"{quoted(text)} is not a number that a field can hold")
         if mode is Mode.REGEX:
-            from protoloupe.analysis.search import regexes
-
-            self.expression = regexes.Expression(text, query.ignore_case, query.whole)
-            texts = regexes.required_texts(text) or []
-            self._texts = [Needle(_encoded(each), query.ignore_case) for each in texts] or None
-            if (shortest := min(map(len, texts), default=0)) < _TELLING_TEXT:
-                runs = regexes.required_runs(text, query.ignore_case)
-                if runs and min(run.reach for run in runs) > _TELLING_TEXT * shortest:
-                    self._texts = runs
+            self._compile_expression(text, query)
         elif mode in (Mode.VALUE, Mode.TEXT, Mode.HEX):
             self.literal = Needle(parse_hex(text)) if mode is Mode.HEX else Needle(_encoded(text), query.ignore_case)
             if text and not self.literal.data:
                 raise FormatError("there are no bytes to look for")
             self._texts = [self.literal] if text else None
         self.text_prefilter = Prefilter(self._texts or ())
+
+    def _compile_expression(self, text: str, query: Query) -> None:
+        from protoloupe.analysis.search import regexes
+
+        self.expression = regexes.Expression(text, query.ignore_case, query.whole)
+        texts = regexes.required_texts(text) or []
+        self._texts = [Needle(_encoded(each), query.ignore_case) for each in texts] or None
+        if (shortest := min(map(len, texts), default=0)) < _TELLING_TEXT:
+            runs = regexes.required_runs(text, query.ignore_case)
+            if runs and min(run.reach for run in runs) > _TELLING_TEXT * shortest:
+                self._texts = runs
 
     def locate(self, content: Region) -> int | None:
         """Where the text lies in a string or in bytes."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protoloupe.bulk.columns import column_kernel as kernel
-from protoloupe.bulk.columns.reader import Cells, FieldColumn, as_buffer, offsets_of
+from protoloupe.bulk.columns.reader import ColumnCells, FieldColumn, as_buffer, offsets_of
 from protoloupe.schema.fields import FieldInfo
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def element_type(column: FieldColumn) -> Any:
     return na.bool_() if kind == "bool" else na.string() if kind in ("string", "enum") else na.binary()
 
 
-def column_parts(column: FieldColumn, cells: Cells, data: bytes) -> ArrayParts:
+def column_parts(column: FieldColumn, cells: ColumnCells, data: bytes) -> ArrayParts:
     """They share no memory with the cells."""
     elements, field = element_parts(column, cells, data), column.field
     if field.is_repeated:
@@ -88,7 +88,7 @@ def list_parts(counts: NDArray[np.int64], elements: ArrayParts) -> ArrayParts:
     return ArrayParts(len(counts), [offsets_of(counts)], [elements])
 
 
-def element_parts(column: FieldColumn, cells: Cells, data: bytes) -> ArrayParts:
+def element_parts(column: FieldColumn, cells: ColumnCells, data: bytes) -> ArrayParts:
     field, values = column.field, cells.values
     if column.children is not None:
         if is_timestamp(field):

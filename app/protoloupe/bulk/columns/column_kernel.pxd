@@ -2,6 +2,7 @@
 cimport cython
 
 from protoloupe.schema.flat_layout_inline cimport find_sorted
+from protoloupe.wire.copy_inline cimport copy_range
 from protoloupe.wire.primitives_inline cimport *
 
 ctypedef unsigned long long u64
@@ -13,7 +14,7 @@ cdef enum:
 cpdef enum:
     NUMBER, TAG, PACKED_TAG, ACTION, FIRST, END, DIRECT, DIRECT_SIZE
     CELLS, COUNTS, CAPACITY, SIZE, SIBLING, SET_FIRST, SET_END
-    OUTER, OUTER_ROW, OUTER_END, RESUME, COLUMN
+    OUTER, OUTER_ROW, OUTER_END, RESUME, PLAIN_TAG, COLUMN
 cpdef enum:
     READ_NUMBER, READ_CLOSED_ENUM, READ_SPAN, READ_MESSAGE, READ_ENTRY, BY_KEY
 cpdef enum:
@@ -46,8 +47,6 @@ cdef class _Walk:
     @cython.locals(wire_type=i64, start=i64)
     cdef inline i64 end_of(self, i64 at, i64 end, i64 head) noexcept nogil
 
-    cdef inline bint is_plain(self, i64 column) noexcept nogil
-
     @cython.locals(value=u64, shift=i64, bits=u64)
     cdef inline u64 bits(self, i64 at, i64 end, i64 wire_type) noexcept nogil
 
@@ -70,6 +69,9 @@ cdef class _Walk:
     @cython.locals(key=i64, size=i64, head=i64, after=i64, child=i64, first=i64)
     cdef inline i64 entry_column(self, i64 at, i64 end, i64 column) noexcept nogil
 
+    @cython.locals(direct=i64, tag=i64, byte=i64, start=i64, after=i64, column=i64, cell=i64, is_span=bint, bits=u64)
+    cdef inline i64 read_usual_fields(self, i64 at, i64 end, i64 message, i64 row) noexcept nogil
+
     @cython.locals(message=i64, head=i64, after=i64, column=i64, start=i64, stop=i64, outcome=i64)
     cdef inline i64 read_record(self, i64 at, i64 end, i64 row) noexcept nogil
 
@@ -90,5 +92,5 @@ cdef inline i64 _hash(Bytes data, u64 key, bint is_span) noexcept nogil
 @cython.locals(size=i64)
 cdef inline bint _same_key(Bytes data, u64 key, u64 other, bint is_span) noexcept nogil
 
-@cython.locals(used=i64, row=Py_ssize_t, start=i64, size=i64, at=i64)
+@cython.locals(used=i64, row=Py_ssize_t, start=i64, size=i64)
 cpdef void join_spans(Bytes data, Cells spans, Flags joined)

@@ -35,6 +35,7 @@ if not cython.compiled:
         read_head,
         varint_end,
     )
+    from protoloupe.wire.uncompiled import copy_range
 
     _ROW_TAG, _ROW_START, _ROW_PAYLOAD, _ROW_END, _ROW = range(5)  # of a batch's table
 
@@ -45,7 +46,9 @@ if not cython.compiled:
     # The range from SET_FIRST to SET_END is a closed enum's numbers in the plan, or a map key's bytes in `keys`.
     CELLS, COUNTS, CAPACITY, SIZE, SIBLING, SET_FIRST, SET_END = range(8, 15)
     # What to take up again after a message. A plan is a tree, so it can be its own stack.
-    OUTER, OUTER_ROW, OUTER_END, RESUME, COLUMN = range(15, 20)
+    OUTER, OUTER_ROW, OUTER_END, RESUME = range(15, 19)
+    # PLAIN_TAG is the tag of a number or span that needs only to be stored: no list, oneof or closed enum. Else 0.
+    PLAIN_TAG, COLUMN = range(19, 21)
 
     # BY_KEY is a map whose children are the entries with chosen keys. Its SIZE counts the other entries.
     READ_NUMBER, READ_CLOSED_ENUM, READ_SPAN, READ_MESSAGE, READ_ENTRY, BY_KEY = range(6)
@@ -124,9 +127,6 @@ class _Walk:
             shift += 7
             at += 1
         return value
-
-    def is_plain(self, column: int) -> bool:
-        return self.plan[column + COUNTS] < 0 and self.plan[column + SIBLING] == column
 
     def is_member(self, column: int, bits: int) -> bool:
         """Whether a closed enum has the number. The plan lists the low 32 bits of each."""
@@ -228,10 +228,45 @@ class _Walk:
         self.plan[column + SIZE] += 1
         return ROOT
 
+    def read_usual_fields(self, at: int, end: int, message: int, row: int) -> int:
+        """Pass over unwanted fields and store plain ones, while tags and lengths have one byte. Gives where that ends."""
+        if not self.plan[message + DIRECT_SIZE] or self.plan[message + ACTION] == READ_ENTRY:
+            return at
+        direct = self.plan[message + DIRECT]
+        while at + 1 < end:
+            tag, byte = self.data[at], self.data[at + 1]
+            if tag <= TYPE_MASK or tag >= CONTINUES:
+                break
+            start = at + 1
+            if tag & TYPE_MASK == VARINT:
+                after = varint_end(self.data, start, end, MAX_VARINT_WIDTH)
+            elif tag & TYPE_MASK == LENGTH_DELIMITED and byte < CONTINUES:
+                start, after = start + 1, start + 1 + byte
+            elif tag & TYPE_MASK == FIXED32 or tag & TYPE_MASK == FIXED64:
+                after = start + (4 if tag & TYPE_MASK == FIXED32 else 8)
+            else:
+                break
+            if after < 0 or after > end:
+                break
+            column = self.plan[direct + (tag >> TYPE_BITS)]
+            if column >= 0:
+                if self.plan[column + PLAIN_TAG] != tag:
+                    break
+                cell = self.plan[column + CELLS] + row
+                is_span = tag & TYPE_MASK == LENGTH_DELIMITED
+                bits = start << SPAN_SHIFT | after - start
+                self.cells[cell] = bits if is_span else self.bits(start, after, tag & TYPE_MASK)
+                self.present[cell] = 1
+            at = after
+        return at
+
     def read_record(self, at: int, end: int, row: int) -> int:
         """Read one message, and those in it. Returns an outcome."""
         message = ROOT
-        while at < end or message != ROOT:
+        while True:
+            at = self.read_usual_fields(at, end, message, row)
+            if at >= end and message == ROOT:
+                return DONE
             if at == end:
                 at, end, row = (
                     self.plan[message + RESUME],
@@ -257,10 +292,6 @@ class _Walk:
                 stop = _group_content_end(self.data, start, after)
                 if stop < 0:
                     return BROKEN
-            if self.plan[column + ACTION] == READ_NUMBER and self.is_plain(column):
-                self.cells[self.plan[column + CELLS] + row] = self.bits(start, stop, head >> WIDTH_BITS & TYPE_MASK)
-                self.present[self.plan[column + CELLS] + row] = 1
-                continue
             if self.plan[column + ACTION] < READ_MESSAGE:
                 outcome = self.read_values(start, stop, message, column, row)
                 if outcome != DONE:
@@ -280,7 +311,6 @@ class _Walk:
             if row < 0:
                 return column
             message, at, end = column, start, stop
-        return DONE
 
     def holds(self, column: int, wire_type: int) -> bool:
         is_run = wire_type == LENGTH_DELIMITED and self.plan[column + PACKED_TAG] != 0
@@ -356,13 +386,11 @@ def _same_key(data: bytes, key: int, other: int, is_span: bool) -> bool:
     return size == _size_of(other) and _same_bytes(data, key >> SPAN_SHIFT, data, other >> SPAN_SHIFT, size)
 
 
-def join_spans(data: bytes, spans: Sequence[int], joined: MutableSequence[int]) -> None:
+def join_spans(data: bytes, spans: Sequence[int], joined: bytearray) -> None:
     """Copy the bytes of each span, one after another."""
     used = 0
     with cython.nogil:
         for row in range(len(spans)):
             start = spans[row] >> SPAN_SHIFT
             size = _size_of(spans[row])
-            for at in range(size):
-                joined[used + at] = data[start + at]
-            used += size
+            used = copy_range(data, start, start + size, joined, used)

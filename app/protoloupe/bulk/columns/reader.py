@@ -36,20 +36,20 @@ class FieldColumn:
         return self.children is None and not self.field.scalar
 
 
-class Cells(NamedTuple):
+class ColumnCells(NamedTuple):
     """What the kernel read of one column: a value and a flag for each row, and the same for each child."""
 
     values: NDArray[np.uint64]
     present: NDArray[np.bool_]
-    children: list[Cells]
+    children: list[ColumnCells]
     counts: NDArray[np.int64] | None = None  # of a list: how many of its rows lie in each row of its message
 
-    def kept(self, mask: NDArray[np.bool_]) -> Cells:
+    def kept(self, mask: NDArray[np.bool_]) -> ColumnCells:
         """Only some of its own rows."""
         children = [child.within(mask) for child in self.children]
-        return Cells(self.values[mask], self.present[mask], children, self.counts)
+        return ColumnCells(self.values[mask], self.present[mask], children, self.counts)
 
-    def within(self, mask: NDArray[np.bool_]) -> Cells:
+    def within(self, mask: NDArray[np.bool_]) -> ColumnCells:
         """Only what lies in some rows of its message."""
         if self.counts is None:
             return self.kept(mask)
@@ -84,7 +84,7 @@ class ColumnReader:
             self._add(slot)
         self._cells, self._present = np.zeros(0, np.uint64), np.zeros(0, np.bool_)
 
-    def read(self, batch: Batch) -> Iterator[tuple[Batch, Cells]]:
+    def read(self, batch: Batch) -> Iterator[tuple[Batch, ColumnCells]]:
         """Parts of the batch, with their cells, which last until the next. A broken record's row is absent."""
         if len(batch.data) > _MAX_BATCH_SIZE:
             raise LimitError(f"element {batch.first + batch.length - 1:,} is past the limit of 2 GiB for a query")
@@ -104,6 +104,9 @@ class ColumnReader:
         if field := slot.field:
             plan[at + kernel.NUMBER], plan[at + kernel.TAG] = field.number, field.tag
             plan[at + kernel.PACKED_TAG] = field.packed_tag
+            is_alone = not slot.is_list and plan[at + kernel.SIBLING] == at
+            if is_alone and slot.action in (kernel.READ_NUMBER, kernel.READ_SPAN):
+                plan[at + kernel.PLAIN_TAG] = field.tag
         members, store = (slot.key, self._keys) if slot.key else (_closed_numbers(field), plan)
         plan[at + kernel.SET_FIRST], plan[at + kernel.SET_END] = len(store), len(store) + len(members)
         store.extend(members)
@@ -157,14 +160,14 @@ class ColumnReader:
         self.has_other_keys = any(plan[each.at + kernel.SIZE] for each in self._slots if each.action == kernel.BY_KEY)
         return True
 
-    def _collect(self, slot: _Slot, rows: int, data: bytes) -> Cells:
+    def _collect(self, slot: _Slot, rows: int, data: bytes) -> ColumnCells:
         plan, at, counts = self._plan, slot.at, None
         if slot.is_list:
             counts = self._cells[plan[at + kernel.COUNTS] :][:rows].view(np.int64)
             rows = plan[at + kernel.SIZE]
         own = slice(plan[at + kernel.CELLS], plan[at + kernel.CELLS] + rows)
         children = [self._collect(child, rows, data) for child in slot.children]
-        cells = Cells(self._cells[own], self._present[own], children, counts)
+        cells = ColumnCells(self._cells[own], self._present[own], children, counts)
         key = slot.children[0].field if slot.action == kernel.READ_ENTRY and rows else None
         return _without_replaced(cells, key, data) if key else cells
 
@@ -180,7 +183,7 @@ def offsets_of(counts: NDArray[Any]) -> NDArray[np.int32]:
     return offsets
 
 
-def _without_replaced(entries: Cells, key: FieldInfo, data: bytes) -> Cells:
+def _without_replaced(entries: ColumnCells, key: FieldInfo, data: bytes) -> ColumnCells:
     assert entries.counts is not None and key.scalar
     keys = entries.children[0].values
     if key.kind == "bool":
