@@ -7,8 +7,11 @@ import os
 import shutil
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
+import numpy
+import onnx
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.document.document import Options
@@ -35,6 +38,30 @@ def draw(window: MainWindow, name: str) -> None:
     window.grab().save(str(PROJECT / "docs" / "images" / f"{name}.png"))
 
 
+def write_residual_network(path: Path) -> Path:
+    """The samples have no model with branches."""
+    nodes, weights = [], []
+
+    def add(operator: str, *inputs: str, **attributes: object) -> str:
+        name = f"{operator.lower()}{sum(node.op_type == operator for node in nodes) + 1}"
+        nodes.append(onnx.helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def convolve(value: str, into: int, out: int, size: int, stride: int = 1) -> str:
+        data = numpy.zeros((out, into, size, size), numpy.float32)
+        weights.append(onnx.numpy_helper.from_array(data, f"conv{len(weights) + 1}.weight"))
+        return add("Conv", value, weights[-1].name, pads=[size // 2] * 4, strides=[stride] * 2)
+
+    last = add("MaxPool", "image", kernel_shape=[2, 2], strides=[2, 2])
+    for into, out in pairwise((3, 16, 32, 64)):
+        inner = convolve(add("Relu", convolve(last, into, out, 3, 2)), out, out, 3)
+        last = add("Relu", add("Add", inner, convolve(last, into, out, 1, 2)))
+    shapes = {"image": [1, 3, 224, 224], add("GlobalAveragePool", last): [1, 64, 1, 1]}
+    first, final = (onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shapes[name]) for name in shapes)
+    onnx.save(onnx.helper.make_model(onnx.helper.make_graph(nodes, "resnet", [first], [final], weights)), path)
+    return path
+
+
 def main(folder: Path) -> None:
     (PROJECT / "docs" / "images").mkdir(exist_ok=True)
     files = [Path(shutil.copy(SAMPLES / name, folder)) for name in ("classifier.onnx", "response.b64")]
@@ -53,6 +80,13 @@ def main(folder: Path) -> None:
     rest(window)
     workspace.run_action("view.array")
     draw(window, "dark")
+    workspace.run_action("view.light")
+    workspace.open_paths([write_residual_network(folder / "resnet.onnx")])
+    rest(window)
+    workspace.run_action("view.graph")
+    rest(window)
+    workspace.session.select("graph.node[3]")
+    draw(window, "graph")
     workspace.close()
 
 

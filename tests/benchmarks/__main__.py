@@ -184,6 +184,16 @@ def window(full):
         row(step.capitalize(), *(f"{each:.1f} ms" if each else "" for each in times), target)
 
 
+def graph(tiny):
+    """The targets for drawing are a quarter of dagre's times for as many nodes. dagre itself is not run."""
+    heading("In the Graph view", "Time", "Target")
+    for count, target in ((490, 250), (3845, 8000)):
+        ms = json.loads(run(tiny, HERE / "graph.py", count).output)
+        row(f"Open and draw {count:,} nodes", f"{ms['drawn']:,.0f} ms", against(ms["drawn"], target, " ms"))
+    for step in ("pan", "zoom"):
+        row(f"{step.capitalize()} on {count:,} nodes, a frame", f"{ms[step]:.1f} ms", against(ms[step], 25, " ms"))
+
+
 def edits(full):
     heading("Edits in one document", "Time", "Peak memory")
     for count in (1, 1000, 10_000):
@@ -193,7 +203,7 @@ def edits(full):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="words from the titles of cases, or launch, window, edits")
+    parser.add_argument("only", nargs="*", help="words from the titles of cases, or launch, window, graph, edits")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "protoloupe-benchmarks"))
@@ -213,6 +223,7 @@ def main():
         for title, part in (
             ("launch", lambda: launch(tiny, arguments.repeats)),
             ("window", lambda: window(full)),
+            ("graph", lambda: graph(tiny)),
             ("edits", lambda: edits(full)),
         ):
             if is_wanted(title):
