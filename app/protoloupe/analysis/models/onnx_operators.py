@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 _NODE: Final = "onnx.NodeProto"
 _DEFAULT_DOMAIN: Final = "ai.onnx"  # the same as none
 _MAX_OPSET: Final = 2**31 - 1
-_OPERATOR_LENGTH: Final = 320
-_PART_LENGTH: Final = 90
-_SENTENCE_END: Final = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) ")
+_OPERATOR_LENGTH: Final = 180
+_PART_LENGTH: Final = 42
+_SENTENCE_END: Final = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.) ")
 _MARKDOWN_LINK: Final = re.compile(r"\[([^]]+)]\([^)]*\)")
 
 
@@ -90,4 +90,5 @@ def _opening(text: str, length: int) -> str:
         if len(kept) + len(sentence) >= length:
             break
         kept += f" {sentence}"
+    kept = kept.removesuffix(";")
     return kept if len(kept) <= length else f"{kept[:length].rpartition(' ')[0]}…"
