@@ -9,6 +9,7 @@ from protoloupe.ui.features.edit import actions as editing
 from protoloupe.ui.features.edit import clipboard
 from protoloupe.ui.features.files import actions as files
 from protoloupe.ui.features.find.actions import ACTIONS as FIND
+from protoloupe.ui.features.graph import actions as graph
 from protoloupe.ui.features.inspector.actions import ACTIONS as INSPECTOR
 from protoloupe.ui.features.reading.actions import ACTIONS as READING
 from protoloupe.ui.features.recovery.actions import ACTIONS as RECOVERY
@@ -24,6 +25,7 @@ from protoloupe.ui.shell.view_area import TREE
 VIEWS: Final[tuple[View, ...]] = (
     TREE,
     TABLE,
+    graph.GRAPH,
     ARRAY,
     SIZES,
 )
@@ -42,4 +44,5 @@ ACTIONS: Final[tuple[Action, ...]] = (
     *FIND,
     *DIFF,
     *TENSOR,
+    *graph.ACTIONS,
 )
