@@ -183,3 +183,15 @@ def test_the_api_gives_rows_and_arrow():
     result = protoloupe.from_bytes(b"\x02\x08\x01\x02\x08\x02", raw=True, container="delimited").query("FROM records")
     assert (result.columns, list(result)) == (("f1", "_index"), [(1, 0), (2, 1)])
     assert pyarrow.table(result).to_pydict() == {"f1": [1, 2], "_index": [0, 1]}
+
+
+def test_a_long_result_comes_in_chunks_of_whole_lines():
+    chunks = list(WRITERS["csv"](Query(Records(stream({})), "SELECT 'é' || range AS n FROM range(5000)")))
+    assert b"".join(chunks).decode().split() == ["n", *(f"é{at}" for at in range(5000))]
+    assert sum(chunk.endswith(b"\n") for chunk in chunks) == len(list(filter(None, chunks))) > 1
+
+
+def test_a_formula_after_any_blank_stays_text():
+    names = ["=1", "\u3000＝1", "\x1c@a", "\xa0-a", "\ta", "a=1"]
+    lines = written(stream(*({"display_name": each} for each in names)), "SELECT display_name FROM records", "csv")
+    assert lines.decode().split("\n")[1:-1] == [*("'" + each for each in names[:-1]), "a=1"]

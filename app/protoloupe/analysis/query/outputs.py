@@ -17,6 +17,7 @@ import numpy as np
 from protoloupe.analysis.query.engine import Connection, Query
 from protoloupe.analysis.query.shapes import unique_names
 from protoloupe.analysis.query.sql_text import quote_text
+from protoloupe.analysis.table.export import FORMULA_START
 from protoloupe.storage.rope import CHUNK_SIZE
 from protoloupe.tree.scalar_text import format_key, printable
 
@@ -26,8 +27,8 @@ _NUMBERS: Final = (
     *("decimal", "bignum", *_FLOATS),
 )
 _NESTED: Final = ("list", "array", "struct", "map")
-_FORMULA: Final = r"^(?:[\t\r\n]|[\s\pZ\v\x1c-\x1f\x85]*[=+\-@＝＋－＠])"
 _NOT_TEXT: Final = r"^0x|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+_LINES_IN_CHUNK: Final = 2048  # a sort gives many megabytes at once, too much to copy whole
 _ROWS_ALIGNED: Final = 1000  # the widths are those of the first rows, so that the rest can stream
 _MAX_PADDED_WIDTH: Final = 60
 
@@ -101,8 +102,10 @@ def _lines(query: Query, pieces: str, header: bytes = b"") -> Iterator[bytes]:
         if array.length:
             lines = array.child(0)
             offsets = np.frombuffer(lines.view().buffer(1), np.int32)[lines.offset :]
-            yield header + np.frombuffer(lines.view().buffer(2), np.uint8)[offsets[0] : offsets[lines.length]].tobytes()
-            header = b""
+            text = np.frombuffer(lines.view().buffer(2), np.uint8)
+            for row in range(0, lines.length, _LINES_IN_CHUNK):
+                yield header + text[offsets[row] : offsets[min(row + _LINES_IN_CHUNK, lines.length)]].tobytes()
+                header = b""
     yield header
 
 
@@ -127,7 +130,7 @@ def _quoted(text: str) -> str:
 
 
 def _csv_text(text: str) -> str:
-    inert = f"CASE WHEN regexp_matches({text}, '{_FORMULA}') THEN '''' || {text} ELSE {text} END"
+    inert = f"CASE WHEN regexp_matches({text}, {quote_text(FORMULA_START)}) THEN '''' || {text} ELSE {text} END"
     needs_quotes = " OR ".join(f"contains({text}, chr({ord(each)}))" for each in ',"\r\n')
     return f"CASE WHEN {needs_quotes} THEN {_quoted(inert)} ELSE {inert} END"
 

@@ -65,7 +65,7 @@ def mentions_in(sql: str) -> Mentions:
     """Raises QueryError unless the text is one statement that only reads."""
     nodes = list(_nodes(_parse(sql)))
     tables = [node for node in nodes if node.get("type") == "BASE_TABLE"]
-    own_tables = {TABLE, *(each["key"].lower() for node in nodes for each in node.get("cte_map", {}).get("map", ()))}
+    own_tables = _own_tables(nodes)
     for node in nodes:
         _require_reading(node, own_tables)
     aliases = {TABLE, *(node["alias"].lower() for node in tables if node.get("alias"))}
@@ -171,6 +171,11 @@ def _nodes(top: _Json) -> Iterator[_Json]:
     while pending:
         yield (node := pending.pop())
         pending += _children(node)
+
+
+def _own_tables(nodes: list[_Json]) -> set[str]:
+    """Ours, and those that a WITH names."""
+    return {TABLE, *(each["key"].lower() for node in nodes for each in node.get("cte_map", {}).get("map", ()))}
 
 
 def _require_reading(node: _Json, tables: set[str]) -> None:

@@ -229,7 +229,7 @@ class _Walk:
         return ROOT
 
     def read_usual_fields(self, at: int, end: int, message: int, row: int) -> int:
-        """Pass over unwanted fields and store plain ones, while tags and lengths have one byte. Gives where that ends."""
+        """Skip unwanted fields and store plain ones, while tags and lengths have one byte. Gives where that ends."""
         if not self.plan[message + DIRECT_SIZE] or self.plan[message + ACTION] == READ_ENTRY:
             return at
         direct = self.plan[message + DIRECT]
