@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from protoloupe.storage.rope import Rope
 
 SIGNATURE_SIZE: Final = 16
+_BINARY_STARTS: Final = tuple(
+    bytes([first]) for first in (*range(1, 9), *range(0x0E, 0x1B))
+)  # controls that start no text
 
 
 class ContainerKind(Enum):
@@ -68,7 +71,10 @@ class ContainerTraits:
 
     def score(self, data: Rope) -> float:
         """The container's score, or 0 if it fails: a fault in one must not stop every file from opening."""
-        if self.signatures and not data.read(0, SIGNATURE_SIZE).startswith(self.signatures):
+        head = data.read(0, SIGNATURE_SIZE)
+        if (self.signatures and not head.startswith(self.signatures)) or (
+            self.is_text and head.startswith(_BINARY_STARTS)
+        ):
             return 0.0
         try:
             return self.container.score(data)
