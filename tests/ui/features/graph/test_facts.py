@@ -1,7 +1,9 @@
 import pytest
 
+from protoloupe.ui.features.inspector import overview
 from protoloupe.ui.features.inspector.notes import notes_for
 from tests.analysis.drawing.networks import diamond, model, node
+from tests.ui.window_rig import Stall
 
 
 def test_the_overview_of_a_model(rig):
@@ -36,3 +38,16 @@ def test_an_unknown_operator_has_none(rig):
     rig.open(model([node("Conv", ["x"], ["y"], domain="own")]), name="net.onnx")
     rig.go("graph.node[0].op_type")
     assert notes_for(rig.session.selection) == []
+
+
+def test_the_field_editor_paints_while_the_model_is_being_read(rig, monkeypatch, qtbot):
+    stall = Stall()
+    monkeypatch.setattr(overview, "find_model", stall)
+    (path := rig.folder / "net.onnx").write_bytes(diamond())
+    rig.workspace.open_paths([path])
+    rig.until(lambda: rig.tab)
+    with qtbot.capture_exceptions() as raised:
+        rig.tab.inspector.grab()
+    stall.released.set()
+    rig.settle()
+    assert raised == []

@@ -97,7 +97,8 @@ class GlyphButton(_FlatButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self._draw_ground(painter)
-            self._draw_glyph(painter, self.text(), self.width() / 2)
+            if self.text():  # it has none until its content is read
+                self._draw_glyph(painter, self.text(), self.width() / 2)
 
 
 class OpenButton(_FlatButton):
