@@ -21,7 +21,7 @@ from protoloupe.analysis.models.network import (
 )
 from protoloupe.tree.summary import counted
 
-Types = Mapping[str, tuple[str | None, TensorShape | None]]  # by a value's name
+Shapes = Mapping[str, TensorShape]  # by a value's name
 
 _MAX_WEIGHT_LINES: Final = 8
 _MAX_LABEL: Final = 18
@@ -85,10 +85,10 @@ def levels_by_path(model: Model) -> dict[str, Level]:
 
 
 class Scene:
-    """The cards and wires of one level. `types` adds to what the file says, as shape inference does."""
+    """The cards and wires of one level. Inferred `shapes` add to what the file says."""
 
-    def __init__(self, level: Level, shows_names: bool | None = None, types: Types | None = None) -> None:
-        self.level, self._types = level, types or {}
+    def __init__(self, level: Level, shows_names: bool | None = None, shapes: Shapes | None = None) -> None:
+        self.level, self._shapes = level, shapes or {}
         self.cards: list[Card] = []
         self.card_paths: dict[str, str] = {}  # for each part of the file that is in the picture, its card's path
         self._wires: dict[tuple[int, int], bool] = {}  # whether it only orders the two
@@ -207,8 +207,7 @@ class Scene:
         self._join(value, self._add(Card(name, Family.TERMINAL, path, name, (Line("", note),) if note else ())))
 
     def _shape_text(self, value: GraphValue) -> str:
-        inferred = self._types.get(value.name, (None, None))[1]
-        shape = value.shape if inferred is None else inferred
+        shape = self._shapes.get(value.name, value.shape)
         if shape is None or (shape and all(size is None for size in shape)):
             return ""
         text = "×".join("?" if size is None else str(size) for size in shape)

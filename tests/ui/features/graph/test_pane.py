@@ -1,6 +1,7 @@
 from xml.etree import ElementTree
 
 import pytest
+from onnx import shape_inference
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
@@ -8,7 +9,7 @@ from PySide6.QtTest import QTest
 from protoloupe.analysis.drawing.cards import line_top
 from protoloupe.analysis.drawing.families import Family
 from protoloupe.ui.features.graph import pages
-from tests.analysis.drawing.networks import branching, diamond, model, node
+from tests.analysis.drawing.networks import branching, diamond, model, node, weight
 from tests.ui.window_rig import three
 
 
@@ -104,7 +105,7 @@ def test_sub_graphs_and_functions_open_and_lead_back(rig, draw):
     rig.click(pane.crumbs[0])
     click(rig, pane, "If", line=2)
     assert titles(pane) == ["Sin", "h", "then"]
-    click(rig, pane, "h")  # which comes from outside, and leads there
+    click(rig, pane, "h")  # which comes from outside, and selects its producer
     assert rig.selected == "graph.node[0]"
     rig.go("graph.node[1].attribute[0].g.node[0]")
     assert current(pane) == "Cos"
@@ -136,6 +137,16 @@ def test_dragging_pans_and_the_minimap_jumps(rig, draw):
     rig.press("0")
     assert canvas.area.height() == pytest.approx(canvas.picture.bounds.height())
     assert not canvas.minimap.isVisible()
+
+
+def test_inferred_shapes_follow_and_large_weights_are_not_read(rig, draw, monkeypatch):
+    seen, infer = [], shape_inference.infer_shapes
+    monkeypatch.setattr(shape_inference, "infer_shapes", lambda copy, **how: seen.append(copy) or infer(copy, **how))
+    nodes = [node("MatMul", ["x", "w"], ["h"]), node("Relu", ["h"], ["y"])]
+    pane = draw(model(nodes, weights=[weight("w", 4, 5000)]))
+    rig.until(lambda: pane.page.picture.diagram.cards[1].shape)
+    assert pane.page.picture.diagram.cards[1].shape == "batch×5000"
+    assert seen[0].ByteSize() < 1000
 
 
 def test_export(rig, draw, target):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from protoloupe.analysis.drawing.diagram import Diagram, neighbourhood
-from protoloupe.analysis.drawing.scenes import Level, Scene, Types, levels_by_path
+from protoloupe.analysis.drawing.scenes import Level, Scene, Shapes, levels_by_path
 from protoloupe.analysis.models.loading import read_model
 from protoloupe.analysis.models.network import Model
 from protoloupe.tree.nodes import Node
@@ -22,7 +22,7 @@ class PageOptions(NamedTuple):
 
     shows_names: bool | None = None  # None leaves it to the graph's size
     is_whole: bool = False  # however large
-    types: Types | None = None
+    shapes: Shapes | None = None  # inferred, for the main graph
 
 
 class Page:
@@ -38,7 +38,8 @@ class Page:
         self.model: Model = read_model(self.snapshot)
         self._levels = earlier._levels if earlier and earlier.model is self.model else levels_by_path(self.model)
         level = self._levels.get(earlier.scene.level.path) if earlier and earlier._has(selection) else None
-        self.scene = Scene(level or self._level_of(selection), options.shows_names, options.types)
+        level = level or self._level_of(selection)
+        self.scene = Scene(level, options.shows_names, options.shapes if level.graph is self.model.main else None)
         cards, wires = self.scene.cards, self.scene.wires
         if len(cards) > MAX_WHOLE and not options.is_whole:
             path = self._card_path(selection)

@@ -12,8 +12,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QSplitter, QToolButton, QWidget
 
-from protoloupe.analysis.drawing.scenes import Level, all_levels, trail
+from protoloupe.analysis.drawing.scenes import Level, Shapes, all_levels, trail
 from protoloupe.analysis.drawing.svg import to_svg
+from protoloupe.analysis.models.onnx_shapes import inferred_shapes
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.snapshot import Snapshot
@@ -47,7 +48,7 @@ class GraphPane(FollowingPane):
         self._levels = tool_button("Graphs…", "Sub-graphs, functions and blocks", self.choose_level, self)
         self._zoom = tool_button("100%", "Actual size", lambda: self.canvas.zoom_to(1), self)
         self._options = PageOptions()
-        self._typed: Snapshot | None = None  # the one whose inferred types are in the options
+        self._inferred: Snapshot | None = None  # the one whose inferred shapes are in the options
         self._matches: list[int] = []
         self._awaits_selection = False
         self._lay_out()
@@ -187,6 +188,14 @@ class GraphPane(FollowingPane):
         self._find(goes_there=False)
         if page.snapshot is self.session.selection.snapshot and not page.shows(self.session.selection):
             self.refresh()  # the selection moved on meanwhile
+        elif self._inferred is not page.snapshot:
+            infer = partial(inferred_shapes, page.snapshot)
+            self.run_latest("Inferring shapes", infer, partial(self._take_shapes, page.snapshot))
+
+    def _take_shapes(self, snapshot: Snapshot, shapes: Shapes) -> None:
+        self._inferred = snapshot
+        if shapes != (self._options.shapes or {}):
+            self._set_options(shapes=shapes)
 
     def _describe(self, page: Page) -> None:
         level, model = page.scene.level, page.model

@@ -1,0 +1,85 @@
+"""The types and shapes that ONNX's own inference gives a model's values. It sees a copy without the large weights."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Final
+
+from protoloupe import progress
+from protoloupe.analysis.models.loading import find_model
+from protoloupe.analysis.models.network import Graph, GraphValue, TensorShape
+from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from onnx import ModelProto, TensorShapeProto
+
+_MODEL: Final = "onnx.ModelProto"
+_MAX_WEIGHT: Final = 1 << 10  # bytes. One as small as this may be a shape or a list of axes, which inference reads
+_MAX_PART: Final = 1 << 20  # a larger node or function holds weights, and is left out
+_INVENTED: Final = re.compile(r"unk__\d+")  # inference's name for a size that it does not know
+
+
+def inferred_shapes(snapshot: Snapshot) -> dict[str, TensorShape]:
+    """By the names of the main graph's values. Empty for other formats, and where inference fails."""
+    root, model = snapshot.root, find_model(snapshot)
+    if not (model and root.descriptor and root.descriptor.full_name == _MODEL) or model.is_damaged:
+        return {}
+    onnx = progress.slow_import("onnx")
+    from google.protobuf.message import DecodeError
+
+    try:
+        light = _light_copy(root, model.main, onnx.ModelProto())
+        graph = onnx.shape_inference.infer_shapes(light, data_prop=True).graph
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, DecodeError, ValueError, RuntimeError):
+        return {}
+    tensors = ((each.name, each.type.tensor_type) for each in (*graph.value_info, *graph.output))
+    return {name: tuple(map(_size, tensor.shape.dim)) for name, tensor in tensors if tensor.HasField("shape")}
+
+
+def _size(dimension: TensorShapeProto.Dimension) -> int | str | None:
+    if dimension.HasField("dim_value"):
+        return dimension.dim_value
+    symbol = str(dimension.dim_param)
+    return None if _INVENTED.fullmatch(symbol) else symbol or None
+
+
+def _light_copy(root: Node, main: Graph, copy: ModelProto) -> ModelProto:
+    graph = root.get("graph") if isinstance(root, MessageNode) else None
+    for source, target, name, limit in (
+        (root, copy, "opset_import", _MAX_PART),
+        (root, copy, "functions", _MAX_PART),
+        *((graph, copy.graph, name, _MAX_PART) for name in ("node", "input", "output", "value_info")),
+        (graph, copy.graph, "initializer", _MAX_WEIGHT),
+    ):
+        for data in _small_elements(source, name, limit):
+            getattr(target, name).add().ParseFromString(data)
+    for at in reversed(range(len(copy.graph.initializer))):
+        if copy.graph.initializer[at].external_data:
+            del copy.graph.initializer[at]
+    known = {each.name for each in copy.graph.input} | {each.name for each in copy.graph.initializer}
+    known.update(name for node in copy.graph.node for name in node.output)
+    for value in main.values:
+        if value.weight and value.name not in known:
+            _declare_as_input(value, copy)
+    copy.ir_version = progress.slow_import("onnx").IR_VERSION  # in which a weight need not be an input as well
+    return copy
+
+
+def _small_elements(message: Node | None, name: str, limit: int) -> Iterator[bytes]:
+    found = message.get(name) if isinstance(message, MessageNode) else None
+    for element in found.elements if isinstance(found, ListNode) else ():
+        progress.report("Inferring shapes")
+        if element.payload.size <= limit:
+            yield element.payload.read()
+
+
+def _declare_as_input(value: GraphValue, copy: ModelProto) -> None:
+    """A weight that was left out still has its type and shape."""
+    onnx = progress.slow_import("onnx")
+    spelled = {"float32": "FLOAT", "float64": "DOUBLE"}.get(value.type or "", (value.type or "").upper())
+    code = dict(onnx.TensorProto.DataType.items()).get(spelled, onnx.TensorProto.FLOAT)
+    copy.graph.input.append(onnx.helper.make_tensor_value_info(value.name, code, value.shape))
