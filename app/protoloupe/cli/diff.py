@@ -13,6 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", help="or - for standard input")
     parser.add_argument("new", metavar="NEW", help="read as the type of OLD")
     parser.add_argument("--values-only", action="store_true", help="leave out the = lines, which are about encoding")
+    parser.add_argument("--each", action="store_true", help="in models, list each of many alike differences")
     parser.add_argument("--exit-zero", action="store_true", help="exit with 0 where files differ, as git expects")
     inputs.add_reading_options(parser)
 
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         warn_of_notes(document, reports_unknown=True)
         inputs.warn_of_damage(document)
     differs = False
-    for difference in compare(old.root, new.root):
+    for difference in compare(old.root, new.root, groups=not arguments.each):
         is_real = difference.mark is not Mark.ENCODING
         differs |= is_real
         try:

@@ -242,11 +242,8 @@ def test_a_model_compares_with_its_quantised_form():
         return built("onnx.ModelProto", graph={"initializer": [{"name": "w", "dims": [300], **weight}]})
 
     found = real(model(data_type=1, float_data=range(300)), model(data_type=3, int32_data=[-5] * 300))
-    assert {f"{each.mark} {each.path.rpartition('.')[2]}" for each in found} == {
-        "~ data_type",
-        "- float_data",
-        "+ int32_data",
-    }
+    assert [f"{each.mark} {each.path}" for each in found] == ["~ graph.initializer[0]"]
+    assert "the largest change is" in found[0].note
 
 
 @st.composite

@@ -6,6 +6,7 @@ from dataclasses import replace
 from protoloupe.analysis.diff import comparison
 from protoloupe.analysis.diff.apply import copy_across
 from protoloupe.analysis.diff.differences import Difference, Mark, Side
+from protoloupe.analysis.models.loading import may_be_model
 from protoloupe.containers.protocols import TextNotation
 from protoloupe.document.document import Document
 from protoloupe.tree.nodes import Node
@@ -13,10 +14,19 @@ from protoloupe.tree.nodes import Node
 __all__ = ["Difference", "Mark", "Side", "compare", "copy_across", "read_alike"]
 
 
-def compare(old: Node, new: Node) -> Iterator[Difference]:
-    """The differences of the two trees, then those in what their texts hold beyond the schema."""
+def compare(old: Node, new: Node, groups: bool = True) -> Iterator[Difference]:
+    """The differences of the two trees, then those in what their texts hold beyond the schema.
+
+    With `groups`, many alike differences in a list of a model's parts are one.
+    """
+    if not old.parent and may_be_model(old.snapshot) and may_be_model(new.snapshot):
+        from protoloupe.analysis.diff.models import compare_models  # on first use: other data needs none of it
+
+        found = compare_models(old, new, groups)
+    else:
+        found = comparison.compare(old, new)
     differs = False
-    for difference in comparison.compare(old, new):
+    for difference in found:
         differs |= difference.mark is not Mark.ENCODING
         yield difference
     if _is_whole_text(old) or _is_whole_text(new):

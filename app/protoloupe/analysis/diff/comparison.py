@@ -7,7 +7,7 @@ value does, there is a `=`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Final
@@ -44,10 +44,12 @@ _MAX_NUMBER_STEPS: Final = 2000
 
 
 def compare(old: Node, new: Node) -> Iterator[Difference]:
-    return _Comparison(CommonRuns()).run(old, new)
+    return Comparison(CommonRuns()).run(old, new)
 
 
-class _Comparison:
+class Comparison:
+    """One walk of two trees."""
+
     def __init__(self, runs: CommonRuns, is_trial: bool = False) -> None:
         self._runs = runs
         self._is_trial = is_trial  # only the first real difference is wanted, so lists need no alignment
@@ -90,13 +92,14 @@ class _Comparison:
         is_spread = isinstance(old, ListNode) and not old.content
         return not is_spread and len(ours) == len(theirs) and all(map(self._runs.equal, ours, theirs))
 
-    def _messages(self, old: MessageNode, new: MessageNode) -> Walk[Difference]:
+    def _messages(self, old: MessageNode, new: MessageNode, covered: Container[str] = ()) -> Walk[Difference]:
+        """The fields that are `covered` have been compared in another way."""
         ours, theirs = _fields_by_number(old), _fields_by_number(new)
         is_read = ours is not None and theirs is not None
         for number in new.tags_by_number | old.tags_by_number:
             field, count = old.declared(number), self._count
             is_equal = ours is not None and theirs is not None and ours.get(number) == theirs.get(number)
-            if is_equal and not (field and field.oneof_siblings):
+            if (is_equal and not (field and field.oneof_siblings)) or (field and field.name in covered):
                 continue
             if field:
                 yield self._declared(old.child(field), new.child(new.declared(number) or field), field)
@@ -174,7 +177,7 @@ class _Comparison:
         def is_same(was: int, at: int) -> bool:
             if change_of(was, at):
                 return False
-            trial = _Comparison(self._runs, is_trial=True).run(ours.nodes[was], theirs.nodes[at])
+            trial = Comparison(self._runs, is_trial=True).run(ours.nodes[was], theirs.nodes[at])
             return all(difference.mark is Mark.ENCODING for difference in trial)
 
         if self._is_trial and len(ours.items) != len(theirs.items):

@@ -59,6 +59,9 @@ class Difference(NamedTuple):
     new: Side
     note: str = ""
     name: str = ""  # of a field that the schema lacks; the sides then have the path of the message that holds it
+    subject: str = ""  # the name of the model's node, weight or value in which it lies
+    is_one_of_many: bool = False  # so its line needs the subject
+    is_summary: bool = False  # of several differences, or of data in another file: it cannot be copied across
 
     @property
     def path(self) -> str:
@@ -70,7 +73,8 @@ class Difference(NamedTuple):
     def values(self) -> str:
         texts = [side.text for side in (self.old, self.new) if side.text is not None]
         text = texts[-1] if (self.mark is Mark.ENCODING or self.new.move) and texts else " -> ".join(texts)
-        return f"{text} ({self.note})".lstrip() if self.note else text
+        text = f"{text} ({self.note})".lstrip() if self.note else text
+        return f"{text} in {self.subject}" if self.is_one_of_many and self.subject not in text else text
 
 
 def moved(old: Node, old_move: ElementMove, new: Node, new_move: ElementMove) -> Difference:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Final
 
@@ -43,16 +43,16 @@ class RecordMatcher:
     def pair(self, old: Sequence[int], new: Sequence[int]) -> dict[int, int]:
         """Among these positions, the old one for each new one that has a partner."""
         ours, theirs = _facts(self._old, old, _content), _facts(self._new, new, _content)
-        pairs = _unique_pairs(ours, theirs)
+        pairs = unique_pairs(ours, theirs)
         is_same_set = 2 * len(pairs) > min(len(old), len(new))
         if not is_same_set:
             pairs = {at: was for at, was in pairs.items() if self._new[at].size >= _MIN_TELLING_SIZE}
         old, new = _unpaired(old, new, pairs)
         if old and new and self.has_key:
-            pairs |= _unique_pairs(_facts(self._old, old, self._key), _facts(self._new, new, self._key))
+            pairs |= unique_pairs(_facts(self._old, old, self._key), _facts(self._new, new, self._key))
             old, new = _unpaired(old, new, pairs)
         if is_same_set:
-            pairs |= _pairs_in_turn({at: ours[at] for at in old if at in ours}, {at: theirs.get(at) for at in new})
+            pairs |= pairs_in_turn({at: ours[at] for at in old if at in ours}, {at: theirs.get(at) for at in new})
         return pairs
 
     def _key(self, node: Node) -> Hashable:
@@ -108,16 +108,16 @@ def _facts(nodes: Sequence[Node], positions: Sequence[int], fact: Callable[[Node
     return found
 
 
-def _unique_pairs(old: dict[int, Hashable], new: dict[int, Hashable]) -> dict[int, int]:
+def unique_pairs(old: Mapping[int, Hashable], new: Mapping[int, Hashable]) -> dict[int, int]:
     ours, theirs = Counter(old.values()), Counter(new.values())
     places = {value: at for at, value in old.items()}
     return {at: places[value] for at, value in new.items() if ours[value] == theirs[value] == 1}
 
 
-def _pairs_in_turn(old: dict[int, Hashable], new: dict[int, Hashable]) -> dict[int, int]:
+def pairs_in_turn(old: Mapping[int, Hashable], new: Mapping[int, Hashable]) -> dict[int, int]:
     """The first with a value pairs with the first, the second with the second."""
     waiting: dict[Hashable, list[int]] = {}
-    for at in reversed(old):
+    for at in reversed(list(old)):
         waiting.setdefault(old[at], []).append(at)
     return {at: waiting[value].pop() for at, value in new.items() if waiting.get(value)}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -54,11 +55,34 @@ def describe_tensor_change(old: Node, new: Node, start: int, end: int) -> str:
         return ""
     size = old.payload.size  # a byte may hold up to 8 elements
     positions = range(max(start * ours.size // size - 8, 0), min(end * ours.size // size + 8, ours.size))
-    unequal, first, largest = _compare(ours.read, theirs.read, positions, ours.element.plain, listed=1)
+    return _describe(_compare(ours.read, theirs.read, positions, ours.element.plain, listed=1), ours)
+
+
+def describe_value_change(old: Tensor, new: Tensor) -> str:
+    """For two whole tensors of one shape and any types, a quantized one by what it stands for. Empty if equal."""
+    if old.element.name == new.element.name:
+        return _describe(_compare(old.read, new.read, range(old.size), old.element.plain, listed=1), old)
+    from protoloupe.analysis.diff.quantized import dequantized_readings  # on first use: only models need it
+
+    wide = np.result_type(old.element.plain, new.element.plain, np.float64)
+    ours, theirs = dequantized_readings(old), dequantized_readings(new)
+    readings = product(ours or [_widened(old, wide)], theirs or [_widened(new, wide)])
+    found = (_compare(one, other, range(old.size), wide, listed=1) for one, other in readings)
+    changes = min(found, key=lambda each: each.largest)  # a square weight's scales may be of its rows or its columns
+    how = "dequantized, " if ours or theirs else ""
+    return f"{how}the largest change is {changes.largest:.6g}" if changes.unequal else ""
+
+
+def _widened(tensor: Tensor, wide: np.dtype[Any]) -> Fetch:
+    return lambda start, stop: tensor.read(start, stop).astype(tensor.element.plain, copy=False).astype(wide)
+
+
+def _describe(changes: NumberChanges, tensor: Tensor) -> str:
+    unequal, first, largest = changes
     if not unequal:
         return ""
-    place = ", ".join(str(index) for index in np.unravel_index(first[0], ours.shape or (1,)))
-    note = f"{unequal:,} of {ours.size:,} {ours.element.name} values changed, the first at [{place}]"
+    place = ", ".join(str(index) for index in np.unravel_index(first[0], tensor.shape or (1,)))
+    note = f"{unequal:,} of {tensor.size:,} {tensor.element.name} values changed, the first at [{place}]"
     return note + (f"; the largest change is {largest:.6g}" if largest else "")
 
 

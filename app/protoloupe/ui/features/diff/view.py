@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QSplitter, QWidget
 from shiboken6 import isValid
 
 from protoloupe.analysis.diff import Difference, Mark, compare, copy_across
+from protoloupe.analysis.models.loading import may_be_model
 from protoloupe.document.document import Document
 from protoloupe.editing.history import Transaction
 from protoloupe.errors import EditError, SchemaError
@@ -43,7 +44,7 @@ class DiffView(QWidget):
         super().__init__()
         self._workspace = workspace
         self._versions = old, new
-        self._compared: tuple[Snapshot, Snapshot, bool] | None = None
+        self._compared: tuple[Snapshot, Snapshot, bool, bool] | None = None
         self._resume_at: int | None = 0
         self._counts: Counter[Mark] = Counter()
         self._copies: list[tuple[Session, Transaction]] = []
@@ -55,6 +56,9 @@ class DiffView(QWidget):
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.show_encoding = QCheckBox("Show encoding differences")
         self.show_encoding.setChecked(True)
+        self.group_alike = QCheckBox("Group alike")
+        self.group_alike.setToolTip("Show many moves, or many nodes or weights of one kind, as one row")
+        self.group_alike.setChecked(True)
         self.previous_button = controls.button("Previous", lambda: self.view.step(-1))
         self.next_button = controls.button("Next", lambda: self.view.step(1))
         self.copy_buttons = (
@@ -65,6 +69,7 @@ class DiffView(QWidget):
         self.stop_button = controls.button("Stop", self.view.results.stop)
         self._lay_out()
         self.show_encoding.toggled.connect(self._refresh)
+        self.group_alike.toggled.connect(self._refresh)
         self.view.chosen.connect(self._present)
         self.view.activated.connect(self._reveal)
         self.view.results.advanced.connect(self._advance)
@@ -79,7 +84,9 @@ class DiffView(QWidget):
             button.setShortcut(QKeySequence(key))
             button.setToolTip(key)
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the arrow keys with the list
-        row = layouts.row(*buttons, self.status, self.stop_button, self.show_encoding, grow=self.status)
+        row = layouts.row(
+            *buttons, self.status, self.stop_button, self.group_alike, self.show_encoding, grow=self.status
+        )
         row.insertSpacing(len(buttons), 8)
         sides, halves = QSplitter(), QSplitter(Qt.Orientation.Vertical)
         for side in self.sides:
@@ -104,18 +111,25 @@ class DiffView(QWidget):
             self._present(self.view.row)
 
     def _fit_columns(self) -> None:
-        self.view.share_width(0.1, 0.24, 0.21, 0.21)
+        self.view.share_width(*((0.08, 0.17, 0.22, 0.15, 0.15) if self._has_models else (0.1, 0.24, 0.21, 0.21)))
+
+    @property
+    def _has_models(self) -> bool:
+        return may_be_model(self._versions[_NEW].snapshot)
 
     def _refresh(self) -> None:
         old, new = self._versions
-        wanted = old.snapshot, new.snapshot, self.show_encoding.isChecked()
+        wanted = old.snapshot, new.snapshot, self.show_encoding.isChecked(), self.group_alike.isChecked()
         if not self.isVisible() or wanted == self._compared:
             return
         self._compared, self._counts = wanted, Counter()
         self._resume_at = max(self.view.position, self._resume_at or 0)
+        self.group_alike.setVisible(self._has_models)
+        names = ResultColumn("Name", lambda row: row.subject, _dim_if_same)
         columns = (
             ResultColumn("Change", lambda row: f"{row.mark} {_WORDS[row.mark]}", _colour),
             ResultColumn("Path", lambda row: row.path, _dim_if_same),
+            *([names] if self._has_models else []),
             ResultColumn(old.title, lambda row: row.old.text or "", _dim_if_same),
             ResultColumn(new.title, lambda row: row.new.text or "", _dim_if_same),
             ResultColumn("Note", lambda row: row.note, lambda row: theme.colours().dim),
@@ -140,11 +154,12 @@ class DiffView(QWidget):
 
     def _enable_buttons(self) -> None:
         row = self.view.row
-        self.note.setText(f"{row.path[-80:]}: {row.note}" if row and row.note else "")
+        self.note.setText(f"{row.subject[-80:] or row.path[-80:]}: {row.note}" if row and row.note else "")
         for button in (self.previous_button, self.next_button):
             button.setEnabled(bool(self.view.results.rows))
+        is_copyable = bool(row) and row.mark is not Mark.ENCODING and not row.name and not row.is_summary
         for button, version in zip(self.copy_buttons, self._versions, strict=True):
-            button.setEnabled(bool(row) and row.mark is not Mark.ENCODING and not row.name and not version.is_saved)
+            button.setEnabled(is_copyable and not version.is_saved)
         is_last_edit = self._copies and self._copies[-1][0].state.last_done is self._copies[-1][1]
         self.undo_button.setEnabled(bool(is_last_edit))
 
@@ -199,8 +214,8 @@ class DiffView(QWidget):
             self._workspace.remove_tab(self)
 
 
-def _differences(old: Snapshot, new: Snapshot, with_encoding: bool) -> Iterator[Difference]:
+def _differences(old: Snapshot, new: Snapshot, with_encoding: bool, groups: bool) -> Iterator[Difference]:
     names = [each.decoding.message_type.full_name if each.decoding.message_type else "no type" for each in (old, new)]
     if names[_OLD] != names[_NEW]:
         raise SchemaError(f"one is read as {names[_OLD]} and the other as {names[_NEW]}: give both the same type")
-    return (each for each in compare(old.root, new.root) if with_encoding or each.mark is not Mark.ENCODING)
+    return (each for each in compare(old.root, new.root, groups) if with_encoding or each.mark is not Mark.ENCODING)
