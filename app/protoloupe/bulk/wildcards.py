@@ -103,6 +103,20 @@ def mask_of(items: ListNode, step: Subscript) -> Mask:
     return mask
 
 
+def may_hold(items: ListNode, routes: list[FieldPath], wanted: Value) -> list[int]:
+    """The elements in which one of these paths to scalars leads to the value, and those that the kernel cannot take."""
+    everything = np.broadcast_to(True, len(items.counted))
+    mask = np.zeros(len(everything), bool)
+    for path in routes if len(mask) else ():
+        for each in _read(Choice(items, everything, path), route_for(items, path, route_kernel.READ)):
+            if isinstance(each, int):
+                mask[each] = True
+            elif each.field and each.field.scalar:
+                is_equal = each.numbers() == wanted if each.field.scalar.is_packable else _equal(each, wanted)
+                mask[each.indexes[np.asarray(is_equal, bool)]] = True
+    return list(np.flatnonzero(mask).tolist())
+
+
 def _equal(payloads: Payloads, wanted: Value) -> list[bool]:
     assert payloads.field and payloads.field.scalar
     return list(map(payloads.field.scalar.encode(wanted).__eq__, payloads.each()))

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from protoloupe.lazy import cached
 
 if TYPE_CHECKING:
-    from protoloupe.schema.format_file import FormatFile, TensorFormat
+    from protoloupe.schema.format_file import FormatFile, Reference, TensorFormat
 
 INDEX_NAME: Final = "index.json"
 
@@ -106,6 +106,11 @@ def model_format(message_name: str) -> FormatFile | None:
     """The format whose `[model]` table finds a graph in files of this type."""
     stated = (each.keys for each in formats_defining(message_name))
     return next((keys for keys in stated if keys.model and message_name in keys.model.main), None)
+
+
+def references(field_name: str) -> list[Reference]:
+    """All those of the formats that this field may be of."""
+    return [reference for each in formats_defining(field_name) for reference in each.keys.reference]
 
 
 def value_kind(field_name: str) -> str | None:

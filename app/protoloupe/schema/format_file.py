@@ -79,6 +79,18 @@ class ModelFormat(NamedTuple):
     dimension_size: Choices = ()
 
 
+class Reference(NamedTuple):
+    """A `[[reference]]` table: fields whose values name elements of one list."""
+
+    within: str
+    to: str
+    fields: Sequence[str]
+    key: str = ""
+    zero_is_none: bool = False
+    every: int = 1
+    first: int = 0
+
+
 class FormatFile(NamedTuple):
     """The keys of one `format.toml`."""
 
@@ -96,6 +108,7 @@ class FormatFile(NamedTuple):
     weights: Sequence[str] = ()
     tensor: Sequence[TensorFormat] = ()
     model: ModelFormat | None = None
+    reference: Sequence[Reference] = ()
     kinds: Mapping[str, str] = {}
     overview: Mapping[str, Mapping[str, str]] = {}
     summaries: Mapping[str, Choices] = {}

@@ -125,8 +125,9 @@ class TemplateFiller(ABC):
             return value
         if step.word == "field":
             return _Value(node, (Part(printable(node.label)),))
-        if step.word == "in":
-            return self._look_up(node, FieldPath.parse(step.argument))
+        if step.word in ("in", "id", "get"):
+            found = self._look_up(node, step)
+            return _Value(found) if found else None
         if step.word in ("quote", "round", "hex", "names", "dtype", "as"):
             return _format(step, value, node) if isinstance(node, ScalarNode) else value
         line = self._line(value)
@@ -136,14 +137,16 @@ class TemplateFiller(ABC):
             return _Value(node, (Part(""),)) if text == step.argument else None
         return _Value(node, (Part(_cut(step, text), _ROLES.get(step.word, line[0].role)),))
 
-    def _look_up(self, number: Node, path: FieldPath) -> _Value | None:
-        """The element with this number, in a list of the nearest message around that has one."""
-        position = number.value if isinstance(number, ScalarNode) else None
-        around = number.containing_message
-        while around and isinstance(position, int):
-            if isinstance(table := next(self._follow(around, path.steps), None), ListNode):
-                is_there = not is_too_large(table) and 0 <= position < len(table.counted)
-                return _Value(table.elements[position]) if is_there else None
+    def _look_up(self, node: Node, step: Filter) -> Node | None:
+        """A field of a message; or the element that a number names, in a list of the nearest message that has one."""
+        steps = FieldPath.parse(step.argument).steps
+        if step.word == "get":
+            return next(self._follow(node, steps), None)
+        number = node.value if isinstance(node, ScalarNode) else None
+        around = node.containing_message
+        while around and isinstance(number, int):
+            if isinstance(table := next(self._follow(around, steps), None), ListNode):
+                return _element_at(table, number) if step.word == "in" else _element_with_id(table, number)
             around = around.containing_message
         return None
 
@@ -192,6 +195,19 @@ def key_of(value: Node) -> Line:
     key = value.place.key
     assert key is not None
     return Part(format_key(key[:_MAX_LENGTH] if isinstance(key, str) else key), Role.NAME), Part(": ")
+
+
+def _element_at(table: ListNode, position: int) -> Node | None:
+    return table.elements[position] if not is_too_large(table) and 0 <= position < len(table.counted) else None
+
+
+def _element_with_id(table: ListNode, number: int) -> Node | None:
+    """Only where ids count up from 1 or from 0, since a summary may not search."""
+    for element in (_element_at(table, number - 1), _element_at(table, number)):
+        key = element.get("id") if isinstance(element, MessageNode) else None
+        if isinstance(key, ScalarNode) and key.value == number:
+            return element
+    return None
 
 
 def _member(message: MessageNode, name: str) -> Node | None:

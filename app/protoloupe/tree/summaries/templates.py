@@ -19,7 +19,7 @@ from protoloupe.tree.field_path import WILDCARD, FieldPath, Index, Key, Name, Se
 from protoloupe.tree.scalar_text import printable
 
 _BARE_FILTERS: Final = ("kind", "name", "quote", "round", "hex", "field", "dtype", "default")
-_FILTERS_WITH_ARGUMENT: Final = ("count", "join", "names", "in", "after", "before", "last", "is", "as")
+_FILTERS_WITH_ARGUMENT: Final = ("count", "join", "names", "in", "id", "get", "after", "before", "last", "is", "as")
 _TOKEN: Final = re.compile(r"\\(?P<escaped>.)|\{(?P<placeholder>[^{}]*)\}|(?P<text>[^\\{}<>]+)|(?P<mark>.)", re.DOTALL)
 _MAX_LENGTH: Final = 500
 
@@ -118,6 +118,6 @@ def _filter(text: str, keys: FormatFile) -> Filter:
         return Filter(word, argument, types)
     if word == "as" and argument not in ("float", "double"):
         raise ValueError("|as takes float or double")
-    if word == "in":
+    if word in ("in", "id", "get"):
         _path(argument)
     return Filter(word, printable(argument))

@@ -33,6 +33,7 @@ class Session(QObject):
 
     changed = Signal(object)  # an Event; `snapshot` and `state` are already the new ones, and `selected` follows
     selected = Signal(object)  # the Node in `selection`
+    jumping = Signal()  # the next selection comes from a link, so Back should return to the present one
     status_message = Signal(str)  # a passing line for the status bar
     following_changed = Signal()
     closed = Signal()
@@ -70,6 +71,11 @@ class Session(QObject):
             return paths.resolve(snapshot.root, target if isinstance(target, str) else target.path)
 
         self.read("selection", "Going there", find, self._set_selection, on_error)
+
+    def jump_to(self, target: Node | str) -> None:
+        """Select where a link leads."""
+        self.jumping.emit()
+        self.select(target)
 
     def edit(
         self,

@@ -11,6 +11,7 @@ from protoloupe.ui.features.files import actions as files
 from protoloupe.ui.features.find.actions import ACTIONS as FIND
 from protoloupe.ui.features.graph import actions as graph
 from protoloupe.ui.features.inspector.actions import ACTIONS as INSPECTOR
+from protoloupe.ui.features.links.actions import ACTIONS as LINKS
 from protoloupe.ui.features.reading.actions import ACTIONS as READING
 from protoloupe.ui.features.recovery.actions import ACTIONS as RECOVERY
 from protoloupe.ui.features.schemas.actions import ACTIONS as SCHEMAS
@@ -42,6 +43,7 @@ ACTIONS: Final[tuple[Action, ...]] = (
     *INSPECTOR,
     *SCHEMAS,
     *FIND,
+    *LINKS,
     *DIFF,
     *TENSOR,
     *graph.ACTIONS,

@@ -27,6 +27,7 @@ from protoloupe.ui.core.view import View, ViewWidget
 from protoloupe.ui.features.edit.changes_pane import ChangesPane
 from protoloupe.ui.features.edit.insert import add_selection
 from protoloupe.ui.features.find.box import FindBox
+from protoloupe.ui.features.links.actions import FOLLOW_LINK
 from protoloupe.ui.features.problems.pane import ProblemsPane
 from protoloupe.ui.features.reading.notices import Notices
 from protoloupe.ui.features.reading.type_bar import TypeBar
@@ -73,6 +74,7 @@ class DocumentTab(QWidget):
         self._known_views = {view.key: view for view in views}
         self._to_restore: TabState | None = None
         self.jumps = JumpHistory(session, Visit(TREE, ""), self._show_visit)
+        session.jumping.connect(self.jumps.expect_jump)
         session.selected.connect(self._note_selection)  # ahead of the tree, which then shows any selection as its own
         self.header = TypeBar(session, workspace.run_action)
         self.bars = Bars()
@@ -101,6 +103,7 @@ class DocumentTab(QWidget):
         self.breadcrumb.going.connect(self.hold_input)
         self.breadcrumb.offset_reached.connect(lambda offset: self.hex.go_to(offset))
         self.tree.needs_more_room.connect(self._focus_field_editor)
+        self.tree.link_clicked.connect(lambda: workspace.run_action(FOLLOW_LINK))
         self.tree.needs_adding.connect(lambda: add_selection(workspace, session))
         self.problems.checked.connect(self._count)
         self.changes.counted.connect(self._count)

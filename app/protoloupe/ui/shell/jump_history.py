@@ -28,10 +28,16 @@ class JumpHistory:
     def __init__(self, session: Session, start: Visit, show: Callable[[View, Node], object]) -> None:
         self._session, self._here, self._show = session, start, show
         self._is_travelling = False
+        self._expects_jump = False
         self.behind: list[Visit] = []
         self.ahead: list[Visit] = []
 
+    def expect_jump(self) -> None:
+        """The next arrival is by a link, wherever the focus is."""
+        self._expects_jump = True
+
     def arrive(self, visit: Visit, is_jump: bool) -> None:
+        is_jump, self._expects_jump = is_jump or self._expects_jump, False
         if is_jump and visit != self._here and not self._is_travelling:
             self.behind = [*self.behind[1 - _MAX_PLACES :], self._here]
             self.ahead = []

@@ -87,8 +87,9 @@ class ElidedLabel(_Label):
 class LinkButton(QAbstractButton):
     """A button drawn as a hyperlink, which hides while it has no text."""
 
-    def __init__(self) -> None:
+    def __init__(self, elision: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:
         super().__init__()
+        self._elision = elision
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -113,7 +114,7 @@ class LinkButton(QAbstractButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         font = self.font()
         font.setUnderline(self.hasFocus() or self.underMouse())
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        text = self.fontMetrics().elidedText(self.text(), self._elision, self.width())
         with QPainter(self) as painter:
             painter.setFont(font)
             painter.setPen(theme.colours().accent)

@@ -32,6 +32,7 @@ class Cells:
     is_edited: bool = False
     is_overridden: bool = False
     is_absent: bool = False
+    linking: Node | None = None  # the value, if it may lead somewhere
     remarks: str = ""  # in words, what the colours and the type face say
 
 
@@ -40,7 +41,8 @@ UNREAD: Final = Cells(("…", "", "", "", ""))
 
 def describe(branch: Branch, row: int, baseline: Baseline) -> Cells:
     """A row's cells with its value. This may index the node, to summarise it."""
-    from protoloupe.tree.summaries.line import summary_line  # on first use: an empty window has no rows
+    from protoloupe.tree.references import may_link  # on first use: an empty window has no rows
+    from protoloupe.tree.summaries.line import summary_line
 
     try:
         cells = outline(branch, row)
@@ -58,6 +60,7 @@ def describe(branch: Branch, row: int, baseline: Baseline) -> Cells:
         texts=(cells.texts[FIELD], value, *cells.texts[TYPE:]),  # type: ignore[arg-type]
         summary=summary if is_range or cells.label_colour == "text" else (),
         is_edited=is_edited,
+        linking=node if not is_range and isinstance(node, ScalarNode) and may_link(node) else None,
         remarks=f"{cells.remarks}\nEdited".strip() if is_edited else cells.remarks,
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Final
+from typing import Final, NamedTuple
 
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetrics, QPainter, QPen
@@ -23,6 +23,15 @@ _CUT_MIDDLE: Final = Qt.TextElideMode.ElideMiddle
 _BAR_MARGIN: Final = 3
 _MIN_NAME_SHARE: Final = 0.33  # of the width: in less, two stubs of a name say less than its start
 _MAX_TAIL_SHARE: Final = 0.4  # of the width: a name is not cut to make room for more than this
+_MIN_VALUE_SHARE: Final = 0.55  # of the width, beside a link
+_LINK_GAP: Final = 6
+
+
+class RowLink(NamedTuple):
+    """What a row says after its value of where that leads."""
+
+    text: str
+    leads_on: bool  # it does not dangle
 
 
 class RowPainter:
@@ -47,7 +56,16 @@ class RowPainter:
         }
         self._chevron = QPen(self._colours.dim, 1.4)
 
-    def paint(self, painter: QPainter, row: QRect, cells: Cells, depth: int, is_open: bool, is_selected: bool) -> None:
+    def paint(
+        self,
+        painter: QPainter,
+        row: QRect,
+        cells: Cells,
+        depth: int,
+        is_open: bool,
+        is_selected: bool,
+        link: RowLink | None,
+    ) -> None:
         colours, top, height = self._colours, row.top(), row.height()
         if is_selected:
             painter.fillRect(row, self._selection)
@@ -61,6 +79,8 @@ class RowPainter:
         label, value, *others = (
             QRect(left + PADDING, top, width - 2 * PADDING, height) for left, width in self._columns
         )
+        if link:
+            value.setRight(self._draw_link(painter, value, cells, link).left() - _LINK_GAP)
         painter.setFont(self._styled(cells))
         self._draw_value(painter, value, cells)
         self._draw_label(painter, label.adjusted(indent - 2, 0, 0, 0), cells)
@@ -70,6 +90,21 @@ class RowPainter:
             if text := cells.texts[column]:
                 shown = self._metrics.elidedText(text, _CUT_END, cell.width())
                 painter.drawText(cell.adjusted(0, 0, 2, 0), _RIGHT if column >= NUMBER else _LEFT, shown)
+
+    def link_place(self, row: QRect, cells: Cells, link: RowLink) -> QRect:
+        """Straight after the value. Where the two do not fit, the value gives up some of its room."""
+        left, width = self._columns[VALUE]
+        room = width - 2 * PADDING
+        needed, value = (self._metrics.horizontalAdvance(text) + 1 for text in (link.text, cells.texts[VALUE]))
+        offset = min(value + 2 * _LINK_GAP, max(room - needed, round(room * _MIN_VALUE_SHARE)))
+        return QRect(left + PADDING + offset, row.top(), min(needed, room - offset), row.height())
+
+    def _draw_link(self, painter: QPainter, cell: QRect, cells: Cells, link: RowLink) -> QRect:
+        place = self.link_place(cell, cells, link)
+        painter.setFont(self._font)
+        painter.setPen(self._colours.accent if link.leads_on else self._colours.damage)
+        painter.drawText(place, _LEFT, self._metrics.elidedText(link.text, _CUT_MIDDLE, place.width()))
+        return place
 
     def _draw_share(self, painter: QPainter, row: QRect, share: float) -> None:
         left, width = self._columns[SIZE]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Final
+from functools import cached_property
+from typing import TYPE_CHECKING, Final
 
-from PySide6.QtCore import QItemSelection, QModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import QItemSelection, QModelIndex, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView, QWidget
 
@@ -29,11 +30,14 @@ from protoloupe.ui.features.tree.branches import (
     row_to_open_along,
     says_enough,
 )
-from protoloupe.ui.features.tree.cells import COLUMNS, FIELD, VALUE
+from protoloupe.ui.features.tree.cells import COLUMNS, FIELD, VALUE, Cells
 from protoloupe.ui.features.tree.model import CANCELLED, READING, Index, TreeModel
-from protoloupe.ui.features.tree.painting import INDENT, RowPainter
+from protoloupe.ui.features.tree.painting import INDENT, RowLink, RowPainter
 from protoloupe.ui.features.tree.row_editor import RowEditor, row_text
 from protoloupe.ui.widgets import theme
+
+if TYPE_CHECKING:
+    from protoloupe.ui.core.link_cache import LinkCache
 
 _COLUMN_WIDTHS: Final = (26, 0, 18, 6, 10)  # in digits
 _VALUES_SHARE: Final = 0.25  # of the width, at least
@@ -54,6 +58,7 @@ class Tree(QTreeView):
 
     needs_more_room = Signal()  # the user asked to edit a value that does not fit in a row
     needs_adding = Signal()  # the user activated an absent field that has no value to type
+    link_clicked = Signal()  # that of the selected row
 
     def __init__(self, session: Session, row_options: RowOptions, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -66,6 +71,7 @@ class Tree(QTreeView):
         self._revealed: Node | None = None
         self.wanted_widths = [0] * len(COLUMNS)  # as the user set them; a narrow tree shows less
         self._is_fitting = False
+        self._is_link_pressed = False
         self.setAccessibleName("Fields")
         self.setModel(self.rows)
         self.setItemDelegate(_RowHeight(self))
@@ -73,6 +79,7 @@ class Tree(QTreeView):
         self.setUniformRowHeights(True)
         self.setIndentation(INDENT)
         self.setExpandsOnDoubleClick(False)
+        self.viewport().setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self._set_up_header()
         self.expanded.connect(lambda index: self._set_open(index, True))
@@ -155,9 +162,7 @@ class Tree(QTreeView):
         self.setCurrentIndex(top)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        header = self.header()
-        columns = [(header.sectionViewportPosition(at), header.sectionSize(at)) for at in range(len(COLUMNS))]
-        self._painter = RowPainter(self.font(), columns, self.hasFocus() or self.editor.hasFocus())
+        self._painter = self._make_painter()
         self._current = self.currentIndex().internalId(), self.currentIndex().row()
         self.rows.begin_frame()
         super().paintEvent(event)
@@ -174,7 +179,15 @@ class Tree(QTreeView):
         rect = option.rect
         rect.setWidth(self.viewport().width())
         is_selected = self._current == (id(branch), row)
-        self._painter.paint(painter, rect, self.rows.cells(branch, row), branch.depth, is_open, is_selected)
+        cells = self.rows.cells(branch, row)
+        self._painter.paint(painter, rect, cells, branch.depth, is_open, is_selected, self._link_in(cells))
+
+    def link_place(self, index: QModelIndex) -> QRect:
+        """Where a row's link is drawn. It is empty unless the row has one that leads somewhere."""
+        cells = self.rows.cells(self.rows.branch_of(index), index.row()) if index.isValid() else None
+        if not cells or not (link := self._link_in(cells)) or not link.leads_on:
+            return QRect()
+        return self._make_painter().link_place(self.visualRect(index), cells, link)
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
@@ -201,9 +214,22 @@ class Tree(QTreeView):
             super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        is_on_link = event.button() == Qt.MouseButton.LeftButton and self._is_on_link(event)
         super().mousePressEvent(event)
         if not self.indexAt(event.position().toPoint()).isValid():
             self.session.select("")
+        self._is_link_pressed = is_on_link
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        was_pressed, self._is_link_pressed = self._is_link_pressed, False
+        if was_pressed and self._is_on_link(event):
+            self.when_settled(self.link_clicked.emit)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        shape = Qt.CursorShape.PointingHandCursor if self._is_on_link(event) else Qt.CursorShape.ArrowCursor
+        self.viewport().setCursor(shape)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         index = self.indexAt(event.position().toPoint())
@@ -247,6 +273,29 @@ class Tree(QTreeView):
         node = self.session.selection
         is_on_row = self.currentIndex().isValid() and not self.is_on_range
         return is_on_row and not node.is_present and row_text(node) is not None
+
+    @cached_property
+    def _links(self) -> LinkCache:
+        from protoloupe.ui.core.link_cache import LinkCache  # on first use: most files have no links
+
+        cache = LinkCache.of(self.session)
+        cache.arrived.connect(self.viewport().update)
+        return cache
+
+    def _link_in(self, cells: Cells) -> RowLink | None:
+        if not cells.linking or not (links := self._links.get(cells.linking)).first:
+            return None
+        first, more = links.first[0], links.more_than(1)
+        return RowLink(f"{first.text} and {more}" if more else first.text, first.path is not None)
+
+    def _is_on_link(self, event: QMouseEvent) -> bool:
+        point = event.position().toPoint()
+        return self.link_place(self.indexAt(point)).contains(point)
+
+    def _make_painter(self) -> RowPainter:
+        header = self.header()
+        columns = [(header.sectionViewportPosition(at), header.sectionSize(at)) for at in range(len(COLUMNS))]
+        return RowPainter(self.font(), columns, self.hasFocus() or self.editor.hasFocus())
 
     def _set_up_header(self) -> None:
         header = self.header()

@@ -90,7 +90,7 @@ class RowWidget(QWidget):
 
     @cached_property
     def notes(self) -> NoteList:
-        self._grid.addWidget(made := NoteList(self._session), 1, _VALUE)
+        self._grid.addWidget(made := NoteList(self._session), 1, _VALUE, 1, 2)
         return made
 
     @property
@@ -123,6 +123,8 @@ class RowWidget(QWidget):
     def height_for(self, width: int) -> int:
         """A row with a line under it stands further from the next, so that the line is seen to be its own."""
         height, plain = self.heightForWidth(width), self._line_height + ROW_GAP
+        if height < 0 and self.content.notes:  # links do not wrap, so their height has no need of the width
+            height = self.sizeHint().height()
         return height + ROW_GAP if height > plain else plain
 
     def release(self) -> None:

@@ -1,0 +1,1 @@
+"""Links: the actions that follow a reference, and that list what refers to a thing."""
