@@ -15,6 +15,7 @@ from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context
 from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.detection.identify import Detection, identify, stated_registry
 from protoloupe.detection.verdict import Verdict, judge
+from protoloupe.document.data_files import brought_along, find_home
 from protoloupe.document.saved_state import Baseline
 from protoloupe.editing.commands import Command, Repair
 from protoloupe.editing.editor import Editor, Event
@@ -23,6 +24,7 @@ from protoloupe.editing.rebase import Conflict, reapply, unsaved
 from protoloupe.errors import EditError, FileChangedError, FileError, SchemaError
 from protoloupe.index.buffer import Buffer
 from protoloupe.schema.registry import Registry
+from protoloupe.storage.data_files import DataFolder
 from protoloupe.storage.files import FileIdentity, LargeFile, OpenedFile, open_file, open_saved, private_if_small
 from protoloupe.storage.rope import EMPTY, Rope
 from protoloupe.storage.saving import write_file
@@ -88,7 +90,7 @@ class Document(Editor):
         self._opened = data  # the outermost bytes that the layers were opened from
         self._is_insisting = False
         stack = self.detection.stack
-        super().__init__(Snapshot(_buffer(stack), stack, options.decoding(self.detection)))
+        super().__init__(Snapshot(_buffer(stack), stack, self._at_home(options.decoding(self.detection), stack)))
         self.baseline = Baseline(self.snapshot)
 
     @staticmethod
@@ -192,6 +194,7 @@ class Document(Editor):
             decoding = max(
                 decoding, options.decoding(detection._replace(stack=saved)), key=lambda each: each.verdict.recognition
             )
+        decoding = self._at_home(decoding, saved)
         stack = saved.with_text(typed) if is_same and typed is not None else saved
         self.options, self.detection, self._opened = options, detection, self.stored
         if is_same:
@@ -265,7 +268,10 @@ class Document(Editor):
         if unpacked is None:
             unpacked = self._opened = self.stored
             stack = replace(stack, data=unpacked)
-        self.snapshot = Snapshot(buffer.rebased(unpacked), stack, self.snapshot.decoding)
+        decoding = self.snapshot.decoding
+        if self.folder and isinstance(decoding.data_home, DataFolder | None):
+            decoding = replace(decoding, data_home=DataFolder(self.folder))
+        self.snapshot = Snapshot(buffer.rebased(unpacked), stack, decoding)
         self.baseline = Baseline(self.snapshot)
         self.history.mark_saved()
         self._announce(Event("saved"))
@@ -287,7 +293,11 @@ class Document(Editor):
                 listener(path, written)
             return source.being_replaced() if source else nullcontext()
 
-        return write_file(path, outer, lambda: self._check_file(path, overwrite, is_thorough=True), around_rename)
+        with brought_along(self.snapshot, path):
+            return write_file(path, outer, lambda: self._check_file(path, overwrite, is_thorough=True), around_rename)
+
+    def _at_home(self, decoding: DecodeOptions, stack: Stack) -> DecodeOptions:
+        return replace(decoding, data_home=find_home(self.stored, stack, decoding.context(None), self.folder))
 
     def _check_file(self, target: Path, overwrite: bool, is_thorough: bool = False) -> None:
         file = self.file

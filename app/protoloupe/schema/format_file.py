@@ -31,6 +31,9 @@ class TensorFormat(NamedTuple):
     types: Mapping[str, str] = {}
     elsewhere: str = ""
     location: str = ""
+    offset: str = ""  # only with this is the data file read
+    length: str = ""
+    strides: str = ""  # with these, the offset too counts elements and not bytes
     unreadable: Mapping[str, str] = {}
     column_major: bool = False
     packs_bits: bool = False

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
     from protoloupe.schema.registry import Registry
+    from protoloupe.storage.data_files import DataHome
 
 MESSAGE: Final = "message"
 PACKED: Final = "packed "
@@ -71,6 +72,7 @@ class DecodeOptions:
     readings: Mapping[NumberPath, FieldOverride] = field(default_factory=dict)
     max_unpacked: int = DEFAULT_MAX_UNPACKED
     verdict: Verdict = field(default_factory=Verdict)
+    data_home: DataHome | None = None  # where the names of data files lead
 
     def context(self, message_type: Descriptor | None, numbers: NumberPath = ()) -> Context:
         """For the containers and notations of a message that lies at this number path."""

@@ -230,8 +230,16 @@ ORACLES = {
     "CNTK.proto.NDArrayView": cntk_array,
     "caffe.BlobProto": caffe_array,
     "mir.DoubleTensor": lambda message: np.array(message.values).reshape(message.shape),
-    "torch.TensorDef": lambda message: None,
 }
+
+
+def torch_arrays(entry):
+    with zipfile.ZipFile(SHARED / "corpus" / entry["file"]) as archive:
+        folder = archive.namelist()[0].partition("/")[0]
+        for at, tensor in enumerate(parsed(entry).tensors):
+            dtype = np.dtype({1: "f4", 2: "i4", 10: "i8", 13: "f8"}[tensor.data_type])
+            data, strides = archive.read(f"{folder}/{tensor.data.key}"), [dtype.itemsize * n for n in tensor.strides]
+            yield f"tensors[{at}]", np.ndarray(tuple(tensor.dims), dtype, data, tensor.offset * dtype.itemsize, strides)
 
 
 def tensors_in(message, path=""):
@@ -267,15 +275,14 @@ def parsed(entry):
     "folder", ["mir", "mindir", "cntk", "onnx", "onnx_tensor", "tf_graphdef", "tf_savedmodel", "caffe", "torch"]
 )
 def test_the_corpus(folder):
-    compared = told = 0
+    compared = 0
     for entry in (each for each in corpus() if each["file"].startswith(folder + "/")):
         document = Document.open(SHARED / "corpus" / entry["file"], Options(bundled(), entry["type"]))
-        for path, expected in tensors_in(parsed(entry)):
+        for path, expected in torch_arrays(entry) if folder == "torch" else tensors_in(parsed(entry)):
             tensor = tensor_at(document, path)
             if expected is None:
                 assert tensor.problem or not tensor.size, path
-                told += 1
             else:
                 assert_same(tensor, expected)
                 compared += 1
-    assert told if folder == "torch" else compared
+    assert compared

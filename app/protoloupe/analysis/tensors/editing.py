@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from protoloupe.analysis.tensors.stores import Store
+from protoloupe.analysis.tensors.stores import ExternalStore, Store
 from protoloupe.analysis.tensors.tensor import Tensor
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError
@@ -36,6 +36,8 @@ def store_to_edit(tensor: Tensor, stop: int) -> Store:
     """Raises EditError unless each element before `stop` has bytes of its own."""
     if not tensor.store:
         raise EditError(tensor.problem or "this tensor stores no values, so there are none to change")
+    if isinstance(tensor.store, ExternalStore):
+        raise EditError("the data of this tensor lies in another file, so it can be viewed but not changed")
     if tensor.stored < tensor.size and stop >= tensor.stored:
         last = f"{tensor.store.node.path}[{tensor.store.count - 1}]"
         raise EditError(f"one stored value fills the rest of this tensor: to change them all, set {last}")

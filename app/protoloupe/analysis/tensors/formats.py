@@ -1,34 +1,24 @@
-"""Find tensors in the tree, by the catalogue's `[[tensor]]` tables.
-
-A route in such a table is a path of names and selectors, such as `arg[name=shape].ints`. It passes through every
-element of a list of messages.
-"""
+"""Find tensors in the tree, by the catalogue's `[[tensor]]` tables."""
 
 from __future__ import annotations
 
-import functools
 from collections import deque
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.schema import catalogue
 from protoloupe.tree.ancestors import row_above
-from protoloupe.tree.field_path import (
-    FieldPath,
-    Selector,
-    unquoted,
-)
-from protoloupe.tree.list_nodes import ListNode, OccurrenceList, PackedNode, RepeatedNode
+from protoloupe.tree.field_path import FieldPath
+from protoloupe.tree.list_nodes import OccurrenceList, PackedNode, RepeatedNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
+from protoloupe.tree.routes import follow
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType
 
 if TYPE_CHECKING:
     from protoloupe.schema.format_file import TensorFormat
 
-MAX_RANK: Final = 64
 _ROWS_SEARCHED: Final = 64
-_parsed: Final = functools.cache(FieldPath.parse)
 
 
 def format_of(node: Node) -> TensorFormat | None:
@@ -36,40 +26,6 @@ def format_of(node: Node) -> TensorFormat | None:
         return None
     found = catalogue.tensor_format(node.descriptor.full_name)
     return found if found and (not found.requires or follow(node, found.requires)) else None
-
-
-def follow(message: Node, route: str | FieldPath) -> list[Node]:
-    """The nodes at a route, absent ones too. An empty route leads to none."""
-    nodes = [message] if route else []
-    for step in _parsed(route).steps:
-        nodes = _spread(nodes)
-        if isinstance(step, Selector):
-            nodes = [node for node in nodes if values(node, step.field) == [unquoted(step.literal)]]
-        else:
-            nodes = [found for node in nodes if isinstance(node, MessageNode) and (found := node.get(str(step)))]
-    return nodes
-
-
-def values(message: Node, route: str | FieldPath) -> list[object]:
-    """The values at a route, with defaults for absent fields. A long list is cut after MAX_RANK and one more."""
-    return [node.value for node in _spread(follow(message, route)) if isinstance(node, ScalarNode)]
-
-
-def is_set(message: Node, route: str) -> bool:
-    return any(node.value if isinstance(node, ScalarNode) else node.is_present for node in follow(message, route))
-
-
-def has_first_field(message: Node, route: str) -> bool:
-    """Whether the field that a route starts with is present, in an element that its selector takes if it has one."""
-    steps = _parsed(route).steps[:2]
-    start = FieldPath(steps if isinstance(steps[-1], Selector) else steps[:1])
-    return any(node.is_present for node in follow(message, start))
-
-
-def _spread(nodes: list[Node]) -> list[Node]:
-    return [
-        each for node in nodes for each in (node.elements[: MAX_RANK + 1] if isinstance(node, ListNode) else [node])
-    ]
 
 
 def list_scalar(node: Node) -> ScalarType | None:

@@ -5,6 +5,7 @@ A store is a sequence of runs. Each reads any range of its numbers from the inde
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
@@ -14,12 +15,16 @@ import numpy as np
 
 from protoloupe import progress
 from protoloupe.analysis.tensors.elements import Array
+from protoloupe.analysis.tensors.external import Extent
 from protoloupe.analysis.tensors.formats import list_scalar
 from protoloupe.analysis.tensors.varints import decode_varints, encode_varints
 from protoloupe.editing.patches import Patch
+from protoloupe.errors import LimitError
+from protoloupe.index.buffer import Buffer
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import Tags
+from protoloupe.lazy import cached
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import FieldList, PackedNode, RepeatedNode
 from protoloupe.tree.nodes import Node
@@ -27,6 +32,7 @@ from protoloupe.wire import codec, kernel
 from protoloupe.wire.scalars import ScalarType
 
 CHUNK: Final = 1 << 18  # numbers at a time: they stay in the processor's cache
+MAX_STRIDED_SIZE: Final = 256 << 20  # such a tensor is put in order in memory
 
 Fetch = Callable[[int, int], Array]  # the numbers from one position to another
 
@@ -177,6 +183,44 @@ class Store:
         if self.number_codec.is_varint:
             return _IndexedRun(self.number_codec, table, (), 0, count)
         return _Run(self.number_codec, table.region, count)
+
+
+class ExternalStore(Store):
+    """A range of a data file, as the bytes of the tensor message that names it."""
+
+    def __init__(self, message: Node, extent: Extent) -> None:
+        self.extent = extent
+        super().__init__(message, as_bytes=True)
+
+    def _find_runs(self) -> Iterator[_Run]:
+        _, file, start, end, _ = self.extent
+        yield _Run(self.number_codec, Region(Buffer(file), start, end), end - start)
+
+
+class StridedStore(ExternalStore):
+    """Elements that lie in a data file in another order, or with gaps, as their bytes in row-major order."""
+
+    def __init__(self, message: Node, extent: Extent, shape: tuple[int, ...], width: int) -> None:
+        super().__init__(message, extent)
+        axes = [(size, stride) for size, stride in zip(shape, extent.strides or (), strict=True) if size > 1]
+        self._shape = (*(size for size, _ in axes), width)
+        self._strides = (*(stride * width for _, stride in axes), 1)
+        self.count = math.prod(self._shape)
+        if max(self.count, extent.end - extent.start) > MAX_STRIDED_SIZE:
+            raise LimitError(f"holds it out of row-major order: the limit for that is {MAX_STRIDED_SIZE >> 20} MiB")
+
+    def read(self, start: int, stop: int) -> Array:
+        return self._in_order[start:stop]
+
+    @cached
+    def _in_order(self) -> Array:
+        return self._view(self._as_it_lies()).ravel()
+
+    def _as_it_lies(self) -> Array:
+        return np.frombuffer(self.extent.file.read(self.extent.start, self.extent.end), np.uint8)
+
+    def _view(self, data: Array) -> Array:
+        return np.ndarray(self._shape, np.uint8, data, strides=self._strides)
 
 
 def _overlaps(before: Sequence[int], start: int, stop: int) -> Iterator[tuple[int, int, int]]:

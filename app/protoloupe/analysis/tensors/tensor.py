@@ -1,6 +1,6 @@
 """Open a node as a tensor, from its format's description or the user's choice of type and shape.
 
-Data that lies elsewhere, or does not match its shape, is no error: the tensor says so in `problem`, and shows as a
+Data that cannot be found, or does not match its shape, is no error: the tensor says so in `problem`, and shows as a
 flat list whatever is there.
 """
 
@@ -17,13 +17,15 @@ import numpy as np
 from protoloupe import progress
 from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES, Array, Coding, ElementType, element_type
-from protoloupe.analysis.tensors.formats import MAX_RANK
-from protoloupe.analysis.tensors.stores import CHUNK, Store
-from protoloupe.errors import FormatError, PathError
+from protoloupe.analysis.tensors.external import Extent, find_extent
+from protoloupe.analysis.tensors.stores import CHUNK, ExternalStore, Store, StridedStore
+from protoloupe.errors import FileError, FormatError, LimitError, PathError
 from protoloupe.schema.format_file import TensorFormat
+from protoloupe.tree import routes
 from protoloupe.tree.ancestors import nearest_name, row_above
 from protoloupe.tree.list_nodes import ListNode, PackedNode
 from protoloupe.tree.nodes import Node
+from protoloupe.tree.routes import MAX_RANK
 from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted
 
@@ -124,13 +126,15 @@ def _open_described(message: Node, described: TensorFormat, chosen: Node, choice
     elif choice.type_name and store and flat.coding.units_for(math.prod(shape)) != store.count:
         return _reshaped(flat, flat.shape)
     note = "is column-major, so its dimensions are shown in reverse" if described.column_major and shape[1:] else ""
+    if isinstance(store, ExternalStore):
+        note = f"is stored in {quoted(store.extent.name)}, from byte {store.extent.start:,}"
     may_repeat = described.repeats_last and choice == TensorOverride() and not (store and store.is_bytes)
     return _reshaped(flat, shape, may_repeat, note)
 
 
 def _find_store(message: Node, described: TensorFormat, chosen: Node) -> Store | None:
     """The data field that was chosen, else the first that is not empty."""
-    fields = [field for route in described.data for field in formats.follow(message, route)]
+    fields = [field for route in described.data for field in routes.follow(message, route)]
     filled = [field for field in fields if (field.is_present if isinstance(field, ListNode) else field.payload.size)]
     asked = [field for field in filled if field.path in (chosen.path, chosen.parent and chosen.parent.path)]
     return Store((asked or filled)[0]) if filled else None
@@ -140,13 +144,15 @@ def _open_flat(
     message: Node, described: TensorFormat, store: Store | None, shape: Dims, chosen_type: str | None
 ) -> Tensor:
     """The elements in one dimension, with any reason why they cannot be read as the message declares."""
-    name = printable(next(map(str, formats.values(message, described.name)), "")[:200]) or nearest_name(message)
-    code = next(map(str, formats.values(message, described.type)), None)
+    name = printable(next(map(str, routes.values(message, described.name)), "")[:200]) or nearest_name(message)
+    code = next(map(str, routes.values(message, described.type)), None)
     type_name = chosen_type or described.types.get(code or "")
     problem = ""
-    if formats.is_set(message, described.elsewhere):
+    if routes.is_set(message, described.elsewhere):
+        store, problem = _open_external(message, described)
+    if problem:
         declared = f"{type_name or 'tensor'} {format_shape(shape)}"
-        problem, store = f"the data of this {declared} is stored elsewhere, in {_location(message, described)}", None
+        problem = f"the data of this {declared} is {problem}"
     elif not chosen_type and type_name and type_name not in ELEMENT_TYPES:
         problem, store, type_name = f"this tensor holds {type_name}, not numbers", None, None
     elif not chosen_type and (reason := _why_unreadable(message, described, code)):
@@ -162,23 +168,48 @@ def _open_flat(
     return _flat(message, name, store, coding, problem)
 
 
+def extent_of(message: Node, described: TensorFormat) -> Extent:
+    """Where the data lies in its data file. Raises as `find_extent` does."""
+    element = _declared_element(message, described)
+    return find_extent(message, described, _declared_shape(message, described), element.bits if element else None)
+
+
+def _open_external(message: Node, described: TensorFormat) -> tuple[Store | None, str]:
+    """The store, or why there is none."""
+    problem = f"stored elsewhere, in {_location(message, described)}"
+    if not described.offset:
+        return None, problem
+    try:
+        extent, element = extent_of(message, described), _declared_element(message, described)
+        if extent.strides and element:
+            return StridedStore(message, extent, _declared_shape(message, described), element.bits // 8), ""
+        return ExternalStore(message, extent), ""
+    except (FileError, FormatError, LimitError) as error:
+        return None, f"{problem}, which {error}"
+
+
+def _declared_element(message: Node, described: TensorFormat) -> ElementType | None:
+    code = next(map(str, routes.values(message, described.type)), "")
+    return ELEMENT_TYPES.get(described.types.get(code, ""))
+
+
 def _location(message: Node, described: TensorFormat) -> str:
-    places = formats.values(message, described.location)
+    places = routes.values(message, described.location)
     return quoted(str(places[0])[:200]) if places and places[0] else "another file"
 
 
 def _why_unreadable(message: Node, described: TensorFormat, code: str | None) -> str:
     for route, reason in described.unreadable.items():
-        if formats.is_set(message, route):
+        if routes.is_set(message, route):
             return reason
     return "" if code is None or code in described.types else f"of an element type that is not known ({code})"
 
 
 def _declared_shape(message: Node, described: TensorFormat) -> Dims:
     """From the first of the format's ways that the message uses. Where it uses none, it is a scalar."""
-    for routes in map(str.split, described.shape):
-        if any(formats.has_first_field(message, route) for route in routes):
-            dims = [size for route in routes for size in formats.values(message, route) if isinstance(size, int)]
+    for way in map(str.split, described.shape):
+        if any(routes.has_first_field(message, route) for route in way):
+            dims = [size for route in way for size in routes.values(message, route) if isinstance(size, int)]
             return tuple(dims[::-1] if described.column_major else dims)
     return ()
 
@@ -214,5 +245,6 @@ def _reshaped(flat: Tensor, shape: Dims, may_repeat: bool = False, note: str = "
         return replace(flat, shape=shape, note=f"stores {counted(count, 'value')}, {rest}")
     noun, wanted = "byte" if not store or store.is_bytes else "number", f"{coding.element.name} {format_shape(shape)}"
     needs = f"needs {counted(coding.units_for(size), noun)}" if is_valid else "fits no data"
-    mismatch = f"the data does not match its shape: {wanted} {needs}, and the field holds {counted(units, noun)}"
+    holder = "its part of the data file" if isinstance(store, ExternalStore) else "the field"
+    mismatch = f"the data does not match its shape: {wanted} {needs}, and {holder} holds {counted(units, noun)}"
     return replace(flat, problem=problem or (mismatch if units else f"this {wanted} holds no data"))

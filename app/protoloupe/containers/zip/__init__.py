@@ -61,26 +61,14 @@ class Zip(Wrapper):
     """The container whose content is one member of a zip archive."""
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
-        from protoloupe.containers.zip.archive import Archive, crc_of
+        from protoloupe.containers.zip.archive import Archive
 
         archive = Archive(data)
         fitting = _fitting_members(archive, context)
         member = _chosen_member(archive, fitting, context.argument)
-        if member.flags & _IS_ENCRYPTED or member.method not in (_STORED, _DEFLATED):
-            reason = "is encrypted" if member.flags & _IS_ENCRYPTED else "is packed with a method other than deflate"
-            raise FormatError(f"the zip member {member.name!r} {reason}; extract it first")
-        inner = Unwrapped(archive.packed(member), lambda same: same)
-        if member.method == _DEFLATED:
-            check_limit(self.name, member.size, context)
-            inner = _Deflate(_LEVELS[member.flags >> 1 & 3]).unwrap(inner.data, context)
-        problems = inner.problems
-        # A large stored member opens without being read, so its checksum is left alone.
-        if not problems and (member.method or member.size <= 16 << 20) and crc_of(inner.data) != member.crc:
-            problems = [Problem(f"the checksum of the zip member {member.name!r} is wrong")]
         return replace(
-            inner.inside(partial(archive.replaced, member)),
+            open_member(archive, member, context),
             lasting_name=f"{self.name}:{member.name}",
-            problems=problems,
             note=member.name,
             choices=[f"{self.name}:{other.name}" for other in fitting if other is not member],
         )
@@ -95,6 +83,24 @@ class Zip(Wrapper):
             writer.writestr(zipfile.ZipInfo(context.argument or "message.pb"), b"", zipfile.ZIP_DEFLATED)
         archive = Archive(Rope(empty.getvalue()))
         return archive.replaced(archive.members[0], data, _Deflate(_LEVELS[0]).wrap(data, context))
+
+
+def open_member(archive: "Archive", member: "Member", context: Context) -> Unwrapped:
+    """Raises FormatError or LimitError if nothing of it can be read."""
+    from protoloupe.containers.zip.archive import crc_of
+
+    if member.flags & _IS_ENCRYPTED or member.method not in (_STORED, _DEFLATED):
+        reason = "is encrypted" if member.flags & _IS_ENCRYPTED else "is packed with a method other than deflate"
+        raise FormatError(f"the zip member {member.name!r} {reason}; extract it first")
+    inner = Unwrapped(archive.packed(member), lambda same: same)
+    if member.method == _DEFLATED:
+        check_limit("zip", member.size, context)
+        inner = _Deflate(_LEVELS[member.flags >> 1 & 3]).unwrap(inner.data, context)
+    problems = inner.problems
+    # A large stored member opens without being read, so its checksum is left alone.
+    if not problems and (member.method or member.size <= 16 << 20) and crc_of(inner.data) != member.crc:
+        problems = [Problem(f"the checksum of the zip member {member.name!r} is wrong")]
+    return replace(inner.inside(partial(archive.replaced, member)), problems=problems)
 
 
 def _chosen_member(archive: "Archive", fitting: list["Member"], wanted: str) -> "Member":
