@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import importlib
-from typing import TYPE_CHECKING
+import threading
+from typing import TYPE_CHECKING, Final
 from weakref import WeakKeyDictionary
 
+from protoloupe import progress
 from protoloupe.errors import FormatError
 from protoloupe.schema import catalogue
 from protoloupe.tree.message_node import MessageNode
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
     from protoloupe.analysis.models.reader import ModelReader
     from protoloupe.tree.snapshot import Snapshot
 
+_WAIT_SECONDS: Final = 0.005
+_locks: WeakKeyDictionary[Snapshot, threading.Lock] = WeakKeyDictionary()
 _models: WeakKeyDictionary[Snapshot, Model | None] = WeakKeyDictionary()
 
 
@@ -26,8 +30,14 @@ def may_be_model(snapshot: Snapshot) -> bool:
 
 def find_model(snapshot: Snapshot) -> Model | None:
     """None where the document has no graph. Reports progress, and so can be interrupted."""
-    if snapshot not in _models:
-        _models[snapshot] = _read(snapshot)
+    lock = _locks.setdefault(snapshot, threading.Lock())
+    while not lock.acquire(timeout=_WAIT_SECONDS):  # another job is reading it
+        progress.report("Reading the graph")
+    try:
+        if snapshot not in _models:
+            _models[snapshot] = _read(snapshot)
+    finally:
+        lock.release()
     return _models[snapshot]
 
 
