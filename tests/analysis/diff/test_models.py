@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from onnx import helper, numpy_helper
 
 from protoloupe.analysis.diff import Mark, compare, copy_across
-from protoloupe.document.document import Document
+from protoloupe.document.document import Document, Options
 from tests.analysis.links.building import opened
 from tests.kitchen import saved
 
@@ -26,6 +26,12 @@ def node(name, op="Relu", source="x"):
 def lines(old, new, groups=True):
     roots = ((each if isinstance(each, Document) else opened(each, MODEL)).root for each in (old, new))
     return [f"{each.mark} {each.path} {each.values}" for each in compare(*roots, groups)]
+
+
+def stored_outside(folder, **weights):
+    folder.mkdir()
+    onnx.save(model(**weights), folder / "m.onnx", save_as_external_data=True, location="w.bin", size_threshold=0)
+    return Document.open(folder / "m.onnx", Options(type_name=MODEL))
 
 
 def test_nodes_pair_by_name_wherever_they_stand():
@@ -75,6 +81,23 @@ def test_a_quantized_weight_is_compared_by_what_it_stands_for():
     assert "float32[3,4] w -> uint8[3,4] w_quantized (dequantized, the largest change is" in line
     error = np.abs((codes.astype(np.float32) - 128) * scale - VALUES).max()
     assert float(line.split()[-1][:-1]) == pytest.approx(error, rel=1e-4)
+
+
+def test_data_inline_equals_the_same_data_outside(tmp_path):
+    outside = stored_outside(tmp_path / "a", v=VALUES, w=VALUES + 1)
+    assert [line[0] for line in lines(model(v=VALUES, w=VALUES + 1), outside)] == ["=", "="]
+    [_, changed] = lines(outside, model(v=VALUES, w=np.where(VALUES == 1, 2.5, VALUES + 1)))
+    assert changed.endswith("(1 of 12 float32 values changed, the first at [2, 3]; the largest change is 0.5)")
+
+
+def test_models_with_the_same_bytes_differ_where_their_data_files_do(tmp_path):
+    old, same, gone = (stored_outside(tmp_path / name, v=VALUES, w=VALUES) for name in "abc")
+    new = stored_outside(tmp_path / "d", v=VALUES, w=VALUES * 2)
+    assert saved(old) == saved(new) and lines(old, same) == []
+    [line] = lines(old, new)
+    assert line.startswith("~ graph.initializer[1] ") and line.endswith("the largest change is 1)")
+    (tmp_path / "c" / "w.bin").unlink()
+    assert ["in the new model" in line for line in lines(old, gone)] == [True, True]
 
 
 _NODES = st.lists(st.builds(node, st.sampled_from(["", *"abcde"]), st.sampled_from(["Relu", "Neg"])), max_size=6)
