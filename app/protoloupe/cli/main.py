@@ -29,6 +29,7 @@ COMMANDS: Final = {
     "tensor": "summarise an array or a tensor; .npy out and in",
     "table": "write a repeated field or a stream as CSV, JSON Lines or Parquet",
     "query": "run SQL on a stream or a repeated field",
+    "model": "summarise a model, or draw its graph",
     "schema": "print, export or infer a schema",
     "desktop": "install the icon, a menu entry and the file types",
 }

@@ -67,14 +67,18 @@ class GraphValue:
     path: str  # of its producer, weight or declaration; for a dangling name, of its first use
     stem: str  # the part of the name that a rename changes
     title: str = ""  # a name for people, where `name` is an id
+    title_path: str = ""  # of the string that has that name, where the file has one
     type: str | None = None
     shape: TensorShape | None = None
+    only_orders: bool = False  # it stands for its node in control edges, and has no data
     producer: GraphNode | None = None
     weight: Weight | None = None  # also where a constant node produces it
     stands_for: GraphValue | None = None  # of a placeholder
     uses: list[Port] = field(default_factory=list)  # by nodes and as an output, in any graph
     mentions: list[Mention] = field(default_factory=list)
     declarations: list[str] = field(default_factory=list)  # the paths of the list elements that declare it
+    shape_paths: list[str] = field(default_factory=list)  # of the messages that state its shape, or would
+    size_paths: list[str] = field(default_factory=list)  # of the sizes, where they lie in a list with others
 
     def __repr__(self) -> str:
         return f"<GraphValue {self.name!r}>"
@@ -95,6 +99,7 @@ class Port:
     label: str = ""  # the parameter's name, where the file gives one
     is_control: bool = False  # it only orders two nodes
     declaration: str = ""  # of an output: the path of its element in the graph's list
+    echoes: list[str] = field(default_factory=list)  # the paths of other strings that must say the same
 
 
 @dataclass(eq=False, repr=False)
@@ -116,10 +121,19 @@ class GraphNode:
     subgraphs: list[Graph] = field(default_factory=list)
     calls: list[Graph] = field(default_factory=list)  # functions of the model
     block: GraphNode | None = None  # the node of the same list that it lies inside
+    inner_result: GraphValue | None = None  # of a block: what its last inner node makes
     source: str = ""  # the archive's member that has a module's source
+    element_path: str = ""  # of the list's element, where that only wraps the message at `path`
 
     def __repr__(self) -> str:
         return f"<GraphNode {self.op} {self.name!r}>"
+
+    def lies_in(self, block: GraphNode) -> bool:
+        """Whether it is that node, or inside it at any depth."""
+        node: GraphNode | None = self
+        while node and node is not block:
+            node = node.block
+        return node is block
 
     @property
     def captured(self) -> list[GraphValue]:
@@ -143,6 +157,7 @@ class Graph:
     weights: list[Weight] = field(default_factory=list)
     values: list[GraphValue] = field(default_factory=list)  # those that it defines, and its dangling names
     kept: list[GraphValue] = field(default_factory=list)  # no outputs, but the file needs them, as a saver's
+    states_outputs: bool = True  # else they are whatever no node reads
 
     def __repr__(self) -> str:
         return f"<Graph {self.path!r}>"
@@ -232,7 +247,7 @@ class Model:
         for graph in self.graphs:
             parts[graph.path] = graph
             parts.update((path, value) for value in graph.values for path in value.declarations)
-            parts.update((node.path, node) for node in graph.nodes)
+            parts.update((node.element_path or node.path, node) for node in graph.nodes)
         return parts
 
 

@@ -43,6 +43,8 @@ class ModelReader:
         self.duplicates: list[Duplicate] = []
         self.refusals = dict(format.refusals)
         self._depth = 0
+        tensor = catalogue.tensor_format(format.types_of)
+        self._element_types = tensor.types if tensor else {}
 
     def read(self, title: str) -> Model | None:
         """None where this file has no graph."""
@@ -136,6 +138,12 @@ class ModelReader:
 
     def read_results(self, view: MessageView, node: GraphNode, scope: Scope) -> None:
         """The values that a node makes, and the weights that it holds."""
+        self.define_results(view, node, scope)
+        self.read_constant(view, node)
+        for at, tensor in enumerate(view.messages(self.format.node_weights)):
+            self.hold_weight(node, self.weight_of(tensor, f"{node.name}.{at}"), str(at))
+
+    def define_results(self, view: MessageView, node: GraphNode, scope: Scope) -> None:
         for element in view.follow(self.format.node_outputs):
             if (name := self.name_in(element)).value:
                 value = self.define(name, node.graph, scope, Origin.NODE, node.path)
@@ -146,23 +154,26 @@ class ModelReader:
         if node.op in self.format.input_operators:
             known = {value.name for value in node.graph.inputs}
             node.graph.inputs += [value for value in node.outputs if value.name not in known]
+
+    def read_constant(self, view: MessageView, node: GraphNode) -> None:
         if node.is_constant and node.outputs and (tensor := view.message(self.format.constants[node.op])):
             node.weights.append(self.weight_of(tensor, node.outputs[0].name))
             self.give_weight(node.outputs[0], node.weights[0], is_listed=self.format.constants_are_weights)
-        for at, tensor in enumerate(view.messages(self.format.node_weights)):
-            self.hold_weight(node, self.weight_of(tensor, f"{node.name}.{at}"), str(at))
+
+    def unstored_weight(self, value: GraphValue) -> Weight:
+        """For a variable, whose numbers are in a checkpoint."""
+        weight = Weight(value.name, value.path, value.type, value.shape)
+        self.give_weight(value, weight)
+        return weight
 
     def wire(self, view: MessageView, node: GraphNode, scope: Scope) -> None:
         """A node's inputs and sub-graphs."""
-        for position, name in enumerate(view.leaves(self.format.node_inputs)):
+        for position, name in enumerate(map(self.name_in, view.follow(self.format.node_inputs))):
             if name.value:
                 port = self.use(name, node.graph, scope, node)
-                port.position, port.label = position, self.port_label(name)
+                port.position, port.label = position, name.key
         for inner in view.messages(self.format.subgraphs):
             self.read_subgraph(inner, node, scope if self.format.in_place else scope.new_child())
-
-    def port_label(self, name: Leaf) -> str:
-        return ""
 
     def read_subgraph(self, view: MessageView, owner: GraphNode, scope: Scope) -> None:
         self._depth += 1
@@ -170,7 +181,7 @@ class ModelReader:
             raise LimitError(f"the model's graphs are nested deeper than the limit of {MAX_GRAPH_NESTING} levels")
         graph = self.read_graph(view, scope, owner)
         is_in_attribute = view.parent and view.parent.path != owner.path
-        graph.label = view.parent.text("name") if view.parent and is_in_attribute else ""
+        graph.label = (view.parent.text("name") if view.parent and is_in_attribute else "") or view.field_name
         owner.subgraphs.append(graph)
         self._depth -= 1
 
@@ -194,10 +205,11 @@ class ModelReader:
 
     def imply_outputs(self, graph: Graph) -> None:
         """Whatever no node reads."""
+        graph.states_outputs = False
         for node in graph.nodes:
             if not node.is_constant and node.op not in self.format.without_results:
                 for value in node.outputs:
-                    if not value.uses and value not in graph.inputs:
+                    if not value.uses and not value.weight and value not in graph.inputs:
                         self.add_port(Port(value, ""), graph)
 
     def define(self, name: Leaf, graph: Graph, scope: Scope, origin: Origin, path: str) -> GraphValue:
@@ -231,6 +243,7 @@ class ModelReader:
         value.declarations.append(element.path)
         if isinstance(element, MessageView) and not value.weight:
             type_name, shape = self.type_of(element)
+            value.shape_paths += filter(None, [element.place_of(self.format.shape_holder)])
             value.type, value.shape = value.type or type_name, shape if value.shape is None else value.shape
 
     def type_of(self, declaration: MessageView) -> Typed:
@@ -248,8 +261,7 @@ class ModelReader:
         return str(found.value) or None if found else None
 
     def type_name(self, code: int) -> str | None:
-        tensor = catalogue.tensor_format(self.format.types_of)
-        name = self.format.types.get(str(code)) or (tensor.types.get(str(code)) if tensor else None)
+        name = self._element_types.get(str(code))
         return name and name.removesuffix("s")  # a tensor "holds strings", and its type is "string"
 
     def weight_of(self, tensor: MessageView, name: str) -> Weight:

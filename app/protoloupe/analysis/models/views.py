@@ -41,23 +41,45 @@ class Leaf(NamedTuple):
 class MessageView:
     """One message, with its path. `damaged` is shared by all of a reading, and gets the path of each that is."""
 
-    __slots__ = ("_contents", "_fields", "_payloads", "_tables", "damaged", "descriptor", "key", "parent", "path")
+    __slots__ = (
+        "_contents",
+        "_entries",
+        "_fields",
+        "_payloads",
+        "_tables",
+        "descriptor",
+        "field_name",
+        "key",
+        "parent",
+        "path",
+        "damaged",
+    )
 
     def __init__(
-        self, descriptor: Descriptor, contents: Sequence[Content], path: str, parent: MessageView | None, key: str = ""
+        self,
+        descriptor: Descriptor,
+        contents: Sequence[Content],
+        path: str,
+        parent: MessageView | None,
+        key: str = "",
+        field_name: str = "",
     ) -> None:
-        self.descriptor, self.path, self.parent, self.key = descriptor, path, parent, key
+        self.descriptor, self.path, self.parent, self.key, self.field_name = descriptor, path, parent, key, field_name
         self.damaged: list[str] = parent.damaged if parent else []
         self._fields = _fields_of(descriptor)
         self._contents = contents
         self._payloads: dict[int, list[bytes]] | None = None  # of a small message, by tag
-        self._tables: list[OccurrenceTable] = []  # of a large one
+        self._tables: Sequence[OccurrenceTable] = ()  # of a large one
+        self._entries: dict[str, dict[str, MessageView]] = {}  # of the maps that were read
+
+    def has_field(self, name: str) -> bool:
+        """Whether its type declares one, set or not."""
+        return name in self._fields
 
     def follow(self, routes: Routes) -> Iterator[MessageView | Leaf]:
         """What is present at each of the routes."""
-        for route in (routes,) if isinstance(routes, str) else routes:
-            if route:
-                yield from self._follow(_hops(route))
+        for hops in _parsed(routes if isinstance(routes, str) else tuple(routes)):
+            yield from self._follow(hops)
 
     def messages(self, routes: Routes) -> Iterator[MessageView]:
         return (each for each in self.follow(routes) if isinstance(each, MessageView))
@@ -66,20 +88,33 @@ class MessageView:
         return [each for each in self.follow(routes) if isinstance(each, Leaf)]
 
     def message(self, routes: Routes) -> MessageView | None:
-        return next(self.messages(routes), None)
+        found = next(self.follow(routes), None)
+        return found if isinstance(found, MessageView) else None
 
     def leaf(self, routes: Routes) -> Leaf | None:
-        return next((each for each in self.follow(routes) if isinstance(each, Leaf)), None)
+        found = next(self.follow(routes), None)
+        return found if isinstance(found, Leaf) else None
 
     def text(self, routes: Routes) -> str:
-        found = self.leaf(routes)
+        found = self.leaf(routes) if routes else None
         return str(found.value) if found else ""
+
+    def place_of(self, routes: Routes) -> str:
+        """The path of the message at the routes; or where it would lie, if only their last field is absent."""
+        if found := self.message(routes):
+            return found.path
+        for hops in _parsed(routes if isinstance(routes, str) else tuple(routes)):
+            for around in self._follow(hops[:-1]):
+                if isinstance(around, MessageView) and (field := around._fields.get(hops[-1][0])):
+                    return "" if field.is_repeated or field.oneof else f"{around.path}.{field.name}"
+        return ""
 
     def numbers(self, routes: Routes) -> list[int]:
         return [each.value for each in self.leaves(routes) if isinstance(each.value, int)]
 
     def number(self, routes: Routes) -> int:
-        return next(iter(self.numbers(routes)), 0)
+        found = self.leaf(routes)
+        return found.value if found and isinstance(found.value, int) else 0
 
     def word(self, name: str) -> str:
         """A string field's text, an enum field's name, or the name of the member that is set in a oneof."""
@@ -121,13 +156,18 @@ class MessageView:
             if not field.is_repeated:
                 return (Leaf(field.decode(_bytes(stored[-1])), path, self.key),)
             payloads = split_runs(field.wire_type, map(_bytes, stored)) if field.is_packable else map(_bytes, stored)
-            return [Leaf(value, f"{path}[{at}]", self.key) for at, value in enumerate(self._decoded(field, payloads))]
+            leaves = [Leaf(value, f"{path}[{at}]", self.key) for at, value in enumerate(self._decoded(field, payloads))]
+            return leaves[subscript.position :][:1] if isinstance(subscript, Index) else leaves
         if not field.is_repeated:
-            return (MessageView(field.message_type, stored, path, self, self.key),)
+            return (MessageView(field.message_type, stored, path, self, self.key, field.name),)
         kind = field.message_type
-        elements = (MessageView(kind, (each,), f"{path}[{at}]", self, self.key) for at, each in enumerate(stored))
+        elements = (
+            MessageView(kind, (each,), f"{path}[{at}]", self, self.key, field.name) for at, each in enumerate(stored)
+        )
         if field.is_map:
-            return self._map_values(elements, path, subscript)
+            if field.name not in self._entries:
+                self._entries[field.name] = {entry._key(): entry for entry in elements}
+            return self._map_values(self._entries[field.name], path, subscript)
         if isinstance(subscript, Selector):
             return (each for each in elements if each.text(str(subscript.field)) == unquoted(subscript.literal))
         return list(elements)[subscript.position :][:1] if isinstance(subscript, Index) else elements
@@ -140,16 +180,21 @@ class MessageView:
             return []
 
     def _map_values(
-        self, entries: Iterable[MessageView], path: str, subscript: Subscript | None
+        self, by_key: dict[str, MessageView], path: str, subscript: Subscript | None
     ) -> Iterator[MessageView | Leaf]:
-        by_key = {entry.text("key"): entry for entry in entries}
-        for key in [unquoted(subscript.text)] if subscript else by_key:
+        for key in [_unquoted(subscript.text)] if subscript else by_key:
             if entry := by_key.get(key):
-                field, where = entry._fields["value"], f"{path}{Key.of(key)}"
+                field, where = entry._fields["value"], path + _subscript_for(key)
                 if field.message_type:
                     yield MessageView(field.message_type, entry._stored(field), where, self, key)
                 else:
                     yield Leaf(entry.text("value"), where, key)
+
+    def _key(self) -> str:
+        """Of a map's entry."""
+        field = self._fields["key"]
+        stored = self._stored(field)
+        return str(field.decode(_bytes(stored[-1]))) if stored else ""
 
     def _by_tag(self, tag: int) -> FieldInfo | None:
         field = layout_of(self.descriptor).by_number.get(codec.decode_tag(tag)[0])
@@ -160,7 +205,7 @@ class MessageView:
 
     def _stored(self, field: FieldInfo) -> Sequence[Content]:
         """The payload of each occurrence. A packed run counts as one, under the tag of its elements."""
-        small = self._index().get(field.tag, ())
+        small = (self._payloads or self._index()).get(field.tag, ())
         if not self._tables:
             return small
         selected = (
@@ -173,7 +218,7 @@ class MessageView:
             self._payloads = {}
             payloads = self._payloads
             regions = [each for each in self._contents if isinstance(each, Region)]
-            if sum(region.size for region in regions) >= _READ_WHOLE_BELOW:
+            if regions and sum(region.size for region in regions) >= _READ_WHOLE_BELOW:
                 self._tables = [OccurrenceTable(region, FIELDS, lambda cut: True) for region in regions]
                 self.damaged += [self.path for table in self._tables if table.damage]
                 return payloads
@@ -201,7 +246,19 @@ def _element_tags(descriptor: Descriptor) -> dict[int, int]:
     return {field.packed_tag: field.tag for field in layout_of(descriptor).declared if field.is_packable}
 
 
-@functools.cache
+_unquoted: Final = functools.lru_cache(1024)(unquoted)
+
+
+@functools.lru_cache(1024)
+def _subscript_for(key: str) -> str:
+    return str(Key.of(key))
+
+
+@functools.lru_cache(1024)
+def _parsed(routes: str | tuple[str, ...]) -> list[tuple[tuple[str, Subscript | None], ...]]:
+    return [_hops(route) for route in ((routes,) if isinstance(routes, str) else routes) if route]
+
+
 def _hops(route: str) -> tuple[tuple[str, Subscript | None], ...]:
     """Each field's name, with the subscript after it."""
     steps = FieldPath.parse(route).steps

@@ -1,0 +1,91 @@
+"""`model`: a model's inputs, outputs, operators and parameters; or its main graph as JSON, or as a drawing."""
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from protoloupe.analysis.models.loading import read_model
+from protoloupe.analysis.models.network import Graph, GraphValue, Model, Weight, describe_type
+from protoloupe.cli import inputs, outputs, terminal
+from protoloupe.document.document import Document
+from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.summary import counted
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    inputs.add_file(parser)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print the main graph: values, weights, nodes and edges")
+    form.add_argument("--draw", metavar="OUT.svg", help="draw the main graph here, or - for standard output")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    outputs.refuse_input_as_output(arguments.file, arguments.draw)
+    document = inputs.open_document(arguments)
+    model = read_model(document.snapshot)
+    if arguments.draw is not None:
+        outputs.write_chunks(arguments.draw, [_drawing(document, model).encode()])
+    elif arguments.json:
+        terminal.write_lines([json.dumps(_as_json(model.main))])
+    else:
+        terminal.write_lines(map(printable, _overview(model)))
+    if model.is_damaged:
+        terminal.complain("the model is damaged, so parts may be missing: `check` lists the problems")
+    return int(model.is_damaged)
+
+
+def _drawing(document: Document, model: Model) -> str:
+    from protoloupe.analysis.drawing.diagram import Diagram  # only a drawing needs these
+    from protoloupe.analysis.drawing.scenes import Level, Scene
+    from protoloupe.analysis.drawing.svg import to_svg
+    from protoloupe.analysis.models.onnx_shapes import inferred_shapes
+
+    scene = Scene(Level(model.main), shapes=inferred_shapes(document.snapshot))
+    return to_svg(Diagram(scene.cards, scene.wires), document.name)
+
+
+def _as_json(graph: Graph) -> dict[str, object]:
+    return {
+        "inputs": [_typed(value) for value in graph.inputs],
+        "outputs": [_typed(value) for value in _outputs_of(graph)],
+        "weights": [_typed(weight) | {"path": weight.path} for weight in graph.weights],
+        "nodes": [{"name": node.name, "op": node.op, "path": node.element_path or node.path} for node in graph.nodes],
+        "edges": graph.edges,
+    }
+
+
+def _outputs_of(graph: Graph) -> list[GraphValue]:
+    return list(dict.fromkeys(port.value for port in graph.outputs))  # several signatures may name one
+
+
+def _typed(part: GraphValue | Weight) -> dict[str, object]:
+    name = part.title if isinstance(part, GraphValue) and part.title_path and part.title else part.name
+    return {"name": name, "type": part.type, "shape": part.shape}
+
+
+def _overview(model: Model) -> Iterator[str]:
+    main, weights = model.main, sum(len(graph.weights) for graph in model.graphs)
+    facts = {"Format": model.title, **model.facts, "Nodes": f"{len(main.nodes):,}"}
+    facts["Parameters"] = f"{model.parameter_count:,} in {counted(weights, 'weight')}"
+    if model.functions:
+        facts["Functions"] = f"{len(model.functions):,}"
+    yield from _columns(list(facts.items()))
+    operators = Counter(node.op for node in main.nodes).most_common()
+    sections = {
+        "Inputs": [_value_row(value) for value in main.inputs],
+        "Outputs": [_value_row(value) for value in _outputs_of(main)],
+        "Operators": [(op, f"{count:,}") for op, count in operators],
+    }
+    for title, rows in sections.items():
+        if rows:
+            yield from ("", title, *(f"  {line}" for line in _columns(rows)))
+
+
+def _value_row(value: GraphValue) -> tuple[str, str]:
+    return value.title or value.name, describe_type(value.type, value.shape)
+
+
+def _columns(rows: Sequence[tuple[str, str]]) -> Iterator[str]:
+    width = max(len(label) for label, _ in rows)
+    return (f"{label:{width}}  {text}".rstrip() for label, text in rows)
