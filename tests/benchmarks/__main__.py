@@ -76,6 +76,8 @@ WINDOW_TARGETS = {
     "hex frame": 8,
     "switching views": 100,
     "table frame": 25,
+    "filtered table frame": 25,
+    "sorted table frame": 25,
     "tensor frame": 25,
     "longest frame during a job": 100,
 }
@@ -177,10 +179,11 @@ def window(full):
         name: json.loads(run(full, HERE / "window.py", name).output) for name in ("records", "weights", "packed")
     }
     results["300 fields"] = json.loads(run(full, HERE / "wide_form.py").output)
+    targets = WINDOW_TARGETS | {"first rows of a filter": round(results["records"].pop("parse by upb"))}
     heading("In the window", *results, "Target")
     for step in dict.fromkeys(step for steps in results.values() for step in steps):
         times = [steps.get(step) for steps in results.values()]
-        target = against(max(filter(None, times)), WINDOW_TARGETS.get(step, 50), " ms")
+        target = against(max(filter(None, times)), targets.get(step, 50), " ms")
         row(step.capitalize(), *(f"{each:.1f} ms" if each else "" for each in times), target)
 
 

@@ -144,6 +144,34 @@ def scroll_rows(action, row):
     return {f"{row} frame": frame_ms(view), "switching views": switch_ms(action)}
 
 
+def filter_and_sort():
+    """SQL is loaded while a condition is typed, so the first filter is not timed."""
+    from baselines import parse
+
+    rows = open_pane("table").rows
+
+    def set_filter(condition):
+        rows.set_filter(condition)
+        until(lambda: rows.arrangement.condition == (condition or None))
+
+    def clear():
+        until(is_idle)
+        set_filter("")
+
+    set_filter("id > 0")
+    first_rows = median_ms(lambda: set_filter("level = 'ERROR'"), clear, repeats=5)
+    until(is_idle)
+    filtered = frame_ms(rows.sheet)
+    rows.sort(next(column for column in rows.model.shown_columns if column.path == "score"))
+    until(is_idle)
+    return {
+        "filtered table frame": filtered,
+        "sorted table frame": frame_ms(rows.sheet),
+        "first rows of a filter": first_rows,
+        "parse by upb": median_ms(lambda: parse("Records", "records.pb"), repeats=3),
+    }
+
+
 name = sys.argv[1]
 window = app.start([Path(f"{name}.pb")], Options(Registry.load([Path("bench.binpb")])))
 workspace = window.workspace
@@ -154,5 +182,7 @@ count = len(session.document.node(LISTS[name]).elements)
 results = {} if name == "packed" else browse()
 if name != "weights":
     results |= scroll_rows("array", "tensor") if name == "packed" else scroll_rows("table", "table")
+if name == "records":
+    results |= filter_and_sort()
 print(json.dumps(results))
 workspace.close()

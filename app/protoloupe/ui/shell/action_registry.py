@@ -16,6 +16,7 @@ from protoloupe.ui.features.reading.actions import ACTIONS as READING
 from protoloupe.ui.features.recovery.actions import ACTIONS as RECOVERY
 from protoloupe.ui.features.schemas.actions import ACTIONS as SCHEMAS
 from protoloupe.ui.features.sizes.actions import SIZES
+from protoloupe.ui.features.table.actions import ACTIONS as TABLE_COMMANDS
 from protoloupe.ui.features.table.actions import TABLE
 from protoloupe.ui.features.tensor.actions import ACTIONS as TENSOR
 from protoloupe.ui.features.tensor.actions import ARRAY
@@ -46,5 +47,6 @@ ACTIONS: Final[tuple[Action, ...]] = (
     *LINKS,
     *DIFF,
     *TENSOR,
+    *TABLE_COMMANDS,
     *graph.ACTIONS,
 )
