@@ -1,16 +1,36 @@
-"""`model`: a model's inputs, outputs, operators and parameters; or its main graph as JSON, or as a drawing."""
+"""`model`: a model's inputs, outputs, operators and parameters; its main graph as JSON or a drawing; or edits."""
 
 import argparse
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Final
 
 from protoloupe.analysis.models.loading import read_model
 from protoloupe.analysis.models.network import Graph, GraphValue, Model, Weight, describe_type
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.document.document import Document
-from protoloupe.tree.scalar_text import printable
+from protoloupe.errors import EditError
+from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted
+
+_EDITS: Final = {
+    "--rename": (("OLD", "NEW"), "rename a value, everywhere that it is named"),
+    "--dim": (("NAME", "AXIS", "SIZE"), "set a size of an input or output to a number or a symbol; NAME may be *"),
+    "--add-output": (("NAME",), "make a value an output"),
+    "--remove-output": (("NAME",), "make a value no longer an output"),
+    "--bypass": (("NODE",), "remove the node of that name or path, and feed its consumers its first input"),
+    "--prune": ((), "remove the nodes and weights that no output needs"),
+}
+
+
+class _ListEdit(argparse.Action):
+    """Keeps edits of every kind in one list, in the order given."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: object, option: str | None = None
+    ) -> None:
+        namespace.edits = [*namespace.edits, (self.option_strings[0], values)]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +38,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the main graph: values, weights, nodes and edges")
     form.add_argument("--draw", metavar="OUT.svg", help="draw the main graph here, or - for standard output")
+    group = parser.add_argument_group("edits of an ONNX model, made in the order given")
+    for option, (words, help) in _EDITS.items():
+        group.add_argument(
+            option, action=_ListEdit, nargs=len(words), metavar=words or None, dest="edits", default=[], help=help
+        )
+    outputs.add_target(parser, required=False)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.edits or outputs.has_target(arguments):
+        return _run_edits(arguments)
     outputs.refuse_input_as_output(arguments.file, arguments.draw)
     document = inputs.open_document(arguments)
     model = read_model(document.snapshot)
@@ -33,6 +61,43 @@ def run(arguments: argparse.Namespace) -> int:
     if model.is_damaged:
         terminal.complain("the model is damaged, so parts may be missing: `check` lists the problems")
     return int(model.is_damaged)
+
+
+def _run_edits(arguments: argparse.Namespace) -> int:
+    if arguments.json or arguments.draw is not None:
+        raise EditError("--json and --draw only read a model, so they go with no edit, -o or --in-place")
+    if not arguments.edits:
+        raise EditError(f"give an edit to make: {', '.join(_EDITS)}")
+    if not outputs.has_target(arguments):
+        raise EditError("an edit needs -o OUT or --in-place")
+    document = inputs.open_for_editing(arguments)
+    for option, words in arguments.edits:
+        _edit(document, option, words)
+    outputs.save(document, arguments)
+    return 0
+
+
+def _edit(document: Document, option: str, words: Sequence[str]) -> None:
+    from protoloupe.analysis.models import edits
+
+    model = read_model(document.snapshot)
+    if reason := edits.why_not_any(model):
+        raise EditError(reason)
+    match option, words:
+        case "--rename", [old, new]:
+            edits.rename(document, edits.value_named(model, old), new)
+        case "--dim", [name, axis, size]:
+            if not axis.strip().removeprefix("-").isdecimal():
+                raise EditError(f"{quoted(axis)} is not an axis: give a whole number, counting from 0")
+            edits.set_dimension(document, name, int(axis), size)
+        case "--add-output", [name]:
+            edits.add_output(document, edits.value_named(model, name))
+        case "--remove-output", [name]:
+            edits.remove_output(document, edits.value_named(model, name))
+        case "--bypass", [name]:
+            edits.bypass(document, edits.node_named(model, name))
+        case "--prune", []:
+            edits.prune(document)
 
 
 def _drawing(document: Document, model: Model) -> str:

@@ -32,22 +32,22 @@ def inferred_shapes(snapshot: Snapshot) -> dict[str, TensorShape]:
     from google.protobuf.message import DecodeError
 
     try:
-        light = _light_copy(root, model.main, onnx.ModelProto())
+        light = light_copy(root, model.main, onnx.ModelProto())
         graph = onnx.shape_inference.infer_shapes(light, data_prop=True).graph
     except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, DecodeError, ValueError, RuntimeError):
         return {}
     tensors = ((each.name, each.type.tensor_type) for each in (*graph.value_info, *graph.output))
-    return {name: tuple(map(_size, tensor.shape.dim)) for name, tensor in tensors if tensor.HasField("shape")}
+    return {name: tuple(map(size_of, tensor.shape.dim)) for name, tensor in tensors if tensor.HasField("shape")}
 
 
-def _size(dimension: TensorShapeProto.Dimension) -> int | str | None:
+def size_of(dimension: TensorShapeProto.Dimension) -> int | str | None:
     if dimension.HasField("dim_value"):
         return dimension.dim_value
     symbol = str(dimension.dim_param)
     return None if _INVENTED.fullmatch(symbol) else symbol or None
 
 
-def _light_copy(root: Node, main: Graph, copy: ModelProto) -> ModelProto:
+def light_copy(root: Node, main: Graph, copy: ModelProto) -> ModelProto:
     graph = root.get("graph") if isinstance(root, MessageNode) else None
     for source, target, name, limit in (
         (root, copy, "opset_import", _MAX_PART),

@@ -14,6 +14,9 @@ class OnnxReader(ModelReader):
         return {**super().facts(), "Opset": opset}
 
     def finish(self, model: Model) -> None:
+        if unread := self.root.message(["training_info", "configuration"]):
+            reason = f"{unread.path} may name this model's values in ways that an edit does not follow"
+            self.refusals.update(dict.fromkeys(("rename", "outputs", "bypass", "prune"), reason))
         views = self.root.messages(self.format.functions)
         functions = {(view.text("domain"), each.name): each for view, each in zip(views, model.functions, strict=True)}
         for node in (node for graph in model.graphs for node in graph.nodes) if functions else ():

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
 from protoloupe.tree.nodes import Node
-from protoloupe.ui.core.action import Action
+from protoloupe.ui.core.action import Action, on_session
 from protoloupe.ui.core.file_dialogs import choose_target
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import View, ViewWidget
@@ -43,7 +43,7 @@ GRAPH: Final = View("graph", "Graph", "View as &Graph", "graph", "Ctrl+7", _make
 def _pop_up(workspace: Workspace, where: QPoint) -> None:
     menu = QMenu(workspace.window)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    for group in (_EXPORTS,):
+    for group in (_EDITS, _EXPORTS):
         menu.addSeparator()
         for action in group:
             entry = menu.addAction(action.title)
@@ -69,5 +69,28 @@ def _export(form: str) -> Action:
     )
 
 
+def _edit(name: str, title: str) -> Action:
+    """It is enabled for any model, so that it can say why a format or a selection does not take it."""
+
+    def run(workspace: Workspace, session: Session) -> None:
+        from protoloupe.ui.features.graph.edits import begin
+
+        workspace.tab_of(session).after_typing(lambda: begin(workspace, session, name))
+
+    def is_enabled(workspace: Workspace) -> bool:
+        return bool(workspace.session and _is_model(workspace.session))
+
+    return Action(f"graph.{name}", "Edit/Model", 70, title, on_session(run), is_enabled=is_enabled)
+
+
+_EDITS: Final = (
+    _edit("rename", "&Rename Value Everywhere…"),
+    _edit("shape", "Set &Shape…"),
+    _edit("add_output", "&Add as Output"),
+    _edit("remove_output", "Remove &Output"),
+    _edit("bypass", "&Bypass Node"),
+    _edit("connect", "&Connect Input…"),
+    _edit("prune", "&Prune What No Output Needs"),
+)
 _EXPORTS: Final = (_export("SVG"), _export("PNG"))
-ACTIONS: Final = _EXPORTS
+ACTIONS: Final = (*_EDITS, *_EXPORTS)
