@@ -47,12 +47,12 @@ class MessageView:
         "_fields",
         "_payloads",
         "_tables",
+        "damaged",
         "descriptor",
         "field_name",
         "key",
         "parent",
         "path",
-        "damaged",
     )
 
     def __init__(
@@ -219,7 +219,7 @@ class MessageView:
             payloads = self._payloads
             regions = [each for each in self._contents if isinstance(each, Region)]
             if regions and sum(region.size for region in regions) >= _READ_WHOLE_BELOW:
-                self._tables = [OccurrenceTable(region, FIELDS, lambda cut: True) for region in regions]
+                self._tables = _tables_of(regions)
                 self.damaged += [self.path for table in self._tables if table.damage]
                 return payloads
             unpacked = _element_tags(self.descriptor)
@@ -229,7 +229,14 @@ class MessageView:
                         payloads.setdefault(unpacked.get(tag, tag), []).append(bytes(payload))
             except FormatError:
                 self.damaged.append(self.path)
+                if regions:  # the kernel reads what is left of a field that is cut off
+                    payloads.clear()
+                    self._tables = _tables_of(regions)
         return self._payloads
+
+
+def _tables_of(regions: Sequence[Region]) -> list[OccurrenceTable]:
+    return [OccurrenceTable(region, FIELDS, lambda cut: True) for region in regions]
 
 
 def _bytes(content: Content) -> bytes:

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QSplitter, QTo
 
 from protoloupe.analysis.drawing.scenes import Level, Shapes, all_levels, trail
 from protoloupe.analysis.drawing.svg import to_svg
+from protoloupe.analysis.models.network import GraphNode
 from protoloupe.analysis.models.onnx_shapes import inferred_shapes
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.nodes import Node
@@ -24,11 +25,13 @@ from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.graph.canvas import ZOOM_STEP, Canvas
 from protoloupe.ui.features.graph.pages import Page, PageOptions
 from protoloupe.ui.features.graph.png import to_png
+from protoloupe.ui.features.graph.source import SourcePane, read_source
 from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button, literal, plain_label, tool_button
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 
 _DRAWING: Final = "Drawing the graph"
+_SHARES: Final = [3000, 2000]  # of the canvas and the source
 _CRUMBS: Final = 3  # the nearest levels above this one that get a button
 _CRUMB_WIDTH: Final = 140
 
@@ -40,6 +43,7 @@ class GraphPane(FollowingPane):
         super().__init__(session)
         self.page: Page | None = None
         self.canvas = Canvas()
+        self.source = SourcePane()
         self.crumbs: list[QToolButton] = []
         self.query = QLineEdit(placeholderText="Find a node  ( / )", clearButtonEnabled=True)
         self.found = plain_label(dim=True)
@@ -125,6 +129,9 @@ class GraphPane(FollowingPane):
         self._levels.hide()
         self._body = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._body.addWidget(self.canvas)
+        self._body.addWidget(self.source)
+        self._body.setSizes(_SHARES)
+        self.source.hide()
         self.column.addWidget(self._body, 1)
         self.setFocusProxy(self.canvas)
 
@@ -168,6 +175,11 @@ class GraphPane(FollowingPane):
         self.canvas.set_current(at, node.path)
         if at is not None and reveals:
             self.canvas.reveal(at)
+        if not self.source.isHidden():
+            part = page.model.part_at(node)
+            member = part.source if isinstance(part, GraphNode) else page.model.main.nodes[0].source
+            read = partial(read_source, page.snapshot, member)
+            self.run_latest("Reading the source", read, lambda found: self.source.present(*found))
 
     def _show(self, page: Page) -> None:
         earlier, canvas, held = self.page, self.canvas, self.canvas.current
@@ -179,6 +191,7 @@ class GraphPane(FollowingPane):
         at = page.card_of(self.session.selection)
         if not is_same_level:
             self.column.activate()  # the start depends on the canvas's size
+            self._body.refresh()
             canvas.go_to_start()
         elif earlier and not is_still and held is not None and at is not None:  # the selected card stays under the eye
             canvas.look_at(canvas.centre + page.picture.rects[at].center() - earlier.picture.rects[held].center())
@@ -201,6 +214,7 @@ class GraphPane(FollowingPane):
         level, model = page.scene.level, page.model
         self.heading.setText(f"{level.title or model.title}:  {counted(len(level.nodes), 'node')}")
         self.names.setChecked(page.scene.shows_names)
+        self.source.setVisible(any(node.source for node in model.main.nodes))
         self.draw_all.setVisible(page.is_partial)
         self._levels.setVisible(len(all_levels(model)) > 1)
         if model.is_damaged:

@@ -1,0 +1,47 @@
+"""The source of the selected module of a TorchScript model, under its graph."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from protoloupe.errors import FileError
+from protoloupe.storage.data_files import open_data_file
+from protoloupe.tree.scalar_text import printable, printable_lines
+from protoloupe.tree.snapshot import Snapshot
+from protoloupe.tree.summary import format_size
+from protoloupe.ui.widgets import layouts, theme
+from protoloupe.ui.widgets.controls import plain_label
+
+_MAX_SHOWN: Final = 1 << 20
+
+
+def read_source(snapshot: Snapshot, member: str) -> tuple[str, str]:
+    """A caption, and the text of a member of the model's archive. It may have to be inflated, so use a job."""
+    if not member:
+        return "Select a module that has a source to see it here.", ""
+    try:
+        data = open_data_file(snapshot.decoding.data_home, member)
+    except FileError as error:
+        return f"{member} {error}.", ""
+    cut = f" (the first {format_size(_MAX_SHOWN)})" if data.size > _MAX_SHOWN else ""
+    return member + cut, data.read(0, min(data.size, _MAX_SHOWN)).decode(errors="replace")
+
+
+class SourcePane(QWidget):
+    """A caption over read-only text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.caption = plain_label(dim=True, wrap=True)
+        self.text = QPlainTextEdit(readOnly=True)
+        self.text.setAccessibleName("Source of the module")
+        self.text.setFont(theme.monospace())
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        layouts.column(self.caption, self.text, on=self, grow=self.text, spacing=2)
+
+    def present(self, caption: str, text: str) -> None:
+        self.caption.setText(printable(caption))
+        if (shown := printable_lines(text)) != self.text.toPlainText():
+            self.text.setPlainText(shown)
