@@ -1,12 +1,15 @@
 """`check`: read every field, and list the problems."""
 
 import argparse
+from collections.abc import Iterator
 from contextlib import suppress
 
 from protoloupe.cli import inputs, terminal
 from protoloupe.editing.strict_check import find_problems_strictly, is_mismatch
 from protoloupe.editing.validation import find_problems, kind_of
 from protoloupe.tree.scalar_text import printable
+from protoloupe.tree.snapshot import Snapshot
+from protoloupe.wire.faults import Problem
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict",
         action="store_true",
-        help="also fail on unknown fields, names or enum values, a wrong wire type, or a singular field twice in text",
+        help="also fail on unknown fields, names or enum values, a wrong wire type, a singular field twice in text, "
+        "or a dangling or duplicate name in a model",
     )
 
 
@@ -24,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         terminal.warn(f"{document.name} is read with no schema, so --strict has nothing to hold it to: give -s or -t")
     has_failed = False
     is_strict = arguments.strict and document.verdict.is_recognised
-    for problem in (find_problems_strictly if is_strict else find_problems)(document.snapshot):
+    for problem in (_strict_problems if is_strict else find_problems)(document.snapshot):
         kind = "mismatch" if is_strict and not problem.is_damage and is_mismatch(problem) else kind_of(problem)
         has_failed |= problem.is_damage or (arguments.strict and kind != "note")
         with suppress(BrokenPipeError):  # the exit status is still wanted
@@ -34,3 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
         verdict = f"read {read_as}" if document.stored.size else "empty, which is a valid message"
         terminal.write_lines([f"ok: {printable(document.name)} is sound ({verdict})"])
     return int(has_failed)
+
+
+def _strict_problems(snapshot: Snapshot) -> Iterator[Problem]:
+    from protoloupe.analysis.models.name_check import find_broken_names  # a plain check starts without it
+
+    yield from find_problems_strictly(snapshot)
+    yield from find_broken_names(snapshot)
