@@ -11,7 +11,7 @@ def net(tmp_path):
 
 
 def test_edits_are_made_in_the_order_given(cli, net):
-    words = "--rename a b2 --remove-output y --add-output b2 --bypass dense --prune --dim * 0 5 --rename x in"
+    words = "--rename a b2 --remove-output y --add-output b2 --bypass dense --prune --dim * -2 5 --rename x in"
     assert cli("model", net, *words.split(), "-o", "out.onnx") == (0, "", "")
     onnx.checker.check_model(model := onnx.load("out.onnx"), full_check=True)
     assert [(node.input, node.op_type, node.output) for node in model.graph.node] == [(["in"], "Relu", ["b2"])]

@@ -25,12 +25,12 @@ _EDITS: Final = {
 
 
 class _ListEdit(argparse.Action):
-    """Keeps edits of every kind in one list, in the order given."""
+    """Keeps edits of every kind in one flat list, in the order given: each option, and then its words."""
 
     def __call__(
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: object, option: str | None = None
     ) -> None:
-        namespace.edits = [*namespace.edits, (self.option_strings[0], values)]
+        namespace.edits = [*namespace.edits, self.option_strings[0], *(values if isinstance(values, list) else ())]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -71,8 +71,9 @@ def _run_edits(arguments: argparse.Namespace) -> int:
     if not outputs.has_target(arguments):
         raise EditError("an edit needs -o OUT or --in-place")
     document = inputs.open_for_editing(arguments)
-    for option, words in arguments.edits:
-        _edit(document, option, words)
+    words = iter(arguments.edits)
+    for option in words:
+        _edit(document, option, [next(words) for _ in _EDITS[option][0]])
     outputs.save(document, arguments)
     return 0
 
