@@ -87,7 +87,7 @@ class Document:
         if where is None and not paths.plural(self._document.root, path):
             self._document.delete(path)
             return
-        from protoloupe.analysis.many.changing import delete_values
+        from protoloupe.analysis.wildcards.changing import delete_values
 
         delete_values(self._document, [path], where)
 
@@ -204,7 +204,7 @@ def _number_text(node: Node, value: object) -> str:
 
 
 def _set_many(document: core.Document, path: str, value: object, where: str | None) -> None:
-    from protoloupe.analysis.many import changing, choosing
+    from protoloupe.analysis.wildcards import changing, choosing
 
     new: str | Rope
     if isinstance(value, bytes | bytearray | memoryview):
@@ -219,7 +219,7 @@ def _set_many(document: core.Document, path: str, value: object, where: str | No
 
 
 def _values(root: Node, path: str, where: str | None) -> Iterator[list[Any]]:
-    from protoloupe.analysis.many.choosing import choose
+    from protoloupe.analysis.wildcards.choosing import choose
     from protoloupe.bulk import wildcards
 
     for each in wildcards.read(choose(root, path, where)):

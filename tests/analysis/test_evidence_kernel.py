@@ -7,7 +7,7 @@ from unittest.mock import patch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from protoloupe.analysis import inference
+from protoloupe.analysis import schema_inference
 from protoloupe.analysis.evidence_kernel import Evidence, add_fields
 from protoloupe.errors import FormatError
 from protoloupe.wire import codec, guess, kernel
@@ -84,13 +84,13 @@ def test_floats_at_the_edges_of_the_likely_range():
 @given(records(count=6), st.sampled_from([0, 1]))
 def test_a_stream_gives_the_same_schema_in_batches(case, cut):
     snapshot = list_of(*case, is_stream=True, cut=cut).snapshot
-    with patch.object(inference, "has_small_elements", return_value=False):
-        expected = inference.infer_proto([snapshot])
-    assert inference.infer_proto([snapshot]) == expected
+    with patch.object(schema_inference, "has_small_elements", return_value=False):
+        expected = schema_inference.infer_proto([snapshot])
+    assert schema_inference.infer_proto([snapshot]) == expected
 
 
 def test_a_payload_too_large_to_read_whole():
     data = delimited(1, delimited(2, b"text " * 40) * 6000) + delimited(3, b"\xff" * (1 << 20))
-    text = inference.infer_proto([document(data).snapshot])
+    text = schema_inference.infer_proto([document(data).snapshot])
     assert "repeated string field_2" in text
     assert "optional bytes field_3" in text

@@ -7,10 +7,10 @@ import pytest
 
 from protoloupe.analysis.diff.apply import copy_across
 from protoloupe.analysis.diff.differences import Side
-from protoloupe.analysis.many.changing import set_values
 from protoloupe.analysis.table.editing import delete_rows
 from protoloupe.analysis.table.table import Table
 from protoloupe.analysis.tensors.npy import from_npy
+from protoloupe.analysis.wildcards.changing import set_values
 from protoloupe.document.journal import restore
 from protoloupe.editing.commands import COMMANDS
 from protoloupe.editing.deletion import delete_together

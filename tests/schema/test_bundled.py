@@ -14,7 +14,7 @@ from protoloupe.detection.identify import identify
 from protoloupe.detection.ranking import rank_sample, root_filter
 from protoloupe.detection.record_sample import Sample
 from protoloupe.errors import SchemaError
-from protoloupe.schema import bundled, catalogue, rebuild
+from protoloupe.schema import build_bundled, bundled, catalogue
 from protoloupe.schema.descriptors import definitions
 from protoloupe.schema.format_file import read_format_file
 from protoloupe.schema.registry import Registry
@@ -27,8 +27,8 @@ KEYS = 'version = 1\ntitle = "New"\nroots = ["A"]\n'
 
 
 def test_the_descriptor_sets_and_the_index_are_current():
-    stale = [path for path, data in rebuild.build(catalogue.folder()).items() if path.read_bytes() != data]
-    assert not stale, "run: python -m protoloupe.schema.rebuild"
+    stale = [path for path, data in build_bundled.build(catalogue.folder()).items() if path.read_bytes() != data]
+    assert not stale, "run: python -m protoloupe.schema.build_bundled"
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_rebuilding_refuses_a_broken_format(tmp_path, source, cause):
     write(tmp_path, {"new/a.proto": source})
     (tmp_path / "new/format.toml").write_text(KEYS)
     with pytest.raises(SchemaError, match=cause):
-        rebuild.build(tmp_path)
+        build_bundled.build(tmp_path)
 
 
 def test_the_index_describes_roots_in_tie_order(tmp_path):
@@ -49,7 +49,7 @@ def test_the_index_describes_roots_in_tie_order(tmp_path):
     for name, order in (("a", 2), ("b", 1)):
         write(tmp_path, {f"{name}/a.proto": source})
         (tmp_path / name / "format.toml").write_text(f"{KEYS}tie_order = {order}")
-    index = json.loads(rebuild.build(tmp_path)[tmp_path / catalogue.INDEX_NAME])
+    index = json.loads(build_bundled.build(tmp_path)[tmp_path / catalogue.INDEX_NAME])
     assert list(index) == ["b", "a"]
     assert index["a"]["scopes"] == ["A"]
     assert catalogue.RootType(**index["a"]["roots"][0]) == (

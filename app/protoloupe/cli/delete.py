@@ -39,6 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _delete_many(document: Document, targets: list[str], where: str | None) -> None:
-    from protoloupe.analysis.many.changing import delete_values
+    from protoloupe.analysis.wildcards.changing import delete_values
 
     many.warn_of_empty(targets, delete_values(document, targets, where), where)

@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.binary:
         terminal.write_bytes(payload_chunks(inputs.find_node(document, arguments.path)))
     elif arguments.json:
-        from protoloupe.analysis.many.printing import json_text
+        from protoloupe.analysis.wildcards.printing import json_text
 
         terminal.write_lines([json_text(inputs.find_node(document, arguments.path), losses)])
     else:
@@ -48,7 +48,7 @@ def _is_plural(document: Document, path: str) -> bool:
 
 
 def _print_many(document: Document, arguments: argparse.Namespace, losses: list[str]) -> None:
-    from protoloupe.analysis.many import choosing, printing
+    from protoloupe.analysis.wildcards import choosing, printing
 
     choice = choosing.choose(document.root, arguments.path, arguments.where)
     inputs.warn_of_damage(document, choice.items)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from protoloupe.analysis.inference import infer_proto
+from protoloupe.analysis.schema_inference import infer_proto
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import recall_choices

@@ -59,7 +59,7 @@ def _set_one(document: Document, path: str, value: str | Rope) -> None:
 
 
 def _set_many(document: Document, pairs: list[tuple[str, str | Rope]], arguments: argparse.Namespace) -> None:
-    from protoloupe.analysis.many.changing import set_values
+    from protoloupe.analysis.wildcards.changing import set_values
 
     counts = set_values(document, pairs, arguments.where, are_expressions=arguments.expr)
     many.warn_of_empty([path for path, _ in pairs], counts, arguments.where)

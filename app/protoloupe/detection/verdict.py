@@ -14,7 +14,7 @@ from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection import evidence, signatures
-from protoloupe.detection.diagnosis import likely_cause, other_format
+from protoloupe.detection.likely_cause import likely_cause, other_format
 from protoloupe.detection.record_sample import Sample
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault

@@ -2,7 +2,7 @@
 
 from typing import Final, NamedTuple
 
-from protoloupe.detection.diagnosis import likely_cause
+from protoloupe.detection.likely_cause import likely_cause
 from protoloupe.detection.verdict import Recognition
 from protoloupe.document.document import Document
 from protoloupe.editing.validation import find_problems

@@ -397,7 +397,7 @@ def _rewrite(
     node: Node, within: str, chosen: Rope, done: str, value: str | Rope | None = None, each: Rope | None = None
 ) -> Effect:
     progress.slow_import("numpy")  # so that a plain command starts without it
-    from protoloupe.editing.many.rewrite import Rewrite, unpacked_choice
+    from protoloupe.editing.bulk_edits.rewrite import Rewrite, unpacked_choice
 
     choice = unpacked_choice(node, within, chosen)
     rewrite = Rewrite(choice, value, each)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from protoloupe import progress
 from protoloupe.containers.protocols import Frame, Problem
 from protoloupe.containers.registry import traits_of
-from protoloupe.detection.diagnosis import likely_cause
+from protoloupe.detection.likely_cause import likely_cause
 from protoloupe.detection.verdict import Recognition
 from protoloupe.editing import operations
 from protoloupe.editing.patches import Patch

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protoloupe.analysis.query import untyped
-from protoloupe.analysis.query.features import Feature, Features
 from protoloupe.analysis.query.shapes import choose_columns, fields_of, unique_names
 from protoloupe.analysis.query.sql_text import Mentions, Step
+from protoloupe.analysis.query.tf_example import Feature, Features
 from protoloupe.bulk.batches import Batch, Damaged, batches, damage_in
-from protoloupe.bulk.columns import arrays
-from protoloupe.bulk.columns.arrays import ArrayParts
+from protoloupe.bulk.columns import arrow_arrays
+from protoloupe.bulk.columns.arrow_arrays import ArrayParts
 from protoloupe.bulk.columns.reader import ColumnCells, ColumnReader, FieldColumn
 from protoloupe.containers.facts import FactColumn, FactKind, HasFacts
 from protoloupe.errors import FormatError, PathError
@@ -137,7 +137,9 @@ class Projection:
         self._value_fields = self._named_value_fields({name.lower() for name in others})
         self._features = self._chosen_features(sorted(others), mentions.has_star)
         self._facts = {name: fact for name, fact in records.facts.items() if mentions.has_star or mentions.names[name]}
-        types = {column.name: arrays.arrow_type(column) for column in [*self._columns, *self._value_fields.values()]}
+        types = {
+            column.name: arrow_arrays.arrow_type(column) for column in [*self._columns, *self._value_fields.values()]
+        }
         if records.features:
             names = [printable(each.key.decode("utf-8", "backslashreplace")) for each in self._features]
             types |= zip(unique_names(names, taken), map(records.features.arrow_type, self._features), strict=True)
@@ -148,7 +150,7 @@ class Projection:
         """A path goes from a map's key straight to the fields of its value, so a condition may do so too."""
         is_map = isinstance(self._records.items, MapNode)
         value = self._columns[-1] if is_map and self._columns else None
-        inner = value.children if value and not arrays.is_timestamp(value.field) else None
+        inner = value.children if value and not arrow_arrays.is_timestamp(value.field) else None
         return {at: column for at, column in enumerate(inner or ()) if column.name.lower() in names}
 
     def _chosen_features(self, names: list[str], has_star: bool) -> list[Feature]:
@@ -181,7 +183,9 @@ class Projection:
                 self._records.note_damage(piece.first + row)
             cells, features = cells.kept(wanted), features and features.kept(wanted[own])
         indexes = np.flatnonzero(wanted) + batch.first
-        parts = [arrays.column_parts(*pair, batch.data) for pair in zip(self._columns, cells.children, strict=True)]
+        parts = [
+            arrow_arrays.column_parts(*pair, batch.data) for pair in zip(self._columns, cells.children, strict=True)
+        ]
         parts += [parts[-1].children[at] for at in self._value_fields]
         if features and self._records.features:
             parts += self._records.features.parts(self._features, features, batch.data)
@@ -193,5 +197,5 @@ def _fact_parts(fact: FactColumn, indexes: NDArray[np.int64]) -> ArrayParts:
     values = [fact.values[index] for index in indexes.tolist()]
     valid = np.array([value is not None for value in values], np.bool_)
     if fact.kind is FactKind.TEXT:
-        return arrays.text_parts([str(value or "") for value in values])._replace(valid=valid)
+        return arrow_arrays.text_parts([str(value or "") for value in values])._replace(valid=valid)
     return ArrayParts(len(values), [np.array([value or 0 for value in values], np.int64)], valid=valid)

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe.analysis.query.sql_text import Chain, Mentions
-from protoloupe.bulk.columns.arrays import is_timestamp
+from protoloupe.bulk.columns.arrow_arrays import is_timestamp
 from protoloupe.bulk.columns.reader import FieldColumn
 from protoloupe.schema.fields import FieldInfo, layout_of
 

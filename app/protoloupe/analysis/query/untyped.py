@@ -6,7 +6,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto, FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 
-from protoloupe.analysis.inference import declaration, gather_evidence
+from protoloupe.analysis.schema_inference import declaration, gather_evidence
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.tree.list_nodes import ListNode, PackedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode

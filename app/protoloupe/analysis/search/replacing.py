@@ -50,7 +50,7 @@ def replace_all(editor: Editor, replacements: Iterable[Replacement]) -> int:
     """Make previewed replacements, on the snapshot that they were previewed on. Returns how many there were."""
     chosen = [(each.path, each.text) for each in replacements if each.text is not None]
     progress.slow_import("numpy")  # a search needs none
-    from protoloupe.editing.many.edits import set_paths
+    from protoloupe.editing.bulk_edits.edits import set_paths
 
     set_paths(editor, chosen, f"Replace {counted(len(chosen), 'value')}")
     return len(chosen)

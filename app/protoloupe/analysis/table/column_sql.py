@@ -8,7 +8,7 @@ from protoloupe.analysis.query.records import Records
 from protoloupe.analysis.query.shapes import fields_of
 from protoloupe.analysis.query.sql_text import quote_text, spelled_name
 from protoloupe.analysis.table.cells import Column
-from protoloupe.bulk.columns.arrays import is_timestamp
+from protoloupe.bulk.columns.arrow_arrays import is_timestamp
 from protoloupe.errors import QueryError
 from protoloupe.schema.fields import FieldInfo
 from protoloupe.tree.field_path import Index, Key, Name, Number, Step, Subscript, unquoted

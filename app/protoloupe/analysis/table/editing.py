@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Column, split_list
 from protoloupe.analysis.table.table import Table
+from protoloupe.editing.bulk_edits import edits
 from protoloupe.editing.editor import Editor
-from protoloupe.editing.many import edits
 from protoloupe.errors import EditError
 from protoloupe.tree.field_path import (
     APPEND,

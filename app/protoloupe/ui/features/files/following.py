@@ -6,7 +6,7 @@ from functools import partial
 from typing import Final
 
 from protoloupe.document.document import Document
-from protoloupe.document.growth import Growth, take_growth
+from protoloupe.document.external_appends import Growth, take_growth
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.list_nodes import ListNode

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import count
 from pathlib import Path
 
-from protoloupe.analysis.inference import infer_proto
+from protoloupe.analysis.schema_inference import infer_proto
 from protoloupe.errors import FileError
 from protoloupe.schema.emit.export import Export
 from protoloupe.storage.saving import write_file

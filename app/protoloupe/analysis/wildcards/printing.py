@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from protoloupe import notation
-from protoloupe.analysis.many.changing import sample_target
+from protoloupe.analysis.wildcards.changing import sample_target
 from protoloupe.bulk import walking, wildcards
 from protoloupe.bulk.wildcards import Choice, Found, Payloads
 from protoloupe.editing.set_from_text import context_of, payload_chunks, require_read, value_text

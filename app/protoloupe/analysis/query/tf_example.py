@@ -15,8 +15,8 @@ import nanoarrow as na
 import numpy as np
 
 from protoloupe.bulk.batches import Batch
-from protoloupe.bulk.columns import arrays
-from protoloupe.bulk.columns.arrays import ArrayParts
+from protoloupe.bulk.columns import arrow_arrays
+from protoloupe.bulk.columns.arrow_arrays import ArrayParts
 from protoloupe.bulk.columns.reader import ColumnCells, ColumnReader, FieldColumn
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.wire import guess
@@ -98,25 +98,25 @@ class Features:
 
     def arrow_type(self, feature: Feature) -> Any:
         if len(feature.kinds) > 1:
-            return arrays.element_type(self._value)
-        element = arrays.element_type(self._elements(feature))
+            return arrow_arrays.element_type(self._value)
+        element = arrow_arrays.element_type(self._elements(feature))
         return na.list_(element) if feature.is_list else element
 
     def parts(self, features: Sequence[Feature], cells: ColumnCells, data: bytes) -> Iterator[ArrayParts]:
         for feature, value in zip(features, _values(cells), strict=True):
             if len(feature.kinds) > 1:
-                yield arrays.element_parts(self._value, value, data)._replace(valid=value.present.copy())
+                yield arrow_arrays.element_parts(self._value, value, data)._replace(valid=value.present.copy())
                 continue
             held = value.children[min(feature.kinds)]
             (elements,), column = held.children, self._elements(feature)
             assert elements.counts is not None
             if feature.is_list:
-                whole = arrays.list_parts(elements.counts, arrays.element_parts(column, elements, data))
+                whole = arrow_arrays.list_parts(elements.counts, arrow_arrays.element_parts(column, elements, data))
                 yield whole._replace(valid=held.present.copy())
             else:
                 valid, spread = elements.counts > 0, np.zeros(len(elements.counts), np.uint64)
                 spread[valid] = elements.values
-                yield arrays.element_parts(column, ColumnCells(spread, valid, []), data)._replace(valid=valid)
+                yield arrow_arrays.element_parts(column, ColumnCells(spread, valid, []), data)._replace(valid=valid)
 
     def _elements(self, feature: Feature) -> FieldColumn:
         (column,) = self._kinds[min(feature.kinds)].children or []
@@ -150,14 +150,16 @@ class Features:
         feature.kinds.add(kind)
         feature.is_list |= bool(elements.counts.max() > 1)
         if feature.is_text and _fields(self._kinds[kind].field.message_type)[0].kind == "bytes":
-            joined = arrays.joined_spans(data, elements.values)
+            joined = arrow_arrays.joined_spans(data, elements.values)
             text = joined.buffers[1].tobytes()
-            feature.is_text = arrays.is_utf8(joined) and guess.is_text(text, len(text))
+            feature.is_text = arrow_arrays.is_utf8(joined) and guess.is_text(text, len(text))
 
     def _keys_in(self, batch: Batch) -> list[bytes]:
         keys: dict[bytes, None] = {}
         for _, cells in self.reader(None).read(batch):
-            offsets, joined = arrays.joined_spans(batch.data, cells.children[0].children[0].children[0].values).buffers
+            offsets, joined = arrow_arrays.joined_spans(
+                batch.data, cells.children[0].children[0].children[0].values
+            ).buffers
             text = joined.tobytes()
             keys |= dict.fromkeys(text[start:end] for start, end in pairwise(offsets.tolist()))
         return list(keys)

@@ -13,9 +13,9 @@ from protoloupe import progress
 from protoloupe.bulk import walking
 from protoloupe.bulk.walking import Mask
 from protoloupe.bulk.wildcards import Choice
+from protoloupe.editing.bulk_edits import new_values
 from protoloupe.editing.commands import DeleteEach, SetEach, SetEachPayload, SetEachTo, SetValue
 from protoloupe.editing.editor import Editor
-from protoloupe.editing.many import new_values
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.field_path import WHOLE_LIST, FieldPath, Index, Number
 from protoloupe.tree.list_nodes import ListNode, MapNode

@@ -10,12 +10,12 @@ from typing import Any, Final
 
 import numpy as np
 
-from protoloupe.analysis.many.choosing import bounds, choose
+from protoloupe.analysis.wildcards.choosing import bounds, choose
 from protoloupe.bulk.wildcards import Choice
+from protoloupe.editing.bulk_edits import edits, new_values
+from protoloupe.editing.bulk_edits.new_values import NewValue
 from protoloupe.editing.commands import Delete
 from protoloupe.editing.editor import Editor
-from protoloupe.editing.many import edits, new_values
-from protoloupe.editing.many.new_values import NewValue
 from protoloupe.errors import EditError, PathError
 from protoloupe.storage.rope import Rope
 from protoloupe.tree import paths

@@ -23,8 +23,8 @@ from protoloupe.bulk.walking import Numbers, Portion
 from protoloupe.bulk.wildcards import Choice
 from protoloupe.containers.framings.tfrecord import TFRecord
 from protoloupe.editing import operations, set_from_text
-from protoloupe.editing.many import new_values
-from protoloupe.editing.many.new_values import NewValue
+from protoloupe.editing.bulk_edits import new_values
+from protoloupe.editing.bulk_edits.new_values import NewValue
 from protoloupe.editing.patches import Patch, to_splices
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.index.regions import Occurrence, Region

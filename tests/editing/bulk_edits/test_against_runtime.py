@@ -8,7 +8,7 @@ from google.protobuf.message_factory import GetMessageClass
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from protoloupe.analysis.many.changing import delete_values, set_values
+from protoloupe.analysis.wildcards.changing import delete_values, set_values
 from protoloupe.bulk import walking
 from protoloupe.document.document import Document, Options
 from protoloupe.storage.rope import Rope

@@ -2,7 +2,7 @@
 
 import pytest
 
-from protoloupe.analysis.inference import infer_proto
+from protoloupe.analysis.schema_inference import infer_proto
 from protoloupe.tree.overrides import FieldOverride
 from tests.kitchen import TYPES, delimited, document, registry
 from tests.support import SHARED, corpus, needs_shared, oracle_class

@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from protoloupe import progress
-from protoloupe.analysis.many import printing
-from protoloupe.analysis.many.changing import delete_values, set_values
-from protoloupe.analysis.many.choosing import choose
 from protoloupe.analysis.search import Query, preview, replace_all
+from protoloupe.analysis.wildcards import printing
+from protoloupe.analysis.wildcards.changing import delete_values, set_values
+from protoloupe.analysis.wildcards.choosing import choose
 from protoloupe.bulk import walking, wildcards
 from protoloupe.containers import registry
 from protoloupe.containers.protocols import Context
-from protoloupe.editing.many import edits, new_values, rewrite
+from protoloupe.editing.bulk_edits import edits, new_values, rewrite
 from protoloupe.editing.validation import find_problems
 from protoloupe.errors import EditError, FileError
 from protoloupe.storage import sources

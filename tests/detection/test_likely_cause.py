@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from protoloupe.detection.diagnosis import likely_cause
+from protoloupe.detection.likely_cause import likely_cause
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec
 

@@ -6,7 +6,7 @@ import gzip
 import pytest
 
 from protoloupe.document.document import Document, Options
-from protoloupe.document.growth import Growth, take_growth
+from protoloupe.document.external_appends import Growth, take_growth
 from protoloupe.errors import FileChangedError
 from protoloupe.index.scanners import FrameScanner
 from protoloupe.schema.registry import Registry
