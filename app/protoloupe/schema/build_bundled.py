@@ -1,4 +1,4 @@
-"""`python -m protoloupe.schema.build_bundled` writes the descriptor set of each format under `proto/`, and their index."""
+"""A command that writes the descriptor set of each format under `proto/`, and their index."""
 
 import json
 import sys
