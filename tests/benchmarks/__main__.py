@@ -79,6 +79,7 @@ WINDOW_TARGETS = {
     "filtered table frame": 25,
     "sorted table frame": 25,
     "tensor frame": 25,
+    "a key in 5 MB of text": 25,
     "longest frame during a job": 100,
 }
 

@@ -172,6 +172,27 @@ def filter_and_sort():
     }
 
 
+def type_in_text():
+    """In the middle of a text format file of 5 MB, whatever the scale."""
+    path = Path("typed.txtpb").absolute()
+    path.write_text('record {\n  name: "a record of the log"  # a note\n}\n' * 100_000)
+    workspace.open_paths([path], Options(session.state.options.registry, "bench.Records"))
+    until(lambda: workspace.tab and workspace.tab is not tab and not workspace.running_jobs)
+    workspace.run_action("view.text")
+    until(lambda: workspace.tab.views.shown and not workspace.tab.views.shown.editor.isReadOnly())
+    editor, keys = workspace.tab.views.shown.editor, itertools.cycle('name: "typed" ')
+    cursor = editor.textCursor()
+    cursor.setPosition(editor.document().findBlockByNumber(150_001).position())
+    editor.setTextCursor(cursor)
+    until(lambda: not workspace.running_jobs)
+
+    def press():
+        QTest.keyClicks(editor, next(keys))
+        application.processEvents()
+
+    return {"a key in 5 MB of text": median_ms(press, repeats=42)}
+
+
 name = sys.argv[1]
 window = app.start([Path(f"{name}.pb")], Options(Registry.load([Path("bench.binpb")])))
 workspace = window.workspace
@@ -184,5 +205,7 @@ if name != "weights":
     results |= scroll_rows("array", "tensor") if name == "packed" else scroll_rows("table", "table")
 if name == "records":
     results |= filter_and_sort()
+if name == "records":
+    results |= type_in_text()
 print(json.dumps(results))
 workspace.close()

@@ -18,6 +18,10 @@ class Headers(NamedTuple):
     imports: tuple[str, ...] = ()  # files that define extensions, or what an Any holds
 
 
+def is_header(comment: str) -> bool:
+    return bool(_HEADER.match(comment))
+
+
 def read_headers(text: Rope) -> Headers:
     """Only comments before the first field count, and of two alike the first."""
     comments = re.match(TEXT_GAP, sample_text(text))

@@ -20,6 +20,7 @@ from protoloupe.ui.features.table.actions import ACTIONS as TABLE_COMMANDS
 from protoloupe.ui.features.table.actions import TABLE
 from protoloupe.ui.features.tensor.actions import ACTIONS as TENSOR
 from protoloupe.ui.features.tensor.actions import ARRAY
+from protoloupe.ui.features.text import TEXT
 from protoloupe.ui.shell import app_actions, view_actions
 from protoloupe.ui.shell.view_area import TREE
 
@@ -28,6 +29,7 @@ VIEWS: Final[tuple[View, ...]] = (
     TREE,
     TABLE,
     graph.GRAPH,
+    TEXT,
     ARRAY,
     SIZES,
 )

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.schema.registry import Registry
-from protoloupe.ui.features.edit.text_dialog import TextDialog
+from protoloupe.ui.features.text.dialog import TextDialog
 from tests.support import SHARED, corpus, needs_shared, oracle_class
 from tests.ui.window_rig import WindowRig, three
 

@@ -18,6 +18,7 @@ from protoloupe.ui.core.action import Action, Keys, on_session, selection_is
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.edit.insert import choose_addition, nearest_message
+from protoloupe.ui.features.text import edit_in_dialog
 from protoloupe.ui.features.tree import row_text
 from protoloupe.ui.widgets.controls import sentence
 
@@ -45,10 +46,11 @@ def _edit_value(workspace: Workspace, session: Session) -> None:
 
 
 def _edit_as_text(workspace: Workspace, session: Session) -> None:
-    from protoloupe.ui.features.edit.text_dialog import TextDialog
+    def edit(is_applied: bool) -> None:
+        if is_applied and (message := nearest_message(session.selection)):
+            edit_in_dialog(workspace, session, message)
 
-    if message := nearest_message(session.selection):
-        TextDialog(session, message, workspace.window).open()
+    workspace.tab_of(session).apply_view_typing(edit)
 
 
 def delete(workspace: Workspace, session: Session) -> None:

@@ -11,9 +11,11 @@ from PySide6.QtGui import QGuiApplication, QKeySequence
 
 from protoloupe.containers import registry
 from protoloupe.editing import clipboard
-from protoloupe.editing.set_from_text import Syntax, message_text, value_text
-from protoloupe.errors import LimitError
+from protoloupe.editing.set_from_text import Syntax, message_text, payload_chunks, value_text
+from protoloupe.errors import EditError, LimitError
 from protoloupe.storage.rope import Rope
+from protoloupe.tree import paths
+from protoloupe.tree.list_nodes import FieldList
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.summary import counted, format_size
@@ -87,18 +89,42 @@ def _copy_path(workspace: Workspace, session: Session) -> None:
     _put_text(workspace, session.selection.path, "Copied the path")
 
 
-def _copy_as(syntax: Syntax, workspace: Workspace, session: Session) -> None:
-    node = session.selection
+def _as_notation(syntax: Syntax, node: Node) -> tuple[str, str]:
     assert isinstance(node, MessageNode)
+    losses: list[str] = []
+    text = _text(message_text(node, syntax, losses if syntax == "json" else None))
+    lost = f", without {counted(len(losses), 'value')} that it cannot hold: {losses[0]}" if losses else ""
+    return text, f"Copied as {'JSON' if syntax == 'json' else 'text format'}{lost}"
 
-    def work() -> tuple[str, str]:
-        _check_size(node.size)
-        losses: list[str] = []
-        text = _text(message_text(node, syntax, losses if syntax == "json" else None))
-        lost = f", without {counted(len(losses), 'value')} that it cannot hold: {losses[0]}" if losses else ""
-        return text, f"Copied as {'JSON' if syntax == 'json' else 'text format'}{lost}"
 
-    session.read("copy", "Copying", work, lambda copied: _put_text(workspace, *copied))
+def _as_base64(node: Node) -> tuple[str, str]:
+    import base64
+
+    return base64.b64encode(b"".join(payload_chunks(node))).decode(), "Copied as base64"
+
+
+def _as_hex(node: Node) -> tuple[str, str]:
+    return b"".join(payload_chunks(node)).hex(), "Copied as hex"
+
+
+def _copy_as(name: str, title: str, spell: Callable[[Node], tuple[str, str]], test: Callable[[Node], bool]) -> Action:
+    """`spell` gives the text for the clipboard, and a line for the status bar."""
+
+    def copy(workspace: Workspace, session: Session) -> None:
+        def work() -> tuple[str, str]:
+            node = paths.resolve(root, path) if selection.snapshot is not root.snapshot else selection
+            _check_size(node.size)
+            if not test(node):
+                raise EditError(f"{path} no longer holds a value to copy")
+            return spell(node)
+
+        selection, root, path = session.selection, session.snapshot.root, session.selection.path
+        session.read("copy", "Copying", work, lambda copied: _put_text(workspace, *copied))
+
+    def run(workspace: Workspace, session: Session) -> None:
+        workspace.tab_of(session).after_typing(partial(copy, workspace, session))
+
+    return actions.field_action(f"copy_{name}", 8, title, run, (), test)._replace(menu="Edit/Copy As")
 
 
 def _copy_document(workspace: Workspace, session: Session) -> None:
@@ -128,6 +154,10 @@ def _has_value(node: Node) -> bool:
     return node.span is not None and not isinstance(node, DamageNode)
 
 
+def _has_payload(node: Node) -> bool:
+    return _has_value(node) and not isinstance(node, FieldList)
+
+
 def _is_message(node: Node) -> bool:
     return isinstance(node, MessageNode) and node.is_present
 
@@ -137,7 +167,9 @@ ACTIONS: Final = (
     actions.field_action("copy", 6, "&Copy", _copy, (Key.Copy,), _has_value),
     Action("edit.paste", "Edit", 6, "&Paste", _paste, (Key.Paste,), always, in_context_menu=True),
     actions.field_action("copy_path", 8, "Copy Pat&h", _copy_path, ("Ctrl+Shift+C",), lambda node: node.parent, False),
-    actions.field_action("copy_text", 8, "Copy as Text F&ormat", partial(_copy_as, "text"), (), _is_message),
-    actions.field_action("copy_json", 8, "Copy as &JSON", partial(_copy_as, "json"), (), _is_message),
+    _copy_as("json", "Copy as &JSON", partial(_as_notation, "json"), _is_message),
+    _copy_as("text", "Copy as Text F&ormat", partial(_as_notation, "text"), _is_message),
+    _copy_as("base64", "Copy as &Base64", _as_base64, _has_payload),
+    _copy_as("hex", "Copy as H&ex", _as_hex, _has_payload),
     Action("edit.copy_document", "Edit", 8, "Copy Document", on_session(_copy_document), ("Ctrl+Alt+C",)),
 )

@@ -19,6 +19,7 @@ from protoloupe.tree.references import may_link
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.labels import LinkButton, WrappingLabel
+from protoloupe.ui.features.text import source_comments
 from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import plain_tip
 
@@ -51,7 +52,16 @@ def _link_notes(node: Node) -> Iterator[Note]:
         yield Note("", links_of=node)
 
 
-NOTE_SOURCES: Final[list[Callable[[Node], Iterable[Note]]]] = [_schema_notes, _link_notes, _operator_notes]
+def _comment_notes(node: Node) -> list[Note]:
+    return [Note(f"# {comment}") for comment in source_comments(node)]
+
+
+NOTE_SOURCES: Final[list[Callable[[Node], Iterable[Note]]]] = [
+    _comment_notes,
+    _schema_notes,
+    _link_notes,
+    _operator_notes,
+]
 
 
 def notes_for(node: Node) -> list[Note]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import Final
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
-from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from protoloupe import notation, progress
 from protoloupe.document.document import Document
@@ -20,11 +19,11 @@ from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.input_queue import Input, hold_input, is_key
 from protoloupe.ui.core.session import Session
+from protoloupe.ui.features.text.editor import TextEditor
 from protoloupe.ui.widgets import controls, layouts, theme
 
 MAX_SIZE: Final = 1 << 20
 _SYNTAXES: Final[tuple[Syntax, ...]] = ("text", "json")
-_POSITION: Final = re.compile(r"line (\d+), column (\d+)")
 
 
 class TextDialog(QDialog):
@@ -48,9 +47,8 @@ class TextDialog(QDialog):
         self.syntax.setAccessibleName("Notation")
         self.syntax.addItems(["Text format", "JSON"])
         self.syntax.activated.connect(lambda at: self._show_as(_SYNTAXES[at]))
-        self.text = QPlainTextEdit(tabChangesFocus=True)
-        self.text.setAccessibleName("The message as text")
-        self.text.setFont(theme.monospace())
+        self.text = TextEditor(session, "The message as text")
+        self.text.setTabChangesFocus(True)
         self.remark = controls.plain_label(wrap=True)
         self.apply = controls.button("Apply", self._apply)
         for key in ("Ctrl+Return", "Ctrl+Enter"):  # a button's own shortcut acts late, after keys that follow it
@@ -68,12 +66,13 @@ class TextDialog(QDialog):
             self._is_cancelled = True
             self._cancel_edit()
             self._session.hold_input()
-        elif not self._is_changed or controls.ask(self, "Discard what you typed?", "", ["Discard"]):
-            self._is_changed = False
+        elif not self.text.is_changed or controls.ask(self, "Discard what you typed?", "", ["Discard"]):
+            self.text.is_changed = False
             super().reject()
 
     def done(self, result: int) -> None:
         self._session.reads.drop(self)
+        self.text.completer.dismiss()
         had_keyboard = self.isActiveWindow()
         super().done(result)
         if had_keyboard and (parent := self.parentWidget()):
@@ -82,21 +81,9 @@ class TextDialog(QDialog):
     def _abandon(self) -> None:
         self.done(QDialog.DialogCode.Rejected)
 
-    @property
-    def _is_changed(self) -> bool:
-        return self.text.document().isModified()
-
-    @_is_changed.setter
-    def _is_changed(self, is_changed: bool) -> None:
-        self.text.document().setModified(is_changed)
-
-    def _typed(self) -> str:
-        """The editor's exact text. Qt's `toPlainText` would turn a no-break space into a space."""
-        return self.text.document().toRawText().replace("\u2029", "\n")
-
     def _show_as(self, syntax: Syntax) -> None:
         """Show the message in a notation, converting what was typed so far."""
-        node, was, typed = self._node, self._syntax, self._typed() if self._is_changed else None
+        node, was, typed = self._node, self._syntax, self.text.typed if self.text.is_changed else None
         losses: list[str] = []
 
         def work() -> str:
@@ -109,8 +96,9 @@ class TextDialog(QDialog):
 
         def show(text: str) -> None:
             self._syntax = syntax
-            self.text.setPlainText(text)
-            self._is_changed = typed is not None
+            self.text.show_text(text)
+            self.text.completer.reading = syntax, context_of(node)
+            self.text.is_changed = typed is not None
             self._unlock(f"JSON cannot hold {counted(len(losses), 'value')}, left as is: {losses[0]}" if losses else "")
 
         self._lock()
@@ -118,10 +106,10 @@ class TextDialog(QDialog):
         hold_input(self, lambda: self._session.reads.is_running(self), None, _is_escape)
 
     def _apply(self) -> None:
-        if not self._is_changed:
+        if not self.text.is_changed:
             self.accept()
             return
-        node, typed, syntax = self._node, self._typed(), self._syntax
+        node, typed, syntax = self._node, self.text.typed, self._syntax
         outcomes: list[bool | ProtoloupeError] = []
 
         def work(document: Document) -> bool:
@@ -167,12 +155,7 @@ class TextDialog(QDialog):
 
     def _show_error(self, error: ProtoloupeError) -> None:
         self._unlock(str(error), is_error=True)
-        if found := _POSITION.search(str(error)):
-            line = self.text.document().findBlockByNumber(int(found[1]) - 1)
-            if line.isValid():
-                cursor = QTextCursor(line)
-                cursor.setPosition(line.position() + min(int(found[2]), line.length()) - 1)
-                self.text.setTextCursor(cursor)
+        self.text.mark_error(error, goes_there=True)
 
 
 def _is_escape(event: Input) -> bool:
