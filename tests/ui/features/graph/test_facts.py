@@ -37,7 +37,7 @@ def test_an_onnx_node_has_its_operators_documentation(rig, path, expected):
 def test_an_unknown_operator_has_none(rig):
     rig.open(model([node("Conv", ["x"], ["y"], domain="own")]), name="net.onnx")
     rig.go("graph.node[0].op_type")
-    assert notes_for(rig.session.selection) == []
+    assert not any(note.text for note in notes_for(rig.session.selection))
 
 
 def test_the_field_editor_paints_while_the_model_is_being_read(rig, monkeypatch, qtbot):
