@@ -12,6 +12,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
 
@@ -56,6 +57,7 @@ class Unwrapped:
     mend: Callable[[Rope], Rope] | None = None  # for a repair, where `repack` keeps the layer's own damage
     stated_types: Callable[[], Sequence[Descriptor]] | None = None  # those that the layer's header may mean
     reopen: Callable[[Rope], Unwrapped] | None = None  # reads another text just as this one was read
+    framing: Framing | None = None  # where `data` is a stream of a source's entries
 
     @staticmethod
     def of_range(data: Rope, start: int, end: int, note: str) -> Unwrapped:
@@ -139,6 +141,16 @@ class LengthHeader(NamedTuple):
     flag_limit: int = 0xFF  # a frame whose first byte is above this is left to `read_frame`
 
 
+class RecordChange(Enum):
+    """The kinds of edit to a stream's records that a framing may refuse."""
+
+    CONTENT = auto()
+    ADD = auto()
+    REMOVE = auto()
+    MOVE = auto()
+    RETYPE_HEADER = auto()
+
+
 class Framing(Container, ABC):
     """A container that cuts its bytes into records."""
 
@@ -159,6 +171,17 @@ class Framing(Container, ABC):
         from protoloupe.containers.framings.frames import score_by_records
 
         return score_by_records(self, data)
+
+    def stated_type(self, registry: Registry) -> Descriptor | None:
+        """The type of the records, where the framing knows it."""
+        return registry.lookup(self.record_type) if self.record_type else None
+
+    def type_named(self, name: str, usual: Descriptor, registry: Registry) -> Descriptor | None:
+        """The type that a frame's `type_name` means. None reads the record with no schema."""
+        return registry.lookup(name, near=usual) or usual
+
+    def permit(self, change: RecordChange) -> None:
+        """Raises EditError where such an edit could not be saved."""
 
     def recode(self, data: Rope) -> Unwrapped | None:
         """The bytes in which frames are found, where they are not the outer ones, as for text in UTF-16."""

@@ -68,7 +68,7 @@ class Stack:
     def _through(self, unwrapped: Unwrapped, layers: tuple[str, ...], text: Rope | None) -> Stack:
         opened = (*self.opened, unwrapped)
         if unwrapped.within is None:
-            return Stack(unwrapped.data, layers, opened, text=text, doubt=self.doubt)
+            return Stack(unwrapped.data, layers, opened, framing=unwrapped.framing, text=text, doubt=self.doubt)
         start, end = unwrapped.within
         margins = (self.margins[0] + start, self.margins[1] + self.content.size - end)
         return Stack(self.data, layers, opened, margins, doubt=self.doubt)

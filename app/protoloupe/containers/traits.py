@@ -27,6 +27,7 @@ class ContainerKind(Enum):
 
     COMPRESSION = auto()
     ARCHIVE = auto()  # holds named members, and cannot be read from its start alone
+    SOURCE = auto()  # holds entries with facts, which become the records of a stream
     FRAMING = auto()  # cuts its bytes into records
     HEADER = auto()
     RANGE = auto()  # a part of the bytes, which only the user chooses

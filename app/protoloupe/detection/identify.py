@@ -106,8 +106,7 @@ def _stated(sample: Sample, context: Context, rank: Ranker) -> Candidate | None:
 
     A header that gives only a place in a file is taken to mean another file if not one field fits, and a guess does.
     """
-    record_type = sample.stack.framing.record_type if sample.stack.framing else None
-    if record_type and (named := context.registry.lookup(record_type)):
+    if sample.stack.framing and (named := sample.stack.framing.stated_type(context.registry)):
         return rank_sample(sample, context, [named])[0]
     if not (types := sample.stated_types()):
         return None
@@ -202,7 +201,7 @@ def detect_field_layers(data: Rope, context: Context) -> tuple[str, ...]:
     if data.size < 3 or (data.size < 16 and head.isdigit()):  # a number is seldom meant as hex
         return ()
     is_whole = data.size <= _FIELD_SAMPLE_SIZE or any(
-        each.score(data) for each in registry.of_kind(ContainerKind.ARCHIVE)
+        each.score(data) for each in registry.of_kind(ContainerKind.ARCHIVE, ContainerKind.SOURCE)
     )
     context = replace(context, message_type=None, max_unpacked=min(context.max_unpacked, _FIELD_MAX_UNPACKED))
     detector = LayerDetector(data if is_whole else data.slice(0, _FIELD_SAMPLE_SIZE), context, lambda sample: [])

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protoloupe import progress
-from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context
+from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context, RecordChange
 from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.detection.identify import Detection, identify, stated_registry
 from protoloupe.detection.verdict import Verdict, judge
@@ -126,6 +126,8 @@ class Document(Editor):
         return [change for transaction in unsaved(self.history) for change in transaction.changes]
 
     def require_editable(self) -> None:
+        if framing := self.snapshot.stack.framing:
+            framing.permit(RecordChange.CONTENT)
         if not self.verdict.allows_edits and not self._is_insisting:
             raise EditError(
                 f"{self.name} was not recognised, and an edit could break it: {self.verdict.cause}. "

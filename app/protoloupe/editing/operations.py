@@ -13,7 +13,7 @@ from dataclasses import replace
 from itertools import islice
 
 from protoloupe.containers import registry
-from protoloupe.containers.protocols import Unwrapped
+from protoloupe.containers.protocols import RecordChange, Unwrapped
 from protoloupe.containers.stack import wrap_message
 from protoloupe.editing.patches import Patch
 from protoloupe.errors import EditError
@@ -138,6 +138,7 @@ def insert(
 
 
 def _insert_records(stream: StreamNode, payloads: Sequence[Rope], neighbour: Occurrence | None, after: bool) -> Patch:
+    stream.framing.permit(RecordChange.ADD)
     records = sum((_new_record(stream, payload) for payload in payloads), EMPTY)
     if neighbour:
         return _beside(neighbour, _with_line_ends_of(stream, _line_end(neighbour, after) + records), after)
@@ -183,6 +184,8 @@ def _line_end(frame: Occurrence, after: bool) -> Rope:
 def delete(node: Node) -> list[Patch]:
     """Remove a field with all its occurrences, so that no older one comes back; or one element, or damage."""
     if isinstance(node, DamageNode) and not (node.is_unsupported and node.field):
+        if isinstance(node.parent, StreamNode):
+            node.parent.framing.permit(RecordChange.REMOVE)
         return [Patch(node.region, node.start, node.end, mends=True)]
     if node.parent is None:
         raise EditError("the whole document cannot be deleted")
@@ -215,7 +218,13 @@ def emptied_runs(nodes: Sequence[Node]) -> Iterator[Patch]:
                 yield Patch(run.outer, run.start, run.end, mends=run.missing > 0)
 
 
+def _permit(occurrence: Occurrence, change: RecordChange) -> None:
+    if occurrence.framing:
+        occurrence.framing.permit(change)
+
+
 def drop(occurrence: Occurrence) -> Patch:
+    _permit(occurrence, RecordChange.REMOVE)
     return Patch(occurrence.outer, occurrence.start, occurrence.end, mends=occurrence.missing > 0)
 
 
@@ -251,6 +260,7 @@ def duplicate(node: Node) -> tuple[list[Patch], str]:
         return write(copy, node.payload.copied()), copy.path
     if not own or own.missing or (node.field and not node.field.is_repeated):
         raise EditError(f"{node.path or 'the document'} is not a whole element of a list, so it cannot be duplicated")
+    _permit(own, RecordChange.ADD)
     patches = [_beside(own, _line_end(own, after=True) + own.data.copied(), after=True)]
     return patches, neighbour_path(node, 1)
 
@@ -261,6 +271,7 @@ def move(node: Node, by: int) -> tuple[list[Patch], str]:
     position = items.row_at(this.start) if items and this else None
     if not items or not this or position is None:
         raise EditError(f"{node.path or 'the document'} is not an element of a list, so it cannot be moved")
+    _permit(this, RecordChange.MOVE)
     if not 0 <= position + by < len(items.items):
         raise EditError(f"{node.path} is already the {'first' if by < 0 else 'last'}")
     other = items.items[position + by]
@@ -325,4 +336,6 @@ def overwrite(top: Node, deepest: Node, start: int, content: Rope) -> list[Patch
             region = replace(region, start=0, end=region.buffer.data.size)
         else:
             raise EditError("typing over bytes cannot go past the end of the data")
+    if isinstance(top, StreamNode) and region.depth == top.content.depth:
+        top.framing.permit(RecordChange.RETYPE_HEADER)
     return [Patch(region, start, end, content)]

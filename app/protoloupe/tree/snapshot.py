@@ -185,7 +185,7 @@ class Snapshot:
         details = stream.framing.read_frame(content.buffer.data, frame.start, stream.content.end)
         wrapper = details.wrapper if isinstance(details, Frame) else None
         if descriptor and isinstance(details, Frame) and details.type_name:
-            descriptor = self.decoding.registry.lookup(details.type_name, near=descriptor) or descriptor
+            descriptor = stream.framing.type_named(details.type_name, descriptor, self.decoding.registry)
 
         def unpack() -> Stack:
             context = self.decoding.context(descriptor, stream.number_path)

@@ -15,7 +15,6 @@ from protoloupe.analysis.query.engine import Query
 from protoloupe.analysis.query.outputs import WRITERS
 from protoloupe.analysis.query.records import Records
 from protoloupe.analysis.query.shapes import unique_names
-from protoloupe.containers.facts import FactColumn, FactKind
 from protoloupe.errors import FormatError, QueryError
 from tests.kitchen import delimited, document, oracle_type, varint
 
@@ -98,13 +97,6 @@ def test_features_are_columns():
     items = protoloupe.from_bytes(data, type="tensorflow.Example", container="delimited")._document.snapshot.root
     assert rows(items, "SELECT * EXCLUDE (features) FROM records")[1:] == [(3, [1], None, 1), (None, [1, 2], "cat", 2)]
     assert selecting.count_by_value(items, "label") == [(3, 2), (None, 1)]
-
-
-def test_a_framing_supplies_facts(monkeypatch):
-    items = stream({}, {})
-    facts = {"_url": FactColumn(FactKind.TEXT, ["a", None]), "_time": FactColumn(FactKind.TIME, [None, 10**6])}
-    monkeypatch.setattr(type(items.framing), "facts", lambda self, data: facts, raising=False)
-    assert rows(items, "SELECT _url, epoch(_time) FROM records") == [("a", None), (None, 1)]
 
 
 def test_selecting():

@@ -32,7 +32,12 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
 _DAMAGE_NAMED: Final = 10
-_FACT_TYPES: Final = {FactKind.TEXT: na.string(), FactKind.INTEGER: na.int64(), FactKind.TIME: na.timestamp("us")}
+_FACT_TYPES: Final = {
+    FactKind.TEXT: na.string(),
+    FactKind.INTEGER: na.int64(),
+    FactKind.REAL: na.float64(),
+    FactKind.TIME: na.timestamp("us"),
+}
 
 
 class Records:
@@ -74,7 +79,7 @@ class Records:
         framing = self.items.framing if isinstance(self.items, StreamNode) else None
         if not isinstance(framing, HasFacts):
             return {}
-        facts = framing.facts(self.items.payload)
+        facts = framing.facts(self.items.payload, len(self.items.counted))
         return dict(zip(unique_names(facts, [*self.fields, self.index_name]), facts.values(), strict=True))
 
     @cached
@@ -93,7 +98,7 @@ class Records:
 
     def batches(self) -> Iterator[Batch | Damaged]:
         for each in batches(self.items, self._start, self._stop):
-            if isinstance(each, Batch) and each.descriptor and each.descriptor is not self.message_type:
+            if isinstance(each, Batch) and self.items.descriptor and each.descriptor is not self.message_type:
                 rows = each.rows[:]  # of another type, as the header of an OSM file is: it has none of the fields
                 rows[ROW_END::ROW] = rows[ROW_PAYLOAD::ROW]
                 each = each._replace(rows=rows, trailer_size=0)
@@ -197,5 +202,6 @@ def _fact_parts(fact: FactColumn, indexes: NDArray[np.int64]) -> ArrayParts:
     values = [fact.values[index] for index in indexes.tolist()]
     valid = np.array([value is not None for value in values], np.bool_)
     if fact.kind is FactKind.TEXT:
-        return arrow_arrays.text_parts([str(value or "") for value in values])._replace(valid=valid)
-    return ArrayParts(len(values), [np.array([value or 0 for value in values], np.int64)], valid=valid)
+        return arrow_arrays.text_parts(["" if value is None else str(value) for value in values])._replace(valid=valid)
+    numbers = np.array([value or 0 for value in values], np.float64 if fact.kind is FactKind.REAL else np.int64)
+    return ArrayParts(len(values), [numbers], valid=valid)

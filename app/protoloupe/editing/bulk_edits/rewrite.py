@@ -22,6 +22,7 @@ from protoloupe.bulk.splice_kernel import CHECKSUM, CHECKSUM_SIZE, SPLICE_END, S
 from protoloupe.bulk.walking import Numbers, Portion
 from protoloupe.bulk.wildcards import Choice
 from protoloupe.containers.framings.tfrecord import TFRecord
+from protoloupe.containers.protocols import RecordChange
 from protoloupe.editing import operations, set_from_text
 from protoloupe.editing.bulk_edits import new_values
 from protoloupe.editing.bulk_edits.new_values import NewValue
@@ -68,6 +69,8 @@ class Rewrite:
     def patches(self) -> list[Patch]:
         """Raises EditError, naming the element, where a value does not fit."""
         items = self._items
+        if self._removes_elements and isinstance(items, StreamNode):
+            items.framing.permit(RecordChange.REMOVE)
         if self._removes_elements and isinstance(items, MapNode) and len(items.counted) < len(items.items):
             return self._drop_keys(items)
         if self._choice.size <= walking.FEW:

@@ -1,0 +1,129 @@
+"""What a source is, and how one lists its entries.
+
+A source is a wrapper whose content is a stream. To add one, subclass `MessageSource`, fill a `Listing` in `unwrap`,
+and list its traits in `registry.py` with the kind SOURCE.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from protoloupe.containers.compression.base import check_limit
+from protoloupe.containers.facts import FactColumn, FactKind, FactValue
+from protoloupe.containers.protocols import Context, Problem, Unwrapped, Wrapper
+from protoloupe.containers.sources.entry_stream import (
+    NO_MESSAGE,
+    OWN_TYPE,
+    USUAL,
+    Changes,
+    EntryFraming,
+    EntryRun,
+    changes,
+    entry_runs,
+)
+from protoloupe.errors import FormatError
+from protoloupe.storage.rope import Rope
+from protoloupe.storage.sources import Spool
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+
+class MessageSource(Wrapper):
+    """A container that holds many messages, each with facts about it."""
+
+    title = ""  # with its article, as in "a packet capture"
+
+    def wrap(self, data: Rope, context: Context) -> Rope:
+        raise FormatError(f"{self.title} can be opened, but a new one cannot be written")
+
+
+class Listing:
+    """Collects the entries of a source, which are numbered from 0 as they are added.
+
+    `columns` names the facts that are given with each entry. A name is in lower case, after a `_`.
+    """
+
+    def __init__(self, source: MessageSource, context: Context, columns: Mapping[str, FactKind]) -> None:
+        self.count = 0
+        self._source, self._context = source, context
+        self._kinds = columns
+        self._values: list[list[FactValue]] = [[] for _ in columns]
+        self._types: dict[int, Descriptor | None] = {}  # of the entries that are messages
+        self._spool, self._size = Spool(), 0
+
+    def add(
+        self,
+        payload: bytes,
+        facts: Sequence[FactValue],
+        message_type: Descriptor | None = None,
+        *,
+        is_message: bool = True,
+    ) -> int:
+        """Gives the entry's number. One that is no message, such as a call's trailers, is a row with no index."""
+        number, self.count = self.count, self.count + 1
+        self._size += len(payload)
+        check_limit(self._source.name, self._size, self._context)
+        self._spool.write(EntryRun([USUAL if is_message else NO_MESSAGE], [number], [payload]).framed())
+        for values, fact in zip(self._values, facts, strict=True):
+            values.append(fact)
+        if is_message:
+            self._types[number] = message_type
+        return number
+
+    def set_fact(self, number: int, name: str, value: FactValue) -> None:
+        """For a fact that is known only later, such as a call's status."""
+        self._values[list(self._kinds).index(name)][number] = value
+
+    def opened(
+        self,
+        label: Callable[[int], str],
+        note: str = "",
+        problems: Sequence[Problem] = (),
+        rewrite: Callable[[Changes], Rope] | None = None,
+        more_columns: Mapping[str, FactColumn] | None = None,
+    ) -> Unwrapped:
+        """`label` gives a few words for the row of the entry with a number. `more_columns` may be lazy.
+
+        `rewrite` gives the source's outer bytes with some entries changed. Without it, the source is read-only.
+        """
+        usual, own_types = self._sorted_types()
+        data = Rope(self._spool.finish())
+        if own_types:
+            data = Rope.from_chunks(_marked(run, own_types).framed() for run in entry_runs(data))
+        columns = {
+            name: FactColumn(self._kinds[name], each) for name, each in zip(self._kinds, self._values, strict=True)
+        }
+        columns |= more_columns or {}
+        source = self._source
+        framing = EntryFraming(
+            source.name, source.title, self.count, columns, label, usual, own_types, is_read_only=not rewrite
+        )
+
+        def repack(edited: Rope) -> Rope:
+            if not rewrite:
+                raise FormatError(f"{source.title} is read-only")
+            return rewrite(changes(data, edited))
+
+        return Unwrapped(data, repack, problems, note, framing=framing)
+
+    def _sorted_types(self) -> tuple[Descriptor | None, dict[int, Descriptor | None]]:
+        """The stream's type, and the entries that have another.
+
+        It is the commonest, or the one that the user chose. A chosen type is also that of the entries that state
+        none; and of all, if no entry states it.
+        """
+        stated, chosen = Counter(filter(None, self._types.values())), self._context.message_type
+        if not stated or (chosen and all(each.full_name != chosen.full_name for each in stated)):
+            return None, {}
+        if chosen:
+            return chosen, {at: each for at, each in self._types.items() if each and each.full_name != chosen.full_name}
+        usual = stated.most_common(1)[0][0]
+        return usual, {at: each for at, each in self._types.items() if each is not usual}
+
+
+def _marked(run: EntryRun, own_types: Mapping[int, object]) -> EntryRun:
+    pairs = zip(run.kinds, run.numbers, strict=True)
+    return run._replace(kinds=[OWN_TYPE if number in own_types else kind for kind, number in pairs])
