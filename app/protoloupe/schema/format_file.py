@@ -51,7 +51,7 @@ class ModelFormat(NamedTuple):
     in_place: bool = False
     is_sorted: bool = True
     # From a graph
-    graph_name: str = "name"
+    graph_name: Choices = ("name",)
     nodes: Choices = ()
     inputs: Choices = ()
     outputs: Choices = ()
@@ -65,6 +65,7 @@ class ModelFormat(NamedTuple):
     operator: str = ""
     domain: str = ""
     node_inputs: Choices = ()
+    first_input: str = ""
     node_outputs: Choices = ()
     node_weights: Choices = ()
     subgraphs: Choices = ()
@@ -73,13 +74,14 @@ class ModelFormat(NamedTuple):
     input_operators: Sequence[str] = ()
     without_results: Sequence[str] = ()
     # From a value's declaration
-    value_name: str = "name"
+    value_name: Choices = ("name",)
     value_type: Choices = ()
     types: Mapping[str, str] = {}
     types_of: str = ""
     shape_holder: Choices = ()
     dimensions: str = ""
     dimension_size: Choices = ()
+    unknown_size: int = 0
 
 
 class Reference(NamedTuple):
