@@ -21,7 +21,11 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the outside corpu
 def corpus():
     """The manifest's entries; none where the corpus is absent."""
     manifest = SHARED / "corpus" / "manifest.json"
-    return json.loads(manifest.read_text("utf-8")) if manifest.exists() else []
+    entries = json.loads(manifest.read_text("utf-8")) if manifest.exists() else []
+    for entry in entries:
+        if entry["file"].startswith("perfetto/"):  # the manifest is older than this format's schema
+            entry["type"] = "perfetto.protos.Trace"
+    return entries
 
 
 @functools.cache

@@ -133,8 +133,7 @@ def test_roots_come_in_catalogue_order_and_are_explained():
     registry = Registry()
     names = [root.descriptor.full_name for root in registry.roots()]
     assert names[:3] == ["mir.ProtoModel", "mir.Model", "mind_ir.ModelProto"]
-    assert names[-1] == "google.protobuf.FileDescriptorSet"
-    assert all(registry.comment(root.descriptor) for root in registry.roots()[:-1])
+    assert all(registry.comment(root.descriptor) for root in registry.roots() if root.format.name != "protobuf")
     assert all(registry.lookup(root.descriptor.full_name) is root.descriptor for root in registry.roots())
 
 
@@ -169,12 +168,15 @@ def table_rows(file):
             return f"map<{type_of(entry.field[0])}, {type_of(entry.field[1])}>"
         return field.type_name[1:] or field.Type.Name(field.type)[5:].lower()
 
-    yield ("", "file", file.name, "", "", file.syntax or "proto2", {"package": file.package})
+    yield ("", "file", file.name, "", "", file.syntax or "proto2", {"package": file.package} if file.package else {})
     for each in definitions(file, ("message", "enum")):
         if each.is_map_entry:
             continue
         ranges = [f"{span.start}-{span.end - 1}" for span in getattr(each.proto, "extension_range", ())]
-        yield (file.name, each.kind, each.full_name, "", "", "", {"extensions": " ".join(ranges)} if ranges else {})
+        traits = {"extensions": " ".join(ranges)} if ranges else {}
+        if each.kind == "enum" and each.proto.options.allow_alias:
+            traits["allow_alias"] = "true"
+        yield (file.name, each.kind, each.full_name, "", "", "", traits)
         for value in getattr(each.proto, "value", ()):
             yield (each.full_name, "value", value.name, str(value.number), "", "", {})
         for field in getattr(each.proto, "field", ()):
@@ -190,10 +192,12 @@ def table_rows(file):
 
 
 @needs_shared
-@pytest.mark.parametrize("format", catalogue.formats()[:-1], ids=lambda format: format.name)
-def test_the_schema_holds_exactly_the_facts_of_its_table(format):
+@pytest.mark.parametrize("name", [format.name for format in catalogue.formats() if format.name != "protobuf"])
+def test_the_schema_holds_exactly_the_facts_of_its_table(name):
+    schema = bundled.schemas()[name]
+    borrowed = schema.all_files.keys() - {file.name for file in schema.files}
     expected, file, owner = [], "", ""
-    for line in (SHARED / "formats" / f"{format.name}.tsv").read_text().splitlines()[1:]:
+    for line in next((SHARED / "formats").rglob(f"{name}.tsv")).read_text().splitlines()[1:]:
         kind, name, number, label, type_name, option_text = [*line.split("\t"), *[""] * 5][:6]
         options = {}
         for key, value in re.findall(r'(\w+)=("[^"]*"|\S+)', option_text):
@@ -201,8 +205,10 @@ def test_the_schema_holds_exactly_the_facts_of_its_table(format):
         file = name if kind == "file" else file
         owner = name if kind in ("message", "enum") else owner
         parent = {"file": "", "message": file, "enum": file}.get(kind, owner)
+        if file in borrowed:
+            continue  # another format's file, which this one imports
         expected.append((parent, kind, name, number, "" if "oneof" in options else label, type_name, options))
-    actual = [row for file in bundled.schemas()[format.name].files for row in table_rows(file)]
+    actual = [row for file in schema.files for row in table_rows(file)]
     newer = {"FLOAT6E2M3", "FLOAT6E3M2"} - {row[2] for row in expected}
     actual = [row for row in actual if row[2] not in newer]
     assert sorted(actual, key=lambda row: row[:3]) == sorted(expected, key=lambda row: row[:3])

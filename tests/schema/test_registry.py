@@ -95,3 +95,19 @@ def test_threads_share_one_pool():
     with ThreadPoolExecutor(4) as threads:
         pools = list(threads.map(lambda _: schema.pool, range(8)))
     assert all(pool is pools[0] for pool in pools)
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("Status", "opentelemetry.proto.trace.v1.Status"), ("Trace", "perfetto.protos.Trace"), ("Data", "Data")],
+)
+def test_a_short_name_keeps_its_meaning_as_formats_are_added(name, meant):
+    assert Registry().find_message(name).full_name == meant
+
+
+def test_a_bundled_type_with_no_package_never_stands_for_the_users(tmp_path):
+    source = tmp_path / "own.proto"
+    source.write_text('syntax = "proto3"; package own; import "gone.proto"; message Data { Thread thread = 1; }')
+    data = Registry.load([source]).find_message("Data")
+    assert data.full_name == "own.Data"
+    assert not data.fields[0].message_type.fields

@@ -74,12 +74,13 @@ def _file_inside(folder: Path, name: str) -> Path | None:
 
 def _find_type(wanted: str, file_name: str, registry: Registry) -> Descriptor | None:
     """The name may lack its package. Then it must be the only such in the file named, or else among the user's."""
-    if exact := registry.lookup(wanted):
+    if "." in wanted and (exact := registry.lookup(wanted)):
         return exact
     for types, must_be_in_file in ((registry.user_types, False), (registry.all_types, bool(file_name))):
-        matches = [each for each in types() if each.full_name.endswith(f".{wanted}")]
+        matches = [each for each in types() if f".{each.full_name}".endswith(f".{wanted}")]
         in_file = [each for each in matches if each.file.name.rpartition("/")[2] == file_name]
         matches = in_file if in_file or must_be_in_file else matches
+        matches = [each for each in matches if each.full_name == wanted] or matches
         matches = [each for each in matches if each.full_name == f"{each.file.package}.{wanted}"] or matches
         if len({each.full_name for each in matches}) == 1:
             return matches[0]

@@ -18,6 +18,11 @@ from protoloupe.schema.model import Schema, SchemaProblem, message_in
 __all__ = ["Registry", "Schema", "SchemaProblem"]
 
 _MAX_NAMES_LISTED: Final = 8
+# A short name such as `Span` meant a type of these formats before there were more, and scripts rely on that.
+_FIRST_FORMATS: Final = frozenset((
+    "caffe", "caffe2", "cntk", "coreml", "gtfs_rt", "mindir", "mir", "mvt", "nd4j", "onnx", "osm", "otlp", "pprof",
+    "prometheus", "protobuf", "sentencepiece", "tensorflow", "torch",
+))  # fmt: skip
 
 
 class Root(NamedTuple):
@@ -65,9 +70,9 @@ class Registry:
     def find_message(self, name: str) -> Descriptor:
         """The type that a user means by a full name, or by the last parts of one."""
         wanted = "".join(name.split()).rpartition("/")[2].removeprefix(".")
-        if exact := self.lookup(wanted):
+        if "." in wanted and (exact := self.lookup(wanted)):
             return exact
-        for types in (self.user_types, self.all_types):
+        for types in (self.user_types, self._first_types, self._root_types, self.all_types):
             if matches := _matching(wanted, types()):
                 if len(matches) > 1:
                     raise SchemaError(f"the type name {name.strip()!r} is ambiguous: it could be {_listed(matches)}")
@@ -116,6 +121,12 @@ class Registry:
     def is_stale(self) -> bool:
         """Whether loading the same sources again could give something else."""
         return not are_current(self._stamps)
+
+    def _first_types(self) -> Sequence[Descriptor]:
+        return [each for name, schema in self._bundled.items() if name in _FIRST_FORMATS for each in schema.messages()]
+
+    def _root_types(self) -> Sequence[Descriptor]:
+        return [root.descriptor for root in self.roots()]
 
     def _near_misses(self, wanted: str) -> list[str]:
         import difflib  # on first use: only a mistake needs it

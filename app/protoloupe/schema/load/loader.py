@@ -58,7 +58,8 @@ def _first_cause(source: Path, problems: Sequence[SchemaProblem]) -> str:
 
 
 def _own_files(schema: Schema) -> Files:
-    return {file.name: file for file in schema.files}
+    """Those with a package: a bare name such as `Thread` is more likely the user's own type than a bundled one."""
+    return {file.name: file for file in schema.files if file.package}
 
 
 def _unlinked(source: Path, roots: list[str]) -> UnlinkedFiles:
