@@ -153,7 +153,7 @@ def test_moving_through_the_form_changes_nothing_and_every_stop_has_a_name(rig):
         names.append(focused())
         rig.press("Tab")
         assert len(names) < 80
-    assert all(names) and {"id", "Remove id", 'Key of counts["a"]', "Open by_id[1]", "nickname"} <= set(names)
+    assert all(names) and {"id", "Add to tags", 'Key of counts["a"]', "Open by_id[1]", "nickname"} <= set(names)
     assert rig.data == data and not rig.session.state.last_done
 
 
@@ -164,6 +164,18 @@ def test_a_oneof_is_one_choice(rig):
     assert rig.data == three(nested={}) and "word" not in labels(rig)
     rig.press("Space", "Home", "Return")
     assert rig.data == b""
+    rig.press("Space", "Down", "Return")
+    assert focused() == labels(rig)[labels(rig).index("pick") + 1]
+
+
+def test_tab_passes_over_the_button_that_removes(rig):
+    open_form(rig, three(id=1, ratio=2))
+    control(rig, "id").setFocus()
+    rig.press("Tab")
+    assert focused() == labels(rig)[1]
+    control(rig, "ratio").setFocus()
+    rig.press("Alt+Del")
+    assert rig.data == three(id=1)
 
 
 def test_another_type_for_an_any_drops_its_value_in_one_step(rig):

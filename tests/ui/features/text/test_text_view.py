@@ -120,6 +120,16 @@ def test_names_are_completed_in_the_dialog_too(rig):
     assert rig.data == three(child={"display_name": "x"})
 
 
+def test_new_lines_are_indented_as_the_file_is(rig, pane):
+    retype(rig, pane.editor, "id: 0x10", "child {"), rig.press("Return"), rig.type("id: 3"), rig.press("Return")
+    rig.type("}")
+    assert "\n\tchild {\n\t\tid: 3\n\t}\n}\n" in pane.editor.typed
+    rig.press("Shift+Up", "Shift+Up", "Tab")
+    assert "\n\t\tchild {\n\t\t\tid: 3\n\t\t}\n}\n" in pane.editor.typed
+    rig.press("Ctrl+Z", "Ctrl+S")
+    assert b"\n\tchild {\n\t\tid: 3\n\t}\n}\n" in rig.data
+
+
 def test_lines_in_sight_are_coloured_and_that_is_no_typing(pane):
     pane.editor.grab()
     line = pane.editor.document().findBlockByNumber(1)

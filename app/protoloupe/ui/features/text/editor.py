@@ -28,6 +28,7 @@ from protoloupe.ui.core.input_queue import is_key
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.text.completer import Completer
 from protoloupe.ui.features.text.highlighting import colour, utf16_length
+from protoloupe.ui.features.text.indenting import indent_for_key
 from protoloupe.ui.widgets import controls, theme
 
 _PADDING: Final = 8
@@ -153,7 +154,8 @@ class TextEditor(QPlainTextEdit):
         if is_key(event, "Ctrl+Space"):
             self.completer.ask()
             return
-        super().keyPressEvent(event)
+        if self.isReadOnly() or not indent_for_key(self, event):
+            super().keyPressEvent(event)
         is_letter = bool(event.text()) and event.text().isprintable()
         if is_letter or (event.key() == Qt.Key.Key_Backspace and self.completer.isVisible()):
             self.completer.follow_typing()

@@ -180,7 +180,7 @@ class TextPane(ViewWidget):
         self.editor.setReadOnly(False)
         self.syntax.setCurrentIndex(_SYNTAXES.index(content.syntax))
         self.syntax.setVisible(not content.is_source)
-        own = f"The file's own {TITLES[content.syntax]}, saved as you type it"
+        own = f"The file's own {TITLES[content.syntax]}, with its layout kept exactly"
         self.heading.setText(own if content.is_source else printable(message.path) or "The whole message")
         self._show_error(None)
         self._link.mark(goes_to or self._session.selection, goes_there=bool(goes_to) or not is_same)
@@ -232,7 +232,9 @@ class TextPane(ViewWidget):
             self._show_error(None)
 
     def _check(self) -> None:
-        if self._content:
+        if self.editor.completer.isVisible():  # half a name is no mistake yet
+            self._check_timer.start()
+        elif self._content:
             work = partial(self._content.check, self.editor.typed)
             self._session.read(self._check_timer, "Checking the text", work, self._show_error, self._show_error)
 

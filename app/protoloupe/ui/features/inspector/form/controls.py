@@ -140,6 +140,7 @@ class ChoiceList(QComboBox):
     def __init__(self, height: int) -> None:
         super().__init__()
         self._is_search = False
+        self.was_opened = False  # since the last key: letters choose too, and more of them may follow
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setFixedHeight(height)
@@ -164,9 +165,11 @@ class ChoiceList(QComboBox):
         if self._is_search:
             self.search_wanted.emit()
         else:
+            self.was_opened = True
             super().showPopup()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.was_opened = False
         if event.key() in _ENTER:
             self.showPopup()
         elif event.text() or event.modifiers() & Qt.KeyboardModifier.AltModifier or event.key() == Qt.Key.Key_F4:

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Final
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.nodes import DamageNode
 from protoloupe.tree.scalar_text import printable
+from protoloupe.ui.core.input_queue import is_key
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.details import text_editable
 from protoloupe.ui.features.inspector.form.content import RowContent
@@ -22,6 +24,7 @@ from protoloupe.ui.features.inspector.value_input import InputMemory, ValueInput
 INDENT: Final = 12
 GAP: Final = 6
 ROW_GAP: Final = 4
+_REMOVE_KEY: Final = "Alt+Del"
 _NAME, _VALUE, _BUTTON = range(3)
 _TOP: Final = Qt.AlignmentFlag.AlignTop
 _ALIGNMENTS: Final = (_TOP | Qt.AlignmentFlag.AlignLeft, _TOP, _TOP | Qt.AlignmentFlag.AlignRight)
@@ -50,6 +53,7 @@ class RowWidget(QWidget):
         self._grid.setRowMinimumHeight(0, line_height)
         self._grid.setRowStretch(2, 1)
         self._name_column: tuple[int, int, QWidget] | None = None
+        self._can_remove = False
         self.parts: list[QWidget] = []  # those that show, from left to right
 
     @cached_property
@@ -99,7 +103,7 @@ class RowWidget(QWidget):
         return self.parts[1]
 
     def present(self, row: FormRow, content: RowContent, name_width: int) -> None:
-        self.row, self.content = row, content
+        self.row, self.content, self._can_remove = row, content, False
         name = printable(content.node.label if content.key is not None else row.label)
         if row.depth and row.field is None and content.node.parent and isinstance(content.node.parent, ListNode):
             name = printable(content.node.parent.label) + name
@@ -133,6 +137,12 @@ class RowWidget(QWidget):
             if isinstance(part, ValueInput):
                 part.leave()
         self.hide()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._can_remove and is_key(event, _REMOVE_KEY):
+            self.removed.emit()
+        else:
+            super().keyPressEvent(event)
 
     def _put_away(self, part: QWidget) -> None:
         if isinstance(part, ValueInput):
@@ -173,9 +183,13 @@ class RowWidget(QWidget):
         is_field = bool(self.row.field) or role is not RowRole.ANY_TYPE
         if role is RowRole.LIST and content.link:
             self.button.present("+", f"Add to {name}")
+            self.button.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             parts.append(self.button)
         elif role not in (RowRole.LIST, RowRole.ONEOF) and is_field and self._is_removable():
             self.button.present("×", f"Remove {name}")
+            self.button.setToolTip(f"Remove ({_REMOVE_KEY})")
+            self.button.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # or Tab and Enter after a value would remove it
+            self._can_remove = True
             parts.append(self.button)
         if content.notes:
             self.notes.present(content.notes)

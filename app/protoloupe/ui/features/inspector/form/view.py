@@ -14,12 +14,13 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QScrollArea, QWidget
 
 from protoloupe.document.document import Document
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode
+from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 from protoloupe.ui.core.input_queue import hold_input
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.form import edits
 from protoloupe.ui.features.inspector.form.content import RowContent, content_of
-from protoloupe.ui.features.inspector.form.outline import MAX_INLINE_ELEMENTS, FormRow, RowRole
+from protoloupe.ui.features.inspector.form.outline import MAX_INLINE_ELEMENTS, FormRow, RowRole, packed_message
 from protoloupe.ui.features.inspector.form.row_widget import GAP, INDENT, ROW_GAP, RowWidget
 from protoloupe.ui.features.inspector.value_input import InputMemory
 from protoloupe.ui.features.reading import type_choices
@@ -87,9 +88,11 @@ class Form(QWidget):
                 self._release(key)
 
     def focus_row(self, key: RowKey | None = None) -> None:
-        """Scroll to a row and give it the focus. By default, and for one that is not there, the first."""
+        """Scroll to a row and give it the focus. By default, and for one that is not there, the first to fill."""
         if self.rows:
-            self._focus_wanted = key if key and key in self._positions else self.rows[0].key
+            node = self._node
+            has_type = isinstance(node, MessageNode) and node.is_any and packed_message(node) and len(self.rows) > 1
+            self._focus_wanted = key if key and key in self._positions else self.rows[1 if has_type else 0].key
             self.fill()
 
     def key_of(self, inner: Node) -> RowKey | None:
@@ -191,7 +194,7 @@ class Form(QWidget):
         made.opened.connect(lambda: self._open(made))
         made.added.connect(lambda: self._add(made.row, made.content.node))
         made.removed.connect(lambda: self._remove(made.content.node))
-        made.member_chosen.connect(lambda name: self._choose_member(made.row, made.content.node, name))
+        made.member_chosen.connect(lambda name: self._choose_member(made, name))
         made.type_wanted.connect(lambda: self._ask_for_type(made.content.node))
         return made
 
@@ -257,9 +260,13 @@ class Form(QWidget):
     def _remove(self, node: Node) -> None:
         self._change("Removing", partial(Document.delete, target=node))
 
-    def _choose_member(self, row: FormRow, message: Node, name: str) -> None:
-        assert row.field
-        self._change("Choosing", partial(edits.choose_member, message=message, first=row.field, name=name))
+    def _choose_member(self, widget: RowWidget, name: str) -> None:
+        """A member that was picked from the open list is typed next."""
+        row, message = widget.row, widget.content.node
+        assert row.field and isinstance(message, MessageNode) and message.layout
+        member = message.layout.named(name) if name and widget.choice.was_opened else None
+        then = partial(self._want_focus, (*row.key, member.number)) if member else None
+        self._change("Choosing", partial(edits.choose_member, message=message, first=row.field, name=name), then)
 
     def _ask_for_type(self, any_node: Node) -> None:
         def take(name: str) -> None:
