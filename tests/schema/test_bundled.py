@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from functools import partial
 from random import Random
 
 import pytest
@@ -10,6 +11,7 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto
 
 from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import Stack
+from protoloupe.detection.clues import meets_needs
 from protoloupe.detection.identify import identify
 from protoloupe.detection.ranking import rank_sample, root_filter
 from protoloupe.detection.record_sample import Sample
@@ -53,7 +55,7 @@ def test_the_index_describes_roots_in_tie_order(tmp_path):
     assert list(index) == ["b", "a"]
     assert index["a"]["scopes"] == ["A"]
     assert catalogue.RootType(**index["a"]["roots"][0]) == (
-        "A", [[1, 5, True, False], [2, 10, False, False]], ["Part", "myIds", "my_ids", "part"], [[10, 20]],
+        "A", [[1, 5, True, False], [2, 10, False, False]], ["Part", "myIds", "my_ids", "part"], [[10, 20]], (), (), (), False,
     )  # fmt: skip
 
 
@@ -114,8 +116,9 @@ def test_the_index_rules_out_no_candidate():
         fields = [(number, random.choice([0, 2, 2, 2, 5])) for number in numbers]
         data = b"".join(encode_field(number, wire, random.choice(values[wire])) for number, wire in fields)
         sample = Sample(Stack(Rope(data)), context)
-        kept = {root.descriptor for root in context.registry.roots(root_filter(sample))}
-        candidates = {each.descriptor for each in rank_sample(sample, context, every_root) if each.score}
+        kept = {root.descriptor for root in context.registry.roots(root_filter(sample, {}))}
+        possible = [root.descriptor for root in context.registry.roots(partial(meets_needs, shape=sample.shape))]
+        candidates = {each.descriptor for each in rank_sample(sample, context, possible) if each.score}
         assert candidates <= kept
         compared += len(candidates)
         ruled_out += len(every_root) - len(kept)
@@ -132,7 +135,7 @@ def test_every_data_file_is_package_data():
 def test_roots_come_in_catalogue_order_and_are_explained():
     registry = Registry()
     names = [root.descriptor.full_name for root in registry.roots()]
-    assert names[:3] == ["mir.ProtoModel", "mir.Model", "mind_ir.ModelProto"]
+    assert names[:3] == ["onnx.ModelProto", "onnx.TensorProto", "tensorflow.GraphDef"]
     assert all(registry.comment(root.descriptor) for root in registry.roots() if root.format.name != "protobuf")
     assert all(registry.lookup(root.descriptor.full_name) is root.descriptor for root in registry.roots())
 

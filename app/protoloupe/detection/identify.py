@@ -18,6 +18,7 @@ from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.layers import LayerDetector, Ranker
+from protoloupe.detection.name_hints import name_hints
 from protoloupe.detection.ranking import Candidate, first_of_each_name, rank_sample, rank_types, root_filter
 from protoloupe.detection.record_sample import Sample
 from protoloupe.detection.text_headers import follow_headers
@@ -132,7 +133,8 @@ def _ranker(context: Context, name: str) -> Ranker:
     def rank(sample: Sample) -> list[Candidate]:
         if context.message_type:
             return rank_sample(sample, context, [context.message_type])
-        roots = [root.descriptor for root in context.registry.roots(root_filter(sample))]
+        may_fit = root_filter(sample, name_hints(sample, context, name))
+        roots = [root.descriptor for root in context.registry.roots(may_fit)]
         return rank_sample(sample, context, [*context.registry.user_types(), *roots], name)
 
     return rank

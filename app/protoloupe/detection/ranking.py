@@ -1,22 +1,22 @@
 """Which message types fit some data, best first.
 
-One or two matched fields never convince by themselves. They do where the file's name points to that one format, or
-where the type is the user's own and fits better than their others. A tie goes to the file's name, then to the order
-of the types as given; among the user's, an outer type comes before those that it contains.
+One or two matched fields never convince by themselves. They do where the file's name or a mark points to that one
+format, or where the type is the user's own and fits better than their others. A tie goes to the file's name, then to
+the order of the types as given; among the user's, an outer type comes before those that it contains.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.containers import registry
 from protoloupe.containers.protocols import Context, TextNotation
 from protoloupe.containers.stack import Stack
+from protoloupe.detection import clues
+from protoloupe.detection.name_hints import NO_HINT, NameHint, name_hints
 from protoloupe.detection.record_sample import Sample
 from protoloupe.detection.type_score import Fit, Fitter, may_fit
 
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 _ENOUGH_SUPPORT: Final = 3.45
 _NAME_WEIGHT: Final = 1.5  # a name in a text says more than a tag
 _MAX_TIED: Final = 64
+_MARK_WEIGHT: Final = 3.0
+_UNKNOWN_FORGIVEN: Final = 0.75
+_TELLING_NAME_LENGTH: Final = 19  # a field's name as long as `model_checkpoint_path` is as good as a mark
+_WHOLLY_SAMPLED_TEXT: Final = 8 << 10
 
 
 class Candidate(NamedTuple):
@@ -49,8 +53,8 @@ class _Entry:
     descriptor: Descriptor
     fit: Fit
     is_own: bool
-    hint: int
-    is_convincing: bool = False
+    is_convincing: bool
+    hint: int = 0
     is_outer: bool = False
 
     @property
@@ -71,18 +75,16 @@ def rank_types(stack: Stack, context: Context, types: Sequence[Descriptor], name
 
 def rank_sample(sample: Sample, context: Context, types: Sequence[Descriptor], name: str = "") -> list[Candidate]:
     own_pools = {schema.pool for schema in context.registry.user_schemas}
-    hints, is_telling_name = _name_hints(context, name)
-    if not hints and sample.stack.framing:  # a framing that is one format's own says as much as its suffix would
-        hints, is_telling_name = _name_hints(context, f"records.{sample.stack.framing.name}")
+    roots = {root.full_name: root for format in context.registry.formats for root in format.roots}
+    hints = name_hints(sample, context, name)
     entries = []
     for descriptor, fit in zip(types, _fits(sample, types), strict=True):
         is_users = descriptor.file.pool in own_pools
-        hint = 0 if is_users else hints.get(descriptor.full_name, 0)
-        entries.append(_Entry(descriptor, fit, is_users or descriptor is context.message_type, hint))
+        entry = _Entry(descriptor, fit, is_users or descriptor is context.message_type, _convinces(fit))
+        if not is_users and (root := roots.get(descriptor.full_name)):
+            _apply_clues(entry, root, sample, hints.get(root.full_name, NO_HINT))
+        entries.append(entry)
     best = max((entry.merit for entry in entries), default=0.0)
-    for entry in entries:
-        is_named = is_telling_name and entry.hint > 0 and entry.fit.matched >= 2 and not entry.fit.against
-        entry.is_convincing = is_named or _convinces(entry.fit)
     _favour_own([entry for entry in entries if entry.is_own])
     for entry in entries:
         entry.is_convincing &= best <= 2 * entry.merit + 3  # or the data is more like a type that does not fit either
@@ -90,14 +92,47 @@ def rank_sample(sample: Sample, context: Context, types: Sequence[Descriptor], n
     return first_of_each_name(map(_candidate, entries))
 
 
-def root_filter(sample: Sample) -> Callable[[RootType], bool]:
+def root_filter(sample: Sample, hints: Mapping[str, NameHint]) -> Callable[[RootType], bool]:
     """A test of whether a bundled root could be a candidate, which needs only the catalogue's index."""
+
+    def is_possible(root: RootType) -> bool:
+        return hints.get(root.full_name, NO_HINT).is_telling or _meets_needs(root, sample)
+
     if not sample.text:
-        return lambda root: may_fit(root, sample.shape)
-    notation, text = sample.text
-    names = set(notation.top_level_names(text))
+        return lambda root: is_possible(root) and may_fit(root, sample.shape)
+    names = sample.top_level_names
     has_extension = any(name.startswith("[") for name in names)
-    return lambda root: not names.isdisjoint(root.field_names) or (has_extension and bool(root.extension_ranges))
+    return lambda root: (
+        (not names.isdisjoint(root.field_names) or (has_extension and bool(root.extension_ranges)))
+        and is_possible(root)
+    )
+
+
+def _meets_needs(root: RootType, sample: Sample) -> bool:
+    if not sample.text:
+        return clues.meets_needs(root, sample.shape)
+    return sample.text[1].size > _WHOLLY_SAMPLED_TEXT or clues.names_meet_needs(root, sample.top_level_names)
+
+
+def _apply_clues(entry: _Entry, root: RootType, sample: Sample, hint: NameHint) -> None:
+    """Weigh in what the format says of this root, and the file's name."""
+    fit, is_possible = entry.fit, _meets_needs(root, sample)
+    is_marked = is_possible and _is_marked(root, fit, sample)
+    is_vouched_for = is_marked or (is_possible and bool(root.needs) and (root.is_partial or hint.is_telling))
+    if is_vouched_for:  # then unknown fields are likelier a newer writer's than another format's
+        fit = fit._replace(against=fit.against - _UNKNOWN_FORGIVEN * fit.unknown)
+    if is_marked:
+        fit = fit._replace(support=fit.support + _MARK_WEIGHT, distinct_support=fit.distinct_support + _MARK_WEIGHT)
+    is_clean = not fit.against or (is_vouched_for and not fit.has_conflict and 3 * fit.against <= fit.support)
+    is_pointed_at = (hint.is_telling or is_marked) and fit.matched >= 2 and is_clean
+    entry.fit, entry.hint = fit, hint.closeness
+    entry.is_convincing = is_pointed_at or ((is_possible or hint.is_telling or entry.is_own) and _convinces(fit))
+
+
+def _is_marked(root: RootType, fit: Fit, sample: Sample) -> bool:
+    if not sample.text:
+        return clues.has_mark(root, sample.shape)
+    return not fit.against and any(len(name) >= _TELLING_NAME_LENGTH for name in sample.top_level_names)
 
 
 def first_of_each_name(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -162,17 +197,6 @@ def _contained_types(descriptor: Descriptor) -> set[Descriptor]:
         found |= new
         pending += new
     return found
-
-
-def _name_hints(context: Context, name: str) -> tuple[dict[str, int], bool]:
-    """How closely the file's name fits each bundled root, and whether it fits only one format."""
-    name = PurePath(name).name.lower()
-    hints, formats = {}, set()
-    for format in context.registry.formats if name else ():
-        if lengths := [len(pattern) for pattern in format.file_patterns if fnmatchcase(name, pattern)]:
-            hints.update({root.full_name: max(lengths) for root in format.roots})
-            formats.add(format.name)
-    return hints, len(formats) == 1
 
 
 def _candidate(entry: _Entry) -> Candidate:

@@ -48,6 +48,10 @@ class Sample:
     def shape(self) -> Shape:
         return Survey().shape(self.messages) or Shape()
 
+    @cached_property
+    def top_level_names(self) -> frozenset[str]:
+        return frozenset(self.text[0].top_level_names(self.text[1]) if self.text else ())
+
     def stated_types(self) -> Sequence[Descriptor]:
         """Those that a header around the message, or around each of the records, may mean."""
         stated = [

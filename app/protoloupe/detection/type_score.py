@@ -40,6 +40,7 @@ class Fit(NamedTuple):
     distinct_support: float
     against: float
     has_conflict: bool = False
+    unknown: float = 0.0  # the part of `against` that is fields which the type lacks
 
     @property
     def net(self) -> float:
@@ -55,6 +56,7 @@ class _Level:
     support: float = 0.0
     against: float = 0.0
     has_conflict: bool = False
+    unknown: float = 0.0
     inner: list[tuple[Descriptor, Seen]] = field(default_factory=list)
 
     @property
@@ -65,6 +67,10 @@ class _Level:
         self.misses.add(what)
         self.against -= weight
         self.has_conflict |= weight <= _CONFLICT
+
+    def miss_unknown(self, what: object, weight: float) -> None:
+        self.miss(what, weight)
+        self.unknown -= weight
 
 
 class Fitter:
@@ -85,14 +91,14 @@ class Fitter:
             total.misses |= level.misses
             total.support += level.support
             total.against += level.against
+            total.unknown += level.unknown
             total.has_conflict |= level.has_conflict
             if level.is_worth_descending:
                 pending += [(inner, seen.shape) for inner, seen in level.inner if seen.shape]
         matched = len(total.matches.keys() - total.misses)
         distinct_support = sum(total.matches.values())
-        return Fit(
-            matched, matched + len(total.misses), total.support, distinct_support, total.against, total.has_conflict
-        )
+        count = matched + len(total.misses)
+        return Fit(matched, count, total.support, distinct_support, total.against, total.has_conflict, total.unknown)
 
 
 def may_fit(root: RootType, shape: Shape) -> bool:
@@ -104,7 +110,7 @@ def may_fit(root: RootType, shape: Shape) -> bool:
         seen, number = shape.fields[tag], codec.decode_tag(tag)[0]
         if number in fields:
             _, kind, is_repeated, is_required = fields[number]
-            weight = _weigh_kind(kind, is_repeated, seen)
+            weight = weigh_kind(kind, is_repeated, seen)
             if weight < 0:
                 level.miss(number, weight)
             else:
@@ -131,7 +137,7 @@ def _judge_level(descriptor: Descriptor, shape: Shape, is_top: bool) -> _Level:
         member = by_number.get(number)
         if member is None:
             if not any(start <= number < end for start, end in descriptor.extension_ranges):
-                level.miss((descriptor, number), _UNKNOWN_AT_TOP if is_top else _UNKNOWN)
+                level.miss_unknown((descriptor, number), _UNKNOWN_AT_TOP if is_top else _UNKNOWN)
         elif (weight := _weigh(member, seen)) < 0:
             level.miss(member, weight)
         else:
@@ -161,8 +167,8 @@ def _missing_required(descriptor: Descriptor, shape: Shape) -> list[Field]:
 
 
 def _weigh(member: Field, seen: Seen) -> float:
-    """Above 0 for a match, and never above what `_weigh_kind` gives."""
-    weight = _weigh_kind(member.type, member.is_repeated, seen)
+    """Above 0 for a match, and never above what `weigh_kind` gives."""
+    weight = weigh_kind(member.type, member.is_repeated, seen)
     if weight < 0 or seen.wire_type != codec.VARINT:
         return weight
     if member.enum_type:
@@ -171,7 +177,7 @@ def _weigh(member: Field, seen: Seen) -> float:
     return _FAINT if member.is_repeated and member.is_packed else weight  # valid, but its writers pack it
 
 
-def _weigh_kind(kind: int, is_repeated: bool, seen: Seen) -> float:
+def weigh_kind(kind: int, is_repeated: bool, seen: Seen) -> float:
     """The weight as far as a field's type and label decide it."""
     wire_type = WIRE_TYPES[kind]
     is_packed = can_pack(wire_type, is_repeated) and seen.wire_type == codec.LENGTH_DELIMITED

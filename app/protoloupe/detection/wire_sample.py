@@ -96,6 +96,14 @@ class Shape:
         self.broken = 0
         self.unordered = 0
 
+    @cached_property
+    def by_number(self) -> dict[int, list[Seen]]:
+        """The same, for a shape that is complete. A number may occur with several wire types."""
+        found: dict[int, list[Seen]] = {}
+        for tag, seen in self.fields.items():
+            found.setdefault(codec.decode_tag(tag)[0], []).append(seen)
+        return found
+
     def orderliness(self) -> float:
         """From 0 to 1, how much this looks like what a program wrote, and not like bytes that happen to parse."""
         numbers = [codec.decode_tag(tag)[0] for tag in self.fields]

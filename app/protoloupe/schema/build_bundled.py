@@ -1,10 +1,12 @@
 """A command that writes the descriptor set of each format under `proto/`, and their index."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from protoloupe.errors import SchemaError
@@ -53,11 +55,17 @@ def index_entry(keys: format_file.FormatFile, schema: Schema) -> dict[str, Any]:
         for file in schema.files
         for each in definitions(file, ("message", "extension"))
     }
-    roots = [_root_type(schema, name)._asdict() for name in keys.roots]
+    if strays := keys.detect.keys() - set(keys.roots):
+        raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: detect.{min(strays)} is not one of the roots")
+    root_types = (_root_type(schema, name, keys.detect.get(name, format_file.DetectionHints())) for name in keys.roots)
+    optional = catalogue.RootType._field_defaults
+    roots = [
+        {key: value for key, value in each._asdict().items() if value or key not in optional} for each in root_types
+    ]
     return {"file_patterns": keys.file_patterns, "imports": keys.imports, "scopes": sorted(scopes), "roots": roots}
 
 
-def _root_type(schema: Schema, name: str) -> catalogue.RootType:
+def _root_type(schema: Schema, name: str, hints: format_file.DetectionHints) -> catalogue.RootType:
     message = message_in(schema.pool, name)
     if message is None:
         raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: roots names {name}, which is not a message type")
@@ -67,7 +75,35 @@ def _root_type(schema: Schema, name: str) -> catalogue.RootType:
     names |= {
         field.message_type.name for field in message.fields if field.message_type and field.type == field.TYPE_GROUP
     }
-    return catalogue.RootType(name, sorted(fields), sorted(names), message.extension_ranges)
+    try:
+        needs, marks = ([_clue(message, line) for line in lines] for lines in (hints.needs, hints.marks))
+    except ValueError as error:
+        raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: detect.{name}: {error}") from None
+    return catalogue.RootType(
+        name, sorted(fields), sorted(names), message.extension_ranges, needs, marks, hints.layers, hints.partial
+    )
+
+
+def _clue(root: Descriptor, line: str) -> catalogue.Clue:
+    """Reads `PATH[, PATH...] [~ PATTERN]`. Raises ValueError for a mistake."""
+    paths, _, pattern = (part.strip() for part in line.partition("~"))
+    try:
+        re.compile(pattern.encode())
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    routes = [_fields_along(root, path.strip()) for path in paths.split(",")]
+    names = sorted({spelling for first, *_ in routes for spelling in (first.name, first.json_name)})
+    return names, [([field.number for field in route], route[-1].type) for route in routes], pattern
+
+
+def _fields_along(root: Descriptor, path: str) -> list[FieldDescriptor]:
+    fields: list[FieldDescriptor] = []
+    for name in path.split("."):
+        message = fields[-1].message_type if fields else root
+        if message is None or name not in message.fields_by_name:
+            raise ValueError(f"there is no field {name!r} on the path {path!r}")
+        fields.append(message.fields_by_name[name])
+    return fields
 
 
 def main() -> None:

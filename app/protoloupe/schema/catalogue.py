@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 INDEX_NAME: Final = "index.json"
 
 
+# A line of `needs` or `marks`: the spellings of each path's first name; each path's field numbers, with the descriptor
+# type at its end; and the pattern for the value, if any.
+Clue = tuple[Sequence[str], Sequence[tuple[Sequence[int], int]], str]
+
+
 class RootType(NamedTuple):
     """A message type that whole files hold, with enough of its top level to rule it out without loading it."""
 
@@ -29,6 +34,10 @@ class RootType(NamedTuple):
     fields: Sequence[tuple[int, int, bool, bool]]  # number, descriptor type, is repeated, is required
     field_names: Sequence[str]  # as text format or JSON may spell them
     extension_ranges: Sequence[Sequence[int]]  # each a start, and an end that is not included
+    needs: Sequence[Clue] = ()
+    marks: Sequence[Clue] = ()
+    layers: Sequence[str] = ()
+    is_partial: bool = False
 
 
 @dataclass(eq=False)
@@ -75,10 +84,22 @@ def formats_defining(full_name: str) -> tuple[Format, ...]:
 
 def embedded_type_name(field_name: str) -> str | None:
     """The type of the message that a bytes field holds, if it is known to hold one. All names here are full names."""
-    for format in formats_defining(field_name):
-        if field_name in format.keys.embedded:
-            return format.keys.embedded[field_name]
-    return None
+    return _embedded(field_name)[-1] or None
+
+
+def embedded_layers(field_name: str) -> tuple[str, ...]:
+    """The layers around that message, outermost first."""
+    return _embedded(field_name)[:-1]
+
+
+def _embedded(field_name: str) -> tuple[str, ...]:
+    stated = (each.keys.embedded.get(field_name) for each in formats_defining(field_name))
+    return tuple(part.strip() for part in next(filter(None, stated), "").split(","))
+
+
+def signature_warning(message_name: str) -> str:
+    """What an edit breaks in files of this type, which are signed or known by their hash."""
+    return next(filter(None, (each.keys.signed.get(message_name) for each in formats_defining(message_name))), "")
 
 
 def is_hex_in_json(field_name: str) -> bool:

@@ -96,6 +96,15 @@ class Reference(NamedTuple):
     first: int = 0
 
 
+class DetectionHints(NamedTuple):
+    """A `[detect."TYPE"]` table: what tells files of one root type from other messages of the same shape."""
+
+    needs: Choices = ()
+    marks: Choices = ()
+    layers: Choices = ()
+    partial: bool = False
+
+
 class FormatFile(NamedTuple):
     """The keys of one `format.toml`."""
 
@@ -107,6 +116,8 @@ class FormatFile(NamedTuple):
     origin: str = ""
     licence: str = ""
     imports: Sequence[str] = ()
+    detect: Mapping[str, DetectionHints] = {}
+    signed: Mapping[str, str] = {}
     embedded: Mapping[str, str] = {}
     hex_in_json: Sequence[str] = ()
     enum_numbers_in_json: Sequence[str] = ()
