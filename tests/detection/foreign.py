@@ -19,22 +19,7 @@ from protoloupe.storage.rope import Rope
 _USUAL = {"string": 30, "message": 24, "int32": 10, "int64": 9, "bool": 7, "enum": 7, "bytes": 3, "double": 3}
 _USUAL |= {"float": 2, "uint32": 2, "uint64": 2, "sint32": 0.3, "sint64": 0.3, "fixed32": 0.3, "fixed64": 0.5}
 _MIXES = (_USUAL, _USUAL, dict.fromkeys(_USUAL, 1) | {"message": 3}, {"string": 3, "int32": 3, "message": 3, "bool": 1})
-_WORDS = [
-    "alpha",
-    "order",
-    "user",
-    "Berlin",
-    "id",
-    "name",
-    "item_3",
-    "OK",
-    "en-US",
-    "v1.2",
-    "/api/list",
-    "ann@example.org",
-    "pending",
-    "x",
-]
+_WORDS = ("alpha", "order", "user", "Berlin", "id", "name", "item_3", "OK", "en-US", "v1.2", "/api/list", "pending")
 
 
 def foreign_message(seed):

@@ -31,7 +31,7 @@ _MAX_TIED: Final = 64
 _MARK_WEIGHT: Final = 3.0
 _UNKNOWN_FORGIVEN: Final = 0.75
 _TELLING_NAME_LENGTH: Final = 19  # a field's name as long as `model_checkpoint_path` is as good as a mark
-_WHOLLY_SAMPLED_TEXT: Final = 8 << 10
+_WHOLLY_SAMPLED_TEXT: Final = 32 << 10
 
 
 class Candidate(NamedTuple):

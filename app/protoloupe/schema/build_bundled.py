@@ -57,11 +57,10 @@ def index_entry(keys: format_file.FormatFile, schema: Schema) -> dict[str, Any]:
     }
     if strays := keys.detect.keys() - set(keys.roots):
         raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: detect.{min(strays)} is not one of the roots")
-    root_types = (_root_type(schema, name, keys.detect.get(name, format_file.DetectionHints())) for name in keys.roots)
-    optional = catalogue.RootType._field_defaults
-    roots = [
-        {key: value for key, value in each._asdict().items() if value or key not in optional} for each in root_types
-    ]
+    roots = []
+    for name in keys.roots:
+        root = _root_type(schema, name, keys.detect.get(name, format_file.DetectionHints()))
+        roots.append({key: value for key, value in root._asdict().items() if value or key not in root._field_defaults})
     return {"file_patterns": keys.file_patterns, "imports": keys.imports, "scopes": sorted(scopes), "roots": roots}
 
 
