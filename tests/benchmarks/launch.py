@@ -4,10 +4,10 @@ import os
 import sys
 import time
 
-from protoloupe.cli import window
 from protoloupe.cli.main import main
+from protoloupe.ui.launch import display
 
-start_qt = window.start_qt
+start_qt = display.start_qt
 
 
 def start_qt_and_watch(complain):
@@ -26,6 +26,6 @@ def start_qt_and_watch(complain):
     Tree.paintEvent = paint_and_exit
 
 
-window.start_qt = start_qt_and_watch
+display.start_qt = start_qt_and_watch
 main(sys.argv[1:])
 sys.exit("the window closed before the tree was painted")

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import Final, NoReturn
 
 from protoloupe.cli import terminal
+from protoloupe.cli.deferred_import import defer
 from protoloupe.errors import ProtoloupeError
 
 COMMANDS: Final = {
@@ -51,6 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         return run_as_child(words[1:])
     gc.disable()  # all that is made while starting up stays
+    defer("google.protobuf.internal.python_message")  # the pure Python runtime, which upb has no use for
     terminal.replace_closed_outputs()
     status = 0
     try:

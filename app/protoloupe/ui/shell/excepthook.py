@@ -9,14 +9,16 @@ import sys
 import threading
 import traceback
 from types import TracebackType
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QObject, Qt, Signal, qVersion
 
 from protoloupe.errors import FileChangedError
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.widgets.details_dialog import DetailsDialog
+
+if TYPE_CHECKING:
+    from protoloupe.ui.widgets.details_dialog import DetailsDialog
 
 _MESSAGE: Final = (
     "Something went wrong inside Protoloupe, so the last action may be unfinished. "
@@ -55,6 +57,8 @@ class ExceptionHook(QObject):
         self._caught.emit(place, details)
 
     def _show(self, place: object, details: str) -> None:
+        from protoloupe.ui.widgets.details_dialog import DetailsDialog
+
         if place is None:
             session = self._workspace.session
             if session and session.state.file and not session.state.file.is_readable():  # not since a reload

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Callable, Sequence
 from typing import Final
 
@@ -14,6 +13,7 @@ from shiboken6 import isValid
 from protoloupe.tree.scalar_text import printable, printable_lines
 
 MODIFIER_KEYS: Final = (Qt.Key.Key_Control, Qt.Key.Key_Shift, Qt.Key.Key_Alt, Qt.Key.Key_AltGr, Qt.Key.Key_Meta)
+_ENTITIES: Final = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})  # importing `html` would slow the launch
 
 
 def plain_label(text: str = "", parent: QWidget | None = None, *, dim: bool = False, wrap: bool = False) -> QLabel:
@@ -33,7 +33,7 @@ def literal(text: str) -> str:
 
 def plain_tip(text: str) -> str:
     """For a tooltip, which Qt would read as HTML if it looked like HTML."""
-    return f'<p style="white-space: pre-wrap">{html.escape(printable_lines(text))}</p>' if text else ""
+    return f'<p style="white-space: pre-wrap">{printable_lines(text).translate(_ENTITIES)}</p>' if text else ""
 
 
 def sentence(message: object) -> str:

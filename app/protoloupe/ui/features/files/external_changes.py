@@ -25,7 +25,6 @@ from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import save
 from protoloupe.ui.features.files.file_watcher import FilePoller
 from protoloupe.ui.widgets import controls
-from protoloupe.ui.widgets.details_dialog import agrees_to_drop
 
 if TYPE_CHECKING:
     from protoloupe.ui.features.files.following import Follower
@@ -136,6 +135,8 @@ class ExternalChangeHandler(QObject):
         def done(conflicts: list[Conflict]) -> None:
             state = session.state
             if conflicts:
+                from protoloupe.ui.widgets.details_dialog import agrees_to_drop
+
                 if agrees_to_drop(workspace.window, state.name, conflicts):
                     self._reapply(conflicts)
                 return

@@ -20,7 +20,8 @@ class FindBox(QLineEdit):
     """The search box of a document's top row. It creates the results pane on first use."""
 
     def __init__(self, session: Session, workspace: Workspace) -> None:
-        super().__init__(placeholderText="Find…", clearButtonEnabled=True)
+        super().__init__(placeholderText="Find…")
+        self.textChanged.connect(lambda: self.setClearButtonEnabled(True))  # its icon loads Qt's image plugins
         self._session, self._workspace = session, workspace
         self._pane: FindPane | None = None
         self.setAccessibleName("Find")

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Final
+from typing import Final, NamedTuple
 
 from protoloupe.document.saved_state import Baseline
 from protoloupe.errors import ProtoloupeError
@@ -18,8 +17,7 @@ COLUMNS: Final = ("Field", "Value", "Type", "#", "Size")
 FIELD, VALUE, TYPE, NUMBER, SIZE = range(len(COLUMNS))
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(NamedTuple):
     """The display data of one row: a text for each column, colours and state."""
 
     texts: tuple[str, str, str, str, str]
@@ -55,8 +53,7 @@ def describe(branch: Branch, row: int, baseline: Baseline) -> Cells:
         is_edited = not is_range and baseline.is_edited(node)
     except ProtoloupeError as error:
         return Cells(("?", printable(str(error)), "", "", ""), "damage", "damage")
-    return replace(
-        cells,
+    return cells._replace(
         texts=(cells.texts[FIELD], value, *cells.texts[TYPE:]),  # type: ignore[arg-type]
         summary=summary if is_range or cells.label_colour == "text" else (),
         is_edited=is_edited,

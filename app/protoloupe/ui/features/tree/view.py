@@ -62,6 +62,7 @@ class Tree(QTreeView):
 
     def __init__(self, session: Session, row_options: RowOptions, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        self.setViewport(QWidget())  # to wrap Qt's own, PySide would build every widget class before the first frame
         self.session = session
         self.row_options = row_options
         self.rows = TreeModel(session, self)
