@@ -10,8 +10,9 @@ from __future__ import annotations
 import threading
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, repeat
+from operator import attrgetter, itemgetter
 from typing import Final, NamedTuple
 
 from protoloupe import progress
@@ -23,6 +24,7 @@ from protoloupe.wire.faults import Fault
 
 _ROWS_IN_BLOCK: Final = 4096
 _MAX_TABLED_NUMBERS: Final = 1 << 18
+_FEW_TAGS: Final = 4
 
 
 class Run(NamedTuple):
@@ -93,6 +95,9 @@ class BlockIndex:
     def tally(self) -> Tally:
         if len(self.blocks) == 1:
             return self.blocks[0].tally
+        tags = dict.fromkeys(chain.from_iterable(self._tallies))
+        if len(tags) <= _FEW_TAGS:  # as in most long lists, which are summed up anew after every edit
+            return {tag: (sum(self._column(tag, 0)), sum(self._column(tag, 1))) for tag in tags}
         total: Tally = {}
         for block in self.blocks:
             for tag, (count, size) in block.tally.items():
@@ -103,12 +108,17 @@ class BlockIndex:
     def counts_before(self, tags: Tags) -> Sequence[int]:
         """How many of these rows lie before each block, and at last in all."""
         if tags not in self._counts:
-            if len(tags) == 1:
-                counts = [block.tally.get(tags[0], (0,))[0] for block in self.blocks]
-            else:
-                counts = [block.count(tags) for block in self.blocks]
+            counts = self._column(tags[0], 0) if len(tags) == 1 else (block.count(tags) for block in self.blocks)
             self._counts[tags] = array("q", accumulate(counts, initial=0))
         return self._counts[tags]
+
+    @cached
+    def _tallies(self) -> list[Tally]:
+        return list(map(attrgetter("tally"), self.blocks))
+
+    def _column(self, tag: int, which: int) -> Iterator[int]:
+        """A tag's count (0) or size (1) in each block, with no loop in Python."""
+        return map(itemgetter(which), map(dict.get, self._tallies, repeat(tag), repeat((0, 0))))
 
     def table(self, block: int, tags: Tags) -> array[int]:
         table = self._tables.get((block, tags))

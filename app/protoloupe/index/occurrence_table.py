@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 
+from protoloupe.index.block_index import BlockIndex
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.index.scanners import RECORD_TAG, FrameScanner, Row, Scanner, Tags, find_end_tag
 from protoloupe.lazy import Lazy
@@ -15,10 +16,16 @@ from protoloupe.wire.faults import Fault
 
 class _Selected(Lazy[Occurrence]):
     def __init__(
-        self, length: int, item: Callable[[int], Occurrence], bounds: Sequence[int], before: Sequence[int]
+        self, length: int, item: Callable[[int], Occurrence], index: BlockIndex, before: Sequence[int]
     ) -> None:
         super().__init__(length, item)
-        self._bounds, self._before = bounds, before
+        self._bounds, self._blocks, self._before = index.bounds, index.blocks, before
+
+    def is_same_at(self, position: int, other: _Selected) -> bool:
+        if not position < min(self._before[-1], other._before[-1]):
+            return False
+        ours, theirs = bisect_right(self._before, position) - 1, bisect_right(other._before, position) - 1
+        return self._blocks[ours] is other._blocks[theirs] and self._before[ours] == other._before[theirs]
 
     def near(self, offset: int) -> tuple[int, int]:
         """The range of positions in the block that holds an offset."""
@@ -73,7 +80,7 @@ class OccurrenceTable:
             block = bisect_right(before, position) - 1
             return self._occurrence(block, index.scanner.row(index.table(block, tags), position - before[block]))
 
-        return _Selected(before[-1] + bool(cut), item, index.bounds, before)
+        return _Selected(before[-1] + bool(cut), item, index, before)
 
     def ranges(self, tags: Tags) -> Iterator[tuple[int, int]]:
         """The bytes of the selected whole occurrences: a block at a time where it holds nothing else."""
@@ -100,6 +107,11 @@ class OccurrenceTable:
             padded_start = find_end_tag(data, payload_start, end) if is_padded else None
             payload_end = padded_start or end - len(codec.encode_tag(codec.decode_tag(tag)[0], codec.END_GROUP))
         return Occurrence(self.region, tag, start, payload_start, payload_end, end, 0, self._framing)
+
+
+def is_untouched(old: Sequence[Occurrence], new: Sequence[Occurrence], position: int) -> bool:
+    """Whether two versions of a list are known to hold the same bytes at a position. Nothing is read to tell."""
+    return isinstance(old, _Selected) and isinstance(new, _Selected) and old.is_same_at(position, new)
 
 
 def position_at(occurrences: Sequence[Occurrence], offset: int) -> int:
