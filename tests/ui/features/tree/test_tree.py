@@ -2,6 +2,7 @@ import struct
 
 import pytest
 
+from protoloupe.ui.features.tree.branches import Branch
 from protoloupe.ui.features.tree.model import TreeModel
 from tests.ui.window_rig import three
 
@@ -51,6 +52,24 @@ def test_a_long_list_nests_in_ranges(rig):
     assert rig.tree.currentIndex().siblingAtColumn(1).data() == "123455"
     assert rig.tree.currentIndex().parent().data() == "[123400..123455]"
     assert max(model.rowCount(index) for index in rig.indexes() if rig.tree.isExpanded(index)) <= 1000
+
+
+def test_open_elements_far_from_an_edit_stay_open_and_are_read_only_when_seen(rig, monkeypatch):
+    children = [{"display_name": f"{at:0900}", "tags": ["t"] * (at % 3 + 1)} for at in range(1000)]
+    rig.open(three(children=children), THREE)
+    for path in ("children[998].tags[2]", "children[997].tags[1]", "children[0].display_name"):
+        rig.go(path)
+    read, make = [], Branch.of
+    monkeypatch.setattr(Branch, "of", lambda node, *rest: read.append(node.path) or make(node, *rest))
+    rig.enter("shorter")
+    assert "children[0]" in read and "children[998]" not in read
+    rig.go("children[998].tags[2]")
+    rig.enter("last")
+    assert rig.tree.currentIndex().siblingAtColumn(1).data() == '"last"'
+    rig.go("children[0]")
+    rig.press("Delete")  # now every element has another position
+    rig.go("children[997].tags[2]")
+    assert rig.tree.currentIndex().siblingAtColumn(1).data() == '"last"'
 
 
 def test_grouped_order_and_wire_order(rig):

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
+from protoloupe.index.occurrence_table import is_untouched
 from protoloupe.lazy import joined
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.message_node import MessageNode
@@ -25,6 +28,8 @@ MAX_ROWS: Final = 200
 _RANGE: Final = 100
 _MAX_WRAPPER_ROWS: Final = 3
 _MAX_SUMMARISED_SIZE: Final = 200  # in bytes: one row can say about this much
+_MAX_KEPT_SIZE: Final = 1 << 16
+_MAX_KEPT_DEPTH: Final = 20
 _NEAR: Final = 64  # how far from its old position a field is looked for
 
 
@@ -65,22 +70,31 @@ class Branch:
     def __init__(
         self, node: Node, row_options: RowOptions, parent: Branch | None, row: int, nodes: Sequence[Node]
     ) -> None:
-        self.node = node
+        self._find: Callable[[], tuple[Node, Sequence[Node]]] = lambda: (node, nodes)
         self.row_options = row_options
         self.parent = parent
         self.row = row
-        self.nodes = nodes  # all the children of `node`
         self.span = parent.span_at(row) if parent and parent.step > 1 else range(len(nodes))
         self.step: int = 1  # how many of them one row stands for
         while len(self.span) > self.step * MAX_ROWS:
             self.step *= _RANGE
         self.count = -(-len(self.span) // self.step)
         self.depth: int = parent.depth + 1 if parent else 0
+        self.is_small = node.size <= _MAX_KEPT_SIZE  # so that reading it again never makes the window wait
         self.is_open = False
         self.placeholder = ""  # the text of its only row, while the real ones are not known
         self.children: dict[int, Branch] = {}
         self.cells: dict[int, Cells] = {}
         self._made: dict[int, Node] = {}
+
+    @property
+    def node(self) -> Node:
+        return self._find()[0]
+
+    @property
+    def nodes(self) -> Sequence[Node]:
+        """All the children of `node`."""
+        return self._find()[1]
 
     @staticmethod
     def of(node: Node, row_options: RowOptions, parent: Branch | None = None, row: int = 0) -> Branch:
@@ -93,11 +107,25 @@ class Branch:
     @staticmethod
     def waiting(node: Node, row_options: RowOptions, parent: Branch | None, row: int, text: str) -> Branch:
         branch = Branch(node, row_options, parent, row, ())
-        branch.count, branch.placeholder = 1, text
+        branch.count, branch.placeholder, branch.is_small = 1, text, False
         return branch
 
+    def keep_open(self, row: int, old: Branch) -> None:
+        """Open a row as `old` is, whose bytes it still has. Its nodes are read only once they are looked at."""
+        pending = [(self, row, old)]
+        while pending:
+            parent, row, old = pending.pop()
+            new = parent.children[row] = copy(old)
+            new.parent, new.row, new.depth, new.row_options = parent, row, parent.depth + 1, parent.row_options
+            new.children, new.cells, new._made = {}, {}, {}
+            new._find = cache(partial(parent._read_child, row))
+            pending += [(new, at, child) for at, child in tuple(old.children.items()) if child.is_open]
+
+    def _read_child(self, row: int) -> tuple[Node, Sequence[Node]]:
+        return self.make_child(row)._find()
+
     def copy_from(self, other: Branch) -> None:
-        self.node, self.row_options, self.nodes = other.node, other.row_options, other.nodes
+        self._find, self.row_options, self.is_small = other._find, other.row_options, other.is_small
         self.span, self.step, self.cells, self._made = other.span, other.step, other.cells, other._made
         self.children = {row: child for row, child in self.children.items() if child.is_open}
 
@@ -247,10 +275,29 @@ def carry_over(old_root: Branch, new_root: Branch) -> None:
             if child.parent.step > 1:
                 if position < len(new.nodes):
                     new.open_ranges(position, child.parent.step)
+            elif _is_as_it_was(old, new, position, child):
+                branch, row = new.open_ranges(position)
+                branch.keep_open(row, child)
             elif (found := _new_position(child.node, position, len(old.nodes), new.nodes)) is not None:
                 branch, row = new.open_ranges(found)
                 if new.row_options.has_rows(branch.node_at(row)):
                     pending.append((child, branch.open_child(row)))
+
+
+def _is_as_it_was(old: Branch, new: Branch, position: int, child: Branch) -> bool:
+    """Whether an open element of a long list has the same rows as before. Reading each anew would slow every edit."""
+    before, now = old.node, new.node
+    if not (isinstance(before, ListNode) and isinstance(now, ListNode)) or isinstance(now, MapNode):
+        return False
+    is_read_alike = (
+        before.snapshot.decoding is now.snapshot.decoding
+        and before.snapshot.stack is now.snapshot.stack
+        and before.field is now.field
+        and old.row_options == new.row_options
+    )
+    if not is_read_alike or len(old.nodes) != len(new.nodes) or not is_untouched(before.items, now.items, position):
+        return False
+    return all(each.is_small and each.depth < child.depth + _MAX_KEPT_DEPTH for each in (child, *child.open_below()))
 
 
 def take_over(old_root: Branch, new_root: Branch) -> bool:
