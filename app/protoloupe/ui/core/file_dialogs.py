@@ -27,7 +27,9 @@ def choose_folder(workspace: Workspace, title: str) -> Path | None:
 
 def choose_target(workspace: Workspace, title: str, suggestion: str | Path, filters: str = "") -> Path | None:
     """A file to write. A suggestion that is only a name goes in the last folder used."""
-    name, _ = QtWidgets.QFileDialog.getSaveFileName(workspace.window, title, str(Path(_folder(workspace), suggestion)), filters)
+    name, _ = QtWidgets.QFileDialog.getSaveFileName(
+        workspace.window, title, str(Path(_folder(workspace), suggestion)), filters
+    )
     return _remembered(workspace, name) if name else None
 
 

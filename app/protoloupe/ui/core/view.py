@@ -52,4 +52,5 @@ class View(NamedTuple):
     # `progress.budget`, and a view whose answer takes longer counts as applying.
     why_not: Callable[[Session, Node], str] = lambda session, node: ""
     keeps_field_editor: bool = False  # at first. The user may show or hide it in any view
-    slow_import: str = ""  # a library that a job imports before `make` runs
+    # A library that a job imports before `make` runs. Never one that uses Qt: that can crash off the UI thread.
+    slow_import: str = ""

@@ -78,6 +78,11 @@ class SheetModel(QAbstractTableModel):
     def title(self, section: int, is_column: bool) -> str:
         raise NotImplementedError
 
+    @property
+    def highest_number(self) -> int:
+        """Of those that title the rows, so that there is room for any."""
+        return self.rows
+
     def column_tip(self, section: int) -> str:
         return ""
 
@@ -154,6 +159,36 @@ class _FramedEditing(QStyledItemDelegate):
         return super().eventFilter(editor, event)
 
 
+class _RowTitles(QHeaderView):
+    """The titles beside the rows. Qt's own header would ask Python for some ten roles of each, at every step."""
+
+    def __init__(self, cells: SheetModel, sheet: QTableView) -> None:
+        super().__init__(Qt.Orientation.Vertical, sheet)
+        self._cells = cells
+        self.setSectionsClickable(True)
+        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def sizeHint(self) -> QSize:
+        rows = range(self._cells.rows)
+        titles = [self._title(row) for row in {*rows[:_ROWS_FITTED], *rows[-_ROWS_FITTED:]}]
+        numbers = "0" * max(len(str(self._cells.highest_number)), 3)
+        return QSize(max(map(self.fontMetrics().horizontalAdvance, (numbers, *titles))) + 2 * _PADDING, 0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, colours, area, metrics = QPainter(self.viewport()), theme.colours(), event.rect(), self.fontMetrics()
+        width = self.width()
+        painter.fillRect(area, self.palette().window())
+        painter.fillRect(width - 1, 0, 1, self.height(), colours.line)
+        painter.setPen(colours.dim)
+        for row, y, height in _sections(self, area.top(), area.bottom()):
+            title = metrics.elidedText(self._title(row), Qt.TextElideMode.ElideMiddle, width - _PADDING)
+            baseline = y + (height - metrics.height()) // 2 + metrics.ascent()
+            painter.drawText(width - _PADDING - metrics.horizontalAdvance(title), baseline, title)
+
+    def _title(self, row: int) -> str:
+        return printable(self._cells.title(row, False))
+
+
 class Sheet(QTableView):
     """A spreadsheet-like view of a `SheetModel`."""
 
@@ -167,16 +202,14 @@ class Sheet(QTableView):
         self.takes_paste = False
         self._is_jumping = False
         cells.setParent(self)
+        self.setVerticalHeader(_RowTitles(cells, self))
         self.setModel(cells)
         self.setItemDelegate(_FramedEditing(self))
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
         self.setCornerButtonEnabled(False)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.verticalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.verticalHeader().setMinimumWidth(self.fontMetrics().horizontalAdvance("00000"))
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.horizontalHeader().setResizeContentsPrecision(0)
         for header in (self.horizontalHeader(), self.verticalHeader()):

@@ -6,8 +6,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.ui.features.table import model as model_module
+from protoloupe.ui.features.table import rows_page
 from tests.analysis.table.test_table import examples, review
-from tests.ui.window_rig import three
+from tests.ui.window_rig import Stall, three
 
 REVIEWS = [review(b"fine", 3), review(b"brokn", 1), review(b"spam", 5), review(b"good", 4)]
 
@@ -29,6 +30,16 @@ def titles(pane):
 def open_children(rig, open_view, *children):
     rig.open(three(children=children), "kitchen.Three")
     return open_view("Ctrl+6")
+
+
+def test_keys_typed_before_the_first_rows_wait_for_them(rig, monkeypatch):
+    rig.open(examples(*REVIEWS), "tensorflow.Example")
+    stall, arrange = Stall(), rows_page.arrange
+    monkeypatch.setattr(rows_page, "arrange", lambda *arguments: stall() or arrange(*arguments))
+    rig.press("Ctrl+6", "Down", "Down", "Right", settles=False)
+    stall.released.set()
+    rig.settle()
+    assert rig.tab.views.shown.sheet.currentIndex().data() == "spam"
 
 
 def test_fix_one_record_delete_another_and_save(rig, open_view, qtmodeltester):

@@ -63,6 +63,10 @@ class TableModel(SheetModel):
     def table(self) -> Table | None:
         return self.shown.table if self.shown else None
 
+    @property
+    def highest_number(self) -> int:
+        return self.shown.table.count if self.shown else 0
+
     def title_of(self, column: Column) -> str:
         return self._titles[column]
 

@@ -30,6 +30,7 @@ from protoloupe.ui.features.table.model import TableModel
 from protoloupe.ui.features.table.summary_panel import SummaryPanel
 from protoloupe.ui.widgets.grid import PICTURE_SIZE, Sheet
 
+_LOOKING: Final = "Finding the list"
 _OPENING: Final = "Reading the table"
 _ARRANGING: Final = "Filtering and sorting"
 _FINDING: Final = "Finding the row"
@@ -111,7 +112,8 @@ class RowsPage(FollowingPane):
             elif not self._latest.is_running(_OPENING):
                 self.refresh()
 
-        self.run_latest("Finding the list", lambda: list_at(node), show)
+        self.run_latest(_LOOKING, lambda: list_at(node), show)
+        self._hold_input()
 
     def refresh(self) -> None:
         root, path, table = self.session.snapshot.root, self.path, self.model.table
@@ -196,7 +198,7 @@ class RowsPage(FollowingPane):
 
     def _hold_input(self) -> None:
         """Keys that are typed ahead are meant for the rows that are coming."""
-        hold_input(self, lambda: self._latest.is_running(_OPENING, _ARRANGING))
+        hold_input(self, lambda: self._latest.is_running(_LOOKING, _OPENING, _ARRANGING))
 
     def _rows_in_sight(self, first: int) -> range:
         return range(first, first + self.sheet.height() // self.sheet.verticalHeader().defaultSectionSize())
@@ -232,7 +234,7 @@ class RowsPage(FollowingPane):
     def _arrange(self, arrangement: Arrangement, then: Callable[[], object] | None = None) -> None:
         table, sight, jobs = self.model.table, self._rows_in_sight(0), self.session.jobs
         if not table or not self.is_current:
-            is_loading = partial(self._latest.is_running, _OPENING, "Finding the list")
+            is_loading = partial(self._latest.is_running, _OPENING, _LOOKING)
             if table and not is_loading():
                 self.refresh()
             if is_loading() or self.is_current:

@@ -43,7 +43,7 @@ def _make(workspace: Workspace, session: Session) -> ViewWidget:
 
 
 ARRAY: Final = View(
-    "array", "Array", "View as Array or Te&nsor", "array", "Ctrl+5", _make, _why_not, slow_import="pyqtgraph"
+    "array", "Array", "View as Array or Te&nsor", "array", "Ctrl+5", _make, _why_not, slow_import="numpy"
 )
 
 
