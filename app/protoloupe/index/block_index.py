@@ -108,7 +108,8 @@ class BlockIndex:
     def counts_before(self, tags: Tags) -> Sequence[int]:
         """How many of these rows lie before each block, and at last in all."""
         if tags not in self._counts:
-            counts = self._column(tags[0], 0) if len(tags) == 1 else (block.count(tags) for block in self.blocks)
+            only = tags or tuple(self.tally)
+            counts = self._column(only[0], 0) if len(only) == 1 else (block.count(tags) for block in self.blocks)
             self._counts[tags] = array("q", accumulate(counts, initial=0))
         return self._counts[tags]
 

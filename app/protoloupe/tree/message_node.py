@@ -194,9 +194,10 @@ class MessageNode(Node):
         return [each for each in every if each.start not in merged] if merged else every
 
     def _last_known(self, field: FieldInfo) -> Occurrence | None:
-        return next(
-            (each for each in self.occurrences(field.number, field.tags)[::-1] if is_known_value(field, each)), None
-        )
+        found = self.occurrences(field.number, field.tags)
+        if field.closed_values is None:
+            return found[-1] if found else None
+        return next((each for each in found[::-1] if is_known_value(field, each)), None)
 
     @cached
     def _live_by_number(self) -> dict[int, Sequence[Occurrence]]:

@@ -83,8 +83,10 @@ class Toolbar(QWidget):
         return False
 
     def _invalidate(self) -> None:
-        self._is_stale = True
-        self.update()
+        if self.isVisible() and not self._is_stale:
+            self._timer.start()
+        else:
+            self._is_stale = True
 
     def _button(self, action_id: str, icon: str, name: str = "") -> IconButton:
         action = self._actions[action_id]

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from typing import Any, Final
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer, Signal
 
 from protoloupe import progress
 from protoloupe.errors import ProtoloupeError
@@ -26,7 +26,7 @@ CANCELLED: Final = "Reading was cancelled. Press Enter to go on."
 TOP: Final = QModelIndex()
 _BRANCH_BUDGET: Final = 0.02
 _ROW_BUDGET: Final = 0.008
-_FRAME_BUDGET: Final = 0.014  # for summaries, which leaves time for one more row and the painting
+_FRAME_BUDGET: Final = 0.011  # for summaries, which leaves time for one more row and the painting
 _COLUMN_COUNT: Final = len(COLUMNS)
 _DISPLAY: Final = Qt.ItemDataRole.DisplayRole.value
 _TOOLTIP: Final = Qt.ItemDataRole.ToolTipRole.value
@@ -42,7 +42,10 @@ class TreeModel(QAbstractItemModel):
     def __init__(self, session: Session, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._session = session
+        self._is_in_frame = False
         self._frame_end: float | None = None
+        self._next_frame = QTimer(self, singleShot=True, interval=0)
+        self._next_frame.timeout.connect(self.cells_arrived)
         self._unread: list[tuple[Branch, int]] = []
         self._jobs: set[Job] = set()
         self._adopt(Branch.waiting(session.snapshot.root, RowOptions(), None, 0, READING))
@@ -129,13 +132,16 @@ class TreeModel(QAbstractItemModel):
         self._jobs.add(job)
 
     def begin_frame(self) -> None:
-        self._frame_end = time.perf_counter() + _FRAME_BUDGET
+        self._is_in_frame, self._frame_end = True, None
 
     def end_frame(self) -> None:
-        self._frame_end = None
+        self._is_in_frame = False
 
     def cells(self, branch: Branch, row: int) -> Cells:
         if row not in branch.cells:
+            if self._is_frame_spent():
+                self._next_frame.start()  # not a job, whose thread would slow the frames that follow
+                return _outline(branch, row)
             branch.cells[row] = self._describe(branch, row)
         return branch.cells[row]
 
@@ -199,17 +205,19 @@ class TreeModel(QAbstractItemModel):
             self._session.jobs.post(lambda: self.read_on(waiting))
             return waiting
 
+    def _is_frame_spent(self) -> bool:
+        """The time counts from the frame's first unread row, so that every frame reads some."""
+        now = time.perf_counter()
+        self._frame_end = self._frame_end or now + _FRAME_BUDGET
+        return self._is_in_frame and now > self._frame_end
+
     def _describe(self, branch: Branch, row: int) -> Cells:
-        is_late = self._frame_end is not None and time.perf_counter() > self._frame_end
-        if not is_late:
-            with suppress(progress.Interrupted), progress.budget(_ROW_BUDGET):
-                return describe(branch, row, self._baseline)
+        with suppress(progress.Interrupted), progress.budget(_ROW_BUDGET):
+            return describe(branch, row, self._baseline)
         if not self._unread:
             self._session.jobs.post(self._read_unread)
         self._unread.append((branch, row))
-        with suppress(progress.Interrupted, ProtoloupeError), progress.budget(0):
-            return outline(branch, row)
-        return UNREAD
+        return _outline(branch, row)
 
     def _read_unread(self) -> None:
         unread, self._unread = self._unread, []
@@ -223,3 +231,9 @@ class TreeModel(QAbstractItemModel):
         if unread:
             self._jobs = {job for job in self._jobs if job in jobs.running}
             self._jobs.add(jobs.start("Indexing", work, lambda result: None))
+
+
+def _outline(branch: Branch, row: int) -> Cells:
+    with suppress(progress.Interrupted, ProtoloupeError), progress.budget(0):
+        return outline(branch, row)
+    return UNREAD
