@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--strict",
         action="store_true",
         help="also fail on unknown fields, names or enum values, a wrong wire type, a singular field twice in text, "
-        "or a dangling or duplicate name in a model",
+        "or in a model, a dangling or duplicate name or a weight that does not fit its shape",
     )
 
 
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _strict_problems(snapshot: Snapshot) -> Iterator[Problem]:
-    from protoloupe.analysis.models.name_check import find_broken_names  # a plain check starts without it
+    from protoloupe.analysis.models.model_check import find_model_problems  # a plain check starts without it
 
     yield from find_problems_strictly(snapshot)
-    yield from find_broken_names(snapshot)
+    yield from find_model_problems(snapshot)

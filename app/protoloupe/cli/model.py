@@ -4,7 +4,7 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from protoloupe.analysis.models.loading import read_model
 from protoloupe.analysis.models.network import Graph, GraphValue, Model, Weight, describe_type
@@ -14,13 +14,22 @@ from protoloupe.errors import EditError
 from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted
 
+
+class _EditOption(NamedTuple):
+    """An option that makes an edit, of a kind as `edits.why_not` knows it."""
+
+    kind: str
+    words: tuple[str, ...]
+    help: str
+
+
 _EDITS: Final = {
-    "--rename": (("OLD", "NEW"), "rename a value, everywhere that it is named"),
-    "--dim": (("NAME", "AXIS", "SIZE"), "set a size of an input or output to a number or a symbol; NAME may be *"),
-    "--add-output": (("NAME",), "make a value an output"),
-    "--remove-output": (("NAME",), "make a value no longer an output"),
-    "--bypass": (("NODE",), "remove the node of that name or path, and feed its consumers its first input"),
-    "--prune": ((), "remove the nodes and weights that no output needs"),
+    "--rename": _EditOption("rename", ("OLD", "NEW"), "rename a value, everywhere that it is named"),
+    "--dim": _EditOption("shape", ("NAME", "AXIS", "SIZE"), "set a size of an input or output to a number or a symbol; NAME may be *"),
+    "--add-output": _EditOption("outputs", ("NAME",), "make a value an output"),
+    "--remove-output": _EditOption("outputs", ("NAME",), "make a value no longer an output"),
+    "--bypass": _EditOption("bypass", ("NODE",), "remove the node of that name or path, and feed its consumers its first input"),
+    "--prune": _EditOption("prune", (), "remove the nodes and weights that no output needs"),
 }
 
 
@@ -38,8 +47,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the main graph: values, weights, nodes and edges")
     form.add_argument("--draw", metavar="OUT.svg", help="draw the main graph here, or - for standard output")
-    group = parser.add_argument_group("edits of an ONNX model, made in the order given")
-    for option, (words, help) in _EDITS.items():
+    group = parser.add_argument_group("edits, made in the order given")
+    for option, (_, words, help) in _EDITS.items():
         group.add_argument(
             option, action=_ListEdit, nargs=len(words), metavar=words or None, dest="edits", default=[], help=help
         )
@@ -73,20 +82,22 @@ def _run_edits(arguments: argparse.Namespace) -> int:
     document = inputs.open_for_editing(arguments)
     words = iter(arguments.edits)
     for option in words:
-        _edit(document, option, [next(words) for _ in _EDITS[option][0]])
+        make_edit(document, option, [next(words) for _ in _EDITS[option].words])
     outputs.save(document, arguments)
     return 0
 
 
-def _edit(document: Document, option: str, words: Sequence[str]) -> None:
+def make_edit(document: Document, option: str, words: Sequence[str]) -> None:
     from protoloupe.analysis.models import edits
 
     model = read_model(document.snapshot)
-    if reason := edits.why_not_any(model):
+    if reason := edits.why_not(model, _EDITS[option].kind):
         raise EditError(reason)
     match option, words:
         case "--rename", [old, new]:
-            edits.rename(document, edits.value_named(model, old), new)
+            value = edits.value_named(model, old)
+            is_title = value.title_path and old != value.name
+            (edits.retitle if is_title else edits.rename)(document, value, new)
         case "--dim", [name, axis, size]:
             if not axis.strip().removeprefix("-").isdecimal():
                 raise EditError(f"{quoted(axis)} is not an axis: give a whole number, counting from 0")

@@ -50,6 +50,7 @@ class ModelFormat(NamedTuple):
     refusals: Mapping[str, str] = {}
     in_place: bool = False
     is_sorted: bool = True
+    name_pattern: str = ""
     # From a graph
     graph_name: Choices = ("name",)
     nodes: Choices = ()

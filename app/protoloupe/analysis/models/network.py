@@ -7,7 +7,7 @@ from, and a value knows every string that names it. Nothing here holds bytes, an
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -38,6 +38,7 @@ class Mention(NamedTuple):
     path: str
     prefix: str = ""
     suffix: str = ""
+    is_aside: bool = False  # it neither makes, reads nor declares the value, as in a list of what to save
 
 
 @dataclass(eq=False)
@@ -68,6 +69,9 @@ class GraphValue:
     stem: str  # the part of the name that a rename changes
     title: str = ""  # a name for people, where `name` is an id
     title_path: str = ""  # of the string that has that name, where the file has one
+    title_echoes: list[str] = field(default_factory=list)  # the paths of other strings that repeat it
+    alias: str = ""  # another spelling of `name`, such as NODE:0
+    position: int = 0  # among its node's results, omitted ones included
     type: str | None = None
     shape: TensorShape | None = None
     only_orders: bool = False  # it stands for its node in control edges, and has no data
@@ -136,6 +140,12 @@ class GraphNode:
         return node is block
 
     @property
+    def written(self) -> list[GraphValue]:
+        """Its results, and those of the nodes in its sub-graphs."""
+        inner = (node for subgraph in self.subgraphs for graph in subgraph.with_subgraphs() for node in graph.nodes)
+        return [value for node in (self, *inner) for value in node.outputs]
+
+    @property
     def captured(self) -> list[GraphValue]:
         """The values from outside that its sub-graphs use."""
         inner = [graph for subgraph in self.subgraphs for graph in subgraph.with_subgraphs()]
@@ -173,6 +183,13 @@ class Graph:
         for graph in graphs:
             graphs += (subgraph for node in graph.nodes for subgraph in node.subgraphs)
         return graphs
+
+    def outwards(self) -> Iterator[Graph]:
+        """Itself, and the graphs around it."""
+        graph: Graph | None = self
+        while graph:
+            yield graph
+            graph = graph.owner.graph if graph.owner else None
 
     def holder_of(self, node: GraphNode | None) -> GraphNode | None:
         """The node of this graph that is the given one, or has it in a sub-graph."""
@@ -249,6 +266,21 @@ class Model:
             parts.update((path, value) for value in graph.values for path in value.declarations)
             parts.update((node.element_path or node.path, node) for node in graph.nodes)
         return parts
+
+
+def downstream(sources: Iterable[GraphValue]) -> set[GraphValue]:
+    """The values themselves, and all that may depend on them."""
+    found, waiting = set(), list(sources)
+    while waiting:
+        if (value := waiting.pop()) not in found:
+            found.add(value)
+            for port in value.uses:
+                if port.node:
+                    waiting += port.node.outputs
+                    waiting += (each for graph in port.node.subgraphs for each in graph.inputs)
+            if value.graph.owner:
+                waiting += value.graph.owner.outputs
+    return found
 
 
 def describe_type(type_name: str | None, shape: TensorShape | None) -> str:

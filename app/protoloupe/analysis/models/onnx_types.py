@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.analysis.models.loading import read_model
-from protoloupe.analysis.models.network import GraphValue, Model, TensorShape
+from protoloupe.analysis.models.network import GraphValue, Model, TensorShape, downstream
 from protoloupe.analysis.models.onnx_shapes import light_copy, size_of
 from protoloupe.editing.commands import Command, SetPayload, SetValue
 from protoloupe.editing.editor import Editor
@@ -88,7 +88,7 @@ def keeping_types(editor: Editor, label: str, may_misfit: bool = False) -> Itera
         model = read_model(editor.snapshot)
         names, stated = {value.name for value in touched}, {value.path for value in touched if may_misfit}
         changed = (value for graph in model.graphs for value in graph.values if value.name in names)
-        values = {value for value in _downstream(changed) if value.path not in stated}
+        values = {value for value in downstream(changed) if value.path not in stated}
         editor.run_together(list(_corrections(editor, model, values, before.types, after.types)))
 
 
@@ -127,21 +127,6 @@ def _corrected(stated: TensorShape, inferred: TensorShape | None, outdated: set[
 def _lost_sizes(old: TypeProto, new: TypeProto | None) -> list[int]:
     was, now = _shape_of(old) or (), _shape_of(new) or ()
     return [size for at, size in enumerate(was) if new and isinstance(size, int) and now[at : at + 1] != (size,)]
-
-
-def _downstream(sources: Iterable[GraphValue]) -> set[GraphValue]:
-    """The values themselves, and all that may depend on them."""
-    found, waiting = set(), list(sources)
-    while waiting:
-        if (value := waiting.pop()) not in found:
-            found.add(value)
-            for port in value.uses:
-                if port.node:
-                    waiting += port.node.outputs
-                    waiting += (each for graph in port.node.subgraphs for each in graph.inputs)
-            if value.graph.owner:
-                waiting += value.graph.owner.outputs
-    return found
 
 
 def _copy_of(snapshot: Snapshot) -> ModelProto:

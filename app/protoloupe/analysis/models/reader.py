@@ -19,7 +19,7 @@ from protoloupe.analysis.models.network import (
     TensorShape,
     Weight,
 )
-from protoloupe.analysis.models.views import Leaf, MessageView
+from protoloupe.analysis.models.views import Leaf, MessageView, Routes
 from protoloupe.errors import LimitError
 from protoloupe.schema import catalogue
 from protoloupe.schema.format_file import ModelFormat
@@ -144,10 +144,10 @@ class ModelReader:
             self.hold_weight(node, self.weight_of(tensor, f"{node.name}.{at}"), str(at))
 
     def define_results(self, view: MessageView, node: GraphNode, scope: Scope) -> None:
-        for element in view.follow(self.format.node_outputs):
+        for position, element in enumerate(view.follow(self.format.node_outputs)):
             if (name := self.name_in(element)).value:
                 value = self.define(name, node.graph, scope, Origin.NODE, node.path)
-                value.producer = node
+                value.producer, value.position = node, position
                 node.outputs.append(value)
                 if isinstance(element, MessageView):
                     value.type, value.shape = self.type_of(element)
@@ -196,12 +196,16 @@ class ModelReader:
             if value := scope.get(str(name.value)):
                 value.mentions.append(Mention(name.path))
                 self.declare(value, element)
-        for name in view.leaves(self.format.mentions):
-            if value := scope.get(str(name.value)):
-                value.mentions.append(Mention(name.path))
-                graph.kept.append(value)
+        self.keep_names(view, self.format.mentions, graph, scope)
         if not graph.outputs and not graph.owner and self.format.implies_outputs:
             self.imply_outputs(graph)
+
+    def keep_names(self, view: MessageView, routes: Routes, graph: Graph, scope: Scope) -> None:
+        """The file needs the values that these strings name."""
+        for name in view.leaves(routes):
+            if value := scope.get(str(name.value)):
+                value.mentions.append(Mention(name.path, is_aside=True))
+                graph.kept.append(value)
 
     def imply_outputs(self, graph: Graph) -> None:
         """Whatever no node reads."""

@@ -61,13 +61,13 @@ class CntkReader(ModelReader):
 
     def read_results(self, view: MessageView, node: GraphNode, scope: Scope) -> None:
         value = self._result(node, f"{_RESULT}0", scope)
-        value.title = node.title
+        value.title, value.title_path, _ = map(str, view.leaf(_NAME) or Leaf("", ""))
         if uid := view.leaf(_UID):
             value.mentions.append(Mention(uid.path))
 
     def _result(self, node: GraphNode, suffix: str, scope: Scope) -> GraphValue:
         value = self.define(Leaf(node.name + suffix, ""), node.graph, scope, Origin.NODE, node.path)
-        value.stem, value.producer = node.name, node
+        value.stem, value.producer, value.position = node.name, node, len(node.outputs)
         node.outputs.append(value)
         return value
 
@@ -82,7 +82,7 @@ class CntkReader(ModelReader):
         if not value and (first := scope.get(f"{uid}{_RESULT}0")) and first.producer:
             value = self._result(first.producer, separator + position, scope)
         value = value or self.undefined(name, graph, scope)
-        value.mentions.append(Mention(name.path, suffix=text.removeprefix(value.stem)))
+        value.mentions.append(Mention(name.path, suffix=text.removeprefix(value.stem), is_aside=True))
         return value
 
     def wire(self, view: MessageView, node: GraphNode, scope: Scope) -> None:

@@ -44,12 +44,6 @@ class _DescribedReader(ModelReader):
         word = kind.word("Type").removesuffix("Type") if kind else ""
         return self.format.types.get(word.upper(), word) or None, None
 
-    def keep_names(self, view: MessageView, routes: tuple[str, ...], graph: Graph, scope: Scope) -> None:
-        for name in view.leaves(routes):
-            if value := scope.get(str(name.value)):
-                value.mentions.append(Mention(name.path))
-                graph.kept.append(value)
-
 
 class NetworkReader(_DescribedReader):
     """The reader of neural networks and of pipelines, whose nodes are whole models."""
@@ -65,11 +59,16 @@ class NetworkReader(_DescribedReader):
         model = _model_around(view)
         return model.follow(f"description.{side}") if model else iter(())
 
+    def declare(self, value: GraphValue, element: MessageView | Leaf) -> None:
+        super().declare(value, element)
+        if isinstance(element, MessageView) and (image := element.message("type.imageType")):
+            value.size_paths = ["", f"{image.path}.height", f"{image.path}.width"]
+
     def make_node(self, view: MessageView, graph: Graph) -> GraphNode:
         node = super().make_node(view, graph)
         if view.has_field("description") and view.parent:
             node.op, node.name = view.word("Type"), view.parent.text(f"names[{node.index}]") or f"model{node.index}"
-            for kind in ("rename", "bypass", "connect", "outputs", "shape"):
+            for kind in ("rename", "bypass", "connect", "outputs", "shape", "prune"):
                 self.refusals[kind] = "each model of a pipeline describes its own inputs and outputs: edit those"
         return node
 
@@ -114,7 +113,7 @@ class ProgramReader(_DescribedReader):
     def _block(self, view: MessageView) -> MessageView:
         blocks = {each.key: each for each in view.messages("block_specializations")}
         if len(blocks) > 1:
-            self.refusals["rename"] = f"{view.path} has a block for each of several opsets, and only one is read"
+            self.refusals["all"] = f"{view.path} has a block for each of several opsets, and only one is read"
         return blocks.get(view.text("opset")) or next(iter(blocks.values()), view)
 
     def node_views(self, view: MessageView) -> Iterator[MessageView]:
@@ -167,6 +166,8 @@ def reader_for(root: MessageView, format: ModelFormat) -> ModelReader:
         subgraphs=("blocks",),
         constants={"const": ('attributes["val"]',)},
         constants_are_weights=True,
+        first_input="x",
+        name_pattern="[A-Za-z_][A-Za-z0-9_@]*",
     )
     return ProgramReader(root, program)
 

@@ -75,7 +75,7 @@ class MindIrReader(ModelReader):
                 if part.op in functions:
                     part.calls.append(functions[part.op])
                 elif called := scope.get(part.op):
-                    called.mentions.append(Mention(stated.path, _REFERENCE))
+                    called.mentions.append(Mention(stated.path, _REFERENCE, is_aside=True))
                     part.graph.kept.append(called)
 
 

@@ -37,8 +37,10 @@ class MirReader(ModelReader):
     def read_outputs(self, view: MessageView, graph: Graph, scope: Scope) -> None:
         super().read_outputs(view, graph, scope)
         for state in view.messages("default_state"):
-            if state.number("isObserved") and (value := scope.get(state.text("id.id"))) and value.producer:
-                value.producer.note = "observed"
+            if value := scope.get(state.text("id.id")):
+                value.title_echoes += (label.path for label in state.leaves("vertex_label"))
+                if state.number("isObserved") and value.producer:
+                    value.producer.note = "observed"
 
 
 reader_for = MirReader

@@ -25,7 +25,17 @@ from protoloupe.wire import codec
 _CONTROL: Final = "^"
 _COLOCATION: Final = "loc:@"
 _FIRST_RESULT: Final = ("", ":0")
+_FIRST_IN_FUNCTION: Final = (":output:0", ":y:0", ":z:0", ":activations:0", ":product:0", ":softmax:0", ":value:0")
 _VARIABLES: Final = ("Variable", "VariableV2", "VarHandleOp")
+_RESULT_TYPES: Final = tuple(f'attr["{name}"].type' for name in ("dtype", "DstT", "output_type", "Tparams"))
+_KEEPING_TYPE: Final = frozenset(
+    """Abs Add AddN AddV2 AvgPool AvgPool3D BatchMatMul BatchMatMulV2 BatchToSpaceND BiasAdd Ceil ConcatV2 Conv2D
+    Conv2DBackpropInput Conv3D Cos DepthToSpace DepthwiseConv2dNative Einsum Elu Erf Exp ExpandDims Fill Floor
+    FusedBatchNorm FusedBatchNormV3 Identity LRN LeakyRelu Log LogSoftmax MatMul Max MaxPool MaxPool3D Maximum Mean Min
+    Minimum MirrorPad Mul Neg OneHot Pack Pad PadV2 Pow Prod RealDiv Relu Relu6 Reshape Round Rsqrt Select SelectV2 Selu
+    Sigmoid Sin Slice Softmax Softplus SpaceToBatchND SpaceToDepth Split Sqrt Square SquaredDifference Squeeze
+    StopGradient StridedSlice Sub Sum Tanh Tile Transpose Unpack""".split()
+)
 _REFERENCE_TYPES: Final = 100  # DT_FLOAT_REF is DT_FLOAT and this
 _COLLECTION_DEPTH: Final = 4
 _TENSOR_NAMES: Final = (
@@ -60,22 +70,28 @@ class TensorFlowReader(ModelReader):
 
     def read_results(self, view: MessageView, node: GraphNode, scope: Scope) -> None:
         value = self.define(view.leaf("name") or Leaf("", ""), node.graph, scope, Origin.NODE, node.path)
-        value.producer = node
+        value.producer, value.alias = node, f"{value.name}:0"
         is_in_function = view.parent is not None and view.parent.has_field("signature")
         value.only_orders = is_in_function or node.op in self.format.without_results
         node.outputs.append(value)
-        value.type = self.type_name(view.number('attr["dtype"].type'))
+        value.type = self._result_type(view, node)
         is_source = node.op in self.format.input_operators or node.op in _VARIABLES
         for shape in view.messages(['attr["shape"].shape'] if is_source else []):
             self._give_shape(value, shape)
         if shape_list := view.message('attr["_output_shapes"].list.shape'):
             self._give_shape(value, shape_list)
         if node.op in self.format.input_operators:
+            if not view.message('attr["shape"]'):
+                value.shape_paths.append(f'{node.path}.attr["shape"].shape')
             node.graph.inputs.append(value)
         elif node.op in _VARIABLES:
             node.weights.append(self.unstored_weight(value))
         else:
             self.read_constant(view, node)
+
+    def _result_type(self, view: MessageView, node: GraphNode) -> str | None:
+        """`T` is the type of a node's inputs, and of its result only for some operators."""
+        return self.type_name(view.number('attr["T"].type' if node.op in _KEEPING_TYPE else _RESULT_TYPES))
 
     def _give_shape(self, value: GraphValue, shape: MessageView) -> None:
         value.shape_paths.append(shape.path)
@@ -84,7 +100,8 @@ class TensorFlowReader(ModelReader):
     def shape_in(self, holder: MessageView) -> TensorShape | None:
         if holder.number("unknown_rank"):
             return None
-        return tuple(size if (size := each.number("size")) >= 0 else None for each in holder.messages("dim"))
+        sizes = ((each.number("size"), each) for each in holder.messages("dim"))
+        return tuple(size if size >= 0 else each.text("name") or None for size, each in sizes)
 
     def weight_of(self, tensor: MessageView, name: str) -> Weight:
         weight = super().weight_of(tensor, name)
@@ -121,9 +138,10 @@ class TensorFlowReader(ModelReader):
             if stem + suffix not in scope:
                 further = self.define(Leaf(stem + suffix, ""), graph, scope, Origin.NODE, first.path)
                 further.stem, further.producer = stem, first.producer
+                further.position = _position(suffix, first.producer)
                 first.producer.outputs.append(further)
             value = scope[stem + suffix]
-        value.mentions.append(Mention(name.path, prefix, suffix))
+        value.mentions.append(Mention(name.path, prefix, suffix, is_aside=True))
         return value
 
     def _keep(self, name: Leaf, graph: Graph, scope: Scope, prefix: str = "") -> None:
@@ -148,6 +166,8 @@ class TensorFlowReader(ModelReader):
                 self._keep(name, graph, scope)
         if not graph.outputs:
             self.imply_outputs(graph)
+        if not self._meta_graph.message("signature_def"):
+            self.refusals["outputs"] = "with no signature, any node can be fetched by its name: nothing lists the outputs"
 
     def _read_signatures(self, graph: Graph, scope: Scope) -> None:
         for side in ("inputs", "outputs"):
@@ -168,6 +188,11 @@ class TensorFlowReader(ModelReader):
         functions = {graph.name: graph for graph in model.functions}
         for node, names in self._callers:
             node.calls += [functions[name] for name in dict.fromkeys(names) if name in functions]
+
+
+def _position(suffix: str, node: GraphNode) -> int:
+    """In a function a result is named by its role, as in `:output:0`, so only a few are known to be the first."""
+    return 0 if suffix in _FIRST_IN_FUNCTION else len(node.outputs)
 
 
 def _text(value: object) -> str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Final
 
 from protoloupe.analysis.models import edits
 from protoloupe.analysis.models.loading import read_model
-from protoloupe.analysis.models.network import Graph, GraphNode, GraphValue, Model, Port, describe_type
+from protoloupe.analysis.models.network import GraphNode, GraphValue, Model, Port, describe_type
 from protoloupe.errors import EditError
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
@@ -26,10 +26,16 @@ class GraphEdit:
 
     def rename(self) -> None:
         def ask(value: GraphValue) -> None:
-            self._ask(f"Rename {value.name} everywhere", value.stem, "Rename to", partial(apply, value))
+            old = value.title if is_titled(value) else value.stem
+            self._ask(f"Rename {old} everywhere", old, "Rename to", partial(apply, value))
+
+        def is_titled(value: GraphValue) -> bool:
+            """The picture shows the title, so that is what changes unless an id itself is selected."""
+            return bool(value.title and value.title_path) and not self._named
 
         def apply(value: GraphValue, name: str) -> None:
-            self._session.edit("Renaming", lambda document: edits.rename(document, value, name))
+            edit = edits.retitle if is_titled(value) else edits.rename
+            self._session.edit("Renaming", lambda document: edit(document, value, name))
 
         self._with_one("Rename which value?", self._values(), ask)
 
@@ -67,7 +73,7 @@ class GraphEdit:
         node = self._node()
 
         def ask(port: Port) -> None:
-            values = [value for value in _values_in_reach(node.graph) if value.producer is not node]
+            values = [value for graph in node.graph.outwards() for value in graph.values if _may_feed(value, node)]
             self._with_one(f"Read what in place of {port.value.name}?", values, partial(apply, port), always_asks=True)
 
         def apply(port: Port, value: GraphValue) -> None:
@@ -110,7 +116,7 @@ class GraphEdit:
         if len(values) == 1 and not always_asks:
             then(values[0])
             return
-        choices = [Choice(each.name, describe_type(each.type, each.shape), partial(then, each)) for each in values]
+        choices = [Choice(each.title or each.name, _detail(each), partial(then, each)) for each in values]
         Chooser(self._workspace.window, prompt, choices)
 
     def _ask(self, prompt: str, text: str, verb: str, then: Callable[[str], object]) -> None:
@@ -150,7 +156,11 @@ def begin(workspace: Workspace, session: Session, name: str) -> None:
     session.jobs.hold_input_for(session.read("graph edit", "Reading the graph", lambda: read_model(snapshot), start))
 
 
-def _values_in_reach(graph: Graph | None) -> Iterator[GraphValue]:
-    while graph:
-        yield from graph.values
-        graph = graph.owner.graph if graph.owner else None
+def _may_feed(value: GraphValue, node: GraphNode) -> bool:
+    return value.producer is not node and not value.only_orders
+
+
+def _detail(value: GraphValue) -> str:
+    """With its producer, which tells apart the values of a name that is written again."""
+    maker = f"from {value.producer.op} {value.producer.title or value.producer.name}" if value.producer else ""
+    return f"{describe_type(value.type, value.shape)} {maker}".strip()

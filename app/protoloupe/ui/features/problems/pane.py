@@ -1,7 +1,8 @@
-"""The pane of problems: what Google's runtime would refuse in the document."""
+"""The pane of problems: what Google's runtime would refuse in the document, and what is broken in a model."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Final
 
@@ -10,6 +11,7 @@ from PySide6.QtCore import QTimer, Signal
 from protoloupe.containers.protocols import Problem
 from protoloupe.editing.validation import find_problems, kind_of
 from protoloupe.errors import ProtoloupeError
+from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.controls import sentence
@@ -75,7 +77,7 @@ class ProblemsPane(Listing):
         job = self._session.read(
             self,
             "Checking",
-            lambda: snapshot.stack.problems if is_unread else list(islice(find_problems(snapshot), MAX_LISTED)),
+            lambda: snapshot.stack.problems if is_unread else list(islice(_problems_in(snapshot), MAX_LISTED)),
             show,
             fail,
             lambda: show([], "The check was cancelled"),
@@ -83,6 +85,16 @@ class ProblemsPane(Listing):
         )
         if job:
             job.is_routine = True
+
+
+def _problems_in(snapshot: Snapshot) -> Iterator[Problem]:
+    from protoloupe.analysis.models.loading import may_be_model  # not at the launch
+
+    yield from find_problems(snapshot)
+    if snapshot.decoding.verdict.is_recognised and may_be_model(snapshot):
+        from protoloupe.analysis.models.model_check import find_model_problems
+
+        yield from find_model_problems(snapshot)
 
 
 def _texts(problem: Problem) -> tuple[str, ...]:

@@ -1,0 +1,53 @@
+"""What is wrong with a model as a network: dangling and duplicate names, and weights that do not fit their shapes."""
+
+from collections.abc import Iterator
+
+from protoloupe import progress
+from protoloupe.analysis.models.loading import find_model
+from protoloupe.analysis.models.network import Model, Origin
+from protoloupe.editing.strict_check import Mismatch
+from protoloupe.errors import LimitError
+from protoloupe.tree import paths, routes
+from protoloupe.tree.nodes import Node
+from protoloupe.tree.scalar_text import quoted
+from protoloupe.tree.snapshot import Snapshot
+from protoloupe.wire.faults import Problem
+
+
+def find_model_problems(snapshot: Snapshot) -> Iterator[Problem]:
+    """None for a damaged model, where a definition may only be unreadable."""
+    try:
+        model = find_model(snapshot)
+    except LimitError as error:
+        yield Problem(f"the model was not checked: {error}", is_damage=False)
+        return
+    if not model or model.is_damaged:
+        return
+    for value in (value for graph in model.graphs for value in graph.values if value.origin is Origin.NOWHERE):
+        yield Mismatch(f"nothing defines {quoted(value.name)}", None, value.path)
+    for name, path, first_path in model.duplicates:
+        yield Mismatch(f"{quoted(name)} is defined already, by {first_path}", None, path)
+    for path in _weight_paths(model):
+        progress.report("Checking weights")
+        if misfit := _misfit(paths.resolve(snapshot.root, path)):
+            yield Mismatch(misfit, None, path)
+
+
+def _weight_paths(model: Model) -> list[str]:
+    held = (weight for graph in model.graphs for node in graph.nodes for weight in node.weights)
+    return list(dict.fromkeys(each.path for each in (*(each for graph in model.graphs for each in graph.weights), *held)))
+
+
+def _misfit(weight: Node) -> str:
+    """Why a weight's data is not what it declares. Data that we cannot read, as of strings, is no fault of the file."""
+    from protoloupe.analysis.tensors import formats  # numpy is imported only for a model with weights
+    from protoloupe.analysis.tensors.elements import ELEMENT_TYPES
+    from protoloupe.analysis.tensors.tensor import open_tensor
+
+    described = formats.format_of(weight)
+    if not described or any(routes.is_set(weight, route) for route in described.unreadable):
+        return ""
+    if routes.is_set(weight, described.elsewhere) and not (described.offset and weight.snapshot.decoding.data_home):
+        return ""
+    code = next(map(str, routes.values(weight, described.type)), None)
+    return open_tensor(weight).problem if code is None or described.types.get(code) in ELEMENT_TYPES else ""
