@@ -50,6 +50,8 @@ def test_a_sound_model_of_another_format_passes(cli, net):
         (nets.CNTK, "ReLU8_", "Lost_", 'nothing defines "Lost_Output_0"'),
         (nets.CNTK, "Exp7", "Tanh4", "is defined already"),
         (nets.MIR, "shape: [2]", "shape: [3]", "the data does not match its shape"),
+        (nets.PADDLE, 'arguments: "w"', 'arguments: "lost"', 'nothing defines "lost"'),
+        (nets.XLA, "[2, 1]", "[2, 8]", 'operand_ids[1]: nothing defines "id 8"'),
         (nets.TORCH, "tensor_id: 0", "tensor_id: 5", 'nothing defines "tensors[5]"'),
     ],
     ids=lambda each: getattr(each, "type", None),

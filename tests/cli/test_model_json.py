@@ -121,7 +121,32 @@ def torch(model):
     return {"operators": ["Module"] * len(every), "weights": weights}
 
 
+def paddle(program):
+    ops = program.blocks[0].ops
+    wiring = [[[name for each in side for name in each.arguments] for side in (op.inputs, op.outputs)] for op in ops]
+    return {
+        "operators": [op.type for op in ops],
+        "edges": named_edges(wiring, in_place=True),
+        "inputs": [op.outputs[0].arguments[0] for op in ops if op.type == "feed"],
+        "outputs": [op.inputs[0].arguments[0] for op in ops if op.type == "fetch"],
+        "weights": [list(each.type.lod_tensor.tensor.dims) for each in program.blocks[0].vars if each.persistable],
+    }
+
+
+def xla(module):
+    entry = next(each for each in module.computations if each.id == module.entry_computation_id)
+    steps = entry.instructions
+    return {
+        "nodes": [(each.name, each.opcode) for each in steps],
+        "edges": named_edges([(map(str, each.operand_ids), [str(each.id)]) for each in steps]),
+        "inputs": [each.name for each in steps if each.opcode == "parameter"],
+        "outputs": [each.name for each in steps if each.id == entry.root_id],
+    }
+
+
 READINGS = {
+    "paddle.framework.proto.ProgramDesc": paddle,
+    "xla.HloModuleProto": xla,
     "onnx.ModelProto": onnx,
     "mind_ir.ModelProto": mindir,
     "caffe.NetParameter": caffe,

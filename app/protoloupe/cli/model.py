@@ -25,10 +25,14 @@ class _EditOption(NamedTuple):
 
 _EDITS: Final = {
     "--rename": _EditOption("rename", ("OLD", "NEW"), "rename a value, everywhere that it is named"),
-    "--dim": _EditOption("shape", ("NAME", "AXIS", "SIZE"), "set a size of an input or output to a number or a symbol; NAME may be *"),
+    "--dim": _EditOption(
+        "shape", ("NAME", "AXIS", "SIZE"), "set a size of an input or output to a number or a symbol; NAME may be *"
+    ),
     "--add-output": _EditOption("outputs", ("NAME",), "make a value an output"),
     "--remove-output": _EditOption("outputs", ("NAME",), "make a value no longer an output"),
-    "--bypass": _EditOption("bypass", ("NODE",), "remove the node of that name or path, and feed its consumers its first input"),
+    "--bypass": _EditOption(
+        "bypass", ("NODE",), "remove the node of that name or path, and feed its consumers its first input"
+    ),
     "--prune": _EditOption("prune", (), "remove the nodes and weights that no output needs"),
 }
 

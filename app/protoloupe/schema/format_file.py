@@ -49,6 +49,7 @@ class ModelFormat(NamedTuple):
     facts: Mapping[str, Choices] = {}
     refusals: Mapping[str, str] = {}
     in_place: bool = False
+    shares_names: bool = False  # all graphs have one set of names
     is_sorted: bool = True
     name_pattern: str = ""
     # From a graph
@@ -66,7 +67,7 @@ class ModelFormat(NamedTuple):
     operator: str = ""
     domain: str = ""
     node_inputs: Choices = ()
-    first_input: str = ""
+    first_input: Choices = ()
     node_outputs: Choices = ()
     node_weights: Choices = ()
     subgraphs: Choices = ()

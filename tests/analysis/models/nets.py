@@ -7,7 +7,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, te
 
 from tests.support import PROJECT
 
-FOLDERS = {"mind_ir": "mindir", "CNTK": "cntk", "CoreML": "coreml"}
+FOLDERS = {"mind_ir": "mindir", "CNTK": "cntk", "CoreML": "coreml", "xla": "xla_hlo"}
 
 
 @functools.cache
@@ -226,4 +226,45 @@ CNTK = Net(
         ],
     ),
 )
-NETS = [CAFFE, CAFFE2, MINDIR, GRAPH_DEF, SAVED_MODEL, CORE_ML, CLASSIFIER, PROGRAM, MIR, TORCH, CNTK]
+
+
+def _variable(name, dims, more=""):
+    tensor = f"lod_tensor {{ tensor {{ data_type: FP32 dims: {dims} }} }}"
+    return f'vars {{ name: "{name}" type {{ type: LOD_TENSOR {tensor} }} {more} }}'
+
+
+def _operator(kind, inputs, outputs, more=""):
+    sides = [(side, *pair.split("=")) for side, pairs in (("in", inputs), ("out", outputs)) for pair in pairs.split()]
+    bound = " ".join(f'{side}puts {{ parameter: "{key}" arguments: "{name}" }}' for side, key, name in sides)
+    return f'ops {{ type: "{kind}" {bound} {more} }}'
+
+
+PADDLE = Net(
+    "paddle.framework.proto.ProgramDesc",
+    f"""
+    blocks {{ idx: 0 parent_idx: -1
+      {_variable("x", [-1, 3])} {_variable("w", [3, 2], "persistable: true")} {_variable("spare", [1])}
+      {_variable("h", [-1, 2])} {_variable("d", [-1, 2])} {_variable("mask", [-1, 2])}
+      {_operator("feed", "X=feed", "Out=x")}
+      {_operator("conv2d", "Filter=w Input=x", "Output=h")}
+      {_operator("dropout", "X=h", "Mask=mask Out=d")}
+      {_operator("while", "X=d", "Out=d", 'attrs { name: "sub_block" type: BLOCK block_idx: 1 }')}
+      {_operator("fetch", "X=d", "Out=fetch")}
+    }}
+    blocks {{ idx: 1 parent_idx: 0 {_operator("tanh", "X=x", "Out=spare")} }}
+    """,
+)
+XLA = Net(
+    "xla.HloModuleProto",
+    """
+    name: "jit_f" entry_computation_id: 9
+    computations { name: "sum" id: 5 root_id: 4 instructions { name: "p" opcode: "parameter" id: 4 } }
+    computations { name: "main" id: 9 root_id: 3
+      instructions { name: "x" opcode: "parameter" shape { element_type: F32 dimensions: [2, 3] } }
+      instructions { name: "zero" opcode: "constant" id: 1 shape { element_type: F32 } literal { f32s: 0 } }
+      instructions { name: "t" opcode: "tanh" id: 2 operand_ids: 0 }
+      instructions { name: "r" opcode: "reduce" id: 3 operand_ids: [2, 1] called_computation_ids: 5 }
+    }
+    """,
+)
+NETS = [CAFFE, CAFFE2, MINDIR, GRAPH_DEF, SAVED_MODEL, CORE_ML, CLASSIFIER, PROGRAM, MIR, TORCH, CNTK, PADDLE, XLA]

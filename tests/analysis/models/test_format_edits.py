@@ -17,9 +17,11 @@ from tests.analysis.models.nets import (
     GRAPH_DEF,
     MINDIR,
     MIR,
+    PADDLE,
     PROGRAM,
     SAVED_MODEL,
     TORCH,
+    XLA,
     runtime_class,
 )
 
@@ -42,7 +44,9 @@ def edited(tmp_path, net, line):
     model, (option, *words) = read_model(document.snapshot), line.split()
     try:
         if option == "connect":
-            edits.connect(document, edits.node_named(model, words[0]), int(words[1]), edits.value_named(model, words[2]))
+            edits.connect(
+                document, edits.node_named(model, words[0]), int(words[1]), edits.value_named(model, words[2])
+            )
         elif option == "shape":
             edits.set_shape(document, edits.value_named(model, words[0]), words[1])
         else:
@@ -101,6 +105,19 @@ EDITS = [
     (PROGRAM, "rename in pixels", ['"in"', '"pixels"']),
     (PROGRAM, "bypass a", [*gone("leaky_relu", before='type: "'), '"a"', '"in"']),
     (PROGRAM, "prune", gone("unused")),
+    (PADDLE, "rename x image", ['"x"', '"image"']),
+    (PADDLE, "dim x 0 4", ["[-1, 3]", "[4, 3]"]),
+    (PADDLE, "bypass blocks[0].ops[1]", [*gone("conv2d", before='"'), 'arguments: "h"', 'arguments: "x"']),
+    (
+        PADDLE,
+        "bypass blocks[0].ops[2]",
+        [
+            *gone("dropout", before='"'),
+            '"d" } outputs { parameter: "Out" arguments: "d"',
+            '"h" } outputs { parameter: "Out" arguments: "d"',
+        ],
+    ),
+    (XLA, "rename t squashed", ['"t"', '"squashed"']),
     (MIR, "rename 2 top", ['"2"', '"top"']),
     (MIR, "rename height size", ['"height"', '"size"']),
     (MIR, "bypass 1", [*gone("a.ExpVertex", before='"'), '"1"', '"0"']),
@@ -163,6 +180,9 @@ REFUSALS = [
     (CNTK, "connect ReLU8 0 Times5_Output_0", "fixed"),
     (CNTK, "bypass Times5", "whole block"),
     (CNTK, "dim pixels 0 1", "fixes the shapes"),
+    (PADDLE, "rename w kernel", "file of parameters"),
+    (XLA, "rename t p", "taken"),
+    (XLA, "bypass t", "compiled again"),
     (MIR, "add-output 1", "no list of outputs"),
     (TORCH, "rename fc dense", "source of its modules"),
 ]

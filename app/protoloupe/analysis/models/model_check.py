@@ -35,7 +35,9 @@ def find_model_problems(snapshot: Snapshot) -> Iterator[Problem]:
 
 def _weight_paths(model: Model) -> list[str]:
     held = (weight for graph in model.graphs for node in graph.nodes for weight in node.weights)
-    return list(dict.fromkeys(each.path for each in (*(each for graph in model.graphs for each in graph.weights), *held)))
+    return list(
+        dict.fromkeys(each.path for each in (*(each for graph in model.graphs for each in graph.weights), *held))
+    )
 
 
 def _misfit(weight: Node) -> str:

@@ -26,7 +26,8 @@ def unneeded_parts(model: Model) -> tuple[list[GraphNode], list[GraphValue]]:
 
 def _always_needed(model: Model) -> Iterator[_NeededPart]:
     main = model.main
-    yield from (main, *main.inputs)
+    yield main
+    yield from main.inputs
     yield from (node for graph in model.functions for node in graph.nodes)  # they may read the main graph's values
     yield from model.functions
     if not main.states_outputs:  # any node may then be run for its own sake
@@ -44,7 +45,8 @@ def _needs_of(part: _NeededPart) -> Iterator[_NeededPart]:
         if part.owner:  # its inputs are passed by position, so a weight that is also one must stay
             yield from (value for value in part.values if value.origin is Origin.WEIGHT and value.declarations[1:])
     elif isinstance(part, GraphNode):
-        yield from (*(port.value for port in part.inputs), *part.subgraphs)
+        yield from (port.value for port in part.inputs)
+        yield from part.subgraphs
         if part.inner_result:
             yield part.inner_result
     elif part.producer:

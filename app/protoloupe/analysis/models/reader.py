@@ -53,7 +53,8 @@ class ModelReader:
             return None
         scope: Scope = ChainMap()
         main = self.read_main(view, scope)
-        functions = [self.read_graph(each, self.function_scope(scope)) for each in self.function_views(view)]
+        shared = self.format.shares_names
+        functions = [self.read_graph(each, scope if shared else ChainMap()) for each in self.function_views(view)]
         facts = {name: text for name, text in self.facts().items() if text}
         model = Model(title, self.format, main, functions, facts, self.duplicates, self.refusals, False)
         self.finish(model)
@@ -65,9 +66,6 @@ class ModelReader:
 
     def function_views(self, main: MessageView) -> Iterator[MessageView]:
         return self.root.messages(self.format.functions)
-
-    def function_scope(self, main: Scope) -> Scope:
-        return ChainMap()
 
     def facts(self) -> dict[str, str]:
         return {

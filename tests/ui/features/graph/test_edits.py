@@ -5,6 +5,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication
 
 from tests.analysis.drawing.networks import diamond
+from tests.analysis.models.nets import CAFFE2
 
 
 @pytest.fixture
@@ -58,3 +59,11 @@ def test_the_context_menu_offers_the_edits(rig, pane):
     menu = QApplication.activePopupWidget()
     next(action for action in menu.actions() if action.text() == "&Bypass Node").trigger()
     assert len(saved_graph(rig).node) == 4
+
+
+def test_problems_lists_a_dangling_name_until_it_is_connected(rig):
+    rig.open(CAFFE2.changed('input: "s"', 'input: "lost"').data, name="predict_net.pb")
+    assert [problem.path for problem in rig.checked()] == ["op[5].input[0]"]
+    rig.go("op[5]"), rig.run("graph.connect"), rig.answer("unused")
+    assert rig.data == CAFFE2.changed('input: "s"', 'input: "unused"').data
+    assert rig.checked() == []

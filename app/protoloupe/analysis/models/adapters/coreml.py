@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator
 from typing import Final
 
-from protoloupe.analysis.models.network import Graph, GraphNode, Mention, Model, Origin, Weight
+from protoloupe.analysis.models.network import Graph, GraphNode, GraphValue, Mention, Model, Origin, Weight
 from protoloupe.analysis.models.reader import ModelReader, Scope, Typed
 from protoloupe.analysis.models.views import Leaf, MessageView
 from protoloupe.schema.format_file import ModelFormat
@@ -166,7 +166,7 @@ def reader_for(root: MessageView, format: ModelFormat) -> ModelReader:
         subgraphs=("blocks",),
         constants={"const": ('attributes["val"]',)},
         constants_are_weights=True,
-        first_input="x",
+        first_input=("x",),
         name_pattern="[A-Za-z_][A-Za-z0-9_@]*",
     )
     return ProgramReader(root, program)

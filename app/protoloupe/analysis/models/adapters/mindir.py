@@ -24,9 +24,6 @@ class MindIrReader(ModelReader):
     def _unwired(self) -> list[tuple[MessageView, GraphNode | Graph, Scope]]:
         return []
 
-    def function_scope(self, main: Scope) -> Scope:
-        return main
-
     def operator(self, view: MessageView) -> str:
         stated = view.text("op_type")
         name = stated.removeprefix(_REFERENCE)

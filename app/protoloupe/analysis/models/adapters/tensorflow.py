@@ -29,12 +29,86 @@ _FIRST_IN_FUNCTION: Final = (":output:0", ":y:0", ":z:0", ":activations:0", ":pr
 _VARIABLES: Final = ("Variable", "VariableV2", "VarHandleOp")
 _RESULT_TYPES: Final = tuple(f'attr["{name}"].type' for name in ("dtype", "DstT", "output_type", "Tparams"))
 _KEEPING_TYPE: Final = frozenset(
-    """Abs Add AddN AddV2 AvgPool AvgPool3D BatchMatMul BatchMatMulV2 BatchToSpaceND BiasAdd Ceil ConcatV2 Conv2D
-    Conv2DBackpropInput Conv3D Cos DepthToSpace DepthwiseConv2dNative Einsum Elu Erf Exp ExpandDims Fill Floor
-    FusedBatchNorm FusedBatchNormV3 Identity LRN LeakyRelu Log LogSoftmax MatMul Max MaxPool MaxPool3D Maximum Mean Min
-    Minimum MirrorPad Mul Neg OneHot Pack Pad PadV2 Pow Prod RealDiv Relu Relu6 Reshape Round Rsqrt Select SelectV2 Selu
-    Sigmoid Sin Slice Softmax Softplus SpaceToBatchND SpaceToDepth Split Sqrt Square SquaredDifference Squeeze
-    StopGradient StridedSlice Sub Sum Tanh Tile Transpose Unpack""".split()
+    [
+        "Abs",
+        "Add",
+        "AddN",
+        "AddV2",
+        "AvgPool",
+        "AvgPool3D",
+        "BatchMatMul",
+        "BatchMatMulV2",
+        "BatchToSpaceND",
+        "BiasAdd",
+        "Ceil",
+        "ConcatV2",
+        "Conv2D",
+        "Conv2DBackpropInput",
+        "Conv3D",
+        "Cos",
+        "DepthToSpace",
+        "DepthwiseConv2dNative",
+        "Einsum",
+        "Elu",
+        "Erf",
+        "Exp",
+        "ExpandDims",
+        "Fill",
+        "Floor",
+        "FusedBatchNorm",
+        "FusedBatchNormV3",
+        "Identity",
+        "LRN",
+        "LeakyRelu",
+        "Log",
+        "LogSoftmax",
+        "MatMul",
+        "Max",
+        "MaxPool",
+        "MaxPool3D",
+        "Maximum",
+        "Mean",
+        "Min",
+        "Minimum",
+        "MirrorPad",
+        "Mul",
+        "Neg",
+        "OneHot",
+        "Pack",
+        "Pad",
+        "PadV2",
+        "Pow",
+        "Prod",
+        "RealDiv",
+        "Relu",
+        "Relu6",
+        "Reshape",
+        "Round",
+        "Rsqrt",
+        "Select",
+        "SelectV2",
+        "Selu",
+        "Sigmoid",
+        "Sin",
+        "Slice",
+        "Softmax",
+        "Softplus",
+        "SpaceToBatchND",
+        "SpaceToDepth",
+        "Split",
+        "Sqrt",
+        "Square",
+        "SquaredDifference",
+        "Squeeze",
+        "StopGradient",
+        "StridedSlice",
+        "Sub",
+        "Sum",
+        "Tanh",
+        "Tile",
+        "Transpose",
+        "Unpack",
+    ]
 )
 _REFERENCE_TYPES: Final = 100  # DT_FLOAT_REF is DT_FLOAT and this
 _COLLECTION_DEPTH: Final = 4
@@ -167,7 +241,9 @@ class TensorFlowReader(ModelReader):
         if not graph.outputs:
             self.imply_outputs(graph)
         if not self._meta_graph.message("signature_def"):
-            self.refusals["outputs"] = "with no signature, any node can be fetched by its name: nothing lists the outputs"
+            self.refusals["outputs"] = (
+                "with no signature, any node can be fetched by its name: nothing lists the outputs"
+            )
 
     def _read_signatures(self, graph: Graph, scope: Scope) -> None:
         for side in ("inputs", "outputs"):

@@ -7,6 +7,7 @@ from protoloupe.analysis.models.writers.cntk import CntkWriter
 from protoloupe.analysis.models.writers.coreml import CoreMlWriter
 from protoloupe.analysis.models.writers.mindir import MindIrWriter
 from protoloupe.analysis.models.writers.onnx import OnnxWriter
+from protoloupe.analysis.models.writers.paddle import PaddleWriter
 from protoloupe.analysis.models.writers.tensorflow import TensorFlowWriter
 from protoloupe.analysis.models.writers.writer import ModelWriter
 from protoloupe.editing.editor import Editor
@@ -16,6 +17,7 @@ _BY_ADAPTER: Final = {
     "coreml": CoreMlWriter,
     "mindir": MindIrWriter,
     "onnx": OnnxWriter,
+    "paddle": PaddleWriter,
     "tensorflow": TensorFlowWriter,
 }
 

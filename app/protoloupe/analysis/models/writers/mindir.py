@@ -1,11 +1,11 @@
-"""MindIR: all graphs share one set of names, and callers take the outputs by position."""
+"""MindIR: callers take the outputs by position, and each output may state a tensor."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
 
-from protoloupe.analysis.models.network import Graph, GraphValue, Port
+from protoloupe.analysis.models.network import GraphValue, Port
 from protoloupe.analysis.models.writers.writer import ModelWriter
 
 
@@ -13,9 +13,6 @@ class MindIrWriter(ModelWriter):
     """The writer of MindIR models."""
 
     keeps_output_names = False
-
-    def graphs_sharing_names(self, graph: Graph) -> Sequence[Graph]:
-        return self.model.graphs
 
     def point(self, ports: Sequence[Port], value: GraphValue) -> None:
         super().point(ports, value)

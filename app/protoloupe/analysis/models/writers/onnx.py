@@ -23,7 +23,9 @@ class OnnxWriter(ModelWriter):
             yield changed
 
     def leftovers_named(self, graph: Graph, name: str) -> Iterator[str]:
-        annotations = (each for inner in graph.with_subgraphs() for each in self.view_of(inner.path).messages("value_info"))
+        annotations = (
+            each for inner in graph.with_subgraphs() for each in self.view_of(inner.path).messages("value_info")
+        )
         return (each.path for each in annotations if each.text("name") == name)
 
     def join_names(self, node: GraphNode, source: GraphValue, result: GraphValue) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Final
 
 from protoloupe.analysis.models.network import GraphNode, GraphValue, Port, TensorShape, downstream
-from protoloupe.analysis.models.writers.writer import ModelWriter
-from protoloupe.errors import EditError
-from protoloupe.editing.commands import SetMessage
 from protoloupe.analysis.models.views import MessageView
+from protoloupe.analysis.models.writers.writer import ModelWriter
+from protoloupe.editing.commands import SetMessage
+from protoloupe.errors import EditError
 from protoloupe.tree.field_path import Key
 from protoloupe.tree.scalar_text import quoted
 
@@ -66,7 +66,9 @@ class TensorFlowWriter(ModelWriter):
         if any(len(old) != len(new) for old, new in changed):
             self._forget(following)
         else:
-            self.write({size.path: "-1" for each in following for size in each.leaves("dim.size") if size.value in lost})
+            self.write(
+                {size.path: "-1" for each in following for size in each.leaves("dim.size") if size.value in lost}
+            )
         super().set_shapes(shapes)
 
     def write_shape(self, holder: str, old: TensorShape | None, shape: TensorShape) -> None:

@@ -12,8 +12,8 @@ from protoloupe.editing.commands import Command, Delete, SetPayload, SetValue
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError
 from protoloupe.schema import catalogue
-from protoloupe.tree.message_node import MessageNode
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.scalar_text import quoted
 
@@ -38,11 +38,15 @@ class ModelWriter:
         if not name.strip():
             raise EditError("a value's name cannot be empty")
         if self.format.name_pattern and not re.fullmatch(self.format.name_pattern, name):
-            raise EditError(f"{quoted(name)} is not a name in {self.model.title}: it must match {self.format.name_pattern}")
+            raise EditError(
+                f"{quoted(name)} is not a name in {self.model.title}: it must match {self.format.name_pattern}"
+            )
         return name
 
     def graphs_sharing_names(self, graph: Graph) -> Sequence[Graph]:
         """Those in which a value would hide one of this graph's, or be hidden by it."""
+        if self.format.shares_names:
+            return self.model.graphs
         around = list(graph.outwards())
         return around[-1].with_subgraphs() if self.format.in_place else [*around[1:], *graph.with_subgraphs()]
 
@@ -62,7 +66,7 @@ class ModelWriter:
 
     def passed_input(self, node: GraphNode) -> Port | None:
         """The input that a bypass gives to the node's consumers."""
-        named = (port for port in node.inputs if port.label and port.label == self.format.first_input)
+        named = (port for port in node.inputs if port.label in self.format.first_input)
         first = (port for port in node.inputs if not port.position and not port.is_control)
         return next(named, None) or next(first, None)
 
