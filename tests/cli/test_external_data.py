@@ -25,10 +25,57 @@ def model(tmp_path):
     return tmp_path / "old/m.onnx"
 
 
-def test_external_data_is_read_and_not_changed(cli, model):
+def run(path):
+    return onnxruntime.InferenceSession(str(path)).run(None, {})[0]
+
+
+def contents(folder):
+    return {each.name: each.read_bytes() for each in folder.iterdir()}
+
+
+def replace_weight(cli, model, value, *target):
+    np.save("w.npy", np.full((2, 3), value, "f4"))
+    return cli("tensor", model, WEIGHT, "--from-npy", "w.npy", *target)
+
+
+def test_external_data_is_read(cli, model):
     assert cli("tensor", model, WEIGHT, "--to-npy", "w.npy").status == 0
     assert np.array_equal(np.load("w.npy"), WEIGHTS)
-    assert "viewed but not changed" in cli("tensor", model, WEIGHT, "--from-npy", "w.npy", "--in-place").err
+
+
+def test_a_weight_replaced_in_place_changes_only_its_bytes(cli, model):
+    before = contents(model.parent)
+    assert replace_weight(cli, model, 7, "--in-place").status == 0
+    assert contents(model.parent) == before | {"w.bin": before["w.bin"][:24] + np.full(6, 7, "f4").tobytes()}
+
+
+@pytest.mark.parametrize(("target", "data_file"), [("new/m.onnx", "w.bin"), ("old/copy.onnx", "copy.onnx.data")])
+def test_a_weight_replaced_in_a_copy_leaves_the_original(cli, model, tmp_path, target, data_file):
+    before = contents(model.parent)
+    for value in (7, 8):
+        assert replace_weight(cli, model, value, "-o", target).status == 0
+        assert np.array_equal(run(target), WEIGHTS + 10 + value)
+    onnx.checker.check_model(target)
+    assert before.items() <= contents(model.parent).items()
+    assert contents((tmp_path / target).parent).keys() - {"m.onnx", "w.bin", "copy.onnx"} <= {data_file}
+
+
+def test_a_data_file_that_another_model_uses_is_not_replaced(cli, model):
+    cli("set", model, "producer_name", "x", "-o", "old/copy.onnx")
+    assert "another model uses" in replace_weight(cli, "old/copy.onnx", 7, "--in-place").err
+    assert np.array_equal(run("old/copy.onnx"), WEIGHTS + 17)
+    assert np.array_equal(run(model), 2 * WEIGHTS + 10)
+
+
+def test_an_edit_in_a_data_file_cannot_go_to_standard_output(cli, model):
+    assert "must be saved to a file" in replace_weight(cli, model, 7, "-o", "-").err
+
+
+def test_a_save_warns_of_a_missing_data_file(cli, model):
+    (model.parent / "w.bin").unlink()
+    outcome = cli("set", model, "producer_name", "x", "-o", "new/m.onnx")
+    assert outcome.status == 0
+    assert '"w.bin" is missing' in outcome.err
 
 
 @pytest.mark.parametrize(
@@ -58,10 +105,16 @@ def test_another_file_of_the_same_name_is_kept(cli, model, tmp_path):
 
 
 @pytest.mark.parametrize(("strides", "expected"), [([2, 1], [[1, 2], [3, 4]]), ([1, 3], [[1, 4], [2, 5]])])
-def test_a_zip_member_is_read_by_offset_and_strides(cli, strides, expected):
+def test_a_zip_member_is_read_and_replaced_by_offset_and_strides(cli, strides, expected):
     tensor = {"dims": [2, 2], "offset": 1, "strides": strides, "dataType": "FLOAT", "data": {"key": "tensors/0"}}
     with zipfile.ZipFile("m.pt", "w") as archive:
         archive.writestr("m/tensors/0", WEIGHTS.tobytes())
         archive.writestr("m/model.json", json.dumps({"tensors": [tensor]}))
     assert cli("tensor", "m.pt", "-t", "torch.ModelDef", "tensors[0]", "--to-npy", "w.npy").status == 0
     assert np.load("w.npy").tolist() == expected
+    np.save("w.npy", -np.array(expected))
+    assert cli("tensor", "m.pt", "-t", "torch.ModelDef", "tensors[0]", "--from-npy", "w.npy", "-o", "n.pt").status == 0
+    with zipfile.ZipFile("n.pt") as archive:
+        stored = np.frombuffer(archive.read("m/tensors/0"), "f4").tolist()
+        assert archive.read("m/model.json").decode() == json.dumps({"tensors": [tensor]})
+    assert stored == [-each if each in np.ravel(expected) else each for each in range(6)]

@@ -57,7 +57,7 @@ def test_byte_by_byte_only_whole_records_show(path, frame, count):
 @pytest.mark.parametrize("is_large", [False, True])
 def test_what_is_known_is_not_indexed_again(path, monkeypatch, is_large):
     if is_large:
-        for module in ("storage.files", "document.growth"):
+        for module in ("storage.files", "document.external_appends"):
             monkeypatch.setattr(f"protoloupe.{module}.MEMORY_LIMIT", 1000)
     document, starts, scan = opened(path, records(0, 100) * 1000), [], FrameScanner.scan
     size = path.stat().st_size

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from protoloupe.cli import terminal
+from protoloupe.document.data_saving import refuse_unsaved_data
 from protoloupe.document.document import Document
 from protoloupe.errors import FileError
 from protoloupe.storage.rope import Rope
@@ -46,6 +47,7 @@ def refuse_input_as_output(file: str, output: str | None) -> None:
 
 def save(document: Document, arguments: argparse.Namespace) -> None:
     if arguments.output == "-":
+        refuse_unsaved_data(document.snapshot.decoding.data_files)
         write_data("-", document.to_rope())
     elif arguments.output is not None:
         document.write(_file_named(arguments.output))
@@ -53,6 +55,8 @@ def save(document: Document, arguments: argparse.Namespace) -> None:
         raise FileError(f"--in-place needs a file, and {document.name} is not one: use -o")
     elif document.is_modified:
         document.write(document.file.path)
+    for warning in document.save_warnings:
+        terminal.warn(warning)
 
 
 def list_losses(losses: list[str]) -> str:

@@ -1,11 +1,11 @@
-"""A document's data files: where they lie, which of them it names, and copying them on a save."""
+"""A document's data files: where they lie, which of them it names, and packing those of an archive."""
 
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
@@ -16,14 +16,13 @@ from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.errors import FileError
 from protoloupe.schema import catalogue
-from protoloupe.storage.data_files import DataFolder, DataHome
+from protoloupe.storage.data_files import DataFolder, DataHome, plain_name
 from protoloupe.storage.rope import Rope
-from protoloupe.storage.saving import is_replaced_atomically, write_file
 from protoloupe.tree import routes
 from protoloupe.tree.field_path import FieldPath, Selector, unquoted
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.message_node import MessageNode
-from protoloupe.tree.nodes import Node
+from protoloupe.tree.nodes import Node, ScalarNode
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
@@ -36,8 +35,7 @@ _SEARCHED_SIZE: Final = 16 << 20  # up to this, a search of the bytes is quicker
 
 def find_home(outer: Rope, stack: Stack, context: Context, folder: Path | None) -> DataHome | None:
     """The innermost archive that the message lies in, else the file's folder."""
-    depths = [at for at, layer in enumerate(stack.transforms) if traits_of(layer).kind is ContainerKind.ARCHIVE]
-    if not depths:
+    if not (depths := _archive_depths(stack)):
         return DataFolder(folder) if folder else None
     from protoloupe.containers.zip.neighbours import Neighbours
 
@@ -46,57 +44,44 @@ def find_home(outer: Rope, stack: Stack, context: Context, folder: Path | None) 
     return Neighbours(stack.opened[depth - 1].data if depth else outer, own_name, context)
 
 
-@contextmanager
-def brought_along(snapshot: Snapshot, target: Path) -> Iterator[None]:
-    """Copy the data files to the folder of a model that is about to be written, and remove them if that fails.
+def packed_with_members(snapshot: Snapshot, opened: Rope | None, *, mending: bool) -> Rope | None:
+    """The outer bytes of a document in an archive, with its edited data files; None if it has no such edits.
 
-    No file is overwritten: one of the same name with other bytes raises FileError. What cannot be read stays behind.
+    `opened` gives the outer bytes where the message itself is unchanged, so that its member is not packed again.
     """
-    home, folder = snapshot.decoding.data_home, DataFolder(target.parent)
-    copied: list[Path] = []
-    try:
-        if isinstance(home, DataFolder) and _is_other_folder(home.path, target):
-            for name in _names_in(snapshot.root):
-                try:
-                    data = home.open(name)
-                except FileError:
-                    continue
-                if path := _free_place(folder, name, data, target):
-                    with suppress(OSError):  # the write then names the cause
-                        path.parent.mkdir(parents=True, exist_ok=True)
-                    write_file(path, data)
-                    copied.append(path)
-        yield
-    except BaseException:
-        for path in copied:
-            with suppress(OSError):
-                path.unlink()
-        raise
+    (home, edited), stack = snapshot.decoding.data_files, snapshot.stack
+    contents = {name: file.data for name, file in edited.items() if not isinstance(home, DataFolder) and file.differs()}
+    if not contents:
+        return None
+    from protoloupe.containers.zip.neighbours import Neighbours
+
+    assert isinstance(home, Neighbours)
+    depth = _archive_depths(stack)[-1]
+    if opened is None:
+        inner = replace(stack, layers=stack.layers[depth:], opened=stack.opened[depth:])
+        archive = inner.pack(snapshot.buffer.data, mending=mending)
+    else:
+        archive = stack.opened[depth - 1].data if depth else opened
+    archive = home.with_members(archive, contents)
+    for layer in reversed(stack.opened[:depth]):
+        archive = layer.repack(archive)
+    return archive
 
 
-def _is_other_folder(own: Path, target: Path) -> bool:
-    is_file = os.path.isdir(target.parent) and is_replaced_atomically(target)
-    return is_file and os.path.realpath(own) != os.path.realpath(target.parent)
+def _archive_depths(stack: Stack) -> list[int]:
+    return [at for at, layer in enumerate(stack.transforms) if traits_of(layer).kind is ContainerKind.ARCHIVE]
 
 
-def _free_place(folder: DataFolder, name: str, data: Rope, target: Path) -> Path | None:
-    """Where a data file is to be written; None if it is there already."""
-    try:
-        path = folder.path_of(name)
-        if path == Path(os.path.realpath(target)):
-            raise FileError("would be the model itself")
-        if not os.path.lexists(path):
-            return path
-        if not folder.open(name).equals(data):
-            raise FileError("is another file of the same name: remove it, or choose another folder")
-    except FileError as error:
-        raise FileError(f"cannot save {target} with its data file, since {folder.path / name} {error}") from error
-    return None
-
-
-def _names_in(root: Node) -> list[str]:
-    places = (routes.values(tensor, described.location) for tensor, described in external_tensors(root))
-    return list(dict.fromkeys(str(name) for names in places for name in names))
+def places_by_name(root: Node) -> dict[str, list[Node]]:
+    """For each data file, by its plain name if it has one, the strings that name it."""
+    places: dict[str, list[Node]] = {}
+    for tensor, described in external_tensors(root):
+        for place in routes.follow(tensor, described.location):
+            name = str(place.value) if isinstance(place, ScalarNode) else ""
+            with suppress(FileError):
+                name = plain_name(name)
+            places.setdefault(name, []).append(place)
+    return places
 
 
 def external_tensors(top: Node) -> Iterator[tuple[MessageNode, TensorFormat]]:

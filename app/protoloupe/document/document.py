@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,8 @@ from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context, Recor
 from protoloupe.containers.stack import Stack, open_stack
 from protoloupe.detection.identify import Detection, identify, stated_registry
 from protoloupe.detection.verdict import Verdict, judge
-from protoloupe.document.data_files import brought_along, find_home
+from protoloupe.document.data_files import find_home, packed_with_members
+from protoloupe.document.data_saving import DataSave, plan_data_save
 from protoloupe.document.saved_state import Baseline
 from protoloupe.editing.commands import Command, Repair
 from protoloupe.editing.editor import Editor, Event
@@ -24,7 +25,7 @@ from protoloupe.editing.rebase import Conflict, reapply, unsaved
 from protoloupe.errors import EditError, FileChangedError, FileError, SchemaError
 from protoloupe.index.buffer import Buffer
 from protoloupe.schema.registry import Registry
-from protoloupe.storage.data_files import DataFolder
+from protoloupe.storage.data_files import DataFiles
 from protoloupe.storage.files import FileIdentity, LargeFile, OpenedFile, open_file, open_saved, private_if_small
 from protoloupe.storage.rope import EMPTY, Rope
 from protoloupe.storage.saving import write_file
@@ -84,6 +85,7 @@ class Document(Editor):
         self.name = name
         self.file = file
         self.rename_listeners: list[RenameListener] = []  # called when a save has only the rename left
+        self.save_warnings: list[str] = []  # what the user should know of the last save
         self.detection = options.identify(data, name, self.folder)
         self.options = options = options.lasting(self.detection)
         self.stored = data  # the outermost bytes, as last opened or saved
@@ -151,13 +153,14 @@ class Document(Editor):
     def to_rope(self) -> Rope:
         """The bytes that a save would write. Layers with no edit beneath them are not encoded again."""
         stack, data = self.snapshot.stack, self.snapshot.buffer.data
-        if not self.is_modified:
+        if not self.is_modified and not self.has_open_steps:
             return self.stored
         if not stack.transforms:
             return data
         is_mended = any(transaction.rewrites_layers for transaction in self.history.done)
         is_as_opened = not is_mended and not stack.as_opened and data.equals(stack.data)
-        return self._opened if is_as_opened else stack.pack(data, mending=is_mended)
+        whole = packed_with_members(self.snapshot, self._opened if is_as_opened else None, mending=is_mended)
+        return whole or (self._opened if is_as_opened else stack.pack(data, mending=is_mended))
 
     def set_override(self, number_path: NumberPath, override: FieldOverride) -> None:
         """Read or name every field at this number path as the user says. An empty override goes back to the guess."""
@@ -197,6 +200,10 @@ class Document(Editor):
                 decoding, options.decoding(detection._replace(stack=saved)), key=lambda each: each.verdict.recognition
             )
         decoding = self._at_home(decoding, saved)
+        if is_same and decoding.message_type == self.message_type and now.transforms == self.snapshot.stack.transforms:
+            decoding = replace(decoding, data_files=self._carried_over(decoding.data_files))
+        elif any(transaction.data_steps for transaction in unsaved(self.history)):
+            raise EditError("some unsaved edits are in the model's data files: save or undo them first")
         stack = saved.with_text(typed) if is_same and typed is not None else saved
         self.options, self.detection, self._opened = options, detection, self.stored
         if is_same:
@@ -211,6 +218,15 @@ class Document(Editor):
             steps = [SpliceStep([Splice(0, saved.data.size, now.data)], ())]
             text = None if typed is None or now.text is None else TextStep(EMPTY, now.text)
             self.replay(Transaction("Earlier edits", changes, steps, text=text))
+
+    def _carried_over(self, fresh: DataFiles) -> DataFiles:
+        """The saved data files, with the unsaved edits made on them again."""
+        files = self.snapshot.decoding.data_files
+        if fresh.home == files.home:
+            return files
+        for step in (step for transaction in unsaved(self.history) for step in transaction.data_steps):
+            fresh = fresh.overwritten(step.name, step.forward)
+        return fresh
 
     def _typed_text(self) -> Rope | None:
         """The text that the edits are saved into, where typing one is among the unsaved edits."""
@@ -260,9 +276,11 @@ class Document(Editor):
         self._check_file(target, overwrite)
         self._let_go_of_large_files()
         # Whatever can fail or be cancelled comes before the rename.
-        outer, buffer = private_if_small(self.to_rope()), self.snapshot.buffer
-        unpacked = Rope.from_chunks(buffer.data.chunks("Saving")) if self.snapshot.stack.transforms else None
-        written = self._write(target, outer, overwrite, self.rename_listeners)
+        with self.transaction(""):  # a data file may need another name
+            data_save = self._plan_data_save(target, overwrite)
+            outer, buffer = private_if_small(self.to_rope()), self.snapshot.buffer
+            unpacked = Rope.from_chunks(buffer.data.chunks("Saving")) if self.snapshot.stack.transforms else None
+            written = self._write(target, outer, data_save, overwrite, self.rename_listeners)
         with progress.watching(None):
             self.file = open_saved(target, outer, written) if written else None
             self.name, self.stored = target.name, self.file.data if self.file else outer
@@ -271,8 +289,8 @@ class Document(Editor):
             unpacked = self._opened = self.stored
             stack = replace(stack, data=unpacked)
         decoding = self.snapshot.decoding
-        if self.folder and isinstance(decoding.data_home, DataFolder | None):
-            decoding = replace(decoding, data_home=DataFolder(self.folder))
+        if self.folder:
+            decoding = replace(decoding, data_files=data_save.leaves(decoding.data_files, self.folder))
         self.snapshot = Snapshot(buffer.rebased(unpacked), stack, decoding)
         self.baseline = Baseline(self.snapshot)
         self.history.mark_saved()
@@ -281,25 +299,35 @@ class Document(Editor):
     def write(self, path: Path, *, overwrite: bool = False) -> Rope:
         """Write the bytes to a file, and change nothing here. Returns them. To carry on from that file, use `save`."""
         self._check_file(path, overwrite)
-        outer = self.to_rope()
-        self._write(path, outer, overwrite, ())
+        with self.trial():
+            data_save = self._plan_data_save(path, overwrite)
+            outer = self.to_rope()
+            self._write(path, outer, data_save, overwrite, ())
         return outer
 
+    def _plan_data_save(self, target: Path, overwrite: bool) -> DataSave:
+        data_save = plan_data_save(self, self.file.path if self.file else None, target, overwrite=overwrite)
+        self.save_warnings = data_save.warnings
+        return data_save
+
     def _write(
-        self, path: Path, outer: Rope, overwrite: bool, listeners: Sequence[RenameListener]
+        self, path: Path, outer: Rope, data_save: DataSave, overwrite: bool, listeners: Sequence[RenameListener]
     ) -> FileIdentity | None:
         source = self.file.source if self.file and self.is_own_file(path) else None
 
-        def around_rename(written: FileIdentity) -> AbstractContextManager[None]:
+        @contextmanager
+        def around_rename(written: FileIdentity) -> Iterator[None]:
             for listener in listeners:
                 listener(path, written)
-            return source.being_replaced() if source else nullcontext()
+            with data_in_place(), source.being_replaced() if source else nullcontext():
+                yield
 
-        with brought_along(self.snapshot, path):
+        with data_save.staged() as data_in_place:
             return write_file(path, outer, lambda: self._check_file(path, overwrite, is_thorough=True), around_rename)
 
     def _at_home(self, decoding: DecodeOptions, stack: Stack) -> DecodeOptions:
-        return replace(decoding, data_home=find_home(self.stored, stack, decoding.context(None), self.folder))
+        home = find_home(self.stored, stack, decoding.context(None), self.folder)
+        return replace(decoding, data_files=DataFiles(home))
 
     def _check_file(self, target: Path, overwrite: bool, is_thorough: bool = False) -> None:
         file = self.file
@@ -331,7 +359,8 @@ class Document(Editor):
 
     def _see_through(self, stack: Stack, decoding: DecodeOptions) -> None:
         self.snapshot = Snapshot(self.snapshot.buffer, stack, decoding)
-        self.baseline = Baseline(Snapshot(self.baseline.snapshot.buffer, stack, decoding))
+        saved = self.baseline.snapshot
+        self.baseline = Baseline(Snapshot(saved.buffer, stack, replace(decoding, data_files=saved.decoding.data_files)))
 
 
 def _hold_the_same(one: Stack, other: Stack, counts_text: bool) -> bool:

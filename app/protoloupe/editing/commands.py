@@ -12,14 +12,16 @@ from typing import ClassVar, Final, NamedTuple, dataclass_transform
 from protoloupe import progress
 from protoloupe.containers.stack import Stack
 from protoloupe.editing import clipboard, operations, set_from_text, source_text
+from protoloupe.editing.history import DataStep
 from protoloupe.editing.patches import Patch
+from protoloupe.editing.precondition import contents_checksum
 from protoloupe.editing.validation import examine
-from protoloupe.errors import EditError
+from protoloupe.errors import EditError, FileError
 from protoloupe.index.buffer import Buffer
 from protoloupe.index.occurrence_table import position_at
 from protoloupe.index.regions import Region
 from protoloupe.storage.rope import Rope
-from protoloupe.storage.splices import Splice
+from protoloupe.storage.splices import Splice, invert_splices
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, OccurrenceList
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.navigation import node_at
@@ -41,10 +43,11 @@ class Effect(NamedTuple):
     rewrites_layers: bool = False
     checksum: int | None = None  # of the bytes that it depends on, where those are not just what the patches replace
     stack: Stack | None = None  # the document's layers, where it puts another text in them
+    data_step: DataStep | None = None
 
     @property
     def is_empty(self) -> bool:
-        return not (self.patches or self.rewrites_layers or self.stack)
+        return not (self.patches or self.rewrites_layers or self.stack or self.data_step)
 
 
 @dataclass_transform(frozen_default=True)
@@ -127,6 +130,26 @@ class ImportElements(Command):
                 region = run.content if run.payload_start <= start and end <= run.payload_end else run.outer
             patches.append(Patch(region, start, end, content))
         return Effect(patches, f"{counted(self.changed, 'element')} imported")
+
+
+class PatchDataFile(Command):
+    """Overwrites elements of a tensor that lie in a data file. The ranges count from that file's first byte."""
+
+    name = "data-file-part"
+    file_name: str
+    ranges: Sequence[Splice]
+    changed: int
+
+    def effect(self, node: Node) -> Effect:
+        files, name = node.snapshot.decoding.data_files, self.file_name
+        try:
+            files.overwritten(name, self.ranges)
+        except FileError as error:
+            raise EditError(str(error)) from error
+        step = DataStep(name, self.ranges, invert_splices(files.open(name), self.ranges))
+        is_same = all(old.content.equals(new.content) for old, new in zip(step.backward, step.forward, strict=True))
+        new = f"{counted(self.changed, 'element')} changed in {printable(name)}"
+        return Effect([], new, checksum=contents_checksum(step.backward), data_step=None if is_same else step)
 
 
 class SetMessage(Command):

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from protoloupe import progress
 from protoloupe.containers.stack import Stack
 from protoloupe.editing import commands, operations
 from protoloupe.editing.commands import Command, Effect
-from protoloupe.editing.history import Change, History, SpliceStep, TextStep, Transaction
+from protoloupe.editing.history import Change, DataStep, History, SpliceStep, TextStep, Transaction
 from protoloupe.editing.patches import to_splices
 from protoloupe.editing.precondition import ElementChecksums, precondition
 from protoloupe.editing.set_from_text import Syntax
@@ -60,6 +61,11 @@ class Editor:
     @property
     def root(self) -> Node:
         return self.snapshot.root
+
+    @property
+    def has_open_steps(self) -> bool:
+        """Whether bytes were changed by a transaction that is not yet in the history."""
+        return bool(self._open and self._open.steps)
 
     def node(self, target: Target, *, creating: bool = False) -> Node:
         if isinstance(target, Node) and target.snapshot is self.snapshot:
@@ -135,6 +141,8 @@ class Editor:
         with self.transaction(recorded.label) as transaction:
             for step in recorded.steps:
                 self._commit(transaction, step.forward)
+            for data_step in recorded.data_steps:
+                self._commit_data(transaction, data_step)
             if recorded.text:
                 self._commit_text(transaction, self.snapshot.stack.with_text(recorded.text.after))
             transaction.changes += recorded.changes
@@ -155,15 +163,28 @@ class Editor:
             raise
         finally:
             self._open = None
-        if transaction.steps or transaction.rewrites_layers or transaction.text:
+        if transaction.steps or transaction.rewrites_layers or transaction.text or transaction.data_steps:
             self.history.add(transaction)
             self._announce(Event("edited", transaction))
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Drop the edits inside at the end. No listener hears of them."""
+        before, self._open = (self.snapshot, self._open), Transaction("")
+        try:
+            yield
+        finally:
+            self.snapshot, self._open = before
 
     def undo(self) -> Transaction | None:
         if not self.history.done:
             return None
         last = self.history.done[-1]
-        self._splice([step.backward for step in reversed(last.steps)], last.text.before if last.text else None)
+        self._splice(
+            [step.backward for step in reversed(last.steps)],
+            last.text.before if last.text else None,
+            [step.reversed() for step in reversed(last.data_steps)],
+        )
         self.history.undone.append(transaction := self.history.done.pop())
         self._announce(Event("undone", transaction))
         return transaction
@@ -172,7 +193,7 @@ class Editor:
         if not self.history.undone:
             return None
         last = self.history.undone[-1]
-        self._splice([step.forward for step in last.steps], last.text.after if last.text else None)
+        self._splice([step.forward for step in last.steps], last.text.after if last.text else None, last.data_steps)
         self.history.done.append(transaction := self.history.undone.pop())
         self._announce(Event("redone", transaction))
         return transaction
@@ -199,10 +220,13 @@ class Editor:
         )
         rewrites_layers = any(effect.rewrites_layers for effect in effects)
         stack = next((effect.stack for effect in effects if effect.stack), None)
-        if splices or rewrites_layers or stack:
+        data_steps = [effect.data_step for effect in effects if effect.data_step]
+        if splices or rewrites_layers or stack or data_steps:
             with self.transaction(label) as transaction:
                 self._commit(transaction, splices)
                 self._commit_text(transaction, stack)
+                for step in data_steps:
+                    self._commit_data(transaction, step)
                 transaction.label = transaction.label or f"{command.verb} {what}"
                 transaction.changes += changes
                 transaction.rewrites_layers |= rewrites_layers
@@ -214,6 +238,12 @@ class Editor:
             self._splice([splices])
             transaction.steps.append(step)
 
+    def _commit_data(self, transaction: Transaction, step: DataStep) -> None:
+        before = self.snapshot.decoding.data_files
+        self._splice((), data_steps=[step])
+        backward = invert_splices(before.open(step.name), step.forward)
+        transaction.data_steps.append(DataStep(step.name, step.forward, backward))
+
     def _commit_text(self, transaction: Transaction, stack: Stack | None) -> None:
         if stack:
             before = transaction.text.before if transaction.text else self.snapshot.stack.text
@@ -221,13 +251,17 @@ class Editor:
             transaction.text = TextStep(before, stack.text)
             self.snapshot = Snapshot(self.snapshot.buffer, stack, self.snapshot.decoding)
 
-    def _splice(self, steps: Iterable[Sequence[Splice]], text: Rope | None = None) -> None:
-        buffer, stack = self.snapshot.buffer, self.snapshot.stack
+    def _splice(
+        self, steps: Iterable[Sequence[Splice]], text: Rope | None = None, data_steps: Iterable[DataStep] = ()
+    ) -> None:
+        buffer, stack, decoding = self.snapshot.buffer, self.snapshot.stack, self.snapshot.decoding
+        for step in data_steps:
+            decoding = replace(decoding, data_files=decoding.data_files.overwritten(step.name, step.forward))
         if text is not None:
             stack = stack.with_text(text)
         for splices in steps:
             buffer = buffer.spliced(splices)
-        self.snapshot = Snapshot(buffer, stack, self.snapshot.decoding)
+        self.snapshot = Snapshot(buffer, stack, decoding)
 
     def _announce(self, event: Event) -> None:
         with progress.watching(None):  # the change is made: it is too late to cancel

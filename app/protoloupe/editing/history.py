@@ -34,6 +34,18 @@ class SpliceStep(NamedTuple):
     backward: Sequence[Splice]
 
 
+class DataStep(NamedTuple):
+    """The splices that overwrite ranges of a data file, and those that take them back."""
+
+    name: str
+    forward: Sequence[Splice]
+    backward: Sequence[Splice]
+    checksum: int | None = None  # from a journal, which holds no way back: of the bytes that it overwrites
+
+    def reversed(self) -> DataStep:
+        return DataStep(self.name, self.backward, self.forward)
+
+
 class TextStep(NamedTuple):
     """The text that a text document's edits are saved into, before and after another was typed."""
 
@@ -50,6 +62,7 @@ class Transaction:
     steps: list[SpliceStep] = field(default_factory=list)
     rewrites_layers: bool = False  # a damaged container is to be written anew, even with no edit beneath it
     text: TextStep | None = None
+    data_steps: list[DataStep] = field(default_factory=list)
 
 
 class History:
@@ -87,6 +100,9 @@ class History:
         for transaction in (*self.done, *self.undone):
             transaction.steps = [
                 SpliceStep(detached(forward), detached(backward)) for forward, backward in transaction.steps
+            ]
+            transaction.data_steps = [
+                DataStep(step.name, detached(step.forward), detached(step.backward)) for step in transaction.data_steps
             ]
             if transaction.text:
                 transaction.text = TextStep(*(text.detached(must_leave) for text in transaction.text))

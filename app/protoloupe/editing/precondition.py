@@ -13,6 +13,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe.storage.rope import Rope
+from protoloupe.storage.splices import Splice
 from protoloupe.tree.list_nodes import ListNode, OccurrenceList
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
@@ -128,6 +129,11 @@ def _replaced(effect: Effect) -> int:
         return effect.checksum
     ranges = (region.buffer.data.slice(start, end) for region, start, end, *_ in effect.patches if start < end)
     return _joined(_checksum(data, _REPLACED_READ_WHOLE) for data in ranges)
+
+
+def contents_checksum(splices: Iterable[Splice]) -> int:
+    """Of the bytes that these splices put in. For an edit of a data file, those of its way back are checked."""
+    return _joined(_checksum(each.content, _REPLACED_READ_WHOLE) for each in splices)
 
 
 def _checksum(data: Rope, read_whole: int) -> int:

@@ -50,7 +50,8 @@ def reversal(transaction: Transaction) -> Transaction:
     changes = [Change(SplicesOnly(), each.path, None, old=each.new, new=each.old) for each in transaction.changes]
     steps = [step._replace(forward=step.backward, backward=step.forward) for step in reversed(transaction.steps)]
     text = TextStep(transaction.text.after, transaction.text.before) if transaction.text else None
-    return Transaction(f"Undo {transaction.label}", changes, steps, text=text)
+    data_steps = [step.reversed() for step in reversed(transaction.data_steps)]
+    return Transaction(f"Undo {transaction.label}", changes, steps, text=text, data_steps=data_steps)
 
 
 def unsaved(history: History) -> list[Transaction]:

@@ -94,6 +94,11 @@ class LargeFile(FileSource):
                     self.file = self.path.open("rb")
                 raise
 
+    def accept_status_time(self) -> None:
+        """After we linked or renamed the file ourselves, which leaves a new status time that nothing else explains."""
+        with self._lock, suppress(OSError, ValueError):
+            self._judged_ns = os.fstat(self.file.fileno()).st_ctime_ns
+
     def _read_exactly(self, start: int, end: int) -> bytes:
         data = super()._read_exactly(start, end)
         if not self.is_private:

@@ -13,8 +13,8 @@ import signal
 import stat
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Final
 
@@ -31,6 +31,8 @@ _OPEN_DESCRIPTOR: Final = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+"
 _STALE_AFTER_SECONDS: Final = 3600
 _STRIDE: Final = 8 << 20
 _NOT_ALLOWED: Final = (errno.EPERM, errno.EACCES, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOSYS)
+
+_temporaries: set[Path] = set()  # of all the saves that are under way
 
 AroundRename = Callable[[FileIdentity], AbstractContextManager[object]]
 
@@ -54,27 +56,96 @@ def write_file(
     around_rename: AroundRename = nullcontext,
 ) -> FileIdentity | None:
     """Gives the new file's identity, as does `around_rename`; None for a pipe or a device."""
-    try:
-        try:
-            old = path.stat()
-        except FileNotFoundError:
-            old = None
+    with _explained(path):
+        old = _status(path)
         if old and _is_stream(path, old):
             with path.open("ab" if stat.S_ISREG(old.st_mode) else "wb") as stream:
                 stream.writelines(content.chunks("Saving") if isinstance(content, Rope) else content)
             return None
         target = Path(os.path.realpath(path))
-        if old and not (os.access(target, os.W_OK) and old.st_mode & 0o222):
-            raise FileError(f"cannot save {path}: the file is read-only")
+        _refuse_read_only(path, old)
         with _temporary_name(target.parent) as temporary:
             written = _write_temporary(temporary, content, target, old)
             before_rename()
             with around_rename(written):
                 os.replace(temporary, target)
-    except OSError as error:
-        raise FileError(f"cannot save {path}: {_cause(error, path)}") from error
     _tidy_folder(target.parent)
     return written
+
+
+@contextmanager
+def staged(files: Mapping[Path, Rope]) -> Iterator[Callable[[], AbstractContextManager[None]]]:
+    """Write files that belong with another, each under a temporary name. Their paths hold no links.
+
+    What it gives goes around that other file's rename: it puts these in place, and the old ones back if that fails.
+    """
+    temporaries: dict[Path, Path] = {}
+
+    @contextmanager
+    def in_place() -> Iterator[None]:
+        with ExitStack() as renames:
+            for path, temporary in temporaries.items():
+                renames.enter_context(_replaced_on_trial(path, temporary))
+            yield
+
+    with ExitStack() as names:
+        for path, content in files.items():
+            with _explained(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                _refuse_read_only(path, old := _status(path))
+                temporaries[path] = names.enter_context(_temporary_name(path.parent))
+                _write_temporary(temporaries[path], content, path, old)
+        yield in_place
+    for folder in {path.parent for path in files}:
+        _tidy_folder(folder)
+
+
+@contextmanager
+def _replaced_on_trial(path: Path, temporary: Path) -> Iterator[None]:
+    kept, is_new = _unused_name(path.parent), not path.exists()
+    try:
+        with _explained(path):
+            if not is_new:
+                try:
+                    os.link(path, kept)
+                except OSError:  # a file system with no hard links
+                    os.replace(path, kept)
+            os.replace(temporary, path)
+        yield
+    except BaseException:
+        with suppress(FileNotFoundError):
+            if is_new:
+                os.unlink(path)
+            else:
+                os.replace(kept, path)
+                os.unlink(kept)  # a rename onto another link of the same file does nothing
+        raise
+    with suppress(OSError):
+        os.unlink(kept)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"cannot save {path}: {_cause(error, path)}") from error
+
+
+def _status(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except FileNotFoundError:
+        return None
+
+
+def _refuse_read_only(path: Path, old: os.stat_result | None) -> None:
+    if old and not (os.access(path, os.W_OK) and old.st_mode & 0o222):
+        raise FileError(f"cannot save {path}: the file is read-only")
+
+
+def _unused_name(folder: Path) -> Path:
+    return folder / f".protoloupe-{os.urandom(8).hex()}.tmp"
 
 
 def _cause(error: OSError, path: Path) -> str:
@@ -92,14 +163,15 @@ def _cause(error: OSError, path: Path) -> str:
 @contextmanager
 def _temporary_name(folder: Path) -> Iterator[Path]:
     """Whatever has the name is removed when the save fails, or the program is asked to end."""
-    path = folder / f".protoloupe-{os.urandom(8).hex()}.tmp"
+    path = _unused_name(folder)
 
-    def remove() -> None:
+    def remove(temporary: Path) -> None:
         with suppress(OSError):
-            os.unlink(path)
+            os.unlink(temporary)
 
     def remove_and_end(number: int, frame: object) -> None:
-        remove()
+        for temporary in tuple(_temporaries):
+            remove(temporary)
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
@@ -107,13 +179,15 @@ def _temporary_name(folder: Path) -> Iterator[Path]:
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
     try:
+        _temporaries.add(path)
         for number in fatal:
             signal.signal(number, remove_and_end)
         yield path
     except BaseException:
-        remove()
+        remove(path)
         raise
     finally:
+        _temporaries.discard(path)
         for number in fatal:
             signal.signal(number, signal.SIG_DFL)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context
 from protoloupe.detection.verdict import Verdict
+from protoloupe.storage.data_files import DataFiles
 from protoloupe.tree.field_path import FieldPath, ReadAs
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS, ScalarType
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
     from protoloupe.schema.registry import Registry
-    from protoloupe.storage.data_files import DataHome
 
 MESSAGE: Final = "message"
 PACKED: Final = "packed "
@@ -72,7 +72,7 @@ class DecodeOptions:
     readings: Mapping[NumberPath, FieldOverride] = field(default_factory=dict)
     max_unpacked: int = DEFAULT_MAX_UNPACKED
     verdict: Verdict = field(default_factory=Verdict)
-    data_home: DataHome | None = None  # where the names of data files lead
+    data_files: DataFiles = field(default_factory=DataFiles)  # where the names of data files lead
 
     def context(self, message_type: Descriptor | None, numbers: NumberPath = ()) -> Context:
         """For the containers and notations of a message that lies at this number path."""

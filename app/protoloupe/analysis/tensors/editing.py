@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from protoloupe.analysis.tensors.stores import ExternalStore, Store
 from protoloupe.analysis.tensors.tensor import Tensor
+from protoloupe.editing.commands import PatchDataFile
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
@@ -23,6 +24,10 @@ def set_element(editor: Editor, tensor: Tensor, position: int, text: str) -> Non
     if tensor.element.text(elements[skipped]) == before:
         return
     units = coding.encode(elements)
+    if isinstance(store, ExternalStore):
+        splices = store.splices_at(first, units.tobytes())
+        editor.run(store.node, PatchDataFile(store.extent.name, splices, 1))
+        return
     if store.is_bytes:
         editor.patch_payload(store.node, first, Rope(units.tobytes()))
         return
@@ -36,8 +41,6 @@ def store_to_edit(tensor: Tensor, stop: int) -> Store:
     """Raises EditError unless each element before `stop` has bytes of its own."""
     if not tensor.store:
         raise EditError(tensor.problem or "this tensor stores no values, so there are none to change")
-    if isinstance(tensor.store, ExternalStore):
-        raise EditError("the data of this tensor lies in another file, so it can be viewed but not changed")
     if tensor.stored < tensor.size and stop >= tensor.stored:
         last = f"{tensor.store.node.path}[{tensor.store.count - 1}]"
         raise EditError(f"one stored value fills the rest of this tensor: to change them all, set {last}")

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from protoloupe.errors import FileError, FormatError
 from protoloupe.schema.format_file import TensorFormat
-from protoloupe.storage.data_files import open_data_file, plain_name
+from protoloupe.storage.data_files import plain_name
 from protoloupe.storage.rope import Rope
 from protoloupe.tree import routes
 from protoloupe.tree.nodes import Node
@@ -29,7 +29,7 @@ class Extent(NamedTuple):
 def find_extent(message: Node, described: TensorFormat, shape: tuple[int, ...], bits: int | None) -> Extent:
     """For elements of so many bits. Raises FileError or FormatError, whose text goes on from "which"."""
     name = plain_name(next(map(str, routes.values(message, described.location)), ""))
-    file = open_data_file(message.snapshot.decoding.data_home, name)
+    file = message.snapshot.decoding.data_files.open(name)
     start, length = _number(message, described.offset, "offset") or 0, _number(message, described.length, "length")
     strides = tuple(each for each in routes.values(message, described.strides) if isinstance(each, int))
     count = math.prod(shape)

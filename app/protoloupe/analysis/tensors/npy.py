@@ -17,9 +17,9 @@ from numpy.lib import format as npy_format
 from protoloupe import progress
 from protoloupe.analysis.tensors.editing import store_to_edit
 from protoloupe.analysis.tensors.elements import Array
-from protoloupe.analysis.tensors.stores import CHUNK, Fetch
+from protoloupe.analysis.tensors.stores import CHUNK, ExternalStore, Fetch
 from protoloupe.analysis.tensors.tensor import Dims, Tensor, format_shape
-from protoloupe.editing.commands import ImportElements
+from protoloupe.editing.commands import ImportElements, PatchDataFile
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.storage.rope import Rope
@@ -80,7 +80,10 @@ def from_npy(editor: Editor, tensor: Tensor, npy: Rope) -> int:
     for start in range(0, tensor.size, CHUNK):
         progress.report("Comparing", start, tensor.size)
         changed += int(merged(start, min(start + CHUNK, tensor.size))[1].sum())
-    if changed:
+    if changed and isinstance(store, ExternalStore):
+        command = PatchDataFile(store.extent.name, [store.splice_all(fetch)], changed)
+        editor.run_together([(store.node, command)], "Import array")
+    elif changed:
         origin = store.node.content or store.node.span
         assert origin
         patches = [patch for patch in store.rewrite(fetch) if patch.start < patch.end]

@@ -19,13 +19,14 @@ from protoloupe.analysis.tensors.external import Extent
 from protoloupe.analysis.tensors.formats import list_scalar
 from protoloupe.analysis.tensors.varints import decode_varints, encode_varints
 from protoloupe.editing.patches import Patch
-from protoloupe.errors import LimitError
+from protoloupe.errors import EditError, LimitError
 from protoloupe.index.buffer import Buffer
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import Tags
 from protoloupe.lazy import cached
 from protoloupe.storage.rope import Rope
+from protoloupe.storage.splices import Splice
 from protoloupe.tree.list_nodes import FieldList, PackedNode, RepeatedNode
 from protoloupe.tree.nodes import Node
 from protoloupe.wire import codec, kernel
@@ -196,6 +197,14 @@ class ExternalStore(Store):
         _, file, start, end, _ = self.extent
         yield _Run(self.number_codec, Region(Buffer(file), start, end), end - start)
 
+    def splices_at(self, first: int, content: bytes) -> list[Splice]:
+        """For the data file: other bytes in the place of those from `first` on."""
+        start = self.extent.start + first
+        return [Splice(start, start + len(content), Rope(content))]
+
+    def splice_all(self, fetch: Fetch) -> Splice:
+        return Splice(self.extent.start, self.extent.end, self.number_codec.packed(self.count, fetch))
+
 
 class StridedStore(ExternalStore):
     """Elements that lie in a data file in another order, or with gaps, as their bytes in row-major order."""
@@ -211,6 +220,20 @@ class StridedStore(ExternalStore):
 
     def read(self, start: int, stop: int) -> Array:
         return self._in_order[start:stop]
+
+    def splices_at(self, first: int, content: bytes) -> list[Splice]:
+        """A byte at a time, since a type that the user chose may be wider than the file's."""
+        places = np.dot(self._strides, np.unravel_index(range(first, first + len(content)), self._shape))
+        by_place = dict(zip((places + self.extent.start).tolist(), content, strict=True))
+        return [Splice(at, at + 1, Rope(bytes([byte]))) for at, byte in sorted(by_place.items())]
+
+    def splice_all(self, fetch: Fetch) -> Splice:
+        """What lies in the gaps stays."""
+        data, new = self._as_it_lies().copy(), fetch(0, self.count).reshape(self._shape)
+        self._view(data)[...] = new
+        if not np.array_equal(self._view(data), new):
+            raise EditError("some elements of this tensor share their bytes, and the array gives them different values")
+        return Splice(self.extent.start, self.extent.end, Rope(data.tobytes()))
 
     @cached
     def _in_order(self) -> Array:

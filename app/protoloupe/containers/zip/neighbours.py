@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Mapping
 
 from protoloupe.containers.protocols import Context, Unwrapped
 from protoloupe.containers.zip import open_member
@@ -33,6 +34,15 @@ class Neighbours:
                 raise FileError(f"is damaged: {opened.problems[0].message}")
             self._last = {name: opened}
         return opened.data
+
+    def with_members(self, data: Rope, contents: Mapping[str, Rope]) -> Rope:
+        """A version of this archive with these contents in its members. One that has them already stays as it is."""
+        for name, content in contents.items():
+            archive = Archive(data)
+            opened = open_member(archive, self._member(archive, name), self._context)
+            if not opened.data.equals(content):
+                data = opened.repack(content)
+        return data
 
     def _member(self, archive: Archive, name: str) -> Member:
         wanted = posixpath.join(posixpath.dirname(self._own_name), name)

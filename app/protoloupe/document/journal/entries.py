@@ -5,6 +5,7 @@
 - `edit`: one transaction, as splices and as changes by path. `undo` takes the last one back.
   A change is its command's stored name, its path, the command's fields, its precondition, and `joins_previous`.
   Where a text document's text was typed, `text` is all of the new one.
+  `data` has each step on a data file: the file's name, the splices, and a checksum of the bytes that they replace.
 - `saving`: the file that is about to be renamed into place.
 
 Bytes are a list of `[where, start, end]`: ranges of the entry's `blob`, or of the `saved` bytes, which are not copied.
@@ -22,8 +23,8 @@ from protoloupe.document.document import Document
 from protoloupe.document.file_preferences import choices_to_json
 from protoloupe.editing import journal_v1
 from protoloupe.editing.commands import COMMANDS, Command, SplicesOnly
-from protoloupe.editing.history import Change, SpliceStep, TextStep, Transaction
-from protoloupe.editing.precondition import ElementChecksums, Precondition
+from protoloupe.editing.history import Change, DataStep, SpliceStep, TextStep, Transaction
+from protoloupe.editing.precondition import ElementChecksums, Precondition, contents_checksum
 from protoloupe.errors import FormatError
 from protoloupe.storage.files import FileIdentity, OpenedFile
 from protoloupe.storage.journal import DAMAGED, VERSION, Entry
@@ -142,6 +143,8 @@ def edit_entry(transaction: Transaction, saved: Rope) -> Entry:
     fields = {"kind": "edit", "steps": steps, "changes": changes, "mends": transaction.rewrites_layers}
     if transaction.text:
         fields["text"] = ranges(transaction.text.after, is_held=True)
+    if data_steps := transaction.data_steps:
+        fields["data"] = [[step.name, stored(step.forward), contents_checksum(step.backward)] for step in data_steps]
     return Entry(fields, blob)
 
 
@@ -186,7 +189,11 @@ def _read_edit(entry: Entry, version: int, saved: Rope | None) -> Transaction:
         steps = [SpliceStep(splices(step), ()) for step in (fields["steps"] if saved is not None else ())]
         changes = fields["changes"] if version > 1 else journal_v1.upgraded_changes(fields)
         text = TextStep(EMPTY, joined(fields["text"])) if "text" in fields else None
-        return Transaction("", [change(*each) for each in changes], steps, bool(fields["mends"]), text)
+        data_steps = [
+            DataStep(_checked(str, name), splices(forward), (), _checked(int, checksum))
+            for name, forward, checksum in (fields.get("data", ()) if saved is not None else ())
+        ]
+        return Transaction("", [change(*each) for each in changes], steps, bool(fields["mends"]), text, data_steps)
     except MALFORMED:
         raise FormatError(f"the recovery journal {DAMAGED}") from None
 

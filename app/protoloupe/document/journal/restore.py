@@ -19,13 +19,15 @@ from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import choices_from_json
 from protoloupe.document.journal import entries
 from protoloupe.editing.editor import Editor
-from protoloupe.editing.history import Transaction
+from protoloupe.editing.history import DataStep, Transaction
+from protoloupe.editing.precondition import contents_checksum
 from protoloupe.editing.rebase import Conflict, describe, reapply
 from protoloupe.errors import FileChangedError, FileError, FormatError, ProtoloupeError, SchemaError
 from protoloupe.schema.registry import Registry
+from protoloupe.storage.data_files import DataFiles
 from protoloupe.storage.files import CHANGED, DELETED, NO_VERSION, FileIdentity, OpenedFile, open_file
 from protoloupe.storage.journal import DAMAGED, JournalFile, NewerJournalError
-from protoloupe.storage.splices import Splice
+from protoloupe.storage.splices import Splice, invert_splices
 
 
 @dataclass(eq=False)
@@ -118,12 +120,26 @@ def _replay(document: Document, stored: Transaction) -> None:
         if not _are_in_order(step.forward, size):
             raise FormatError(f"the recovery journal {DAMAGED}")
         size += sum(splice.growth for splice in step.forward)
+    _check_data_files(document.snapshot.decoding.data_files, stored.data_steps)
     rehearsal = Editor(document.snapshot)
     with suppress(ProtoloupeError):
         reapply(rehearsal, [stored])
     worded = rehearsal.history.done[0] if rehearsal.history.done else stored
     changes = worded.changes if len(worded.changes) == len(stored.changes) else stored.changes
     document.replay(replace(stored, label=worded.label or "Earlier edits", changes=changes))
+
+
+def _check_data_files(files: DataFiles, steps: Sequence[DataStep]) -> None:
+    """Each step must find the bytes that it replaced; or its own, where the crash came between the files of a save."""
+    for name, forward, _, checksum in steps:
+        try:
+            data = files.open(name)
+        except FileError as error:
+            raise FileChangedError(f"the data file {name} {error}") from error
+        found = contents_checksum(invert_splices(data, forward))
+        if not _are_in_order(forward, data.size) or found not in (checksum, contents_checksum(forward)):
+            raise FileChangedError(f"the data file {name} {CHANGED} after the edits were made")
+        files = files.overwritten(name, forward)
 
 
 def _are_in_order(splices: Sequence[Splice], size: int) -> bool:

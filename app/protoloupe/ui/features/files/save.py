@@ -45,11 +45,14 @@ def _choose_and_write(workspace: Workspace, session: Session, then: Then) -> Non
 def _write(
     workspace: Workspace, session: Session, path: Path | None, overwrite: bool, then: Then, *, may_lose: bool = False
 ) -> None:
+    warnings: list[str] = []
+
     def work(document: Document) -> Loss | None:
         """Saves, unless the user has yet to agree to a large loss from the document's own file."""
         if not may_lose and (path is None or document.is_own_file(path)) and (loss := large_loss(document)):
             return loss
         document.save(path, overwrite=overwrite)
+        warnings.extend(document.save_warnings)
         return None
 
     def ask_about(loss: Loss) -> None:
@@ -69,6 +72,8 @@ def _write(
             ask_about(loss)
             return
         workspace.tell(f"Saved {session.state.name}")
+        if warnings:
+            workspace.show_bar("data files", f"Saved, but {'; and '.join(warnings)}.", session=session, is_warning=True)
         if then:
             then()
 

@@ -7,7 +7,6 @@ from typing import Final
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from protoloupe.errors import FileError
-from protoloupe.storage.data_files import open_data_file
 from protoloupe.tree.scalar_text import printable, printable_lines
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.summary import format_size
@@ -22,7 +21,7 @@ def read_source(snapshot: Snapshot, member: str) -> tuple[str, str]:
     if not member:
         return "Select a module that has a source to see it here.", ""
     try:
-        data = open_data_file(snapshot.decoding.data_home, member)
+        data = snapshot.decoding.data_files.open(member)
     except FileError as error:
         return f"{member} {error}.", ""
     cut = f" (the first {format_size(_MAX_SHOWN)})" if data.size > _MAX_SHOWN else ""
