@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QItemSelection, QModelIndex, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView, QWidget
 
 from protoloupe import progress
@@ -63,6 +63,8 @@ class Tree(QTreeView):
     def __init__(self, session: Session, row_options: RowOptions, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setViewport(QWidget())  # to wrap Qt's own, PySide would build every widget class before the first frame
+        self.viewport().setBackgroundRole(QPalette.ColorRole.Base)
+        self.viewport().setAutoFillBackground(True)
         self.session = session
         self.row_options = row_options
         self.rows = TreeModel(session, self)
@@ -181,6 +183,8 @@ class Tree(QTreeView):
         rect.setWidth(self.viewport().width())
         is_selected = self._current == (id(branch), row)
         cells = self.rows.cells(branch, row)
+        if is_open and branch.step > 1:  # its first element is in sight below it
+            cells = cells._replace(texts=(cells.texts[FIELD], "", "", "", ""), summary=())
         self._painter.paint(painter, rect, cells, branch.depth, is_open, is_selected, self._link_in(cells))
 
     def link_place(self, index: QModelIndex) -> QRect:
