@@ -14,7 +14,8 @@ from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from tests.support import oracle_class
 
-NAMES = [container.name for container in registry.CONTAINERS if container.name != "lines"]  # needs a second layer
+WRITABLE = [each for each in registry.CONTAINERS if each.kind is not registry.Kind.SOURCE]
+NAMES = [container.name for container in WRITABLE if container.name != "lines"]  # needs a second layer
 
 
 def message(name):

@@ -14,7 +14,11 @@ from tests import kitchen
 THREE = kitchen.oracle_type("kitchen.Three")
 MESSAGE = THREE(id=1, display_name="short", tags=["a", "b"], child=THREE(id=2))
 LONG = "long " * 40
-SINGLE = [(each.name if each.name != "slice" else "slice:4",) for each in registry.CONTAINERS]
+SINGLE = [
+    (each.name if each.name != "slice" else "slice:4",)
+    for each in registry.CONTAINERS
+    if each.kind is not registry.Kind.SOURCE
+]
 STACKS = [*SINGLE, ("base64", "gzip", "tfrecord"), ("zip", "json"), ("delimited", "zlib"), ("gzip", "confluent")]
 
 every_stack = pytest.mark.parametrize("layers", STACKS, ids=",".join)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from google.protobuf.message import DecodeError
 
 from protoloupe.containers.registry import CONTAINERS
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.document import convert
 from protoloupe.document.document import Document, Options
 from protoloupe.document.journal import entries, restore
@@ -25,6 +26,7 @@ from protoloupe.storage.rope import Rope
 from protoloupe.tree.nodes import ScalarNode
 from protoloupe.tree.summary import summarise
 from tests import kitchen
+from tests.containers.sources import recordings
 from tests.fuzz import seeds
 
 _MAX_NODES = 60
@@ -104,6 +106,25 @@ def _layered(layer):
     return Target(check, make_seeds)
 
 
+def _recorded(layer, make_seeds):
+    """Every label and fact can be shown; and where a message can be edited, it alone reads back changed."""
+
+    def check(data):
+        document = recordings.opened(data, layers=[layer], max_unpacked=_MAX_UNPACKED)
+        framing, before = document.snapshot.stack.framing, recordings.messages(document)
+        for number in range(min(framing.count, _MAX_NODES)):
+            str([framing.label(number), *(column.values[number] for column in framing.columns.values())]).encode()
+        for node in islice(kitchen.every_node(document.root), _MAX_NODES):
+            summarise(node)
+        if before and not framing.is_read_only:
+            with document.insisting():
+                document.set(f"[{len(data) % len(before)}].1", "x" * (len(data) % 200 + 1))
+            again = recordings.opened(document.to_rope().read(), layers=[layer])
+            assert recordings.messages(again) == recordings.messages(document)
+
+    return Target(check, make_seeds)
+
+
 def check_path(data):
     path, _, value = data[1:].decode("utf-8", "surrogateescape").partition("\n")
     type_name = (None, *kitchen.TYPES)[data[0] % 4] if data else None
@@ -145,5 +166,9 @@ TARGETS = {
     **{
         each.name: _layered({"slice": "slice:2", "lines": "lines,base64"}.get(each.name, each.name))
         for each in CONTAINERS
+        if each.kind is not ContainerKind.SOURCE
     },
+    "har": _recorded("har", lambda: list(map(recordings.har, recordings.har_samples().values()))),
+    "pcap": _recorded("pcap", recordings.capture_samples),
+    "mcap": _recorded("mcap", lambda: [recordings.mcap(), recordings.mcap("NONE", use_chunking=False)]),
 }

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from protoloupe.storage.rope import Rope
 
 _ZSTD_FRAMES: Final = (b"\x28\xb5\x2f\xfd", *(bytes([first]) + b"\x2a\x4d\x18" for first in range(0x50, 0x60)))
+_JSON_OBJECT: Final = (b"{", b"\n{", b"\r\n", b" ", b"\t", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+_PCAP: Final = (b"\n\r\r\n", b"\xd4\xc3\xb2\xa1", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\xa1\xb2\x3c\x4d")
+_MCAP: Final = (b"\x89MCAP0\r\n",)
 _TEXT_SUFFIXES: Final = (".txtpb", ".pbtxt", ".prototxt", ".textproto")
 
 # Of two that score the same, detection takes the earlier.
@@ -23,6 +26,9 @@ CONTAINERS: Final = [
     Traits("zlib", Kind.COMPRESSION, "zlib", ".compression.zlib:Zlib"),
     Traits("zstd", Kind.COMPRESSION, "Zstandard", ".compression.zstd:Zstd", (".zst",), signatures=_ZSTD_FRAMES),
     Traits("zip", Kind.ARCHIVE, "zip archive", ".zip:Zip", (".zip",), signatures=(b"PK\3\4",)),
+    Traits("har", Kind.SOURCE, "HAR file", ".sources.calls.har:Har", signatures=_JSON_OBJECT, stands_alone=False),
+    Traits("pcap", Kind.SOURCE, "packet capture", ".sources.capture.pcap:Pcap", signatures=_PCAP, stands_alone=False),
+    Traits("mcap", Kind.SOURCE, "MCAP recording", ".sources.mcap_file:Mcap", signatures=_MCAP, stands_alone=False),
     Traits("tfrecord", Kind.FRAMING, "TFRecord", ".framings.tfrecord:TFRecord"),
     Traits("osm", Kind.FRAMING, "OpenStreetMap PBF", ".framings.osm:Osm", signatures=(b"\0\0",)),
     Traits("grpc", Kind.FRAMING, "gRPC frames", ".framings.grpc:Grpc"),

@@ -9,6 +9,7 @@ from typing import Final
 
 from protoloupe.containers import registry
 from protoloupe.containers.traits import ContainerKind
+from protoloupe.display import counted as counted
 from protoloupe.schema import catalogue
 from protoloupe.schema.fields import ANY_TYPE, FieldInfo, MessageLayout
 from protoloupe.tree.list_nodes import ListNode, MapNode
@@ -89,10 +90,6 @@ def format_size(size: int) -> str:
         if size >= scale * 0.9995:
             return f"{size / scale:.{1 if size < scale * 9.95 else 0}f} {unit}"
     return f"{size} B"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun.replace('entry', 'entrie')}s"
 
 
 def iso_form(node: MessageNode) -> str | None:

@@ -1,0 +1,179 @@
+"""Lists a recording's messages as the entries of a source, with the facts of their calls and their methods' types."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Final
+
+from protoloupe import progress
+from protoloupe.containers.facts import FactColumn, FactKind, FactValue
+from protoloupe.containers.framings.grpc_status import details_as_json
+from protoloupe.containers.protocols import Problem, Unwrapped
+from protoloupe.containers.sources.calls.call import Call, LeftOut, Recording
+from protoloupe.containers.sources.listing import Listing, MessageSource
+from protoloupe.display import counted
+from protoloupe.errors import UnsupportedError
+from protoloupe.lazy import Lazy
+from protoloupe.storage.rope import Rope
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+    from protoloupe.containers.sources.entry_stream import Changes
+    from protoloupe.schema.registry import Registry
+
+_MAX_NOTES: Final = 20
+_MAX_LABEL_MESSAGE: Final = 120
+
+
+def method_type(registry: Registry, method: str, is_request: bool) -> Descriptor | None:
+    """The type of a request or response of `/package.Service/Method`, if one of the user's schemas has that method."""
+    service, _, name = method[1:].partition("/")
+    for schema in registry.user_schemas if method.isascii() and "\0" not in method else ():
+        try:
+            found = schema.pool.FindServiceByName(service).methods_by_name[name]
+        except KeyError:
+            continue
+        message_type: Descriptor = found.input_type if is_request else found.output_type
+        return message_type
+    return None
+
+
+def open_recording(
+    source: MessageSource,
+    recording: Recording,
+    *,
+    by_time: bool = False,
+    rewrite: Callable[[Changes], Rope] | None = None,
+) -> Unwrapped:
+    """`rewrite` takes the changed messages by their places in the recording.
+
+    Raises UnsupportedError, saying what the file holds instead, if it has no call with protobuf.
+    """
+    calls = [call for call in recording.calls if call.is_protobuf]
+    recording.left_out[LeftOut.OTHER_CALL] += len(recording.calls) - len(calls)
+    for number, call in enumerate(calls):
+        call.number = number
+    problems = [*recording.problems, *_call_notes(calls), *_left_out_notes(recording)]
+    if not calls:
+        causes = "".join(f"; {problem.message}" for problem in problems)
+        raise UnsupportedError(f"this is {source.title}, and no call in it can be read as protobuf{causes}")
+    entries = _Entries(recording, _order(recording) if by_time else range(len(recording.times)))
+    listing = Listing(source, recording.context, {})
+    entries.fill(listing)
+
+    def rewrite_entries(changes: Changes) -> Rope:
+        assert rewrite
+        return rewrite({entries.places[number]: message for number, message in changes.items()})
+
+    failed = sum(bool(call.status and call.status.code != "OK") for call in calls)
+    note = counted(len(calls), "call") + (f", {failed:,} failed" if failed else "")
+    return listing.opened(entries.label, note, problems, rewrite_entries if rewrite else None, entries.columns())
+
+
+def _order(recording: Recording) -> Sequence[int]:
+    times = recording.times
+    if all(map(int.__le__, times, times[1:])):
+        return range(len(times))
+    import numpy as np  # a list of a million numbers would take ten times the memory
+
+    return array("q", np.argsort(times, kind="stable").astype(np.int64).tobytes())
+
+
+def _call_notes(calls: Sequence[Call]) -> Iterator[Problem]:
+    """A note for each thing that went wrong, naming the first call that it holds for."""
+    noted: dict[str, list[Call]] = {}
+    for call in calls:
+        for note in call.notes:
+            noted.setdefault(note, []).append(call)
+        if not call.has_messages:
+            noted.setdefault(f"it has no message, and its status is {call.status or 'not known'}", []).append(call)
+    for note, (first, *others) in list(noted.items())[:_MAX_NOTES]:
+        more = f" and {counted(len(others), 'other')}" if others else ""
+        yield Problem(f"call {first.number} ({first.name}){more}: {note}", is_damage=False)
+    if len(noted) > _MAX_NOTES:
+        yield Problem(f"calls have {len(noted) - _MAX_NOTES:,} more notes, which their rows show", is_damage=False)
+
+
+def _left_out_notes(recording: Recording) -> Iterator[Problem]:
+    for kind in LeftOut:
+        if count := recording.left_out[kind]:
+            thing, why = kind.value
+            yield Problem(f"{counted(count, thing)} left out: {why}", is_damage=False)
+
+
+class _Entries:
+    """The recording's messages in the order in which they are listed, and a row for each call that has none."""
+
+    def __init__(self, recording: Recording, order: Sequence[int]) -> None:
+        self.places = array("q")  # by entry: of its message in the recording, or the complement of its call's
+        self._recording, self._order = recording, order
+        self._registry = recording.context.registry
+
+    def fill(self, listing: Listing) -> None:
+        recording, type_of = self._recording, cache(self._type_of)
+        data, ends = Rope(recording.spool.finish()), recording.ends
+        bare = [~at for at, call in enumerate(recording.calls) if call.is_protobuf and not call.has_messages][::-1]
+        for count, at in enumerate(self._order):
+            if not count & 0x3FF:
+                progress.report("Listing messages", count, len(self._order))
+            call = recording.message_calls[at]
+            while bare and recording.calls[~bare[-1]].number < call.number:
+                self.places.append(bare.pop())
+                listing.add(b"", (), is_message=False)
+            is_request = recording.are_requests[at] != call.is_reversed
+            message_type = type_of(call.method, call.type_names[is_request], is_request)
+            self.places.append(at)
+            listing.add(data.read(ends[at - 1] if at else 0, ends[at]), (), message_type)
+        for place in reversed(bare):
+            self.places.append(place)
+            listing.add(b"", (), is_message=False)
+
+    def label(self, number: int) -> str:
+        call, direction = self._call(number), self._direction(number)
+        status = call.status
+        ending = " ".join(str(status).split())[:_MAX_LABEL_MESSAGE] if status else "no status"
+        return " · ".join([call.name, direction or "no message", ending])
+
+    def columns(self) -> dict[str, FactColumn]:
+        def column(kind: FactKind, fact: Callable[[int], FactValue]) -> FactColumn:
+            return FactColumn(kind, Lazy(len(self.places), fact))
+
+        def of_call(fact: Callable[[Call], str | None]) -> FactColumn:
+            return column(FactKind.TEXT, lambda number: fact(self._call(number)) or None)
+
+        return {
+            "_method": of_call(lambda call: call.method),
+            "_direction": column(FactKind.TEXT, self._direction),
+            "_status": of_call(lambda call: call.status and call.status.code),
+            "_status_message": of_call(lambda call: call.status and call.status.message),
+            "_status_details": of_call(self._details),
+            "_trailers": of_call(lambda call: "\n".join(map(": ".join, (call.trailers or {}).items()))),
+            "_call": column(FactKind.INTEGER, lambda number: self._call(number).number),
+            "_time": column(FactKind.TIME, self._time),
+            "_url": of_call(lambda call: call.url),
+            "_note": of_call(lambda call: "; ".join(call.notes)),
+        }
+
+    def _type_of(self, method: str, type_name: str, is_request: bool) -> Descriptor | None:
+        by_method = method_type(self._registry, method, is_request) if method else None
+        return by_method or (self._registry.lookup(type_name) if type_name else None)
+
+    def _call(self, number: int) -> Call:
+        at = self.places[number]
+        return self._recording.message_calls[at] if at >= 0 else self._recording.calls[~at]
+
+    def _direction(self, number: int) -> str | None:
+        if (at := self.places[number]) < 0:
+            return None
+        return "request" if self._recording.are_requests[at] != self._call(number).is_reversed else "response"
+
+    def _time(self, number: int) -> int | None:
+        at = self.places[number]
+        return self._recording.times[at] // 1000 or None if at >= 0 else None
+
+    def _details(self, call: Call) -> str | None:
+        status = call.status
+        return details_as_json(status, self._registry) if status and status.details else None

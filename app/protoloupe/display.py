@@ -1,0 +1,5 @@
+"""Wording that every package shares."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun.replace('entry', 'entrie')}s"
