@@ -17,6 +17,7 @@ HERE = Path(__file__).parent
 TINY = 1e-7
 MIB = 1 << 20
 QUARTER = """--where "level = 'DEBUG'" -o out"""
+COUNT = "SELECT count(*) FROM records WHERE level = 'ERROR' AND score > 0.5"
 PRIVATE_COPY_LIMIT = 64 * MIB
 
 
@@ -58,11 +59,16 @@ CASES = [
     Case("Set in a quarter", f"set records.pb record[*].name x {QUARTER}", "set_quarter records.pb out", 1, 250),
     Case("Delete a quarter", f"delete records.pb record[*] {QUARTER}", "delete_quarter records.pb out", 1, 250),
     Case("One key of a map", 'get map.pb counts["key-1"] -t Counts', "parse Counts map.pb", 0.5, 250),
-    query_case("Query: count", "SELECT count(*) FROM records WHERE level = 'ERROR' AND score > 0.5", 0.5),
+    query_case("Query: count", COUNT, 0.5),
     query_case("Query: group by", "SELECT meta.host, count(*) FROM records GROUP BY 1", 0.5),
     query_case("Query: ten first", "SELECT id, name FROM records ORDER BY name LIMIT 10", 0.5),
     query_case("Query: all to Parquet", "SELECT * FROM records", 2, "parquet"),
     query_case("Query: all to CSV", "SELECT * FROM records", 4),
+    Case("Query: count in SQLite", f'query records.db "{COUNT}" -t Record', "count_in_database records.db", 1, 250),
+    Case(
+        "Query: count in gzipped cells", f'query gzipped.db "{COUNT}" -t Record', "count_in_database gzipped.db", 1, 250
+    ),
+    Case("Query: count in a folder", f'query samples "{COUNT}" -t Record', "count_in_folder samples", 1.5, 250),
     Case(
         "Query: count by label",
         'query examples.pb "SELECT label, count(*) FROM records GROUP BY 1" -t tensorflow.Example',

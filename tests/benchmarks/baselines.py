@@ -26,6 +26,23 @@ def parse_each(type_name, path):
         at += 1 + size
 
 
+def count_matches(blobs):
+    records = map(message_class("Record").FromString, blobs)
+    print(sum(1 for record in records if record.level == 3 and record.score > 0.5))
+
+
+def count_in_database(path):
+    import gzip
+    import sqlite3
+
+    blobs = (blob for (blob,) in sqlite3.connect(path).execute("SELECT body FROM events"))
+    count_matches(map(gzip.decompress, blobs) if path.startswith("gzip") else blobs)
+
+
+def count_in_folder(path):
+    count_matches(each.read_bytes() for each in sorted(Path(path).iterdir()))
+
+
 def encode(type_name, path):
     options = ["--descriptor_set_in=bench.binpb", f"--encode=bench.{type_name}", "bench.proto"]
     with open(path, "rb") as text, open("out", "wb") as out:

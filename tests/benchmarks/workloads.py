@@ -2,7 +2,9 @@
 
 import gzip
 import random
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy
@@ -90,6 +92,18 @@ def write_examples(path, scale):
             stream.write(record.join(framing.envelope(Rope(record), None, None)))
 
 
+def write_sources(folder, records, scale):
+    blobs = [record.SerializeToString() for record in records[: max(round(200_000 * scale), 3)]]
+    for name, pack in (("records.db", bytes), ("gzipped.db", gzip.compress)):
+        (folder / name).unlink(missing_ok=True)
+        with closing(sqlite3.connect(folder / name)) as database, database:
+            database.execute("CREATE TABLE events (id INTEGER PRIMARY KEY, kind TEXT, body BLOB)")
+            database.executemany("INSERT INTO events (kind, body) VALUES ('event', ?)", zip(map(pack, blobs)))
+    (folder / "samples").mkdir(exist_ok=True)
+    for number, blob in enumerate(blobs[: max(round(5000 * scale), 3)]):
+        (folder / "samples" / f"{number:05}.bin").write_bytes(blob)
+
+
 def write_all(folder, scale):
     def write(name, message):
         (folder / f"{name}.pb").write_bytes(message.SerializeToString())
@@ -106,6 +120,7 @@ def write_all(folder, scale):
         for record in log.record:
             proto.serialize_length_prefixed(record, stream)
     (folder / "stream.gz").write_bytes(gzip.compress((folder / "stream.pb").read_bytes(), 6))
+    write_sources(folder, log.record, scale)
     log.record[len(log.record) // 2].name = "renamed"
     write("records-edited", log)
     write_examples(folder / "examples.pb", scale)

@@ -109,7 +109,7 @@ def test_delete(cli):
     ("arguments", "cause"),
     [
         (("get", "missing", "1"), "No such file"),
-        (("get", ".", "1"), "directory"),
+        (("get", ".", "1"), "holds no files"),
         (("get", b"", "idd", *THREE), "did you mean id"),
         (("get", b"", "tags[0]", *THREE), "out of range"),
         (("get", b"", 'counts["x"]', *THREE), "no key"),

@@ -44,7 +44,7 @@ def tarred(content):
 def database():
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.execute("create table t (message blob)")
-        connection.executemany("insert into t values (?)", [(each,) for each in RECORDS])
+        connection.executemany("insert into t values (?)", [(NOISE[:size],) for size in range(90, 99)])
         return connection.serialize()
 
 

@@ -14,9 +14,11 @@ from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
+from protoloupe.containers.protocols import Frame
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Layered, Occurrence
 from protoloupe.index.scanners import RECORD_TAG, FieldScanner, FrameScanner, Tags
+from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import FieldList, ListNode, RepeatedNode, StreamNode
 from protoloupe.tree.nodes import DamageNode, Node
 from protoloupe.wire import codec, kernel
@@ -62,17 +64,18 @@ class Damaged(NamedTuple):
 
 
 def batches(
-    items: ListNode, start: int = 0, stop: int | None = None, size: int = BATCH_SIZE
+    items: ListNode, start: int = 0, stop: int | None = None, size: int = BATCH_SIZE, *, empties_others: bool = False
 ) -> Iterator[Batch | Damaged]:
     """Each element from `start` to `stop`, in order, once. With no `stop`, the list's own damage comes last.
 
-    A batch has about `size` bytes, or more where one element does.
+    A batch has about `size` bytes, or more where one element does. With `empties_others`, a record whose frame states
+    another type may come as an empty one of the list's own type, so that it does not end the batch.
     """
     count = len(items.counted)
     wanted = range(count)[start:stop]
     first = 0
     for table, tags in _stretches(items) if wanted else ():
-        for each in _Reader(items, table, tags, first, size).read(wanted):
+        for each in _Reader(items, table, tags, first, size, empties_others).read(wanted):
             if isinstance(each, Batch):
                 progress.report("Reading", each.first - wanted.start, len(wanted))
             yield each
@@ -119,8 +122,15 @@ class _Reader:
     """The batches of one stretch of a list. A position counts the list's items, and an index only its elements."""
 
     def __init__(
-        self, items: ListNode, table: OccurrenceTable | Sequence[Occurrence], tags: Tags, first: int, size: int
+        self,
+        items: ListNode,
+        table: OccurrenceTable | Sequence[Occurrence],
+        tags: Tags,
+        first: int,
+        size: int,
+        empties_others: bool,
     ) -> None:
+        self._empties_others = empties_others
         self._items, self._table, self._tags, self._first, self._size = items, table, tags, first, size
         self._descriptor = items.descriptor or (items.field.message_type if items.field else None)
         self._counted = items.counted
@@ -144,7 +154,7 @@ class _Reader:
                 batch = self._stretch(table, block, after)
                 yield from self._counting(batch.sliced(at - before[block], end - before[block]), at)
             else:
-                yield from self._one_by_one(at, end, self._lines(block, at - before[block]))
+                yield from self._one_by_one(at, end, self._known(block)[at - before[block] :])
             at = end
         yield from self._one_by_one(max(low, before[-1]), min(high, len(table.select(self._tags))))  # one cut off
 
@@ -203,12 +213,27 @@ class _Reader:
         if batch.rows:
             yield batch._replace(first=first)
 
-    def _lines(self, block: int, skipped: int) -> Sequence[bytes | None]:
-        """A shortcut for a stream of lines in one plain encoding, or in JSON."""
+    def _known(self, block: int) -> Sequence[bytes | None]:
+        """A shortcut: the messages of a block of lines, or of frames of several kinds. None needs a closer look."""
         items = self._items
-        if not isinstance(items, StreamNode) or not items.has_plain_lines:
+        if not isinstance(items, StreamNode):
             return ()
-        return items.decoded_lines(block)[skipped:]
+        if items.has_plain_lines:
+            return items.decoded_lines(block)
+        index, header = items.table.index, items.framing.header
+        rows = index.blocks[block].rows
+        if not header or items.record_layers or rows is None or index.blocks[block].size > BATCH_SIZE:
+            return ()
+        data = items.content.buffer.data.read(index.bounds[block], index.bounds[block + 1])
+        whole, empties = Rope(data), self._empties_others and self._descriptor
+
+        def message(start: int, payload: int, end: int) -> bytes | None:
+            if data[start] <= header.flag_limit:
+                return data[payload : end - header.trailer_size]
+            frame = items.framing.read_frame(whole, start, end) if empties else None
+            return b"" if isinstance(frame, Frame) and frame.type_name else None
+
+        return list(map(message, rows[ROW_START::ROW], rows[ROW_PAYLOAD::ROW], rows[ROW_END::ROW]))
 
     def _one_by_one(self, start: int, end: int, known: Sequence[bytes | None] = ()) -> Iterator[Batch | Damaged]:
         indexes = range(bisect_left(self._counted, self._first + start), bisect_left(self._counted, self._first + end))

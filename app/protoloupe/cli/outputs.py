@@ -50,7 +50,8 @@ def save(document: Document, arguments: argparse.Namespace) -> None:
         refuse_unsaved_data(document.snapshot.decoding.data_files)
         write_data("-", document.to_rope())
     elif arguments.output is not None:
-        document.write(_file_named(arguments.output))
+        is_folder = document.file and document.file.path.is_dir()
+        document.write(Path(arguments.output) if is_folder else _file_named(arguments.output))
     elif not document.file or not document.file.identity:
         raise FileError(f"--in-place needs a file, and {document.name} is not one: use -o")
     elif document.is_modified:

@@ -10,9 +10,9 @@ To add one, subclass `Wrapper` or `Framing`, write its two abstract methods, and
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
 
@@ -22,11 +22,24 @@ from protoloupe.wire.faults import Fault
 from protoloupe.wire.faults import Problem as Problem  # containers report these
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from google.protobuf.descriptor import Descriptor
 
+    from protoloupe.containers.sources.store import Store
     from protoloupe.schema.registry import Registry
 
 DEFAULT_MAX_UNPACKED: Final = 4 << 30
+
+
+class Likeness(IntEnum):
+    """How much some bytes look like a message, from least to most."""
+
+    NONE = 0
+    NAMED_FIELDS = 1  # JSON or text format, as much that is not protobuf also is
+    PLAUSIBLE = 2
+    SURE = 3
+    TYPED = 4  # one of the user's types fits
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,8 @@ class Context:
     readings: Mapping[tuple[int, ...], str] = field(default_factory=dict)
     type_fit: Callable[[Rope], float] | None = None  # from 0 to 1: how well the user's types fit the start of some data
     stream: Rope | None = None  # around a record, whose neighbours show a style that it does not show itself
+    path: Path | None = None  # for the outermost layer: the file or folder on the disk whose content it is given
+    likeness: Callable[[Rope, Context], Likeness] | None = None  # for a source that chooses among its parts
 
 
 @dataclass(frozen=True)
@@ -57,7 +72,9 @@ class Unwrapped:
     mend: Callable[[Rope], Rope] | None = None  # for a repair, where `repack` keeps the layer's own damage
     stated_types: Callable[[], Sequence[Descriptor]] | None = None  # those that the layer's header may mean
     reopen: Callable[[Rope], Unwrapped] | None = None  # reads another text just as this one was read
+    members: Callable[[], Iterator[tuple[str, Rope]]] | None = None  # of an archive: the likely ones, as layers
     framing: Framing | None = None  # where `data` is a stream of a source's entries
+    store: Store | None = None  # where those are saved one by one, in place of a `repack`
 
     @staticmethod
     def of_range(data: Rope, start: int, end: int, note: str) -> Unwrapped:
@@ -182,6 +199,18 @@ class Framing(Container, ABC):
 
     def permit(self, change: RecordChange) -> None:
         """Raises EditError where such an edit could not be saved."""
+
+    def file_names(self) -> Sequence[str]:
+        """Names that hint at the records' type, as a file's own name does."""
+        return [f"records.{self.name}"]
+
+    def unwrap_each(self, data: Rope, layer: Wrapper | Framing, context: Context) -> Unwrapped | None:
+        """Open a layer in all the records at once. None leaves it until each record is read."""
+        return None
+
+    def hidden_problems(self) -> Iterable[Problem]:
+        """For a full check: damage that no frame shows."""
+        return ()
 
     def recode(self, data: Rope) -> Unwrapped | None:
         """The bytes in which frames are found, where they are not the outer ones, as for text in UTF-16."""

@@ -29,6 +29,25 @@ CONTAINERS: Final = [
     Traits("har", Kind.SOURCE, "HAR file", ".sources.calls.har:Har", signatures=_JSON_OBJECT, stands_alone=False),
     Traits("pcap", Kind.SOURCE, "packet capture", ".sources.capture.pcap:Pcap", signatures=_PCAP, stands_alone=False),
     Traits("mcap", Kind.SOURCE, "MCAP recording", ".sources.mcap_file:Mcap", signatures=_MCAP, stands_alone=False),
+    Traits(
+        "sqlite",
+        Kind.SOURCE,
+        "SQLite database",
+        ".sources.sqlite:Sqlite",
+        signatures=(b"SQLite format 3\0",),
+        stands_alone=False,
+        has_entry_layers=True,
+    ),
+    # A folder has no bytes to score. The signature spares every file its import.
+    Traits(
+        "folder",
+        Kind.SOURCE,
+        "folder",
+        ".sources.folder:Folder",
+        signatures=(b"\0folder",),
+        stands_alone=False,
+        has_entry_layers=True,
+    ),
     Traits("tfrecord", Kind.FRAMING, "TFRecord", ".framings.tfrecord:TFRecord"),
     Traits("osm", Kind.FRAMING, "OpenStreetMap PBF", ".framings.osm:Osm", signatures=(b"\0\0",)),
     Traits("grpc", Kind.FRAMING, "gRPC frames", ".framings.grpc:Grpc"),
@@ -50,6 +69,7 @@ CONTAINERS: Final = [
     Traits("text", Kind.NOTATION, "text format", ".encodings.text_json:TextLayer", _TEXT_SUFFIXES, notation="text"),
 ]
 DEFAULT_FRAMING: Final = "delimited"  # for a stream that is written as binary
+FOLDER: Final = "folder"  # the outermost layer of any folder
 USUAL_STACKS: Final = ("base64, grpc",)  # gRPC-web's text form
 
 # The kinds that are detected around each record of a stream, and the score that each record must reach.
@@ -78,6 +98,16 @@ def of_kind(*kinds: Kind) -> list[Traits]:
 def notation_of(layers: Sequence[str]) -> NotationName | None:
     """The notation in which a stack of layers spells its messages; None for binary."""
     return next(filter(None, (traits_of(layer).notation for layer in layers)), None)
+
+
+def has_source(layers: Sequence[str]) -> bool:
+    """Whether the records inside these layers are the entries of a source."""
+    return any(traits_of(layer).kind is Kind.SOURCE for layer in layers)
+
+
+def awaits_entry_layers(layers: Sequence[str]) -> bool:
+    """Whether the last layer is a source in whose entries more layers are detected."""
+    return bool(layers) and traits_of(layers[-1]).has_entry_layers
 
 
 def record_layers() -> list[Traits]:

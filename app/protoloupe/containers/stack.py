@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Final
 
 from protoloupe.containers import registry
 from protoloupe.containers.protocols import Context, Framing, Problem, TextNotation, Unwrapped
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
+
+# The layers that a source opens in all its entries. The others need a type, or state one.
+_OPENED_AT_ONCE: Final = (ContainerKind.COMPRESSION, ContainerKind.ENCODING, ContainerKind.FRAMING)
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,11 @@ class Stack:
         return (*lasting, *self.layers[len(lasting) :])
 
     @property
+    def part_name(self) -> str:
+        """Of the member or column that is open, where the file has others."""
+        return next((layer.note for layer in reversed(self.opened) if layer.choices), "")
+
+    @property
     def problems(self) -> list[Problem]:
         return [problem for layer in self.opened for problem in layer.problems]
 
@@ -56,14 +66,23 @@ class Stack:
         """Open one more layer, inside all the others."""
         container, argument = registry.find(layer)
         layers = (*self.layers, f"{container.name}:{argument}" if argument else container.name)
+        if self.layers and context.path:
+            context = replace(context, path=None)
         if self.framing:
-            return replace(self, layers=layers, record_layers=(*self.record_layers, layers[-1]))
+            return self._within_records(self.framing, layers, replace(context, argument=argument))
         content = self.content
         if not isinstance(container, Framing):
             unwrapped = container.unwrap(content, replace(context, argument=argument))
             return self._through(unwrapped, layers, content if isinstance(container, TextNotation) else None)
         recoded = container.recode(content)
         return replace(self._through(recoded, layers, None) if recoded else self, layers=layers, framing=container)
+
+    def _within_records(self, framing: Framing, layers: tuple[str, ...], context: Context) -> Stack:
+        traits = registry.traits_of(layers[-1])
+        is_at_once = traits.kind in _OPENED_AT_ONCE and not self.record_layers
+        if not (each := framing.unwrap_each(self.content, traits.container, context) if is_at_once else None):
+            return replace(self, layers=layers, record_layers=(*self.record_layers, layers[-1]))
+        return replace(self._through(each, layers, None), record_layers=(traits.notation,) if traits.notation else ())
 
     def _through(self, unwrapped: Unwrapped, layers: tuple[str, ...], text: Rope | None) -> Stack:
         opened = (*self.opened, unwrapped)
@@ -90,9 +109,9 @@ class Stack:
             stack = stack.push(layer, context)
         return stack
 
-    def pack(self, data: Rope, *, mending: bool = False) -> Rope:
-        """The outer bytes for an edited version of `data`."""
-        for layer in reversed(self.opened[: len(self.transforms)]):
+    def pack(self, data: Rope, *, mending: bool = False, depth: int = 0) -> Rope:
+        """The outer bytes for an edited version of `data`; or with a `depth`, those inside so many layers."""
+        for layer in reversed(self.opened[depth : len(self.transforms)]):
             data = layer.mend(data) if mending and layer.mend else layer.repack(data)
         return data
 

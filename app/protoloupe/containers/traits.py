@@ -49,6 +49,7 @@ class ContainerTraits:
     notation: NotationName | None = None  # where it spells fields by their names
     has_lines: bool = False  # a framing whose records are lines of text
     stands_alone: bool = True  # can be written around any message, with no argument and no other layer
+    has_entry_layers: bool = False  # a source whose entries are opaque values, so that their layers are detected
     is_number_list: bool = False  # an encoding whose text may also read as another such
     is_seldom_chance: bool = False  # a number list that few lists in another encoding happen to fit
 

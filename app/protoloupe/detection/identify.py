@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe.containers import registry
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, TextNotation
+from protoloupe.containers.protocols import Context, Likeness, TextNotation
 from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.layers import LayerDetector, Ranker
@@ -69,10 +69,21 @@ def identify(
     context = replace(context, message_type=None) if raw else context
     rank = _ranker(context, name) if not raw else lambda sample: []
     sample, unopened = _open_up_to_text(data, replace(context, type_fit=_type_fit(context)), layers, rank)
+    context = replace(context, path=None)
     if registry.notation_of(unopened) == "text" and not raw and not context.message_type:
         return _open_text_by_headers(sample, unopened, context, name, folder)
     if unopened:
         return _open_text(sample, unopened, context, rank, raw=raw)
+    return _with_type(sample, context, rank, raw)
+
+
+def identify_type(stack: Stack, context: Context, *, name: str = "", raw: bool = False) -> Detection:
+    """Detects only the type, within layers that are open and need none."""
+    context = replace(context, message_type=None) if raw else context
+    return _with_type(Sample(stack, context), context, _ranker(context, name) if not raw else lambda sample: [], raw)
+
+
+def _with_type(sample: Sample, context: Context, rank: Ranker, raw: bool) -> Detection:
     if not raw and not context.message_type and (stated := _stated(sample, context, rank)):
         candidates = [stated._replace(score=1.0, is_convincing=True), *_type_and_candidates(rank(sample), context)[1]]
         return Detection(sample.stack, stated.descriptor, first_of_each_name(candidates))
@@ -92,14 +103,31 @@ def _open_up_to_text(
     data: Rope, context: Context, layers: Sequence[str] | None, rank: Ranker
 ) -> tuple[Sample, list[str]]:
     """Open the layers that need no type. Also gives those that are left."""
+    context = replace(context, likeness=_likeness)
+    if context.path and context.path.is_dir() and not registry.has_source((layers or ())[:1]):
+        layers = (registry.FOLDER, *(layers or ()))
     if layers is None:
         detector = LayerDetector(data, context, rank)
         detector.open_layers()
-        return detector.sample, [detector.notation.name] if detector.notation else []
+        return _inside_entries(detector.sample, context), [detector.notation.name] if detector.notation else []
     stack, unopened = Stack(data), list(layers)
     while unopened and (stack.framing or not registry.traits_of(unopened[0]).notation):
         stack = stack.push(unopened.pop(0), context)
-    return Sample(stack, context), unopened
+    return _inside_entries(Sample(stack, context), context), unopened
+
+
+def _likeness(data: Rope, context: Context) -> Likeness:
+    from protoloupe.detection.entries import likeness  # only a source needs it
+
+    return likeness(data, context)
+
+
+def _inside_entries(sample: Sample, context: Context) -> Sample:
+    if not registry.awaits_entry_layers(sample.stack.layers):
+        return sample
+    from protoloupe.detection.entries import entry_layers
+
+    return Sample(sample.stack.push_all(entry_layers(sample.stack, context), context), context)
 
 
 def _stated(sample: Sample, context: Context, rank: Ranker) -> Candidate | None:

@@ -151,7 +151,9 @@ class LayerDetector:
     def _with_record_layers(self, stack: Stack) -> Sample:
         """A sample of the stack, inside any compression or header that each record of its stream has."""
         sample = Sample(stack, self._context)
-        for traits in registry.record_layers() if stack.framing else ():
+        for traits in (
+            registry.record_layers() if stack.framing and not registry.awaits_entry_layers(stack.layers) else ()
+        ):
             records = sample.messages[:3]
             if records and all(registry.wraps_record(traits, record.rope or Rope()) for record in records):
                 sample = Sample(sample.stack.push(traits.name, self._context), self._context)

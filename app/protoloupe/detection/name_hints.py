@@ -38,7 +38,7 @@ def name_hints(sample: Sample, context: Context, name: str) -> dict[str, NameHin
             names.insert(0, names[0].rpartition(".")[0])
     hints = _by_patterns(formats, names)
     if not hints and stack.framing:  # a framing that is one format's own says as much as its suffix would
-        hints = _by_patterns(formats, [f"records.{stack.framing.name}"])
+        hints = _by_patterns(formats, [name.rpartition("/")[2].lower() for name in stack.framing.file_names()])
     used = {traits.name for traits in layers}
     roots = (root for format in formats for root in format.roots if root.layers and not used.isdisjoint(root.layers))
     return hints | {root.full_name: NameHint(1, True) for root in roots}

@@ -13,6 +13,7 @@ _SAMPLED_RECORDS: Final = 24
 _SAMPLED_SNAPPY_ELEMENTS: Final = 500
 
 _OTHER: Final = "this is {}, not protobuf data"
+_NO_COLUMN: Final = "this is {}; its messages, if it has any, open with the container sqlite:TABLE.COLUMN"
 _HOLDER: Final = "this is {}; it may hold protobuf data, but in a container that is not supported"
 _PACKED: Final = "the data is packed with {}; unpack it first"
 _UNOPENED: Final = "this is {} that cannot be unpacked, or was opened without that container"
@@ -42,7 +43,7 @@ SIGNATURES: Final = (
         rb"\x57\xfb\x80\x8b\x24\x75\x47\xdb", "a LevelDB table, such as a TensorFlow checkpoint's index", _HOLDER, True
     ),
     Signature(rb"\xf7\xcf\xf4\x85\xb7\x41\xe2\x88", "a RocksDB table", _HOLDER, True),
-    Signature(rb"SQLite format 3\0", "an SQLite database", _HOLDER),
+    Signature(rb"SQLite format 3\0", "an SQLite database", _NO_COLUMN),
     Signature(rb"\x37\x7f\x06[\x82\x83]", "an SQLite write-ahead log"),
     Signature(rb"(?:\xd4\xc3|\x4d\x3c)\xb2\xa1|\xa1\xb2(?:\xc3\xd4|\x3c\x4d)", "a packet capture", _HOLDER),
     Signature(rb"\n\r\r\n....(?:M<\+\x1a|\x1a\+<M)", "a packet capture", _HOLDER),

@@ -64,7 +64,8 @@ def judge(stack: Stack, context: Context, *, type_fits: bool, is_container_chose
     cause = _other_format(stack, parses, is_container_chosen) or ""
     recognition = Recognition.OTHER_FORMAT if cause else _recognise(stack, context, verdict, messages, parses)
     if recognition is Recognition.UNRECOGNISED:
-        cause = likely_cause(stack.content) or "no known type fits, and too little of the data reads as protobuf"
+        shown = messages[0] if messages and registry.has_source(stack.layers) else stack.content
+        cause = likely_cause(shown) or "no known type fits, and too little of the data reads as protobuf"
     if cause and (member := archive_member(stack)):
         cause = f"in the zip member {member!r}, {cause}"
     return replace(verdict, recognition=recognition, cause=cause)
@@ -86,7 +87,7 @@ def _recognise(stack: Stack, context: Context, known: Verdict, messages: list[Ro
 
 def _other_format(stack: Stack, parses: bool, is_chosen: bool) -> str | None:
     """A sentence that names the format that the data is in, if that is not protobuf."""
-    if is_chosen and parses:
+    if (is_chosen and parses) or registry.has_source(stack.layers):
         return None
     outer = stack.content if is_chosen else stack.data  # a header that was only guessed may start another format
     named = None if parses else other_format(outer)

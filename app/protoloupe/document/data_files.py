@@ -68,6 +68,10 @@ def packed_with_members(snapshot: Snapshot, opened: Rope | None, *, mending: boo
     return archive
 
 
+def is_in_archive(stack: Stack) -> bool:
+    return bool(_archive_depths(stack))
+
+
 def _archive_depths(stack: Stack) -> list[int]:
     return [at for at, layer in enumerate(stack.transforms) if traits_of(layer).kind is ContainerKind.ARCHIVE]
 

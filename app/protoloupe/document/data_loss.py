@@ -5,6 +5,7 @@ from typing import Final, NamedTuple
 from protoloupe.detection.likely_cause import likely_cause
 from protoloupe.detection.verdict import Recognition
 from protoloupe.document.document import Document
+from protoloupe.document.stores import OpenedStore
 from protoloupe.editing.validation import find_problems
 
 _MANY_BYTES: Final = 64 << 10
@@ -29,7 +30,8 @@ def measure_loss(document: Document) -> Loss:
     """Inside the containers, or outside them if more goes there: mending one drops what it could not unpack."""
     before, after = document.baseline.snapshot.root.size, document.root.size
     losses = [Loss(max(before - after, 0), before, bool(document.snapshot.stack.transforms))]
-    if any(problem.is_damage for problem in document.snapshot.stack.problems):
+    is_one_file = not isinstance(document.file, OpenedStore)
+    if is_one_file and any(problem.is_damage for problem in document.snapshot.stack.problems):
         losses.append(Loss(max(document.stored.size - document.to_rope().size, 0), document.stored.size))
     return max(losses, key=lambda loss: loss.dropped / max(loss.total, 1))
 

@@ -13,20 +13,29 @@ from typing import TYPE_CHECKING
 from protoloupe import progress
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context, RecordChange
 from protoloupe.containers.stack import Stack, open_stack
-from protoloupe.detection.identify import Detection, identify, stated_registry
+from protoloupe.detection.identify import Detection, identify, identify_type, stated_registry
 from protoloupe.detection.verdict import Verdict, judge
-from protoloupe.document.data_files import find_home, packed_with_members
+from protoloupe.document.data_files import find_home, is_in_archive, packed_with_members
 from protoloupe.document.data_saving import DataSave, plan_data_save
 from protoloupe.document.saved_state import Baseline
+from protoloupe.document.stores import OpenedStore, may_be_store, model_in, open_place, opened_store
 from protoloupe.editing.commands import Command, Repair
 from protoloupe.editing.editor import Editor, Event
 from protoloupe.editing.history import Change, History, SpliceStep, TextStep, Transaction
 from protoloupe.editing.rebase import Conflict, reapply, unsaved
-from protoloupe.errors import EditError, FileChangedError, FileError, SchemaError
+from protoloupe.errors import EditError, FileChangedError, FileError, FormatError, LimitError, SchemaError
 from protoloupe.index.buffer import Buffer
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.data_files import DataFiles
-from protoloupe.storage.files import FileIdentity, LargeFile, OpenedFile, open_file, open_saved, private_if_small
+from protoloupe.storage.files import (
+    CHANGED,
+    NO_VERSION,
+    FileIdentity,
+    LargeFile,
+    OpenedFile,
+    open_saved,
+    private_if_small,
+)
 from protoloupe.storage.rope import EMPTY, Rope
 from protoloupe.storage.saving import write_file
 from protoloupe.storage.splices import Splice
@@ -53,14 +62,15 @@ class Options:
     def chosen_type(self) -> Descriptor | None:
         return self.registry.find_message(self.type_name) if self.type_name and not self.raw else None
 
-    def identify(self, data: Rope, name: str, folder: Path | None = None) -> Detection:
+    def identify(self, data: Rope, name: str, folder: Path | None = None, path: Path | None = None) -> Detection:
+        """`path` is given where the data is all that lies there on the disk, with no edits."""
         registry = self.registry
         try:
             chosen = self.chosen_type()
         except SchemaError:  # the type may be in a .proto that the file itself names
             registry = stated_registry(data, Context(registry, None, self.max_unpacked), self.layers, folder)
             chosen = replace(self, registry=registry).chosen_type()
-        context = Context(registry, chosen, self.max_unpacked)
+        context = Context(registry, chosen, self.max_unpacked, path=path)
         detection = identify(data, context, name=name, layers=self.layers, raw=self.raw, folder=folder)
         return detection._replace(registry=detection.registry or registry)
 
@@ -86,7 +96,10 @@ class Document(Editor):
         self.file = file
         self.rename_listeners: list[RenameListener] = []  # called when a save has only the rename left
         self.save_warnings: list[str] = []  # what the user should know of the last save
-        self.detection = options.identify(data, name, self.folder)
+        path = file.path if file and file.identity and file.identity != NO_VERSION else None
+        self.detection = options.identify(data, name, self.folder, path)
+        if store := opened_store(file, self.detection.stack):
+            self.file, data = store, store.data
         self.options = options = options.lasting(self.detection)
         self.stored = data  # the outermost bytes, as last opened or saved
         self._opened = data  # the outermost bytes that the layers were opened from
@@ -97,7 +110,13 @@ class Document(Editor):
 
     @staticmethod
     def open(path: Path, options: Options) -> Document:
-        file = open_file(path.absolute())
+        """A file, or a folder: its model if it is one, and else its files as records."""
+        path = path.absolute()
+        if path.is_dir():
+            path = (options.layers is None and model_in(path)) or Path(
+                os.path.realpath(path) if path.name == ".." else path
+            )
+        file = open_place(path)
         return Document(file.data, options, path.name, file)
 
     @staticmethod
@@ -153,14 +172,33 @@ class Document(Editor):
     def to_rope(self) -> Rope:
         """The bytes that a save would write. Layers with no edit beneath them are not encoded again."""
         stack, data = self.snapshot.stack, self.snapshot.buffer.data
+        if isinstance(self.file, OpenedStore):
+            return self.file.store.edited_bytes(self.file.edits(self._entries()))
         if not self.is_modified and not self.has_open_steps:
             return self.stored
         if not stack.transforms:
             return data
-        is_mended = any(transaction.rewrites_layers for transaction in self.history.done)
+        is_mended = self._is_mended()
         is_as_opened = not is_mended and not stack.as_opened and data.equals(stack.data)
         whole = packed_with_members(self.snapshot, self._opened if is_as_opened else None, mending=is_mended)
         return whole or (self._opened if is_as_opened else stack.pack(data, mending=is_mended))
+
+    def _is_mended(self) -> bool:
+        return any(transaction.rewrites_layers for transaction in self.history.done)
+
+    def _entries(self) -> Rope:
+        """Of a store: the entries that a save would leave in it."""
+        if not self.is_modified:
+            return self.stored
+        return self.snapshot.stack.pack(self.snapshot.buffer.data, mending=self._is_mended(), depth=1)
+
+    def detect(self, options: Options) -> Detection:
+        """What these choices make of the document with its edits. A store keeps its layers."""
+        if not isinstance(self.file, OpenedStore):
+            return options.identify(self.to_rope(), self.name, self.folder)
+        stack = replace(self.snapshot.stack, data=self.snapshot.buffer.data)
+        context = Context(options.registry, options.chosen_type(), options.max_unpacked)
+        return identify_type(stack, context, name=self.name, raw=options.raw)._replace(stack=self.snapshot.stack)
 
     def set_override(self, number_path: NumberPath, override: FieldOverride) -> None:
         """Read or name every field at this number path as the user says. An empty override goes back to the guess."""
@@ -179,7 +217,13 @@ class Document(Editor):
         Where the new layers unpack to other bytes, the old history no longer applies, and the edits become one step.
         Raises EditError where they leave the edited bytes out, as another member of an archive does.
         """
+        if isinstance(self.file, OpenedStore):
+            self._reread_store(self.file, options)
+            return
         edited, typed = self.to_rope(), self._typed_text()
+        if self.file and self.file.identity and may_be_store(edited, options.layers):
+            self._open_afresh(self.file, options)
+            return
         detection = options.identify(edited, self.name, self.folder)
         options = options.lasting(detection)
         decoding, now = options.decoding(detection), detection.stack
@@ -228,6 +272,24 @@ class Document(Editor):
             fresh = fresh.overwritten(step.name, step.forward)
         return fresh
 
+    def _reread_store(self, file: OpenedStore, options: Options) -> None:
+        stack = self.snapshot.stack
+        if options.layers != self.options.layers and tuple(options.layers or ()) != stack.lasting_layers:
+            self._open_afresh(file, options)
+            return
+        detection = self.detect(options)
+        decoding = self._at_home(options.decoding(detection), stack)
+        self.options, self.detection = options, detection
+        self._see_through(stack, decoding)
+        self._announce(Event("reread"))
+
+    def _open_afresh(self, file: OpenedFile, options: Options) -> None:
+        if self.is_modified:
+            raise EditError("the unsaved edits are in another part of the file: save or undo them first")
+        fresh = Document.open(file.path, options)
+        self.options = fresh.options
+        self._become(fresh)
+
     def _typed_text(self) -> Rope | None:
         """The text that the edits are saved into, where typing one is among the unsaved edits."""
         return self.snapshot.stack.text if any(each.text for each in unsaved(self.history)) else None
@@ -239,16 +301,48 @@ class Document(Editor):
         """
         if not self.file or not self.file.identity:
             raise FileError(f"{self.name} has no file to reload")
-        if FileIdentity.at(self.file.path) and not self.file.path.is_file():
+        if isinstance(self.file, OpenedStore):  # detection might now choose another column
+            fresh = Document.open(self.file.path, replace(self.options, layers=self.snapshot.stack.lasting_layers))
+        elif FileIdentity.at(self.file.path) and not self.file.path.is_file():
             raise FileError(f"{self.file.path} is no longer a regular file")
-        fresh = Document.open(self.file.path, self.options)
+        else:
+            fresh = Document.open(self.file.path, self.options)
         conflicts = reapply(fresh, unsaved(self.history)) if keeps_edits else []
         if {*map(str, conflicts)} - {*map(str, may_drop)}:
             return conflicts
+        self._become(fresh)
+        return []
+
+    def _become(self, fresh: Document) -> None:
         self.file, self.detection, self.stored, self._opened = fresh.file, fresh.detection, fresh.stored, fresh.stored
         self.snapshot, self.baseline, self.history = fresh.snapshot, fresh.baseline, fresh.history
         self._announce(Event("reopened"))
-        return []
+
+    def take_in_other_parts(self) -> bool:
+        """If only other members of its archive changed on the disk, carry on from that file, edits and all.
+
+        So a save of one member leaves what was saved in another.
+        """
+        file, stack = self.file, self.snapshot.stack
+        has_data_edits = any(transaction.data_steps for transaction in (*self.history.done, *self.history.undone))
+        if not file or not is_in_archive(stack) or has_data_edits or file.outside_change() != CHANGED:
+            return False
+        if not file.is_readable() or not file.path.is_file():
+            return False
+        fresh, decoding, typed = open_place(file.path), self.snapshot.decoding, self._typed_text()
+        try:
+            before, now = (
+                open_stack(data, stack.lasting_layers, decoding.context(decoding.message_type))
+                for data in (self.stored, fresh.data)
+            )
+        except (FormatError, LimitError):
+            return False
+        if not _hold_the_same(before, now, counts_text=True):
+            return False
+        self.file, self.stored, self._opened = fresh, fresh.data, fresh.data
+        self._see_through(now if typed is None else now.with_text(typed), self._at_home(decoding, now))
+        self._announce(Event("reopened"))
+        return True
 
     def carry_on_from(self, file: OpenedFile, snapshot: Snapshot) -> None:
         """Take a later version of the file, which is read in the same way. Edits and their history are dropped."""
@@ -273,6 +367,11 @@ class Document(Editor):
         if path is None and not (file and file.identity):
             raise FileError(f"{self.name} has no file yet: save it under a name")
         target = path.absolute() if path else file.path if file else Path()
+        if isinstance(file, OpenedStore):
+            self._save_store(file, None if self.is_own_file(target) else target, overwrite)
+            return
+        if self.is_own_file(target):
+            self.take_in_other_parts()
         self._check_file(target, overwrite)
         self._let_go_of_large_files()
         # Whatever can fail or be cancelled comes before the rename.
@@ -296,8 +395,23 @@ class Document(Editor):
         self.history.mark_saved()
         self._announce(Event("saved"))
 
+    def _save_store(self, file: OpenedStore, copy: Path | None, overwrite: bool) -> None:
+        buffer = self.snapshot.buffer
+        entries = Rope.from_chunks(self._entries().chunks("Saving"))
+        unpacked = Rope.from_chunks(buffer.data.chunks("Saving")) if len(buffer.layers) > 1 else entries
+        self.file = file.saved(copy, entries, overwrite=overwrite)
+        self.name, self.stored = self.file.path.name, entries
+        self.snapshot = Snapshot(buffer.rebased(unpacked), self.snapshot.stack, self.snapshot.decoding)
+        self.baseline = Baseline(self.snapshot)
+        self.history.mark_saved()
+        self._announce(Event("saved"))
+
     def write(self, path: Path, *, overwrite: bool = False) -> Rope:
         """Write the bytes to a file, and change nothing here. Returns them. To carry on from that file, use `save`."""
+        if isinstance(self.file, OpenedStore):
+            entries = self._entries()
+            self.file.write(None if self.is_own_file(path) else path, entries, overwrite=overwrite)
+            return entries
         self._check_file(path, overwrite)
         with self.trial():
             data_save = self._plan_data_save(path, overwrite)

@@ -17,6 +17,7 @@ from protoloupe.storage.splices import Splice
 from protoloupe.tree.list_nodes import ListNode, OccurrenceList
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.record_facts import address_of
 
 if TYPE_CHECKING:
     from protoloupe.editing.commands import Effect
@@ -115,7 +116,9 @@ def _key(element: Node) -> int:
     named = [field for name in _KEY_FIELDS if name in declared and (field := element.get(name)) and field.is_present]
     rows = (element.rows_of(number)[-1] for number in islice(element.tags_by_number, 12))
     values = named or islice((row for row in rows if isinstance(row, ScalarNode)), 4)
-    return _joined(zlib.crc32(value.payload.read(0, 256), value.number) for value in values)
+    checksums = [zlib.crc32(value.payload.read(0, 256), value.number) for value in values]
+    address = address_of(element)  # rows of a database, or files, may well hold the same bytes
+    return _joined([*checksums, zlib.crc32(address.encode())] if address else checksums)
 
 
 def _content(node: Node | None) -> int:

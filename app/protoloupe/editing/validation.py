@@ -187,6 +187,7 @@ class Checker:
 
     def _stream(self, stream: StreamNode) -> Iterator[Finding | Node]:
         header, data = stream.framing.header, stream.content.buffer.data
+        yield from map(Finding, stream.framing.hidden_problems())
         if not (stream.spelling or stream.has_plain_lines) and (not header or header.trailer_size):
             for position, item in enumerate(stream.items):
                 frame = stream.framing.read_frame(data, item.start, stream.content.end)

@@ -102,7 +102,7 @@ def staged(files: Mapping[Path, Rope]) -> Iterator[Callable[[], AbstractContextM
 
 @contextmanager
 def _replaced_on_trial(path: Path, temporary: Path) -> Iterator[None]:
-    kept, is_new = _unused_name(path.parent), not path.exists()
+    kept, is_new = unused_name(path.parent), not path.exists()
     try:
         with _explained(path):
             if not is_new:
@@ -144,7 +144,7 @@ def _refuse_read_only(path: Path, old: os.stat_result | None) -> None:
         raise FileError(f"cannot save {path}: the file is read-only")
 
 
-def _unused_name(folder: Path) -> Path:
+def unused_name(folder: Path) -> Path:
     return folder / f".protoloupe-{os.urandom(8).hex()}.tmp"
 
 
@@ -163,7 +163,7 @@ def _cause(error: OSError, path: Path) -> str:
 @contextmanager
 def _temporary_name(folder: Path) -> Iterator[Path]:
     """Whatever has the name is removed when the save fails, or the program is asked to end."""
-    path = _unused_name(folder)
+    path = unused_name(folder)
 
     def remove(temporary: Path) -> None:
         with suppress(OSError):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import itertools
+from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from protoloupe.containers import registry
@@ -375,8 +377,14 @@ class StreamNode(ListNode):
     def counted(self) -> Sequence[int]:
         if NON_RECORD_TAG not in self.table.tally:
             return range(len(self.items))
-        records = self.table.select((RECORD_TAG,))
-        return Lazy(len(records), lambda index: position_at(self.items, records[index].start))
+        index, positions = self.table.index, array("q")
+        before = index.counts_before(())
+        for at, block in enumerate(index.blocks):
+            every = range(before[at], before[at + 1])
+            tags = block.rows[kernel.ROW_TAG :: kernel.ROW] if block.rows is not None else None
+            positions.extend(every if tags is None else compress(every, map(RECORD_TAG.__eq__, tags)))
+        positions.extend(range(before[-1], len(self.items)))  # one that is cut off
+        return positions
 
     @cached
     def tables(self) -> list[OccurrenceTable]:

@@ -19,12 +19,13 @@ from protoloupe.bulk.batches import Batch, Damaged, batches, damage_in
 from protoloupe.bulk.columns import arrow_arrays
 from protoloupe.bulk.columns.arrow_arrays import ArrayParts
 from protoloupe.bulk.columns.reader import ColumnCells, ColumnReader, FieldColumn
-from protoloupe.containers.facts import FactColumn, FactKind, HasFacts
+from protoloupe.containers.facts import FactColumn, FactKind
 from protoloupe.errors import FormatError, PathError
 from protoloupe.lazy import cached
 from protoloupe.schema.fields import FieldInfo
-from protoloupe.tree.list_nodes import ListNode, MapNode, StreamNode
+from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.nodes import Node
+from protoloupe.tree.record_facts import fact_columns
 from protoloupe.tree.scalar_text import printable
 from protoloupe.wire.kernel import ROW, ROW_END, ROW_PAYLOAD
 
@@ -75,12 +76,17 @@ class Records:
         return unique_names(["_index"], self.fields)[0]
 
     @cached
+    def _own_facts(self) -> Mapping[str, FactColumn]:
+        return fact_columns(self.items)
+
+    @cached
+    def fact_names(self) -> Mapping[str, str]:
+        """Each fact's column, which has the fact's name unless a field has."""
+        return dict(zip(self._own_facts, unique_names(self._own_facts, [*self.fields, self.index_name]), strict=True))
+
+    @cached
     def facts(self) -> Mapping[str, FactColumn]:
-        framing = self.items.framing if isinstance(self.items, StreamNode) else None
-        if not isinstance(framing, HasFacts):
-            return {}
-        facts = framing.facts(self.items.payload, len(self.items.counted))
-        return dict(zip(unique_names(facts, [*self.fields, self.index_name]), facts.values(), strict=True))
+        return {self.fact_names[name]: column for name, column in self._own_facts.items()}
 
     @cached
     def features(self) -> Features | None:
@@ -97,7 +103,7 @@ class Records:
         return [f"{text}; it was left out" for _, text in found] + more
 
     def batches(self) -> Iterator[Batch | Damaged]:
-        for each in batches(self.items, self._start, self._stop):
+        for each in batches(self.items, self._start, self._stop, empties_others=True):
             if isinstance(each, Batch) and self.items.descriptor and each.descriptor is not self.message_type:
                 rows = each.rows[:]  # of another type, as the header of an OSM file is: it has none of the fields
                 rows[ROW_END::ROW] = rows[ROW_PAYLOAD::ROW]
@@ -199,7 +205,7 @@ class Projection:
 
 
 def _fact_parts(fact: FactColumn, indexes: NDArray[np.int64]) -> ArrayParts:
-    values = [fact.values[index] for index in indexes.tolist()]
+    values = fact.values_at(indexes.tolist())
     valid = np.array([value is not None for value in values], np.bool_)
     if fact.kind is FactKind.TEXT:
         return arrow_arrays.text_parts(["" if value is None else str(value) for value in values])._replace(valid=valid)

@@ -42,6 +42,7 @@ class Column:
         self.order: tuple[tuple[int, str], ...] = (*parent.order, (rank, str(own))) if parent else ()
         # The outermost map on the way, and the key in it.
         self.key: tuple[Column, str] | None = parent.key if parent else None
+        self.fact = ""  # the name of the source's fact that it shows, if it shows one
         self._children: dict[tuple[Step, ...], Column] = {}
         self._by_field_name: dict[str, Column] = {}  # saves making a step for each cell
 
@@ -58,9 +59,14 @@ class Column:
         column.key = column.key or (self, str(key))
         return column
 
+    def for_fact(self, name: str, rank: int) -> Column:
+        column = self.child(SpecialRow(name), rank=rank)
+        column.fact = column.path = name
+        return column
+
     @property
     def is_special(self) -> bool:
-        """Whether it shows no field, but a row's damage or its key in a map."""
+        """Whether it shows no field, but a row's damage, a fact, or its key in a map."""
         return bool(self.field_path) and isinstance(self.field_path.steps[0], SpecialRow)
 
 

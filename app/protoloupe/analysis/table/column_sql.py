@@ -17,6 +17,8 @@ from protoloupe.tree.list_nodes import MapNode
 
 def column_sql(records: Records, column: Column) -> str:
     """Raises QueryError for a column that SQL cannot see, such as an unknown field or the inside of an Any."""
+    if column.fact:
+        return spelled_name(records.fact_names[column.fact])
     if feature := _feature_name(records, column):
         return spelled_name(feature)
     steps, fields, parts = deque(column.field_path.steps), records.fields, []

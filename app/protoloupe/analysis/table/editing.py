@@ -22,6 +22,7 @@ from protoloupe.tree.summary import TIMESTAMP, counted
 
 def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str) -> None:
     """An empty text removes a number or a list."""
+    _refuse_fact(column)
     node = table.cell_node(index, column)
     if isinstance(node, ScalarNode) or _is_time(node):
         if not text.strip() and not _is_text(node):
@@ -62,6 +63,7 @@ def set_column(editor: Editor, table: Table, indexes: Iterable[int], column: Col
 
     As in `set_cell`, an empty text removes a number or a list.
     """
+    _refuse_fact(column)
     choice = edits.choice_of(table.node, indexes, column.field_path)
     if not choice.size:
         return
@@ -85,6 +87,11 @@ def set_column(editor: Editor, table: Table, indexes: Iterable[int], column: Col
 def delete_rows(editor: Editor, table: Table, indexes: Iterable[int]) -> None:
     choice = edits.choice_of(table.node, indexes)
     edits.delete_each(editor, choice, f"Delete {counted(choice.size, 'row')}")
+
+
+def _refuse_fact(column: Column) -> None:
+    if column.fact:
+        raise EditError(f"{column.fact} is no part of the message, so it cannot be edited")
 
 
 def _is_time(node: Node) -> bool:

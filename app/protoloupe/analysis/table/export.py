@@ -14,10 +14,11 @@ from types import SimpleNamespace
 from typing import IO, Final
 
 from protoloupe import progress
-from protoloupe.analysis.table.cells import Cell, Column, Row, titles
+from protoloupe.analysis.table.cells import Cell, Column, Kind, Row, titles
 from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.analysis.table.plain_rows import PlainRows
 from protoloupe.analysis.table.table import Table, filled_columns, in_order
+from protoloupe.containers.facts import FactColumn, FactKind
 from protoloupe.errors import FileError, LimitError
 from protoloupe.tree.field_path import SpecialRow
 from protoloupe.tree.scalar_text import format_key
@@ -28,6 +29,8 @@ FORMULA_START: Final = f"^(?:[\t\r\n]|[{_BLANKS}]*[-=+@＝＋－＠])"  # a patt
 
 _KEY: Final = SpecialRow("key")
 _FORMULA: Final = re.compile(FORMULA_START)
+_CSV_ROW: Final = re.compile(rb'((?:[^"\n]++|"[^"]*+")*+)\n')
+_FACT_ROWS: Final = 8192
 _Cells = dict[int, str]  # by a number that stands for the column
 
 
@@ -87,14 +90,46 @@ def to_csv(table: Table) -> Iterator[bytes]:
         with tempfile.TemporaryFile() as file:
             draft = _CsvDraft(table, file)
             draft.read()
-            yield _csv_line([_inert(title) for title in titles(draft.columns)])
-            yield from draft.lines()
+            yield _csv_line([_inert(title) for title in (*titles(draft.columns), *table.facts)])
+            yield from _csv_with_facts(table, draft.lines(), bool(draft.columns)) if table.facts else draft.lines()
     except OSError as error:
         raise FileError(f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}") from error
 
 
+def _csv_with_facts(table: Table, chunks: Iterator[bytes], has_fields: bool) -> Iterator[bytes]:
+    lines = chain.from_iterable(map(_CSV_ROW.findall, chunks))
+    for line, cells in zip(lines, _fact_cells(table), strict=True):
+        yield line + b"," * has_fields + _csv_line([spreadsheet_text(cell) if cell else "" for cell in cells])
+
+
+def _fact_cells(table: Table) -> Iterator[tuple[Cell | None, ...]]:
+    """For each row, the facts that its source knows."""
+    for start in range(0, table.count, _FACT_ROWS):
+        indexes = range(start, min(start + _FACT_ROWS, table.count))
+        yield from zip(*(_cells_of(column, indexes) for column in table.facts.values()), strict=True)
+
+
+def _cells_of(column: FactColumn, indexes: range) -> list[Cell | None]:
+    values = column.values_at(indexes)
+    if column.kind is FactKind.TIME:
+        return [Cell(text, "time") if (text := column.text_at(index)) else None for index in indexes]
+    kind: Kind = "text" if column.kind is FactKind.TEXT else "number"
+    return [None if value is None else Cell(str(value), kind) for value in values]
+
+
 def to_json_lines(table: Table) -> Iterator[bytes]:
     """A flat object for each row, keyed by the columns' paths."""
+    return _json_with_facts(table, _json_lines(table)) if table.facts else _json_lines(table)
+
+
+def _json_with_facts(table: Table, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    lines, labels = chain.from_iterable(map(bytes.splitlines, chunks)), list(map(format_key, table.facts))
+    for line, cells in zip(lines, _fact_cells(table), strict=True):
+        facts = [f"{label}: {cell.json}".encode() for label, cell in zip(labels, cells, strict=True) if cell]
+        yield b"{%b}\n" % b", ".join(filter(None, [line[1:-1], *facts]))
+
+
+def _json_lines(table: Table) -> Iterator[bytes]:
     label = cache(lambda column: f"{format_key(column.path or 'value')}: ".encode())
     plain = PlainRows(table, lambda cell: cell.json.encode(), label)
     for part in plain.parts():

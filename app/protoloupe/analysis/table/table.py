@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from bisect import bisect_left
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
-from protoloupe.analysis.table.cells import Column, Row
+from protoloupe.analysis.table.cells import Cell, Column, Kind, Row
 from protoloupe.analysis.table.flattening import RowLimits, read_row
+from protoloupe.containers.facts import FactColumn
 from protoloupe.errors import PathError
 from protoloupe.lazy import cached
 from protoloupe.tree import paths
@@ -22,6 +24,8 @@ from protoloupe.tree.field_path import (
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
+from protoloupe.tree.record_facts import fact_columns, facts_of
+from protoloupe.wire import codec
 
 if TYPE_CHECKING:
     from protoloupe.analysis.query.records import Records
@@ -31,6 +35,8 @@ _ROWS_SAMPLED: Final = 32
 _MANY_COLUMNS: Final = 32
 _RARE_SHARE: Final = 0.1
 _NODES_SEARCHED: Final = 200
+_LEADING_FACTS: Final = 2  # the others come after the fields
+_NUMBER: Final = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 
 
 class Table:
@@ -53,6 +59,10 @@ class Table:
 
         return Records(self.node, skips_damage=True)
 
+    @cached
+    def facts(self) -> Mapping[str, FactColumn]:
+        return fact_columns(self.node)
+
     def part(self, indexes: Iterable[int], is_reordered: bool) -> Table:
         """Some rows, numbered anew. It is for reading their values, not their paths."""
         view = copy(self.node)
@@ -62,7 +72,14 @@ class Table:
         return part
 
     def row(self, index: int, limits: RowLimits = ON_SCREEN) -> Row:
-        return read_row(self.elements[index], self.top, limits)
+        element = self.elements[index]
+        row = read_row(element, self.top, limits)
+        for place, (name, text) in enumerate(facts_of(element).items()):
+            if text:
+                rank = place - _LEADING_FACTS - 1 if place < _LEADING_FACTS else codec.MAX_FIELD_NUMBER + place
+                kind: Kind = "number" if _NUMBER.fullmatch(text) else "text"
+                row[self.top.for_fact(name, rank)] = Cell(text[: limits.value_size], kind, is_cut=True)
+        return row
 
     def sample_columns(self) -> list[Column]:
         """Those of the first rows, and of some from all over.
@@ -79,7 +96,9 @@ class Table:
         return sorted(in_order(found), key=lambda column: is_crowded and found[column] < _RARE_SHARE * len(sample))
 
     def cell_node(self, index: int, column: Column) -> Node:
-        """Absent where the row lacks the field."""
+        """Absent where the row lacks the field. For a fact, it is the record."""
+        if column.fact:
+            return self.elements[index]
         node = paths.resolve(
             self.node.snapshot.root, self.elements[index].field_path / column.field_path, creating=True
         )

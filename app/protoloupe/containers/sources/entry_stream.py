@@ -14,11 +14,20 @@ from itertools import chain, repeat
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
-from protoloupe.containers.facts import FactColumn
+from protoloupe.containers.facts import FactColumn, HasFacts, RenumberedColumn
 from protoloupe.containers.framings import frames
-from protoloupe.containers.protocols import Frame, Framing, LengthHeader, RecordChange
+from protoloupe.containers.protocols import (
+    Context,
+    Frame,
+    Framing,
+    LengthHeader,
+    Problem,
+    RecordChange,
+    Unwrapped,
+    Wrapper,
+)
+from protoloupe.containers.sources.store import EntryEdit
 from protoloupe.errors import EditError, LimitError
-from protoloupe.lazy import Lazy
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 from protoloupe.wire import kernel
 from protoloupe.wire.faults import Fault
@@ -39,7 +48,7 @@ Changes = Mapping[int, "bytes | None"]  # the new bytes of entries, by their num
 class EntryRun(NamedTuple):
     """Consecutive entries of a stream."""
 
-    kinds: Iterable[int]
+    kinds: Sequence[int]
     numbers: Sequence[int]
     payloads: Sequence[bytes]
 
@@ -52,11 +61,11 @@ class EntryRun(NamedTuple):
 
     @staticmethod
     def usual(first: int, payloads: Sequence[bytes]) -> EntryRun:
-        return EntryRun(repeat(USUAL), range(first, first + len(payloads)), payloads)
+        return EntryRun(bytes([USUAL]) * len(payloads), range(first, first + len(payloads)), payloads)
 
 
 @dataclass(eq=False)
-class EntryFraming(Framing):
+class EntryFraming(Framing, HasFacts):
     """The framing of one opened source, with all that is known of its entries by their numbers."""
 
     name: str = field()
@@ -68,6 +77,9 @@ class EntryFraming(Framing):
     own_types: Mapping[int, Descriptor | None] = field(default_factory=dict)
     is_read_only: bool = False
     can_remove: bool = False
+    address: Callable[[int], str] | None = None  # an entry's place in a database or a folder
+    names: Sequence[str] = ()  # of files, which hint at the records' type
+    check: Callable[[], Iterable[Problem]] = tuple  # for damage that takes long to find
 
     header = _HEADER
 
@@ -106,28 +118,38 @@ class EntryFraming(Framing):
         if change is RecordChange.RETYPE_HEADER:
             raise EditError(f"the header before a record is not part of {self.title}, so it cannot be typed over")
 
+    def unwrap_each(self, data: Rope, layer: Wrapper | Framing, context: Context) -> Unwrapped | None:
+        from protoloupe.containers.sources.entry_layers import SplitEntries, WrappedEntries
+
+        if isinstance(layer, Framing):
+            return SplitEntries(data, self, context, layer).opened()
+        return WrappedEntries(data, self, context, layer).opened()
+
+    def file_names(self) -> Sequence[str]:
+        return self.names
+
+    def hidden_problems(self) -> Iterable[Problem]:
+        return self.check()
+
     def facts(self, data: Rope, count: int) -> Mapping[str, FactColumn]:
         if count == self.count:
             return self.columns
-        numbers = record_numbers(data)
-        return {name: renumbered(column, numbers) for name, column in self.columns.items()}
+        numbers = _numbers_in(data)
+        return {name: RenumberedColumn(column, numbers) for name, column in self.columns.items()}
 
-    def facts_of(self, head: bytes) -> dict[str, FactColumn]:
-        return {name: renumbered(column, [number_in(head)]) for name, column in self.columns.items()}
+    def facts_of(self, head: bytes) -> dict[str, str]:
+        return {name: column.text_at(_number_in(head)) for name, column in self.columns.items()}
 
     def label_of(self, head: bytes) -> str:
-        return self.label(number_in(head))
+        return self.label(_number_in(head))
+
+    def address_of(self, head: bytes) -> str:
+        return self.address(_number_in(head)) if self.address else ""
 
 
-def number_in(head: bytes) -> int:
+def _number_in(head: bytes) -> int:
     """The number of the entry that has this header."""
     return int(_HEAD.unpack(head)[1])
-
-
-def renumbered(column: FactColumn, numbers: Sequence[int]) -> FactColumn:
-    """The column whose values are those at these places of another."""
-    values = column.values
-    return column._replace(values=Lazy(len(numbers), lambda index: values[numbers[index]]))
 
 
 def _tables(data: Rope, activity: str) -> Iterator[tuple[bytes, array[int]]]:
@@ -158,29 +180,37 @@ def numbered_entries(data: Rope, activity: str = "Reading") -> Iterator[tuple[in
     return chain.from_iterable(zip(run.numbers, run.payloads, strict=True) for run in entry_runs(data, activity))
 
 
-def record_numbers(data: Rope) -> Sequence[int]:
-    """The number of each entry that is a message."""
+def has_entry_starting(data: Rope, prefix: bytes) -> bool:
+    """A search of the bytes rules most streams out, far sooner than a look at each entry would."""
+    windows = (data.read(at, at + CHUNK_SIZE + len(prefix)) for at in range(0, data.size, CHUNK_SIZE))
+    if not any(prefix in window for window in windows):
+        return False
+    starts = ((window, rows[kernel.ROW_PAYLOAD :: kernel.ROW]) for window, rows in _tables(data, "Reading"))
+    return any(any(map(window.startswith, repeat(prefix), offsets)) for window, offsets in starts)
+
+
+def _numbers_in(data: Rope) -> Sequence[int]:
     numbers = array("q")
     for window, rows in _tables(data, "Reading"):
         heads = map(_HEAD.unpack_from, repeat(window), rows[kernel.ROW_START :: kernel.ROW])
-        numbers.extend([number for kind, number, _ in heads if kind != NO_MESSAGE])
+        numbers.extend([number for _, number, _ in heads])
     return numbers
 
 
-def differences(old: Rope, new: Rope) -> Iterator[tuple[int, bytes | None, bytes | None]]:
-    """The number, the old bytes and the new bytes of each entry that differs. None stands for an absent one."""
+def differences(old: Rope, new: Rope) -> Iterator[EntryEdit]:
+    """The entries that differ between two versions of a stream."""
     olds, news = numbered_entries(old, "Comparing"), numbered_entries(new, "Comparing")
     was, now = next(olds, None), next(news, None)
     while was or now:
         if was and now and was[0] == now[0]:
             if was[1] != now[1]:
-                yield was[0], was[1], now[1]
+                yield EntryEdit(was[0], was[1], now[1])
             was, now = next(olds, None), next(news, None)
         elif was and (not now or was[0] < now[0]):
-            yield was[0], was[1], None
+            yield EntryEdit(was[0], was[1], None)
             was = next(olds, None)
         elif now:
-            yield now[0], None, now[1]
+            yield EntryEdit(now[0], None, now[1])
             now = next(news, None)
 
 

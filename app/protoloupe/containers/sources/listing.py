@@ -40,6 +40,11 @@ class MessageSource(Wrapper):
         raise FormatError(f"{self.title} can be opened, but a new one cannot be written")
 
 
+def read_only(edited: Rope) -> Rope:
+    """The `repack` of a source that cannot be written as one run of bytes."""
+    raise FormatError("this source cannot be written as one file")
+
+
 class Listing:
     """Collects the entries of a source, which are numbered from 0 as they are added.
 
@@ -102,11 +107,7 @@ class Listing:
             source.name, source.title, self.count, columns, label, usual, own_types, is_read_only=not rewrite
         )
 
-        def repack(edited: Rope) -> Rope:
-            if not rewrite:
-                raise FormatError(f"{source.title} is read-only")
-            return rewrite(changes(data, edited))
-
+        repack = (lambda edited: rewrite(changes(data, edited))) if rewrite else read_only
         return Unwrapped(data, repack, problems, note, framing=framing)
 
     def _sorted_types(self) -> tuple[Descriptor | None, dict[int, Descriptor | None]]:

@@ -8,9 +8,11 @@ import io
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers import registry
@@ -26,7 +28,7 @@ from protoloupe.containers.compression.base import (
 from protoloupe.containers.probe import Soundness, examine
 from protoloupe.containers.protocols import Context, Problem, Unwrapped, Wrapper
 from protoloupe.containers.traits import ContainerKind
-from protoloupe.errors import FormatError
+from protoloupe.errors import FormatError, LimitError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, guess
 
@@ -38,6 +40,7 @@ _IS_ENCRYPTED: Final = 0x1
 _LEVELS: Final = (6, 9, 3, 1)  # by bits 1 and 2 of the flags
 _MAX_SAMPLED_MEMBERS: Final = 200
 _SAMPLE_SIZE: Final = 4096
+_DATABASE: Final = tuple(start for each in registry.CONTAINERS if each.has_entry_layers for start in each.signatures)
 
 
 class _Deflate(Compression):
@@ -71,7 +74,16 @@ class Zip(Wrapper):
             lasting_name=f"{self.name}:{member.name}",
             note=member.name,
             choices=[f"{self.name}:{other.name}" for other in fitting if other is not member],
+            members=lambda: self._members(archive, fitting, context),
         )
+
+    def _members(self, archive: "Archive", fitting: list["Member"], context: Context) -> Iterator[tuple[str, Rope]]:
+        """Those that fit, then any of a large archive that were not sampled and start as a message does."""
+        is_large, known = len(archive.members) > _MAX_SAMPLED_MEMBERS, set(fitting)
+        others = (each for each in archive.members if is_large and each.size and each not in known)
+        for member in chain(fitting, (each for each in others if _starts_as_message(*_sample(archive, each)))):
+            with suppress(FormatError, LimitError):
+                yield f"{self.name}:{member.name}", open_member(archive, member, context).data
 
     def wrap(self, data: Rope, context: Context) -> Rope:
         import zipfile
@@ -139,7 +151,9 @@ def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
         is_readable = is_message or guess.is_text(sample, size)
         type_fit = context.type_fit(Rope(sample)) if context.type_fit and is_readable else 0.0
         is_namesake = bool(type_fit and type_name and type_name in member.name.lower())
-        fits[member] = (type_fit, is_namesake, fit, is_message, is_message and _holds_more_than_numbers(sample))
+        is_rich = is_message and _holds_more_than_numbers(sample)
+        is_database = sample.startswith(_DATABASE)
+        fits[member] = (type_fit, is_namesake, fit, is_message, is_rich, is_database)
     return sorted((member for member, fit in fits.items() if any(fit)), key=fits.__getitem__, reverse=True)
 
 
@@ -157,7 +171,8 @@ def _sample(archive: "Archive", member: "Member") -> tuple[bytes, int]:
                 return unpacked[:_SAMPLE_SIZE], len(unpacked) if is_whole else sys.maxsize
     except (FormatError, CorruptError, zlib.error):
         return b"", 0
-    if member.method == _STORED and examine(packed) is not Soundness.WHOLE and not guess.is_text(sample, member.size):
+    is_readable = guess.is_text(sample, member.size) or sample.startswith(_DATABASE)
+    if member.method == _STORED and not is_readable and examine(packed) is not Soundness.WHOLE:
         return b"", 0
     return sample, member.size
 

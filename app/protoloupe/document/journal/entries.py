@@ -21,6 +21,7 @@ from typing import Any, Final, TypeVar, get_type_hints
 
 from protoloupe.document.document import Document
 from protoloupe.document.file_preferences import choices_to_json
+from protoloupe.document.stores import OpenedStore
 from protoloupe.editing import journal_v1
 from protoloupe.editing.commands import COMMANDS, Command, SplicesOnly
 from protoloupe.editing.history import Change, DataStep, SpliceStep, TextStep, Transaction
@@ -42,6 +43,8 @@ _HELD_ARGUMENT_SIZE: Final = 64 << 10  # held even if it is part of the saved by
 
 def fingerprint(file: OpenedFile) -> list[int]:
     """Equal only for the same version of a file. A large one is not read."""
+    if isinstance(file, OpenedStore):
+        return [*_checksum(file.data), *_checksum(Rope.from_chunks(file.store.addresses()))]
     if not file.source:
         return _checksum(file.data)
     status = file.source.status

@@ -18,6 +18,7 @@ from protoloupe.containers.registry import notation_of
 from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import choices_from_json
 from protoloupe.document.journal import entries
+from protoloupe.document.stores import may_be_store, open_place
 from protoloupe.editing.editor import Editor
 from protoloupe.editing.history import DataStep, Transaction
 from protoloupe.editing.precondition import contents_checksum
@@ -25,7 +26,7 @@ from protoloupe.editing.rebase import Conflict, describe, reapply
 from protoloupe.errors import FileChangedError, FileError, FormatError, ProtoloupeError, SchemaError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.data_files import DataFiles
-from protoloupe.storage.files import CHANGED, DELETED, NO_VERSION, FileIdentity, OpenedFile, open_file
+from protoloupe.storage.files import CHANGED, DELETED, NO_VERSION, FileIdentity, OpenedFile
 from protoloupe.storage.journal import DAMAGED, JournalFile, NewerJournalError
 from protoloupe.storage.splices import Splice, invert_splices
 
@@ -87,12 +88,15 @@ def restore(record: entries.Record, registry: Registry) -> Document:
         file = OpenedFile(path, record.original, NO_VERSION) if path else None
         document = Document(record.original, options, record.name, file)
     else:
-        if not path or not path.is_file():
+        if not path or not (path.is_file() or path.is_dir()):
             raise FileChangedError(f"{path} {DELETED} after the edits were made")
-        file = open_file(path)
-        if entries.fingerprint(file) != record.file:
-            raise FileChangedError(f"{path} {CHANGED} after the edits were made")
+        file = open_place(path)
+        is_store = may_be_store(file.data, options.layers)  # then only reading it shows whether it changed
+        if not is_store:
+            _require_unchanged(file, record)
         document = Document(file.data, options, record.name, file)
+        if is_store:
+            _require_unchanged(document.file or file, record)
     if record.unpacked is not None:
         document.start_from(record.unpacked)
     if entries.unpacked_fingerprint(document) != record.unpacked_fingerprint:
@@ -101,6 +105,11 @@ def restore(record: entries.Record, registry: Registry) -> Document:
         progress.report("Recovering", done, len(record.edits))
         _replay(document, transaction)
     return document
+
+
+def _require_unchanged(file: OpenedFile, record: entries.Record) -> None:
+    if entries.fingerprint(file) != record.file:
+        raise FileChangedError(f"{file.path} {CHANGED} after the edits were made")
 
 
 def restore_by_path(record: entries.Record, registry: Registry, path: Path) -> tuple[Document, list[Conflict]]:

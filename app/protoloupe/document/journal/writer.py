@@ -16,11 +16,12 @@ from typing import Final
 from protoloupe import progress
 from protoloupe.document.document import Document
 from protoloupe.document.journal import entries
+from protoloupe.document.stores import OpenedStore
 from protoloupe.editing.editor import Event
 from protoloupe.editing.history import Transaction
 from protoloupe.editing.rebase import reversal, unsaved
 from protoloupe.errors import FileError
-from protoloupe.storage.files import NO_VERSION, FileIdentity
+from protoloupe.storage.files import NO_VERSION, FileIdentity, OpenedFile
 from protoloupe.storage.journal import Entry, JournalFile
 
 HELD_WHOLE_UP_TO = 4 << 20  # such a file's edits come back even if it is gone
@@ -69,7 +70,7 @@ class Journal:
     def hold_original(self) -> None:
         """The file has changed, so copy the version that the edits belong to, if it is still to be had."""
         file = self._document.file
-        if file and not file.source and not self._is_original_held():
+        if file and _can_be_held(file) and not self._is_original_held():
             self._holds_original = self._must_start_over = True
         self.catch_up()
 
@@ -160,5 +161,10 @@ class Journal:
 
     def _is_original_held(self) -> bool:
         file = self._document.file
-        is_small = bool(file and not file.source and file.data.size <= HELD_WHOLE_UP_TO)
+        is_small = bool(file and _can_be_held(file) and file.data.size <= HELD_WHOLE_UP_TO)
         return self._holds_original or is_small or not self._has_file()
+
+
+def _can_be_held(file: OpenedFile) -> bool:
+    """A large file is not copied, and a store's entries could not stand for the store."""
+    return not file.source and not isinstance(file, OpenedStore)

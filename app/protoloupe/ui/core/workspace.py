@@ -243,6 +243,8 @@ class Workspace(QObject):
         for session, tab in self._tabs.items():
             state, index = session.state, self.tabs.indexOf(tab.widget)
             title = _distinct_name(state.file.path, paths) if state.file else state.name
+            if state.file and paths.count(state.file.path) > 1 and (part := session.snapshot.stack.part_name):
+                title += f": {part}"
             self.tabs.setTabText(index, literal(title) + (" *" if state.is_modified else ""))
             self.tabs.setTabToolTip(index, plain_tip(str(state.file.path)) if state.file else "")
         self.state_changed.emit()

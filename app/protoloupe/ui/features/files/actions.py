@@ -34,6 +34,11 @@ def _open(workspace: Workspace) -> None:
     workspace.open_paths([path for path in paths if path not in protos])
 
 
+def _open_folder(workspace: Workspace) -> None:
+    if path := file_dialogs.choose_folder(workspace, "Open Folder"):
+        workspace.open_paths([path])
+
+
 def _open_recent(workspace: Workspace) -> None:
     recent = workspace.recent_files()
     choices = [Choice(path.name, str(path.parent), partial(workspace.open_paths, [path])) for path in recent]
@@ -74,6 +79,7 @@ def _has_file(workspace: Workspace) -> bool:
 ACTIONS: Final = (
     Action("file.new", "File", 10, "&New Message…", _new, (Key.New,), always),
     Action("file.open", "File", 10, "&Open…", _open, (Key.Open,), always),
+    Action("file.open_folder", "File", 10, "Open Fol&der…", _open_folder, (), always),
     Action(
         "file.recent",
         "File",

@@ -41,6 +41,7 @@ class ExternalChangeHandler(QObject):
         super().__init__(session)
         self._workspace, self._session = workspace, session
         self.change: str | None = None
+        self._unmerged: OpenedFile | None = None  # the version in which other members of an archive were last sought
         self._follower: Follower | None = None
         self._poller = FilePoller(self._path, partial(session.jobs.post, self.check))
         self.stop = self._poller.stopped.set
@@ -83,6 +84,9 @@ class ExternalChangeHandler(QObject):
         self.change = change
         if not change:
             self._workspace.hide_bar(_BAR, session)
+        elif change == CHANGED and session.snapshot.stack.part_name and file is not self._unmerged:
+            self._unmerged = file  # if that does not settle it, the next check goes on below
+            session.edit("Reloading", Document.take_in_other_parts, lambda is_done: self.check(), self._offer)
         elif change == CHANGED and not session.state.is_modified and not self._is_typing():
             self._reapply()
         else:

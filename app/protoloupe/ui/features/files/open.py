@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ from protoloupe.storage.rope import Rope
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files.loading_tab import Wait
-from protoloupe.ui.features.schemas import is_schema_source
+from protoloupe.ui.features.schemas import is_schema_source, yields_schema
 from protoloupe.ui.widgets.controls import sentence
 
 SAMPLES: Final = {
@@ -132,7 +133,17 @@ def _open_bytes(workspace: Workspace, data: bytes, name: str, then: Callable[[Se
 
 
 def open_dropped(workspace: Workspace, paths: Sequence[Path]) -> None:
-    schemas = [path for path in paths if is_schema_source(path)]
-    if schemas:
-        workspace.schemas_dropped.emit(schemas)
-    workspace.open_paths([path for path in paths if path not in schemas])
+    """A folder is a schema source if it yields a schema, and a document otherwise."""
+
+    def hand_over(schemas: list[Path]) -> None:
+        if schemas:
+            workspace.schemas_dropped.emit(schemas)
+        workspace.open_paths([path for path in paths if path not in schemas])
+
+    def find_schemas() -> list[Path]:
+        return [path for path in paths if (yields_schema if path.is_dir() else is_schema_source)(path)]
+
+    if any(map(os.path.isdir, paths)):
+        workspace.jobs.start("Looking for schemas", find_schemas, hand_over)
+    else:
+        hand_over(find_schemas())

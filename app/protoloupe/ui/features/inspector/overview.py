@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from protoloupe.analysis.models.loading import find_model
+from protoloupe.document.stores import OpenedStore
 from protoloupe.errors import LimitError, PathError
 from protoloupe.schema import catalogue
 from protoloupe.tree import paths
@@ -20,6 +21,7 @@ from protoloupe.tree.list_nodes import ListNode, StreamNode
 from protoloupe.tree.meanings import likely_meaning
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.record_facts import facts_of
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summaries.line import summary_line
 from protoloupe.tree.summaries.parts import text_of
@@ -55,7 +57,7 @@ def _file_section(root: Node, state: DocumentState) -> Section:
     snapshot, name = root.snapshot, root.descriptor.full_name if root.descriptor else ""
     titles = (each.keys.title for each in catalogue.formats_defining(name))
     size, stack = format_size(snapshot.buffer.data.size), snapshot.stack
-    if stack.transforms:
+    if stack.transforms and not isinstance(state.file, OpenedStore):
         size += f" decoded{f', {format_size(state.file.data.size)} on disk' if state.file else ''}"
     facts = [
         Fact("Format", next(titles, "")),
@@ -146,6 +148,10 @@ SECTION_SOURCES: Final[list[Callable[[Node, DocumentState], Section | None]]] = 
 
 
 def overview_of(root: Node, state: DocumentState) -> list[Section]:
+    """For a node below the root, only what a source knows of it."""
+    if root.parent:
+        facts = [Fact(_short(name), printable(text[:_MAX_TEXT])) for name, text in facts_of(root).items()]
+        return [Section("", facts)] if facts else []
     sections = [section for source in SECTION_SOURCES if (section := source(root, state))]
     return sections + (_model_sections(model) if (model := _model_of(root)) else [])
 

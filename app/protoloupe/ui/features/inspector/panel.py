@@ -111,7 +111,7 @@ class Inspector(QScrollArea):
         node, state, kinds = self._session.selection, self._session.state, dict(self._memory.kinds)
 
         def read() -> tuple[NodeDetails, Sequence[Section]]:
-            return details_of(node, state.baseline, kinds), () if node.parent else overview_of(node, state)
+            return details_of(node, state.baseline, kinds), overview_of(node, state)
 
         self._session.read("details", "Indexing", read, lambda found: self._present(*found), self._fail)
 

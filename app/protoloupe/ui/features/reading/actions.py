@@ -9,6 +9,15 @@ ACTIONS: Final = (
     Action("schema.type", "Schema", 0, "Choose &Type…", on_session(pickers.choose_type), ("Ctrl+T",)),
     Action("schema.container", "Schema", 0, "Choose &Container…", on_session(pickers.choose_container), ("Ctrl+K",)),
     Action(
+        "file.part",
+        "File",
+        10,
+        "Open Mem&ber or Column…",
+        on_session(pickers.choose_part),
+        ("Ctrl+Shift+K",),
+        lambda workspace: bool(workspace.session and workspace.session.snapshot.stack.part_name),
+    ),
+    Action(
         "schema.reading",
         "Schema",
         1,

@@ -86,13 +86,17 @@ class Notices(QObject):
         self._show("unrecognised", text, buttons, is_warning=False)
 
     def _notify_members(self) -> None:
-        """Say that the archive has other members, once, on opening."""
+        """Say that the archive has other members, or the database other columns, once, on opening."""
         for layer in self._session.snapshot.stack.opened:
             if layer.choices and self._session.state.options.layers is None:
-                text = f"Showing {printable(layer.note)}. The archive has {counted(len(layer.choices), 'other member')}"
-                self._bars.put(
-                    "members", text + " that may fit.", [("Choose member…", partial(self._run, "schema.container"))]
-                )
+                whole, part = ("database", "column") if layer.framing else ("archive", "member")
+                others = counted(len(layer.choices), f"other {part}")
+                buttons = [
+                    (f"Choose {part}…", partial(self._run, "schema.container")),
+                    ("Open another…", partial(self._run, "file.part")),
+                ]
+                text = f"Showing {printable(layer.note)}. The {whole} has {others} that may fit."
+                self._bars.put("members", text, buttons)
 
     def _notify_damage(self) -> None:
         is_recognised = self._session.snapshot.decoding.verdict.is_recognised

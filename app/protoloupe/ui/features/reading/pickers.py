@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from protoloupe.containers import registry
-from protoloupe.containers.stack import open_stack, split_layers
+from protoloupe.containers.stack import split_layers
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.document.document import Document
 from protoloupe.errors import FormatError
@@ -57,7 +57,7 @@ def choose_type(workspace: Workspace, session: Session) -> None:
     def work(document: Document) -> list[Choice]:
         detected = replace(document.options, type_name=None, raw=False)
         is_detected = not document.options.type_name and not document.options.raw and not document.is_modified
-        detection = document.detection if is_detected else detected.identify(document.to_rope(), document.name)
+        detection = document.detection if is_detected else document.detect(detected)
         ranked = [
             Choice(
                 each.descriptor.full_name,
@@ -99,10 +99,9 @@ def choose_container(workspace: Workspace, session: Session) -> None:
         """What lies inside another member is detected afresh."""
 
         def work(document: Document) -> None:
-            inner = open_stack(document.to_rope(), outer, session.snapshot.decoding.context(None)).content
-            found = replace(document.options, layers=None).identify(inner, outer[-1])
-            layers = (*outer, *found.stack.layers, *filter(None, [found.unread_notation]))
-            document.reread(replace(document.options, layers=layers))
+            from protoloupe.document.parts import options_for_part
+
+            document.reread(replace(document.options, layers=options_for_part(document, outer).layers))
 
         session.edit("Reading", work)
         session.hold_input()
@@ -112,15 +111,25 @@ def choose_container(workspace: Workspace, session: Session) -> None:
         return [choice(layers, "outermost first")] if len(layers) > 1 or ":" in "".join(layers) else []
 
     members = [
-        Choice(other, "also in this file", partial(with_member, (*stack.layers[:at], other)))
+        Choice(other, "also in this file", partial(with_member, (*stack.lasting_layers[:at], other)))
         for at, opened in enumerate(stack.opened)
         for other in opened.choices
     ]
     detect = Choice("Detect", "from the bytes", partial(reread, session, layers=None), "automatic")
-    kinds = {ContainerKind.FRAMING: "a stream of records", ContainerKind.NOTATION: "text"}
+    kinds = {
+        ContainerKind.FRAMING: "a stream of records",
+        ContainerKind.SOURCE: "many records",
+        ContainerKind.NOTATION: "text",
+    }
     each_alone = [choice([each.name], kinds.get(each.kind, "")) for each in registry.CONTAINERS]
     prompt = "Choose a container, or type several, as in: base64, gzip, slice:16"
     Chooser(workspace.window, prompt, [*members, detect, choice((), "one bare message"), *each_alone], typed)
+
+
+def choose_part(workspace: Workspace, session: Session) -> None:
+    from protoloupe.ui.features.reading import parts
+
+    parts.choose_part(workspace, session)
 
 
 def takes_reading(node: Node) -> bool:

@@ -113,7 +113,7 @@ class RecoveryOffer(QObject):
         if not isinstance(error, FileChangedError):
             text = f"{record.name} cannot be recovered yet: {error}."
             buttons.append(("Try Again", self.recover_all))
-        elif record.path and record.path.is_file():
+        elif record.path and record.path.exists():
             text = f"{error}. They can be reapplied by path, where they still fit."
             buttons.append(("Reapply Edits", partial(self._reapply, unsaved, record.path)))
         else:
@@ -188,6 +188,7 @@ def _described(unsaved: Unsaved) -> str:
 
 
 def _is_same_file(one: DocumentState, other: Document) -> bool:
+    is_same_part = one.detection.stack.part_name == other.detection.stack.part_name
     with suppress(OSError):
-        return bool(one.file and other.file and one.file.path.samefile(other.file.path))
+        return bool(one.file and other.file and one.file.path.samefile(other.file.path) and is_same_part)
     return False

@@ -4,6 +4,9 @@ import re
 from pathlib import Path
 from typing import Final
 
+from protoloupe.errors import ProtoloupeError
+from protoloupe.schema.registry import Registry
+
 _SUFFIXES: Final = frozenset(
     ".desc .protoset .dsc .fds .pbset .py .pyc .go .cc .cpp .cxx .h .hpp .java .kt .class .cs .rb .php .dart "  # noqa: SIM905
     ".js .mjs .cjs .ts .jar .aar .apk .whl .so .dll .exe .dylib".split()
@@ -15,6 +18,16 @@ _STATEMENT: Final = (
     r"|(?:message|enum|service|extend)\s+[\w.]+\s*\{)"
 )
 _SAMPLE_SIZE: Final = 64 << 10
+
+
+def yields_schema(folder: Path) -> bool:
+    """This may take long. A .proto file counts even if it does not compile, so that its errors show."""
+    if any(path.is_file() and is_schema_source(path) for path in folder.rglob("*.proto")):
+        return True
+    try:
+        return bool(Registry.load([folder]).user_schemas)
+    except ProtoloupeError:
+        return False
 
 
 def is_schema_source(path: Path) -> bool:
