@@ -29,7 +29,9 @@ class Grpc(Framing):
             return 0.7  # one empty message, as many calls send
         first = self.read_frame(data, 0, data.size)
         if isinstance(first, Frame) and not first.is_record:
-            return 0.8 if b"grpc-" in data.read(0, 1024).lower() else 0.0
+            text = data.read(HEADER_SIZE, 1024)
+            is_connect_end = first.end == data.size and text.lstrip().startswith((b"{", b"\x1f\x8b"))
+            return 0.8 if is_connect_end or b"grpc-" in text.lower() else 0.0
         return super().score(data)
 
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
