@@ -155,7 +155,8 @@ def test_the_catalogue_names_real_bytes_fields():
         message, _, field = name.rpartition(".")
         assert registry.lookup(message).fields_by_name[field].type == FieldDescriptorProto.TYPE_BYTES
         embedded = catalogue.embedded_type_name(name)
-        assert catalogue.is_hex_in_json(name) or catalogue.holds_weights(name) or registry.lookup(embedded)
+        is_untyped = catalogue.is_hex_in_json(name) or catalogue.holds_weights(name) or embedded == catalogue.BY_CALL
+        assert is_untyped or registry.lookup(embedded)
     assert catalogue.embedded_type_name("tensorflow.Event.graph_def") == "tensorflow.GraphDef"
     assert catalogue.embedded_type_name("onnx.TensorProto.raw_data") is None
     assert not catalogue.is_hex_in_json("onnx.TensorProto.raw_data")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from protoloupe.schema.format_file import FormatFile, Reference, TensorFormat
 
 INDEX_NAME: Final = "index.json"
+BY_CALL: Final = "(by its call)"  # in place of an embedded type's name: see `tree/binary_log.py`
 
 
 # A line of `needs` or `marks`: the spellings of each path's first name; each path's field numbers, with the descriptor

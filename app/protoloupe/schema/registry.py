@@ -5,6 +5,7 @@ name, the earlier wins.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -87,6 +88,16 @@ class Registry:
             return found
         homes = (*self.user_schemas, *(self._bundled[each.name] for each in catalogue.formats_defining(full_name)))
         return next(filter(None, (message_in(schema.pool, full_name) for schema in homes)), None)
+
+    def method_type(self, method: str, *, is_request: bool) -> Descriptor | None:
+        """The type of a request or response of `/package.Service/Method`, if one of the user's schemas has it."""
+        service, _, name = method.removeprefix("/").partition("/")
+        for schema in self.user_schemas if method.isascii() and "\0" not in method else ():
+            with suppress(KeyError):
+                found = schema.pool.FindServiceByName(service).methods_by_name[name]
+                message_type: Descriptor = found.input_type if is_request else found.output_type
+                return message_type
+        return None
 
     def user_types(self) -> Sequence[Descriptor]:
         return [message for schema in self.user_schemas for message in schema.messages()]

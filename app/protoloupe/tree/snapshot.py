@@ -109,8 +109,11 @@ class Snapshot:
                     f"no loaded schema has the type {_packed_type_name(containing_message)!r}, so this is a guess",
                 )
                 return node
+        elif (name := catalogue.embedded_type_name(place.field.descriptor.full_name)) == catalogue.BY_CALL:
+            from protoloupe.tree.binary_log import logged_type
+
+            descriptor = logged_type(containing_message)
         else:
-            name = catalogue.embedded_type_name(place.field.descriptor.full_name)
             descriptor = self.decoding.registry.lookup(name, near=containing_message.descriptor) if name else None
         return (
             self._message_or_bytes(place, parts, [part.content for part in parts], descriptor) if descriptor else None

@@ -147,3 +147,10 @@ def test_a_file_that_chromium_recorded():
     assert messages(document) == list(map(text, expected))
     assert "the request is lost" in notes(document)
     assert edited(data, "[0].name", "Bob") == data.replace(b"u0003Ada", b"u0003Bob")
+
+
+@pytest.mark.parametrize("end", [b'{"error": {"code": "not_found"}}', b"{}"])
+def test_a_connect_stream_that_holds_only_its_end_frame(end):
+    document = opened(frame(end, 2), typed=False)
+    assert (document.layers, len(document.root.elements)) == (("grpc",), 0)
+    assert [row.value for row in document.root.rows()] == [end.decode()]

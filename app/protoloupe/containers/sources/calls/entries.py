@@ -22,23 +22,9 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
     from protoloupe.containers.sources.entry_stream import Changes
-    from protoloupe.schema.registry import Registry
 
 _MAX_NOTES: Final = 20
 _MAX_LABEL_MESSAGE: Final = 120
-
-
-def method_type(registry: Registry, method: str, is_request: bool) -> Descriptor | None:
-    """The type of a request or response of `/package.Service/Method`, if one of the user's schemas has that method."""
-    service, _, name = method[1:].partition("/")
-    for schema in registry.user_schemas if method.isascii() and "\0" not in method else ():
-        try:
-            found = schema.pool.FindServiceByName(service).methods_by_name[name]
-        except KeyError:
-            continue
-        message_type: Descriptor = found.input_type if is_request else found.output_type
-        return message_type
-    return None
 
 
 def open_recording(
@@ -158,7 +144,7 @@ class _Entries:
         }
 
     def _type_of(self, method: str, type_name: str, is_request: bool) -> Descriptor | None:
-        by_method = method_type(self._registry, method, is_request) if method else None
+        by_method = self._registry.method_type(method, is_request=is_request)
         return by_method or (self._registry.lookup(type_name) if type_name else None)
 
     def _call(self, number: int) -> Call:
