@@ -66,6 +66,7 @@ class ModelFormat(NamedTuple):
     node_name: str = "name"
     operator: str = ""
     domain: str = ""
+    node_notes: Choices = ()
     node_inputs: Choices = ()
     first_input: Choices = ()
     node_outputs: Choices = ()
@@ -74,6 +75,7 @@ class ModelFormat(NamedTuple):
     constants: Mapping[str, Choices] = {}
     constants_are_weights: bool = False
     input_operators: Sequence[str] = ()
+    passing_operators: Sequence[str] = ("Identity",)
     without_results: Sequence[str] = ()
     # From a value's declaration
     value_name: Choices = ("name",)

@@ -27,7 +27,6 @@ _MAX_WEIGHT_LINES: Final = 8
 _MAX_LABEL: Final = 18
 _NAMED_UP_TO: Final = 60  # nodes. In a larger graph, names crowd out the structure
 _REPORT_STEP: Final = 256
-_PASSING_OPERATORS: Final = ("Identity",)  # on a constant, such a node folds with it
 _SEPARATOR: Final = re.compile(r"(?<=[./:])(?=\w)")
 
 
@@ -117,7 +116,7 @@ class Scene:
                 seen.add(value)
                 value = earlier
             maker = value.producer
-            if value.origin is Origin.WEIGHT or (maker and maker.is_constant and not maker.inputs):
+            if value.origin is Origin.WEIGHT or value.is_parameter or (maker and maker.is_constant and not maker.inputs):
                 stored[port.value] = value
         return stored
 
@@ -156,9 +155,10 @@ class Scene:
 
     def _weight_line(self, port: Port) -> Line:
         value = self._stored[port.value]
-        is_literal = value.producer and _SEPARATOR.split(value.name)[-1].startswith(value.producer.op)
+        is_literal = value.literal or (value.producer and _SEPARATOR.split(value.name)[-1].startswith(value.producer.op))
         label = port.label or ("constant" if is_literal else _last_words(value.title or value.name))
-        return Line(label, describe_type(value.type, value.shape), value.weight.path if value.weight else value.path)
+        text = value.literal or describe_type(value.type, value.shape) or ("input" if value.is_parameter else "")
+        return Line(label, text, value.weight.path if value.weight else value.path)
 
     def _opening_lines(self, node: GraphNode) -> list[Line]:
         inner = [(graph.label or "graph", Level(graph)) for graph in node.subgraphs]
@@ -217,7 +217,7 @@ class Scene:
 def _passed_from(value: GraphValue) -> GraphValue | None:
     """The value that this one merely repeats."""
     node = value.producer
-    if node and node.op in _PASSING_OPERATORS and len(node.inputs) == 1 and not node.inputs[0].is_control:
+    if node and node.is_passing and node.inputs and not any(port.is_control for port in node.inputs):
         return node.inputs[0].value
     return value.stands_for
 

@@ -75,6 +75,8 @@ class GraphValue:
     type: str | None = None
     shape: TensorShape | None = None
     only_orders: bool = False  # it stands for its node in control edges, and has no data
+    is_parameter: bool = False  # an input that stands for a weight which another file fills
+    literal: str = ""  # of a constant that is no tensor: its value, in short
     producer: GraphNode | None = None
     weight: Weight | None = None  # also where a constant node produces it
     stands_for: GraphValue | None = None  # of a placeholder
@@ -122,6 +124,7 @@ class GraphNode:
     outputs: list[GraphValue] = field(default_factory=list)
     weights: list[Weight] = field(default_factory=list)  # those that it holds, not those that it reads
     is_constant: bool = False  # it only gives a stored value, so a drawing may fold it into its consumers
+    is_passing: bool = False  # it gives its first input as it is
     subgraphs: list[Graph] = field(default_factory=list)
     calls: list[Graph] = field(default_factory=list)  # functions of the model
     block: GraphNode | None = None  # the node of the same list that it lies inside

@@ -127,7 +127,8 @@ class ModelReader:
     def make_node(self, view: MessageView, graph: Graph) -> GraphNode:
         node = GraphNode(view.text(self.format.node_name), self.operator(view), view.path, graph, len(graph.nodes))
         node.domain = view.text(self.format.domain)
-        node.is_constant = node.op in self.format.constants
+        node.is_constant, node.is_passing = node.op in self.format.constants, node.op in self.format.passing_operators
+        node.note = ", ".join(filter(None, (view.word_at(route) for route in self.format.node_notes)))
         graph.nodes.append(node)
         return node
 

@@ -124,6 +124,12 @@ class MessageView:
         members = (self._by_tag(tag) for tag in reversed(self._tags()))
         return next((member.name for member in members if member and member.oneof == name), "")
 
+    def word_at(self, route: str) -> str:
+        """The `word` of a route's last step, in the first message that the steps before it lead to."""
+        around, _, name = route.rpartition(".")
+        holder = self.message(around or ".")
+        return holder.word(name) if holder else ""
+
     def children(self) -> Iterator[tuple[str, MessageView]]:
         """Each message directly inside it, with its field's name."""
         for field in filter(None, map(self._by_tag, self._tags())):

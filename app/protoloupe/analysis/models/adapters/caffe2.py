@@ -1,6 +1,6 @@
 """Caffe2: a net runs in a workspace, which may hold names that the net does not list."""
 
-from protoloupe.analysis.models.network import Graph, GraphNode, GraphValue, Origin, Weight
+from protoloupe.analysis.models.network import Graph, GraphNode, GraphValue, Model, Origin, Weight
 from protoloupe.analysis.models.reader import ModelReader, Scope
 from protoloupe.analysis.models.views import Leaf, MessageView
 from protoloupe.lazy import cached
@@ -19,6 +19,11 @@ class Caffe2Reader(ModelReader):
             value.origin = Origin.INPUT
             graph.inputs.append(value)
         return value
+
+    def finish(self, model: Model) -> None:
+        """A net lists its data and its weights alike, and an operator takes its data first."""
+        for value in model.main.inputs[1:]:
+            value.is_parameter = bool(value.uses) and all(port.position for port in value.uses)
 
     def weight_of(self, tensor: MessageView, name: str) -> Weight:
         """The tensor is an operator that fills a name with its arguments."""

@@ -10,6 +10,8 @@ from protoloupe.analysis.models.reader import ModelReader, Scope
 from protoloupe.analysis.models.views import Leaf, MessageView
 from protoloupe.lazy import cached
 
+_LITERALS: Final = tuple(f"attribute.{way}{name}" for way in ("", "values.") for name in ("i", "f", "ints", "floats"))
+_MAX_LITERALS: Final = 8
 _REFERENCE: Final = "REF::"
 
 
@@ -41,6 +43,8 @@ class MindIrReader(ModelReader):
 
     def read_results(self, view: MessageView, node: GraphNode, scope: Scope) -> None:
         super().read_results(view, node, scope)
+        if node.is_constant and node.outputs and not node.weights:
+            node.outputs[0].literal = _literal(view)
         if len(node.outputs) == 1 and not node.is_constant and (stated := next(self._result_types(view), None)):
             node.outputs[0].type, node.outputs[0].shape = self.type_of(stated)
 
@@ -74,6 +78,11 @@ class MindIrReader(ModelReader):
                 elif called := scope.get(part.op):
                     called.mentions.append(Mention(stated.path, _REFERENCE, is_aside=True))
                     part.graph.kept.append(called)
+
+
+def _literal(constant: MessageView) -> str:
+    values = [str(each.value) for each in constant.leaves(_LITERALS) if not isinstance(each.value, bytes)]
+    return ", ".join(values[:_MAX_LITERALS]) + ("…" if values[_MAX_LITERALS:] else "") or "–"
 
 
 reader_for = MindIrReader
