@@ -1,5 +1,6 @@
 """Open a transformer of some number of nodes in the Graph view, and print the milliseconds of each step as JSON."""
 
+import gc
 import json
 import statistics
 import sys
@@ -8,7 +9,7 @@ import time
 from pathlib import Path
 
 from onnx import TensorProto, helper
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QEvent, QEventLoop, QPointF
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.document.document import Options
@@ -44,13 +45,16 @@ def transformer(count):
 
 
 def until(is_done):
-    while QApplication.processEvents() or not is_done():
-        time.sleep(0.0005)
+    """It sleeps between events, as the window does. Polling would take the GIL from the jobs."""
+    while not is_done():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
 
 def open_and_draw(workspace, path):
     if workspace.tab:
         workspace.remove_tab(workspace.tab.widget)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()  # freeing the last round's document is no part of this one
     start = time.perf_counter()
     workspace.open_paths([path])
     until(lambda: workspace.tab)

@@ -1,10 +1,11 @@
 """What is wrong with a model as a network: dangling and duplicate names, and weights that do not fit their shapes."""
 
 from collections.abc import Iterator
+from typing import Final
 
 from protoloupe import progress
 from protoloupe.analysis.models.loading import find_model
-from protoloupe.analysis.models.network import Model, Origin
+from protoloupe.analysis.models.network import Model, Origin, Weight
 from protoloupe.editing.strict_check import Mismatch
 from protoloupe.errors import LimitError
 from protoloupe.tree import paths, routes
@@ -12,6 +13,8 @@ from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import quoted
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.wire.faults import Problem
+
+_USUAL_WIDTHS: Final = {"float32": 4, "float16": 2, "bfloat16": 2, "int64": 8, "int32": 4, "int8": 1, "uint8": 1}
 
 
 def find_model_problems(snapshot: Snapshot) -> Iterator[Problem]:
@@ -27,22 +30,26 @@ def find_model_problems(snapshot: Snapshot) -> Iterator[Problem]:
         yield Mismatch(f"nothing defines {quoted(value.name)}", None, value.path)
     for name, path, first_path in model.duplicates:
         yield Mismatch(f"{quoted(name)} is defined already, by {first_path}", None, path)
-    for path in _weight_paths(model):
+    for path in _doubtful_weights(model):
         progress.report("Checking weights")
         if misfit := _misfit(paths.resolve(snapshot.root, path)):
             yield Mismatch(misfit, None, path)
 
 
-def _weight_paths(model: Model) -> list[str]:
-    held = (weight for graph in model.graphs for node in graph.nodes for weight in node.weights)
-    return list(
-        dict.fromkeys(each.path for each in (*(each for graph in model.graphs for each in graph.weights), *held))
-    )
+def _doubtful_weights(model: Model) -> list[str]:
+    """The paths of all but those whose bytes plainly fit, which are most, and much quicker to tell."""
+    weights = [weight for graph in model.graphs for weight in graph.weights]
+    weights += (weight for graph in model.graphs for node in graph.nodes for weight in node.weights)
+    return list(dict.fromkeys(weight.path for weight in weights if not _plainly_fits(weight)))
+
+
+def _plainly_fits(weight: Weight) -> bool:
+    return 0 < weight.byte_count == weight.size * _USUAL_WIDTHS.get(weight.type or "", 0)
 
 
 def _misfit(weight: Node) -> str:
     """Why a weight's data is not what it declares. Data that we cannot read, as of strings, is no fault of the file."""
-    from protoloupe.analysis.tensors import formats  # numpy is imported only for a model with weights
+    from protoloupe.analysis.tensors import formats  # numpy is imported only for a weight in doubt
     from protoloupe.analysis.tensors.elements import ELEMENT_TYPES
     from protoloupe.analysis.tensors.tensor import open_tensor
 

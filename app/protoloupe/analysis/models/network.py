@@ -50,6 +50,7 @@ class Weight:
     type: str | None
     shape: TensorShape | None
     label: str = ""  # short, for a weight that lies in its node: "bias"
+    byte_count: int = 0  # of its data, where that is one field of bytes
 
     @property
     def size(self) -> int:

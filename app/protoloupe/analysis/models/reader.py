@@ -273,7 +273,10 @@ class ModelReader:
             return Weight(name, tensor.path, *self.type_of(tensor))
         shapes = (tuple(tensor.numbers(routes.split())) for routes in described.shape)
         type_name = self.format.types.get(tensor.descriptor.name) or self.type_name(tensor.number(described.type))
-        return Weight(name, tensor.path, type_name, next(filter(None, shapes), ()))
+        shape = next(filter(None, shapes), ())
+        is_inline = not any(tensor.follow(described.elsewhere))
+        byte_count = tensor.byte_count(described.data[0]) if described.data and is_inline else 0
+        return Weight(name, tensor.path, type_name, shape, byte_count=byte_count)
 
     def give_weight(self, value: GraphValue, weight: Weight, is_listed: bool = True) -> None:
         value.weight, value.type, value.shape = weight, weight.type, weight.shape

@@ -142,6 +142,12 @@ class MessageView:
         size = sum(each.size if isinstance(each, Region) else len(each) for each in self._stored(field))
         return size // codec.FIXED_WIDTHS.get(field.wire_type, 1)
 
+    def byte_count(self, name: str) -> int:
+        """The size of a bytes field's value, without reading it. It is 0 for a field of any other type."""
+        field = self._fields.get(name)
+        stored = self._stored(field) if field and field.type_name == "bytes" else ()
+        return 0 if not stored else stored[-1].size if isinstance(stored[-1], Region) else len(stored[-1])
+
     def _follow(self, hops: tuple[tuple[str, Subscript | None], ...]) -> Iterable[MessageView | Leaf]:
         if not hops:
             return (self,)

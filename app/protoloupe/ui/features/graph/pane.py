@@ -31,6 +31,8 @@ from protoloupe.ui.widgets.controls import button, literal, plain_label, tool_bu
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 
 _DRAWING: Final = "Drawing the graph"
+_QUICK_NODES: Final = 100
+_QUICK_BYTES: Final = 1 << 14
 _SHARES: Final = [3000, 2000]  # of the canvas and the source
 _CRUMBS: Final = 3  # the nearest levels above this one that get a button
 _CRUMB_WIDTH: Final = 140
@@ -74,7 +76,10 @@ class GraphPane(FollowingPane):
         if not self._awaits_selection:
             if not earlier:
                 self.heading.setText("Drawing…")
-            self.run_latest(_DRAWING, lambda: Page(node, options, earlier), self._show)
+            # A large graph would be begun here, given up, and begun again in a job.
+            is_quick = len(earlier.scene.level.graph.nodes) <= _QUICK_NODES if earlier else node.snapshot.buffer.data.size <= _QUICK_BYTES
+            run = self.run_latest if is_quick else self.start_latest
+            run(_DRAWING, lambda: Page(node, options, earlier), self._show)
 
     def fail(self, error: object) -> None:
         self.page = None
@@ -203,7 +208,7 @@ class GraphPane(FollowingPane):
             self.refresh()  # the selection moved on meanwhile
         elif self._inferred is not page.snapshot:
             infer = partial(inferred_shapes, page.snapshot)
-            self.run_latest("Inferring shapes", infer, partial(self._take_shapes, page.snapshot))
+            self.start_latest("Inferring shapes", infer, partial(self._take_shapes, page.snapshot))
 
     def _take_shapes(self, snapshot: Snapshot, shapes: Shapes) -> None:
         self._inferred = snapshot
