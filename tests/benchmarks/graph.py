@@ -1,4 +1,7 @@
-"""Open a transformer of some number of nodes in the Graph view, and print the milliseconds of each step as JSON."""
+"""Open a transformer of some number of nodes in the Graph view, and print the milliseconds of each step as JSON.
+
+Given a file in place of the number, it only draws that.
+"""
 
 import gc
 import json
@@ -14,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from protoloupe.document.document import Options
 from protoloupe.ui import app
+from protoloupe.ui.features.files.open import open_paths
 
 FRAMES = 30
 ZOOMS = (1, 0.41, 0.2, 0.05, 0)  # the second is the farthest with all details, and the last is the whole graph
@@ -50,19 +54,23 @@ def until(is_done):
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
 
-def open_and_draw(workspace, path):
+def open_and_draw(workspace, path, options=None, rests=False):
+    """With `rests` the clock starts once the file is open and the window is idle."""
     if workspace.tab:
         workspace.remove_tab(workspace.tab.widget)
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()  # freeing the last round's document is no part of this one
     start = time.perf_counter()
-    workspace.open_paths([path])
+    open_paths(workspace, [path], options or Options())
     until(lambda: workspace.tab)
+    if rests:
+        until(lambda: workspace.tab.problems.is_checked and not workspace.running_jobs)
+        start = time.perf_counter()
     workspace.run_action("view.graph")
     until(lambda: workspace.tab.views.shown and workspace.tab.views.shown.page)
     workspace.tab.views.shown.canvas.repaint()
     seconds = time.perf_counter() - start
-    until(lambda: not workspace.running_jobs)
+    until(lambda: workspace.tab.problems.is_checked and not workspace.running_jobs)
     return 1000 * seconds
 
 
@@ -80,7 +88,10 @@ def frame_ms(canvas, zoom, step):
 
 def measure(path):
     workspace = app.start([], Options()).workspace
-    drawn = statistics.median([open_and_draw(workspace, path) for _ in range(REPEATS + 1)][1:])
+    opened, drawn = (
+        statistics.median([open_and_draw(workspace, path, rests=rests) for _ in range(REPEATS + 1)][1:])
+        for rests in (False, True)
+    )
     canvas = workspace.tab.views.shown.canvas
 
     def pan(index):
@@ -91,11 +102,20 @@ def measure(path):
 
     frames = [max(frame_ms(canvas, zoom, step) for zoom in ZOOMS) for step in (pan, pinch)]
     workspace.close()
-    return dict(zip(("drawn", "pan", "zoom"), (drawn, *frames), strict=True))
+    return dict(zip(("opened", "drawn", "pan", "zoom"), (opened, drawn, *frames), strict=True))
+
+
+def draw_file(path):
+    """For its peak memory. The workload of weights has the field numbers of ONNX."""
+    workspace = app.start([], Options()).workspace
+    open_and_draw(workspace, path, Options(type_name="onnx.ModelProto"))
+    workspace.close()
 
 
 if __name__ == "__main__":
     application = QApplication([])
+    if not sys.argv[1].isdecimal():
+        sys.exit(draw_file(Path(sys.argv[1])))
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "transformer.onnx")
         model.write_bytes(transformer(int(sys.argv[1])).SerializeToString())

@@ -116,7 +116,11 @@ class Scene:
                 seen.add(value)
                 value = earlier
             maker = value.producer
-            if value.origin is Origin.WEIGHT or value.is_parameter or (maker and maker.is_constant and not maker.inputs):
+            if (
+                value.origin is Origin.WEIGHT
+                or value.is_parameter
+                or (maker and maker.is_constant and not maker.inputs)
+            ):
                 stored[port.value] = value
         return stored
 
@@ -155,7 +159,9 @@ class Scene:
 
     def _weight_line(self, port: Port) -> Line:
         value = self._stored[port.value]
-        is_literal = value.literal or (value.producer and _SEPARATOR.split(value.name)[-1].startswith(value.producer.op))
+        is_literal = value.literal or (
+            value.producer and _SEPARATOR.split(value.name)[-1].startswith(value.producer.op)
+        )
         label = port.label or ("constant" if is_literal else _last_words(value.title or value.name))
         text = value.literal or describe_type(value.type, value.shape) or ("input" if value.is_parameter else "")
         return Line(label, text, value.weight.path if value.weight else value.path)

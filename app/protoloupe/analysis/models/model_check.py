@@ -56,7 +56,9 @@ def _misfit(weight: Node) -> str:
     described = formats.format_of(weight)
     if not described or any(routes.is_set(weight, route) for route in described.unreadable):
         return ""
-    if routes.is_set(weight, described.elsewhere) and not (described.offset and weight.snapshot.decoding.data_files.home):
+    if routes.is_set(weight, described.elsewhere) and not (
+        described.offset and weight.snapshot.decoding.data_files.home
+    ):
         return ""
     code = next(map(str, routes.values(weight, described.type)), None)
     return open_tensor(weight).problem if code is None or described.types.get(code) in ELEMENT_TYPES else ""

@@ -41,7 +41,8 @@ class Picture:
         self._card_bounds = _bounds(
             (box.middle - box.room / 2, box.y, box.middle + box.room / 2, box.bottom + STEM) for box in diagram.boxes
         )
-        self._families = np.array([list(Family).index(card.family) for card in diagram.cards])
+        places = {family: at for at, family in enumerate(Family)}
+        self._families = np.array([places[card.family] for card in diagram.cards])
         pieces: dict[tuple[Point, Point, bool], None] = {}  # edges that share a lane share its pieces
         for at, wire in enumerate(diagram.wires):
             if not at % _REPORT_STEP:

@@ -77,7 +77,11 @@ class GraphPane(FollowingPane):
             if not earlier:
                 self.heading.setText("Drawing…")
             # A large graph would be begun here, given up, and begun again in a job.
-            is_quick = len(earlier.scene.level.graph.nodes) <= _QUICK_NODES if earlier else node.snapshot.buffer.data.size <= _QUICK_BYTES
+            is_quick = (
+                len(earlier.scene.level.graph.nodes) <= _QUICK_NODES
+                if earlier
+                else node.snapshot.buffer.data.size <= _QUICK_BYTES
+            )
             run = self.run_latest if is_quick else self.start_latest
             run(_DRAWING, lambda: Page(node, options, earlier), self._show)
 
