@@ -113,7 +113,7 @@ def _recorded(layer, make_seeds):
         document = recordings.opened(data, layers=[layer], max_unpacked=_MAX_UNPACKED)
         framing, before = document.snapshot.stack.framing, recordings.messages(document)
         for number in range(min(framing.count, _MAX_NODES)):
-            str([framing.label(number), *(column.values[number] for column in framing.columns.values())]).encode()
+            str([framing.label(number), *(column.values_at([number]) for column in framing.columns.values())]).encode()
         for node in islice(kitchen.every_node(document.root), _MAX_NODES):
             summarise(node)
         if before and not framing.is_read_only:

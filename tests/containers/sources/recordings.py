@@ -18,6 +18,7 @@ from protoloupe.document.document import Document, Options
 from protoloupe.schema.model import Schema, SchemaContents
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.record_facts import fact_columns
 from protoloupe.wire import codec
 
 HELLO = "/greet.Greeter/SayHello"
@@ -53,8 +54,8 @@ def rows(document, columns):
 
 def facts(document, *names):
     """As `rows` gives them, with no database started."""
-    columns = document.snapshot.stack.framing.facts(document.root.payload, len(document.root.elements))
-    return list(zip(*(columns[name].values for name in names), strict=True))
+    columns = fact_columns(document.root)
+    return list(zip(*(columns[name].values_at(range(len(document.root.counted))) for name in names), strict=True))
 
 
 def messages(document):
