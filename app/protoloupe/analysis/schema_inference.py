@@ -9,10 +9,10 @@ the file compiles by itself.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Final
+from typing import Final, NamedTuple
 
 from google.protobuf.descriptor import Descriptor, EnumDescriptor
 
@@ -25,6 +25,7 @@ from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import FIELDS
 from protoloupe.schema import standard_imports
+from protoloupe.schema.draft import DRAFT_HEADING, folded_name
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import ListNode, StreamNode
@@ -40,18 +41,44 @@ _RESERVED_NUMBERS: Final = range(19000, 20000)
 _ACTIVITY: Final = "Inferring a schema"
 
 
+class InferredField(NamedTuple):
+    """A field's line of .proto text in proto2, with the messages and imports that it needs."""
+
+    line: str
+    messages: Sequence[str]
+    imports: Collection[str]
+
+
 def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
     """One schema for all the documents, of which there is at least one. Where overrides differ, the first wins."""
     top, decoding = Evidence(), None
     for snapshot in snapshots:
         decoding = decoding or snapshot.decoding
         decoding = replace(decoding, readings={**snapshot.decoding.readings, **decoding.readings})
-        if isinstance(snapshot.root, StreamNode):
-            _gather_records(top, snapshot.root)
-        else:
-            _gather_nodes(top, [snapshot.root])
+        _gather_document(top, snapshot)
     assert decoding
     return _Writer(decoding).text(top, root_name)
+
+
+def infer_field(
+    snapshot: Snapshot, number_path: NumberPath, override: FieldOverride, type_names: Collection[str]
+) -> InferredField | None:
+    """One field's declaration, for a file that defines these types already. None if it is never plainly there."""
+    evidence = Evidence()
+    _gather_document(evidence, snapshot)
+    for number in number_path:
+        if number not in evidence.fields or number in _RESERVED_NUMBERS:
+            return None
+        evidence = evidence.fields[number]
+    writer = _Writer(replace(snapshot.decoding, readings={**snapshot.decoding.readings, number_path: override}))
+    return writer.one_field(evidence, number_path, type_names)
+
+
+def _gather_document(top: Evidence, snapshot: Snapshot) -> None:
+    if isinstance(snapshot.root, StreamNode):
+        _gather_records(top, snapshot.root)
+    else:
+        _gather_nodes(top, [snapshot.root])
 
 
 def gather_evidence(items: ListNode) -> Evidence:
@@ -133,7 +160,23 @@ class _Writer:
 
     def text(self, top: Evidence, root_name: str) -> str:
         package, _, name = root_name.strip(". ").rpartition(".")
-        self._declare(_identifier(name) or "Root", top, ())
+        self._declare(identifier(name) or "Root", top, ())
+        blocks = self._blocks()
+        header = 'syntax = "proto2";\n'
+        if self._has_groups:  # only editions can declare a group's type apart from its field
+            header = 'edition = "2023";\n\noption features.utf8_validation = NONE;\n'
+            header += "option features.enum_type = CLOSED;\n" if self._copies else ""
+            blocks = [block.replace("\n  optional ", "\n  ").replace(" [packed = true]", "") for block in blocks]
+        package_line = [f"package {'.'.join(map(identifier, package.split('.')))};\n"] if package else []
+        imports = "".join(f'import "{each}";\n' for each in sorted(self._imports))
+        header = f"{DRAFT_HEADING}\n{header}"
+        return "\n".join(filter(None, [header, *package_line, imports, *blocks]))
+
+    def one_field(self, evidence: Evidence, number_path: NumberPath, type_names: Collection[str]) -> InferredField:
+        self._type_names = set(map(folded_name, type_names))
+        return InferredField(self._field(evidence, number_path, set()).strip(), self._blocks(), self._imports)
+
+    def _blocks(self) -> list[str]:
         blocks = []
         for type_name, evidence, number_path in self._pending:  # grows as it goes
             used: set[str] = set()
@@ -145,15 +188,7 @@ class _Writer:
             original, copy_name = list(self._copies.items())[len(blocks) - len(self._pending)]
             lines = self._message_copy(original) if isinstance(original, Descriptor) else _enum_copy(original)
             blocks.append("\n".join([f"// A copy of {original.full_name}.", f"message {copy_name} {{", *lines, "}\n"]))
-        header = 'syntax = "proto2";\n'
-        if self._has_groups:  # only editions can declare a group's type apart from its field
-            header = 'edition = "2023";\n\noption features.utf8_validation = NONE;\n'
-            header += "option features.enum_type = CLOSED;\n" if self._copies else ""
-            blocks = [block.replace("\n  optional ", "\n  ").replace(" [packed = true]", "") for block in blocks]
-        package_line = [f"package {'.'.join(map(_identifier, package.split('.')))};\n"] if package else []
-        imports = "".join(f'import "{each}";\n' for each in sorted(self._imports))
-        header = f"// Inferred from data: unnamed fields and their types are guesses.\n{header}"
-        return "\n".join(filter(None, [header, *package_line, imports, *blocks]))
+        return blocks
 
     def _declare(self, wanted: str, evidence: Evidence, number_path: NumberPath) -> str:
         name = _unused(wanted, self._type_names)
@@ -173,7 +208,7 @@ class _Writer:
             type_name, is_packed = self._reference(named), False
         elif not type_name:
             type_name = self._declare(_message_name(override.name, number_path), evidence, number_path)
-        name = _unused(_identifier(override.name) or f"field_{number}", used_names)
+        name = _unused(identifier(override.name) or f"field_{number}", used_names)
         held = ", ".join(filter(None, [*override.layers, override.type]))
         remark = f"  // holds {printable(held)}" if override.layers or (is_named and not named) else ""
         remark += "" if _is_declarable(evidence) else "  // some occurrences have another wire type"
@@ -255,20 +290,19 @@ def _payload_type(evidence: Evidence, override: FieldOverride) -> tuple[str, boo
 
 
 def _message_name(field_name: str, number_path: NumberPath) -> str:
-    name = _identifier(field_name).title().replace("_", "")
+    name = identifier(field_name).title().replace("_", "")
     return name if name[:1].isalpha() else "Message" + "_".join(map(str, number_path[-8:]))
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     cleaned = re.sub(r"[^A-Za-z0-9_]+", "_", name.strip()).strip("_")
     return f"n{cleaned}" if cleaned[:1].isdigit() else cleaned
 
 
 def _unused(wanted: str, used: set[str]) -> str:
-    """Names that differ only in case and underscores clash in JSON."""
     name, copies = wanted, 1
-    while name.replace("_", "").lower() in used:
+    while folded_name(name) in used:
         copies += 1
         name = f"{wanted}_v{copies}"
-    used.add(name.replace("_", "").lower())
+    used.add(folded_name(name))
     return name

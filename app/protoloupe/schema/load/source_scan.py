@@ -34,7 +34,9 @@ class Import(NamedTuple):
     span: tuple[int, int]
 
 
-class _Token(NamedTuple):
+class ProtoToken(NamedTuple):
+    """A word, name, string or sign of .proto text, and its place."""
+
     text: str
     start: int
     end: int
@@ -64,7 +66,7 @@ def with_stand_ins(text: str, types: Collection[str], tag: int, stand_ins: list[
     A stand-in's name ends in its position in `stand_ins`, to which the name that it replaces is added. `tag` keeps
     it apart from those of other files.
     """
-    tokens = [_Token("", 0, 0), *_tokens(text), *[_Token(";", len(text), len(text))] * 3]
+    tokens = [ProtoToken("", 0, 0), *tokens_of(text), *[ProtoToken(";", len(text), len(text))] * 3]
     edits, declarations = [], []
     for index in range(1, len(tokens) - 3):
         before, token, after, next_after = (each.text for each in tokens[index - 1 : index + 3])
@@ -85,7 +87,7 @@ def with_stand_ins(text: str, types: Collection[str], tag: int, stand_ins: list[
 
 def without_options(text: str, names: Collection[str]) -> str:
     """Drop each setting of these custom options, named without their parentheses."""
-    tokens = [*_tokens(text), *[_Token(";", len(text), len(text))] * 2]
+    tokens = [*tokens_of(text), *[ProtoToken(";", len(text), len(text))] * 2]
     edits: list[Edit] = []
 
     def is_dropped(start: int) -> bool:
@@ -110,7 +112,7 @@ def without_options(text: str, names: Collection[str]) -> str:
     return _edited(text, edits)
 
 
-def _enum_value_needed(tokens: list[_Token], index: int) -> str | None:
+def _enum_value_needed(tokens: list[ProtoToken], index: int) -> str | None:
     """A field with a default or with packing is of an enum, and its stand-in needs that value."""
     value = None
     if index < len(tokens) and tokens[index].text == "[":
@@ -123,7 +125,7 @@ def _enum_value_needed(tokens: list[_Token], index: int) -> str | None:
     return value
 
 
-def _end_of_setting(tokens: list[_Token], index: int) -> int:
+def _end_of_setting(tokens: list[ProtoToken], index: int) -> int:
     depth = 0
     while index < len(tokens) - 1 and (depth or tokens[index].text not in (",", "]", ";")):
         depth += (tokens[index].text in ("{", "[")) - (tokens[index].text in ("}", "]"))
@@ -131,10 +133,10 @@ def _end_of_setting(tokens: list[_Token], index: int) -> int:
     return index
 
 
-def _tokens(text: str) -> Iterator[_Token]:
+def tokens_of(text: str) -> Iterator[ProtoToken]:
     for match in _TOKEN.finditer(text):
         if match.lastgroup:
-            yield _Token("".join(match[0].split()), *match.span())
+            yield ProtoToken("".join(match[0].split()), *match.span())
 
 
 def _edited(text: str, edits: list[Edit]) -> str:

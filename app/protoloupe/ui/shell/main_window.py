@@ -16,6 +16,7 @@ from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import open, save
 from protoloupe.ui.features.files.last_tabs import last_tabs
+from protoloupe.ui.features.reading.siblings import catch_up_with_siblings
 from protoloupe.ui.features.recovery.journals import journal_keeper
 from protoloupe.ui.features.schemas import load_sources
 from protoloupe.ui.shell.action_registry import VIEWS
@@ -58,6 +59,7 @@ class MainWindow(QMainWindow):
         self.restoreGeometry(QByteArray.fromBase64(workspace.settings.get("geometry", "").encode(errors="replace")))
         workspace.tabs.tabCloseRequested.connect(lambda at: save.close_tab(workspace, workspace.tabs.widget(at)))
         workspace.schemas_dropped.connect(lambda paths: load_sources(workspace, paths))
+        workspace.current_changed.connect(catch_up_with_siblings)
         workspace.state_changed.connect(self._show_state)
         workspace.state_changed.connect(self._show_store_notices)
         self._show_state()

@@ -156,7 +156,7 @@ class HexPane(QWidget):
             if field and (place := field.occurrence):
                 first, last = place.payload_start, place.payload_end
                 layer = slice_layer(start - first, (end or last) - first, last - first)
-                change_reading(self._session, field, type=MESSAGE, layers=(layer,))
+                change_reading(self._session, field, MESSAGE, (layer,))
             else:
                 self._read_slice(slice_layer(start, end or size, size))
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Final
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
@@ -28,7 +27,7 @@ from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.summary import TIMESTAMP
 from protoloupe.ui.features.inspector.details import Editable
 from protoloupe.ui.features.inspector.editor_format import FORMS, EditorFormat
-from protoloupe.ui.features.inspector.interpretations import check_name, override_of
+from protoloupe.ui.features.inspector.interpretations import check_name
 from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.commit_filter import CommitOnFocusOut
 from protoloupe.wire import guess
@@ -216,11 +215,11 @@ class NameEditor(LineEditor):
         super().set_placeholder("Name this field")
 
     def edit(self, node: Node) -> Edit:
+        from protoloupe.analysis.drafts.naming import name_field
+
         name = self.text().strip()
         check_name(node, name)
-        return lambda document: document.set_override(
-            node.number_path, replace(override_of(document.snapshot, node), name=name)
-        )
+        return lambda document: name_field(document, node, name)
 
 
 class EnumEditor(ValueEditor):

@@ -67,4 +67,4 @@ class InterpretationList(QWidget):
 
     def _choose(self, reading: FieldOverride) -> None:
         if self._node:
-            change_reading(self._session, self._node, type=reading.type, layers=reading.layers)
+            change_reading(self._session, self._node, reading.type, reading.layers)

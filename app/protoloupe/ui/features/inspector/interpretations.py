@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Final, NamedTuple
 
+from protoloupe.analysis.drafts.location import draft_of
 from protoloupe.detection.identify import detect_field_layers, identify
 from protoloupe.errors import EditError, ProtoloupeError
 from protoloupe.storage.rope import Rope
@@ -58,13 +59,13 @@ class Interpretation(NamedTuple):
 def overridable_field(node: Node) -> Node | None:
     """The field whose type the user may override while this node is selected.
 
-    Of the fields that a schema declares, only bytes and strings can be overridden.
+    Of the fields that a schema declares, only bytes and strings can be overridden, unless it is a draft.
     """
     if isinstance(node, OccurrenceList) and node.occurrences:
         node = node.elements[0]
     elif isinstance(node.parent, PackedNode):
         node = node.parent
-    is_open = not node.field or node.field.scalar in (SCALARS["bytes"], SCALARS["string"])
+    is_open = not node.field or node.field.scalar in (SCALARS["bytes"], SCALARS["string"]) or draft_of(node)
     is_field = node.containing_message and node.occurrence and not isinstance(node, DamageNode)
     return node if is_open and is_field else None
 
@@ -109,7 +110,7 @@ def check_name(node: Node, name: str) -> None:
 def _is_offered(node: Node, reading: FieldOverride, sample: bytes, size: int) -> bool:
     if reading.wire_type != node.wire_type:
         return False
-    if node.field and node.field.scalar:
+    if node.field and node.field.scalar and not draft_of(node):
         if reading.type == node.field.scalar.name:
             return True
         if node.field.scalar.name == "string" or reading.type != MESSAGE or guess.is_text(sample, size):

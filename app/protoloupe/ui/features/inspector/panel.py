@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QScrollArea, QWidget
 
+from protoloupe.analysis.drafts.location import draft_of
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import ListNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
@@ -149,8 +150,9 @@ class Inspector(QScrollArea):
         self._value_caption.setVisible(details.key is not None)
         self.value.present(node, details.editable)
         self._value_row.setVisible(details.editable is not None)
-        can_be_named = bool(node.containing_message and not node.field)
-        self.name.present(node, text_editable("name", override_of(node.snapshot, node).name) if can_be_named else None)
+        can_be_named = bool(node.containing_message and (not node.field or draft_of(node)))
+        name = node.field.name if node.field else override_of(node.snapshot, node).name
+        self.name.present(node, text_editable("name", name) if can_be_named else None)
         self._name_row.setVisible(can_be_named)
         self.meaning.present(node, details.meanings, details.meaning)
         self.notes.present(details.notes)

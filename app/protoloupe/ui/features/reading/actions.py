@@ -34,7 +34,7 @@ ACTIONS: Final = (
         "&Name Field…",
         on_session(pickers.name_field),
         ("Ctrl+Shift+N",),
-        selection_is(lambda node: pickers.takes_reading(node) and not node.field),
+        selection_is(pickers.takes_name),
         in_context_menu=True,
     ),
 )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from protoloupe.analysis.drafts.location import draft_of
 from protoloupe.containers import registry
 from protoloupe.containers.stack import split_layers
 from protoloupe.containers.traits import ContainerKind
@@ -14,7 +15,7 @@ from protoloupe.document.document import Document
 from protoloupe.errors import FormatError
 from protoloupe.schema.registry import Registry
 from protoloupe.tree.nodes import Node, ScalarNode
-from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
+from protoloupe.tree.overrides import MESSAGE, PACKED
 from protoloupe.tree.scalar_text import format_value
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
@@ -133,14 +134,22 @@ def choose_part(workspace: Workspace, session: Session) -> None:
 
 
 def takes_reading(node: Node) -> bool:
-    is_open_to_choice = not node.field or node.field.scalar in (SCALARS["bytes"], SCALARS["string"])
+    is_open_to_choice = (
+        not node.field or node.field.scalar in (SCALARS["bytes"], SCALARS["string"]) or bool(draft_of(node))
+    )
     is_element = bool(node.occurrence and node.occurrence.is_packed_element)
     return bool(node.containing_message and node.number and node.is_present) and is_open_to_choice and not is_element
 
 
-def change_reading(session: Session, node: Node, **changes: Any) -> None:
-    reading = replace(session.snapshot.decoding.readings.get(node.number_path, FieldOverride()), **changes)
-    session.edit("Reading", lambda document: document.set_override(node.number_path, reading))
+def takes_name(node: Node) -> bool:
+    """Whether the user may name a field: one that has no schema, or only a draft."""
+    return takes_reading(node) and (not node.field or draft_of(node) is not None)
+
+
+def change_reading(session: Session, node: Node, type_name: str, layers: tuple[str, ...] | None = None) -> None:
+    from protoloupe.analysis.drafts.naming import read_field_as
+
+    session.edit("Reading", lambda document: read_field_as(document, node, type_name, layers))
     session.hold_input()
 
 
@@ -150,11 +159,11 @@ def choose_reading(workspace: Workspace, session: Session) -> None:
     wire_type = occurrences[0].wire_type if isinstance(occurrences, Sequence) else node.wire_type
 
     def choice(type_name: str, detail: str = "") -> Choice:
-        return Choice(type_name, detail, partial(change_reading, session, node, type=type_name))
+        return Choice(type_name, detail, partial(change_reading, session, node, type_name))
 
     def typed(query: str) -> list[Choice]:
         layers = typed_layers(query) if wire_type == codec.LENGTH_DELIMITED else ()
-        take = partial(change_reading, session, node, type="", layers=layers)
+        take = partial(change_reading, session, node, "", layers)
         return [Choice(", ".join(layers), "unpack these containers", take)] if layers else []
 
     def value_as(scalar: ScalarType) -> str:
@@ -162,13 +171,11 @@ def choose_reading(workspace: Workspace, session: Session) -> None:
         return format_value(scalar.decode(node.payload.read()), scalar) if is_one_number else ""
 
     choices = [choice(name, value_as(scalar)) for name, scalar in SCALARS.items() if scalar.wire_type == wire_type]
-    choices.append(Choice("Guess", "forget my choice", partial(change_reading, session, node, type="", layers=())))
+    choices.append(Choice("Guess", "forget my choice", partial(change_reading, session, node, "", ())))
     if wire_type == codec.LENGTH_DELIMITED:
         choices.insert(0, choice(MESSAGE, "fields by number"))
         choices += [choice(PACKED + name) for name, scalar in SCALARS.items() if scalar.is_packable]
-        choices += type_choices(
-            session.snapshot.decoding.registry, lambda name: change_reading(session, node, type=name)
-        )
+        choices += type_choices(session.snapshot.decoding.registry, lambda name: change_reading(session, node, name))
     Chooser(workspace.window, f"Read field {node.label} as", choices, typed)
 
 
@@ -177,14 +184,19 @@ def name_field(workspace: Workspace, session: Session) -> None:
     assert node.containing_message
     readings = session.snapshot.decoding.readings.items()
     taken = {each.name for shape, each in readings if shape[:-1] == node.number_path[:-1] and shape != node.number_path}
-    taken |= (
-        {field.name for field in node.containing_message.layout.declared} if node.containing_message.layout else set()
-    )
+    layout = node.containing_message.layout
+    taken |= {field.name for field in layout.declared if field.number != node.number} if layout else set()
+
+    def take(name: str) -> None:
+        from protoloupe.analysis.drafts import naming
+
+        session.edit("Naming", lambda document: naming.name_field(document, node, name))
+        session.hold_input()
 
     def typed(name: str) -> list[Choice]:
         if name and (not (name.isascii() and name.isidentifier()) or name in taken):
             return []
-        return [Choice(name or "No name", f"field {node.number}", partial(change_reading, session, node, name=name))]
+        return [Choice(name or "No name", f"field {node.number}", partial(take, name))]
 
     prompt = f"Name field {node.number}: letters, digits and _, unlike its neighbours' names"
     Chooser(workspace.window, prompt, (), typed).query.setPlaceholderText("user_id")

@@ -5,7 +5,11 @@ from __future__ import annotations
 from itertools import count
 from pathlib import Path
 
-from protoloupe.analysis.schema_inference import infer_proto
+from PySide6.QtCore import Qt
+
+from protoloupe.analysis.drafts.naming import adopt_draft
+from protoloupe.analysis.drafts.samples import sibling_samples
+from protoloupe.analysis.schema_inference import identifier, infer_proto
 from protoloupe.errors import FileError
 from protoloupe.schema.emit.export import Export
 from protoloupe.storage.saving import write_file
@@ -41,20 +45,40 @@ def export_descriptor_set(workspace: Workspace) -> None:
 
 
 def export_inferred(workspace: Workspace) -> None:
+    """Write a draft schema for the front document and its siblings, and offer to read them by it."""
     session = workspace.session
     assert session
-    suggestion = f"{Path(session.state.name).stem.removesuffix('.proto')}_inferred.proto"
-    if not (
-        path := file_dialogs.choose_target(workspace, "Export an inferred schema", suggestion, "Schemas (*.proto)")
-    ):
+    snapshot, state = session.snapshot, session.state
+    suggestion = f"{Path(state.name).stem.removesuffix('.proto')}_inferred.proto"
+    path = file_dialogs.choose_target(workspace, "Export a draft schema", suggestion, "Schemas (*.proto)")
+    if not path:
         return
+    root = f"{identifier(path.stem).lower() or 'draft'}.Root"  # drafts that are loaded together must differ in name
 
-    def offer(_: object) -> None:
-        text = f"Wrote {printable(path.name)}, with your names and readings, and guesses for the rest."
-        workspace.show_bar("export", text, [("Load it", lambda: load_sources(workspace, [path]))], session=session)
+    def write() -> int:
+        has_siblings = state.file and state.file.identity and state.file.path.is_file()
+        siblings = (
+            list(sibling_samples(snapshot, state.file.path, state.options)) if state.file and has_siblings else []
+        )
+        write_file(path, [infer_proto([snapshot, *siblings], root).encode()])
+        return len(siblings)
 
-    snapshot = session.snapshot
-    session.jobs.start("Inferring a schema", lambda: write_file(path, [infer_proto([snapshot]).encode()]), offer)
+    def adopt() -> None:
+        if workspace.registry.lookup(root):
+            session.edit("Applying the schema", lambda document: adopt_draft(document, root))
+
+    def load() -> None:
+        workspace.registry_changed.connect(adopt, Qt.ConnectionType.SingleShotConnection)
+        load_sources(workspace, [path])
+
+    def offer(sibling_count: int) -> None:
+        others = f" It also covers {counted(sibling_count, 'similar file')} in the folder." if sibling_count else ""
+        text = f"Wrote {printable(path.name)}, with your names and readings, and guesses for the rest.{others}"
+        workspace.show_bar(
+            "export", f"{text} Load it to go on naming fields in it.", [("Load it", load)], session=session
+        )
+
+    session.jobs.start("Inferring a schema", write, offer)
 
 
 def _subject(type_name: str | None) -> str:
