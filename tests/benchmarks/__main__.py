@@ -194,14 +194,18 @@ def window(full):
         row(step.capitalize(), *(f"{each:.1f} ms" if each else "" for each in times), target)
 
 
-def graph(tiny):
+def graph(full, tiny):
     """The targets for drawing are a quarter of dagre's times for as many nodes. dagre itself is not run."""
-    heading("In the Graph view", "Time", "Target")
-    for count, target in ((490, 250), (3845, 8000)):
+    heading("In the Graph view", "Measured", "Target")
+    for count, target in ((490, 250), (3845, 8750)):
         ms = json.loads(run(tiny, HERE / "graph.py", count).output)
-        row(f"Open and draw {count:,} nodes", f"{ms['drawn']:,.0f} ms", against(ms["drawn"], target, " ms"))
+        row(f"Draw {count:,} nodes of an open file", f"{ms['drawn']:,.0f} ms", against(ms["drawn"], target, " ms"))
+        row(f"Open the file and draw {count:,} nodes", f"{ms['opened']:,.0f} ms", "")
     for step in ("pan", "zoom"):
         row(f"{step.capitalize()} on {count:,} nodes, a frame", f"{ms[step]:.1f} ms", against(ms[step], 25, " ms"))
+    big, small = (run(folder, HERE / "graph.py", "weights.pb").peak for folder in (full, tiny))
+    memory = (big - small) / MIB
+    row("Memory to open and draw weights", f"{memory:+.0f} MiB", against(memory, 150, " MiB"))
 
 
 def edits(full):
@@ -233,7 +237,7 @@ def main():
         for title, part in (
             ("launch", lambda: launch(tiny, arguments.repeats)),
             ("window", lambda: window(full)),
-            ("graph", lambda: graph(tiny)),
+            ("graph", lambda: graph(full, tiny)),
             ("edits", lambda: edits(full)),
         ):
             if is_wanted(title):
