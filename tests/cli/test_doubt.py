@@ -1,10 +1,8 @@
 """Data that is not known to be protobuf is not called damaged, and is not written."""
 
-import bz2
 import gzip
 import io
 import json
-import lzma
 import random
 import sqlite3
 import struct
@@ -78,21 +76,13 @@ FOREIGN = {
     "ppm": (b"P6\n100 10\n255\n" + NOISE, "not recognised"),
     "tar": (tarred(RECORDS[0]), "tar"),
     "tar.gz": (gzip.compress(tarred(RECORDS[0]), mtime=0), "tar"),
-    "xz": (lzma.compress(RECORDS[0]), "xz"),
-    "bzip2": (bz2.compress(RECORDS[0]), "bzip2"),
     "zip of an image": (zipped(picture=png()), "PNG"),
     "zip of prose": (zipped(readme="Please read this first.\n" * 9), "plain text"),
     "zip of noise": (zipped(**{"model.onnx": b"\x08\x01" + NOISE}), "model.onnx"),
-    "kubernetes": (b"k8s\0" + RECORDS[0], "Kubernetes"),
     "steam": (bytes.fromhex("d017f671") + struct.pack("<I", len(RECORDS[0])) + RECORDS[0], "Steam"),
     "leveldb": (b"".join(RECORDS) + bytes(40) + bytes.fromhex("57fb808b247547db"), "LevelDB"),
     "iwork": (iwork(), "iWork"),
-    "snappy": (snappy(b"".join(RECORDS)), "Snappy"),
-    "snappy that parses": (snappy(b"\x0a\x4e" + b"x" * 78), "Snappy"),
-    "u16be": (framed(2, "big"), "two-byte"),
-    "u16le": (framed(2, "little"), "two-byte"),
-    "u64le": (framed(8, "little"), "eight-byte"),
-    "newline after each": (b"".join(bytes([len(each)]) + each + b"\n" for each in RECORDS), "newline"),
+    "u64be": (framed(8, "big"), "eight-byte"),
     "prose with a control byte": (b'" Some words, and some more of it.' * 9 + b"\x07", "not recognised"),
     "url": (b"https://example.com/x?data=CAEQ%2B%2B8%2BGAc%3D\n", "URL"),
     "prose after a newline": (

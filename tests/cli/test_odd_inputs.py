@@ -40,11 +40,11 @@ def test_hex_as_postgresql_prints_it(cli):
 
 
 def test_a_repair_leaves_osm_blocks_that_it_cannot_unpack(cli, tmp_path):
-    blob = b"\x10\x02" + delimited(6, b"\x20\x0a\x00")  # in LZ4
+    blob = b"\x10\x02" + delimited(7, bytes.fromhex("28b52ffd2107021100000a00"))  # in zstd, with dictionary 7
     header = delimited(1, b"OSMData") + bytes([0x18, len(blob)])
     data = len(header).to_bytes(4, "big") + header + blob
     status, report, _ = cli("check", data)
-    assert (status, "in LZ4, so it is not checked" in report) == (0, True)
+    assert (status, "needs the dictionary" in report) == (0, True)
     assert cli("repair", data + b"\0\0", "--in-place").status == 0
     assert (tmp_path / "in.pb").read_bytes() == data
 

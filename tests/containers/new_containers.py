@@ -1,27 +1,23 @@
 """Containers that the program does not have, for tests to register."""
 
-import lzma
-
 from protoloupe.containers.framings import frames
 from protoloupe.containers.protocols import Framing, Unwrapped, Wrapper
 from protoloupe.containers.traits import ContainerKind, ContainerTraits
 from protoloupe.storage.rope import Rope
 
-XZ = ContainerTraits(
-    "xz", ContainerKind.COMPRESSION, "xz", f"{__name__}:Xz", suffixes=(".xz",), signatures=(b"\xfd7zXZ\0",)
-)
+FLIPPED = ContainerTraits("flipped", ContainerKind.COMPRESSION, "", f"{__name__}:Flipped", signatures=(b"FLIP\0",))
 U24 = ContainerTraits("u24", ContainerKind.FRAMING, "3-byte lengths", f"{__name__}:ThreeByteLengths")
 
 
-class Xz(Wrapper):
+class Flipped(Wrapper):
     def unwrap(self, data, context):
-        return Unwrapped(Rope(lzma.decompress(data.read())), lambda edited: self.wrap(edited, context))
+        return Unwrapped(Rope(data.read(5)[::-1]), lambda edited: self.wrap(edited, context))
 
     def wrap(self, data, context):
-        return Rope(lzma.compress(data.read(), preset=0))
+        return Rope(b"FLIP\0" + data.read()[::-1])
 
 
-class Faulty(Xz):
+class Faulty(Flipped):
     def score(self, data):
         raise IndexError
 

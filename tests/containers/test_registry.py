@@ -31,22 +31,22 @@ def register(monkeypatch):
 
 
 def test_a_new_container_is_detected_around_a_file(register):
-    register(new_containers.XZ)
-    stack = identify(written("xz"), CONTEXT).stack
-    assert (stack.layers, stack.content.read()) == (("xz",), MESSAGE)
+    register(new_containers.FLIPPED)
+    stack = identify(written("flipped"), CONTEXT).stack
+    assert (stack.layers, stack.content.read()) == (("flipped",), MESSAGE)
 
 
 @pytest.mark.parametrize("outer", [("delimited",), ("u32le",), ("tfrecord",), ("lines", "base64")], ids=",".join)
-@pytest.mark.parametrize("layer", ["xz", "zstd", "zlib", "confluent"])
+@pytest.mark.parametrize("layer", ["flipped", "zstd", "zlib", "confluent"])
 def test_a_container_is_detected_around_each_record(register, outer, layer):
-    register(new_containers.XZ)
+    register(new_containers.FLIPPED)
     assert identify(written(*outer, layer, count=3), CONTEXT).stack.layers == (*outer, layer)
 
 
 def test_a_new_container_is_detected_inside_a_field(register):
-    register(new_containers.XZ)
-    assert detect_field_layers(written("xz"), CONTEXT) == ("xz",)
-    assert detect_field_layers(written("base64", "xz"), CONTEXT) == ("base64", "xz")
+    register(new_containers.FLIPPED)
+    assert detect_field_layers(written("flipped"), CONTEXT) == ("flipped",)
+    assert detect_field_layers(written("base64", "flipped"), CONTEXT) == ("base64", "flipped")
 
 
 def test_a_new_framing_needs_two_methods(register):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final
 
+from protoloupe.containers import probe
 from protoloupe.containers.traits import ContainerKind as Kind
 from protoloupe.containers.traits import ContainerTraits as Traits
 from protoloupe.errors import FormatError
@@ -18,6 +19,8 @@ _ZSTD_FRAMES: Final = (b"\x28\xb5\x2f\xfd", *(bytes([first]) + b"\x2a\x4d\x18" f
 _JSON_OBJECT: Final = (b"{", b"\n{", b"\r\n", b" ", b"\t", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 _PCAP: Final = (b"\n\r\r\n", b"\xd4\xc3\xb2\xa1", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\xa1\xb2\x3c\x4d")
 _MCAP: Final = (b"\x89MCAP0\r\n",)
+_XZ_STARTS: Final = (b"\xfd7zXZ\0", b"\x5d\0\0")
+_FIXED_LENGTH: Final = ".framings.fixed_length:FixedLength"
 _TEXT_SUFFIXES: Final = (".txtpb", ".pbtxt", ".prototxt", ".textproto")
 
 # Of two that score the same, detection takes the earlier.
@@ -25,7 +28,6 @@ CONTAINERS: Final = [
     Traits("gzip", Kind.COMPRESSION, "gzip", ".compression.gzip:Gzip", (".gz",), signatures=(b"\x1f\x8b",)),
     Traits("zlib", Kind.COMPRESSION, "zlib", ".compression.zlib:Zlib"),
     Traits("zstd", Kind.COMPRESSION, "Zstandard", ".compression.zstd:Zstd", (".zst",), signatures=_ZSTD_FRAMES),
-    Traits("zip", Kind.ARCHIVE, "zip archive", ".zip:Zip", (".zip",), signatures=(b"PK\3\4",)),
     Traits("har", Kind.SOURCE, "HAR file", ".sources.calls.har:Har", signatures=_JSON_OBJECT, stands_alone=False),
     Traits("pcap", Kind.SOURCE, "packet capture", ".sources.capture.pcap:Pcap", signatures=_PCAP, stands_alone=False),
     Traits("mcap", Kind.SOURCE, "MCAP recording", ".sources.mcap_file:Mcap", signatures=_MCAP, stands_alone=False),
@@ -48,11 +50,43 @@ CONTAINERS: Final = [
         stands_alone=False,
         has_entry_layers=True,
     ),
+    Traits("xz", Kind.COMPRESSION, "xz", ".compression.xz:Xz", (".xz",), signatures=_XZ_STARTS),
+    Traits("bzip2", Kind.COMPRESSION, "bzip2", ".compression.bzip2:Bzip2", (".bz2",), (b"BZh",), is_read_whole=True),
+    Traits("lz4", Kind.COMPRESSION, "LZ4", ".compression.lz4:Lz4", (".lz4",), (b'\4"M\x18',), is_read_whole=True),
+    Traits("k8s", Kind.HEADER, "Kubernetes' magic bytes", ".headers.k8s:Kubernetes", signatures=(b"k8s\0",)),
+    Traits("zip", Kind.ARCHIVE, "zip archive", ".zip:Zip", (".zip",), signatures=(b"PK\3\4",), is_read_whole=True),
     Traits("tfrecord", Kind.FRAMING, "TFRecord", ".framings.tfrecord:TFRecord"),
     Traits("osm", Kind.FRAMING, "OpenStreetMap PBF", ".framings.osm:Osm", signatures=(b"\0\0",)),
+    Traits(
+        "snappy",
+        Kind.COMPRESSION,
+        "Snappy",
+        ".compression.snappy:Snappy",
+        (".snappy",),
+        screen=probe.may_be_snappy,
+        is_read_whole=True,
+    ),
+    Traits("deflate", Kind.COMPRESSION, "raw deflate", ".compression.zlib:Deflate", is_last_resort=True),
+    Traits("brotli", Kind.COMPRESSION, "Brotli", ".compression.brotli:Brotli", (".br",), is_last_resort=True),
     Traits("grpc", Kind.FRAMING, "gRPC frames", ".framings.grpc:Grpc"),
-    Traits("u32be", Kind.FRAMING, "4-byte lengths, big-endian", ".framings.u32:U32", arguments=("big",)),
-    Traits("u32le", Kind.FRAMING, "4-byte lengths, little-endian", ".framings.u32:U32", arguments=("little",)),
+    Traits("u32be", Kind.FRAMING, "4-byte lengths, big-endian", _FIXED_LENGTH, arguments=(4, "big")),
+    Traits("u32le", Kind.FRAMING, "4-byte lengths, little-endian", _FIXED_LENGTH, arguments=(4, "little")),
+    Traits(
+        "u64le",
+        Kind.FRAMING,
+        "8-byte lengths, little-endian",
+        _FIXED_LENGTH,
+        screen=lambda data: data.read(5, 8) == bytes(3),
+        arguments=(8, "little"),
+    ),
+    Traits("u16be", Kind.FRAMING, "2-byte lengths, big-endian", _FIXED_LENGTH, arguments=(2, "big")),
+    Traits("u16le", Kind.FRAMING, "2-byte lengths, little-endian", _FIXED_LENGTH, arguments=(2, "little")),
+    Traits(
+        "delimited-lf",
+        Kind.FRAMING,
+        "varint lengths, and a newline after each record",
+        ".framings.delimited:DelimitedLines",
+    ),
     Traits("delimited", Kind.FRAMING, "varint lengths", ".framings.delimited:Delimited"),
     Traits("confluent", Kind.HEADER, "Confluent's Kafka header", ".headers.confluent:Confluent", signatures=(b"\0",)),
     Traits("slice", Kind.RANGE, "a range of bytes", ".headers.slice:ByteRange", stands_alone=False),
@@ -110,11 +144,20 @@ def awaits_entry_layers(layers: Sequence[str]) -> bool:
     return bool(layers) and traits_of(layers[-1]).has_entry_layers
 
 
-def record_layers() -> list[Traits]:
-    """The containers that are detected around each record of a stream."""
-    return of_kind(*_RECORD_SCORES)
+def record_layers(*, last_resort: bool = False) -> list[Traits]:
+    """The containers that are detected around each record of a stream: at once, or only as a last resort."""
+    return [traits for traits in CONTAINERS if traits.kind in _RECORD_SCORES and traits.is_last_resort == last_resort]
 
 
 def wraps_record(traits: Traits, record: Rope) -> bool:
     """Whether a record is surely in one of the `record_layers`."""
-    return traits.score(record) >= _RECORD_SCORES[traits.kind]
+    score = traits.score(record)
+    return score > 0 if traits.is_last_resort else score >= _RECORD_SCORES[traits.kind]
+
+
+def compression_of(data: Rope) -> Traits:
+    """The method of data that is known to be compressed: the one that fits best, or else the usual one."""
+    methods = of_kind(Kind.COMPRESSION)
+    return next((each for each in methods if each.score(data) >= 1), None) or max(
+        methods, key=lambda each: each.score(data)
+    )

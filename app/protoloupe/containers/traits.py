@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
@@ -45,6 +46,9 @@ class ContainerTraits:
     class_path: str  # "module:Class", where a module that starts with a dot is in this package
     suffixes: tuple[str, ...] = ()  # of file names; Export proposes the first
     signatures: tuple[bytes, ...] = ()  # if given, data that starts with none of them is ruled out with no import
+    screen: Callable[[Rope], bool] | None = None  # likewise rules data out, where no signature can
+    is_last_resort: bool = False  # nothing rules it out cheaply, so it is tried only where no other reading is sound
+    is_read_whole: bool = False  # the start of its data may yield nothing
     arguments: tuple[object, ...] = ()  # for the class
     notation: NotationName | None = None  # where it spells fields by their names
     has_lines: bool = False  # a framing whose records are lines of text
@@ -71,12 +75,15 @@ class ContainerTraits:
         assert self.kind is not ContainerKind.FRAMING
         return cast("Wrapper", self.container)
 
-    def score(self, data: Rope) -> float:
-        """The container's score, or 0 if it fails: a fault in one must not stop every file from opening."""
-        head = data.read(0, SIGNATURE_SIZE)
-        if (self.signatures and not head.startswith(self.signatures)) or (
-            self.is_text and head.startswith(_BINARY_STARTS)
-        ):
+    def score(self, data: Rope, head: bytes | None = None) -> float:
+        """The container's score, or 0 if it fails: a fault in one must not stop every file from opening.
+
+        `head` is the first SIGNATURE_SIZE bytes, where the caller has read them.
+        """
+        head = data.read(0, SIGNATURE_SIZE) if head is None else head
+        if self.signatures and not head.startswith(self.signatures):
+            return 0.0
+        if (head.startswith(_BINARY_STARTS) and self.is_text) or (self.screen and not self.screen(data)):
             return 0.0
         try:
             return self.container.score(data)

@@ -231,7 +231,7 @@ def detect_field_layers(data: Rope, context: Context) -> tuple[str, ...]:
     if data.size < 3 or (data.size < 16 and head.isdigit()):  # a number is seldom meant as hex
         return ()
     is_whole = data.size <= _FIELD_SAMPLE_SIZE or any(
-        each.score(data) for each in registry.of_kind(ContainerKind.ARCHIVE, ContainerKind.SOURCE)
+        each.score(data) for each in registry.CONTAINERS if each.is_read_whole or each.kind is ContainerKind.SOURCE
     )
     context = replace(context, message_type=None, max_unpacked=min(context.max_unpacked, _FIELD_MAX_UNPACKED))
     detector = LayerDetector(data if is_whole else data.slice(0, _FIELD_SAMPLE_SIZE), context, lambda sample: [])

@@ -2,21 +2,23 @@
 
 A layer with a signature is taken at its word. An encoding is judged by what it decodes to, line by
 line and as a whole. A framing or a header competes with the bare reading, on how sound and orderly each is and on
-whether a type fits it.
+whether a type fits it. What has no mark at all, such as Brotli, is a last resort, for data with no sound reading.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Final
 
 from protoloupe.containers import registry
+from protoloupe.containers.framings.frames import frames
 from protoloupe.containers.framings.lines import Lines
 from protoloupe.containers.probe import Soundness, examine
-from protoloupe.containers.protocols import Context, TextNotation
+from protoloupe.containers.protocols import Context, Frame, Framing, TextNotation
 from protoloupe.containers.stack import Stack
-from protoloupe.containers.traits import ContainerKind, ContainerTraits
+from protoloupe.containers.traits import SIGNATURE_SIZE, ContainerKind, ContainerTraits
 from protoloupe.detection.ranking import Candidate
 from protoloupe.detection.record_sample import Sample
 from protoloupe.errors import FormatError, UnsupportedError
@@ -30,6 +32,8 @@ _SURE: Final = 1.0
 _LIKELY: Final = 0.6
 _FAINT: Final = 0.4  # below this, a score only says that nothing rules the layer out
 _SMALL: Final = 4096
+_SAMPLED_RECORDS: Final = 3
+_PROOF_SIZE: Final = 64  # so many bytes do not unpack to their exact end by chance
 _BARE_SCORES: Final = {Soundness.WHOLE: 0.9, Soundness.CUT_OFF: 0.5, Soundness.BROKEN: 0.35, Soundness.NONE: 0.0}
 
 
@@ -57,6 +61,13 @@ class LayerDetector:
             return self._open(scored[0][1])
         if inner := self._lines(scored) or self._number_list(scored):
             return inner
+        inner = self._likeliest(scored)
+        if inner is None or self._is_sound(inner):
+            return inner
+        return self._last_resort() or inner
+
+    def _likeliest(self, scored: list[_Scored]) -> Sample | None:
+        content = self.sample.stack.content
         texts = [pair for pair in scored if pair[1].notation or pair[1].kind is ContainerKind.ENCODING]
         bare = examine(content)
         # A message whose field 1 is a long string is all text too, and starts with a newline.
@@ -74,6 +85,54 @@ class LayerDetector:
         if decodings:
             return max(decodings, key=lambda inner: _promise(inner) >= _LIKELY)
         return self._best_reading([pair for pair in scored if pair not in texts], bare)
+
+    def _is_sound(self, reading: Sample) -> bool:
+        """Whether a reading leaves no cause to try the last resorts."""
+        stack = reading.stack
+        if stack.framing:
+            return stack.framing.score(stack.content) > _LIKELY and reading.shape.orderliness() >= _FAINT
+        if reading is not self.sample:
+            return _promise(reading) >= _LIKELY
+        return not stack.content.size or (
+            examine(stack.content) is Soundness.WHOLE and reading.shape.orderliness() >= _LIKELY
+        )
+
+    def _last_resort(self) -> Sample | None:
+        """A layer with no mark, around the data or around each of its records."""
+        outer = self.sample.stack
+        content = outer.content
+        for traits in registry.record_layers(last_resort=True):
+            if traits.score(content) and (inner := self._open(traits)) and self._is_proven(inner):
+                return inner
+        for layers in self._unproven_streams():
+            stack = outer.push_all(layers, self._context)
+            if (inner := self._with_record_layers(stack)).stack.layers != stack.layers:
+                return inner
+        return None
+
+    def _is_proven(self, unpacked: Sample) -> bool:
+        """The fewer bytes were unpacked, the more must speak for what came of them."""
+        packed = self.sample.stack.content
+        if packed.size >= _PROOF_SIZE and not unpacked.stack.opened[-1].problems:
+            return True
+        if packed.size <= 8 and examine(packed) is Soundness.WHOLE:
+            return False
+        return _promise(unpacked) >= (_FAINT if packed.size > _SMALL else _LIKELY)
+
+    def _unproven_streams(self) -> Iterator[list[str]]:
+        """The framings that cut the start of the data into records, whatever those hold."""
+        content = self.sample.stack.content
+        for traits in registry.of_kind(ContainerKind.FRAMING):
+            if traits.signatures or traits.notation or (traits.screen and not traits.screen(content)):
+                continue
+            framing = traits.container
+            if isinstance(framing, Lines):
+                if encoding := framing.encoding_of(content, last_resort=True):
+                    yield [framing.name, encoding.name]
+            elif isinstance(framing, Framing) and framing.header:
+                first = list(islice(frames(framing, content), _SAMPLED_RECORDS))
+                if all(isinstance(frame, Frame) and frame.payload_start < frame.payload_end for frame in first):
+                    yield [framing.name]
 
     def _number_list(self, scored: list[_Scored]) -> Sample | None:
         """A list of numbers that fits two encodings is in the one that scores more, unless only the other parses."""
@@ -119,6 +178,10 @@ class LayerDetector:
         if score >= _LIKELY and (bare is not Soundness.WHOLE or size >= 16):
             return inner
         promise = _promise(inner)
+        if promise < _LIKELY and any(
+            each.score(inner.stack.content) for each in registry.record_layers(last_resort=True)
+        ):
+            promise = _LIKELY if inner.stack.content.size >= 6 else promise
         if bare is Soundness.WHOLE:
             is_better = promise > _merit(_BARE_SCORES[bare], self.sample)
             return inner if is_better or (score >= _LIKELY and promise > 0.25) else None
@@ -151,13 +214,36 @@ class LayerDetector:
     def _with_record_layers(self, stack: Stack) -> Sample:
         """A sample of the stack, inside any compression or header that each record of its stream has."""
         sample = Sample(stack, self._context)
-        for traits in (
-            registry.record_layers() if stack.framing and not registry.awaits_entry_layers(stack.layers) else ()
-        ):
-            records = sample.messages[:3]
-            if records and all(registry.wraps_record(traits, record.rope or Rope()) for record in records):
-                sample = Sample(sample.stack.push(traits.name, self._context), self._context)
+        if registry.awaits_entry_layers(stack.layers):
+            return sample
+        while stack.framing and len(sample.stack.layers) < MAX_LAYERS and (inner := self._inside_records(sample)):
+            sample = inner
         return sample
+
+    def _inside_records(self, sample: Sample) -> Sample | None:
+        records = [each.rope or Rope() for each in sample.messages[:_SAMPLED_RECORDS]]
+        for traits in registry.record_layers():
+            if _wraps_all(traits, records):
+                return Sample(sample.stack.push(traits.name, self._context), self._context)
+        if all(examine(record) is Soundness.WHOLE for record in records):
+            return None
+        for traits in registry.record_layers(last_resort=True):
+            if _wraps_all(traits, records):
+                inner = Sample(sample.stack.push(traits.name, self._context), self._context)
+                if inner.shape.orderliness() >= _FAINT or self._inside_records(inner):
+                    return inner
+        return None
+
+
+def _wraps_all(traits: ContainerTraits, records: Sequence[Rope]) -> bool:
+    """A record that might as well be bare goes with those that surely are in the layer."""
+    is_wrapped = False
+    for record in records:
+        if registry.wraps_record(traits, record):
+            is_wrapped = True
+        elif not (traits.screen and traits.screen(record)):
+            return False
+    return is_wrapped
 
 
 def _doubted(stack: Stack, rival: ContainerTraits, *, both_parse: bool) -> Stack:
@@ -168,8 +254,9 @@ def _doubted(stack: Stack, rival: ContainerTraits, *, both_parse: bool) -> Stack
 def _scores(data: Rope) -> list[_Scored]:
     """The containers that fit at all, best first."""
     scored = []
+    head = data.read(0, SIGNATURE_SIZE)
     for traits in registry.CONTAINERS:
-        score = traits.score(data)
+        score = 0.0 if traits.is_last_resort else traits.score(data, head)
         if score >= _SURE:
             return [(score, traits)]
         if score:

@@ -1,16 +1,13 @@
 """Formats that are not read, known by their magic bytes or by their structure. Each check reads a bounded sample."""
 
 import re
-from typing import Final, Literal, NamedTuple
+from typing import Final, NamedTuple
 
-from protoloupe.containers.probe import Soundness, examine
-from protoloupe.errors import FormatError
+from protoloupe.containers.probe import Soundness, examine, snappy_size
 from protoloupe.storage.rope import Rope
-from protoloupe.wire import codec
 
 _SAMPLE_SIZE: Final = 4096
 _SAMPLED_RECORDS: Final = 24
-_SAMPLED_SNAPPY_ELEMENTS: Final = 500
 
 _OTHER: Final = "this is {}, not protobuf data"
 _NO_COLUMN: Final = "this is {}; its messages, if it has any, open with the container sqlite:TABLE.COLUMN"
@@ -30,7 +27,6 @@ class Signature(NamedTuple):
 
 # The first that matches is taken.
 SIGNATURES: Final = (
-    Signature(rb"k8s\0", "a Kubernetes object", _HOLDER),
     Signature(rb"ORC", "an Apache ORC file", _HOLDER),
     Signature(rb"PMTiles[\x01-\x09]", "a PMTiles archive", _HOLDER),
     Signature(rb"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f", "a Riegeli or ArrayRecord file", _HOLDER),
@@ -73,10 +69,10 @@ SIGNATURES: Final = (
     Signature(rb"Obj\x01", "an Avro file"),
     Signature(rb"bplist0", "a binary property list"),
     Signature(rb"\xac\xed\0\x05", "a serialized Java object"),
-    Signature(rb"BZh[1-9]1AY", "bzip2", _PACKED),
-    Signature(rb"\xfd7zXZ\0", "xz", _PACKED),
-    Signature(rb"\x04\x22\x4d\x18", "LZ4", _PACKED),
-    Signature(rb"\xff\x06\0\0sNaPpY", "Snappy", _PACKED),
+    Signature(rb"BZh[1-9]1AY", "a bzip2 stream", _UNOPENED),
+    Signature(rb"\xfd7zXZ\0", "an xz stream", _UNOPENED),
+    Signature(rb"\x04\x22\x4d\x18", "an LZ4 frame", _UNOPENED),
+    Signature(rb"\xff\x06\0\0sNaPpY", "a Snappy stream", _UNOPENED),
     Signature(rb"7z\xbc\xaf\x27\x1c", "7-Zip", _PACKED),
     Signature(rb"Rar!\x1a\x07", "RAR", _PACKED),
     Signature(rb".{257}ustar", "tar", _PACKED),
@@ -114,24 +110,6 @@ SIGNATURES: Final = (
 )
 
 
-class _Records(NamedTuple):
-    """A framing that no container reads."""
-
-    name: str
-    length_size: int  # 0 for a varint
-    byte_order: Literal["big", "little"] = "little"
-    trailer: bytes = b""
-
-
-_FRAMINGS: Final = (
-    _Records("two-byte big-endian lengths", 2, "big"),
-    _Records("two-byte little-endian lengths", 2),
-    _Records("eight-byte big-endian lengths", 8, "big"),
-    _Records("eight-byte little-endian lengths", 8),
-    _Records("varint lengths, and a newline after each", 0, trailer=b"\n"),
-)
-
-
 def by_signature(data: Rope) -> str | None:
     """A sentence that names the format whose magic bytes these are."""
     head, tail = data.read(0, _SAMPLE_SIZE), data.read(max(data.size - 8, 0), data.size)
@@ -145,16 +123,15 @@ def by_packing(data: Rope, *, also_parses: bool) -> str | None:
     """A sentence that names a compression with no magic bytes. It takes more to name data that `also_parses`."""
     if _is_iwork(data):
         return _HOLDER.format("an Apple iWork archive (.iwa)")
-    if _snappy_size(data) > (60 if also_parses else 10):
-        return _PACKED.format("raw Snappy")
+    if snappy_size(data) > (60 if also_parses else 10):
+        return _UNOPENED.format("a raw Snappy block")
     return None
 
 
 def by_framing(data: Rope, *, also_parses: bool) -> str | None:
     """A sentence that names a stream whose lengths no container reads."""
-    for framing in _FRAMINGS:
-        if _count_records(data, framing) > (1 if also_parses or framing.trailer else 0):
-            return _HOLDER.format(f"a stream of records with {framing.name}")
+    if _count_records(data) > (1 if also_parses else 0):
+        return _HOLDER.format("a stream of records with eight-byte big-endian lengths")
     return None
 
 
@@ -163,53 +140,18 @@ def _is_iwork(data: Rope) -> bool:
     head = data.read(0, 4)
     end = 4 + int.from_bytes(head[1:], "little")
     is_chunk = head[:1] == b"\0" and end <= data.size and data.read(end, end + 1) in (b"", b"\0")
-    return is_chunk and _snappy_size(data.slice(4, end)) > 16
+    return is_chunk and snappy_size(data.slice(4, end)) > 16
 
 
-def _varint_at(data: Rope, offset: int) -> tuple[int, int]:
-    """Its value and its size; two zeros where there is none."""
-    try:
-        return codec.decode_varint(data.read(offset, min(offset + 5, data.size)))
-    except FormatError:
-        return 0, 0
-
-
-def _count_records(data: Rope, framing: _Records) -> int:
-    """How many of the first records are messages; 0 if any is not."""
+def _count_records(data: Rope) -> int:
+    """How many of the first records after eight-byte big-endian lengths are messages; 0 if any is not."""
     offset = count = 0
     while offset < data.size and count < _SAMPLED_RECORDS:
-        if header_size := framing.length_size:
-            length = int.from_bytes(data.read(offset, min(offset + header_size, data.size)), framing.byte_order)
-        else:
-            length, header_size = _varint_at(data, offset)
-        end = offset + header_size + length
-        if end + len(framing.trailer) > data.size:
+        start = offset + 8
+        end = start + int.from_bytes(data.read(offset, start), "big")
+        if end > data.size:
             return count if count >= 3 else 0
-        if not length or data.read(end, end + len(framing.trailer)) != framing.trailer:
+        if end == start or examine(data.slice(start, end)) is not Soundness.WHOLE:
             return 0
-        if examine(data.slice(offset + header_size, end)) is not Soundness.WHOLE:
-            return 0
-        offset, count = end + len(framing.trailer), count + 1
+        offset, count = end, count + 1
     return count
-
-
-def _snappy_size(data: Rope) -> int:
-    """The unpacked size of a raw Snappy block; 0 unless its literals and copies add up."""
-    declared, offset = _varint_at(data, 0)
-    produced = 0
-    for _ in range(_SAMPLED_SNAPPY_ELEMENTS):
-        if offset >= data.size or produced >= declared:
-            return declared if (offset, produced) == (data.size, declared) else 0
-        element = data.read(offset, min(offset + 5, data.size))
-        kind, size = element[0] & 3, element[0] >> 2
-        width = (max(size - 59, 0), 1, 2, 4)[kind]
-        operand = int.from_bytes(element[1 : 1 + width], "little")
-        if kind == 0:
-            length = (operand if width else size) + 1
-            offset += length
-        else:
-            length, distance = (4 + (size & 7), size >> 3 << 8 | operand) if kind == 1 else (size + 1, operand)
-            if not 0 < distance <= produced:
-                return 0
-        offset, produced = offset + 1 + width, produced + length
-    return declared

@@ -169,6 +169,8 @@ def scan_frames(
         while at < stop and at + size <= end and data[at] <= flag_limit:
             if size == 0:
                 after = payload_end(data, at, end, LENGTH_DELIMITED)
+                if 0 <= after <= limit:
+                    after += trailer_size
             else:
                 length = 0
                 for byte in range(length_size):

@@ -1,1 +1,1 @@
-"""Containers that compress: gzip, zlib and zstd."""
+"""Containers that compress: gzip, zlib, deflate, zstd, Snappy, LZ4, Brotli, xz and bzip2."""

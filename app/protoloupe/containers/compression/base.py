@@ -1,4 +1,4 @@
-"""What gzip, zlib and zstd share: unpacking a run of members within a limit, and packing it again.
+"""What the compressions share: unpacking a run of members within a limit, and packing it again.
 
 Output goes to a spool a chunk at a time, so memory stays flat. Reading goes on past a wrong checksum, and stops at
 any other damage. On a save, the members before and after the edits keep their bytes; those between become one.
@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, Protocol
@@ -20,7 +20,7 @@ from protoloupe.errors import EditError, FormatError, LimitError, UnsupportedErr
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 
 _INPUT_STEP: Final = 8 << 10
-_FORECAST_AFTER: Final = 64 << 20
+FORECAST_AFTER: Final = 64 << 20
 _CUT_OFF: Final = "is cut off"
 
 
@@ -36,17 +36,63 @@ class ChecksumError(CorruptError):
         self.rest = rest
 
 
-class Decoder(Protocol):
+class Decoder(ABC):
     """A streaming decompressor for one member."""
 
+    @abstractmethod
     def feed(self, chunk: bytes) -> Iterator[bytes]:
         """All the output for one more chunk, in bounded pieces. Raises CorruptError or UnsupportedError."""
 
+    @abstractmethod
     def unused(self) -> int | None:
         """Once the member has ended, how much of the last chunk lies after it."""
 
+    def may_end(self) -> bool:
+        """Whether the member is whole if the data stops here, in a format that marks no end."""
+        return False
 
-class Inflater:
+
+class Decompressor(Protocol):
+    """The interface of Python's `bz2` and `lzma`, which the libraries for zstd and LZ4 have too."""
+
+    @property
+    def eof(self) -> bool: ...
+
+    @property
+    def needs_input(self) -> bool: ...
+
+    @property
+    def unused_data(self) -> bytes | None: ...
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
+
+
+class LibraryDecoder(Decoder):
+    """The `Decoder` around a library's `Decompressor`, which raises `error` at damage."""
+
+    def __init__(self, decompressor: Decompressor, error: type[Exception]) -> None:
+        self._decompressor = decompressor
+        self._error = error
+
+    def feed(self, chunk: bytes) -> Iterator[bytes]:
+        try:
+            output = self._decompressor.decompress(chunk, CHUNK_SIZE)
+            yield output
+            while not self._decompressor.eof and (len(output) == CHUNK_SIZE or not self._decompressor.needs_input):
+                output = self._decompressor.decompress(b"", CHUNK_SIZE)
+                yield output
+        except self._error as error:
+            raise self.explain(str(error).rpartition(": ")[2].lower()) from error
+
+    def explain(self, reason: str) -> Exception:
+        """The error to raise for the library's."""
+        return CorruptError(f"fails ({reason})")
+
+    def unused(self) -> int | None:
+        return len(self._decompressor.unused_data or b"") if self._decompressor.eof else None
+
+
+class Inflater(Decoder):
     """The `Decoder` for deflate data: raw, zlib or gzip, as `window_bits` says."""
 
     def __init__(self, window_bits: int) -> None:
@@ -88,6 +134,17 @@ def check_limit(layer: str, size: int, context: Context) -> None:
         raise LimitError(f"the {layer} layer unpacks to more than the limit of {spelled}; --max-unpacked raises it")
 
 
+def is_repetitive(packed: Rope, offset: int) -> bool:
+    """Whether packed bytes could be packed again, from the offset to their end.
+
+    Real data may start with a long run of zeros, but the rest of its packed bytes cannot be packed again. A bomb's
+    are repetitive to the end, so its ratio so far will hold.
+    """
+    starts = range(offset, packed.size, max((packed.size - offset) // 16, 1))
+    samples = [packed.read(start, start + 2048) for start in starts]
+    return all(4 * len(zlib.compress(sample)) < len(sample) for sample in samples if len(sample) == 2048)
+
+
 @dataclass(frozen=True, eq=False)
 class PackedMember:
     """One gzip member, zlib stream or zstd frame."""
@@ -101,6 +158,8 @@ class Compression(Wrapper):
     """A container that compresses its content as a run of members."""
 
     has_signature = True  # by which a member can be found after damage
+    has_one_member = False  # as any bytes might start another
+    first_step = _INPUT_STEP  # of packed bytes; the steps then grow. A bomb is noticed only between two steps
 
     @abstractmethod
     def starts_member(self, head: bytes) -> bool:
@@ -216,7 +275,7 @@ class _Reader:
         self._data = data
         self._context = context
         self._size = 0
-        self._next_forecast = _FORECAST_AFTER
+        self._next_forecast = FORECAST_AFTER
         self._wrong_checksums: list[int] = []
         self.offset = 0  # after the last whole member
         self.members: list[PackedMember] = []
@@ -234,6 +293,8 @@ class _Reader:
             is_sound = wrong == len(self._wrong_checksums)
             self.members.append(PackedMember(self._data.slice(self.offset, end), self._size - size, is_sound))
             self.offset = end
+            if self._compression.has_one_member:
+                return
 
     def doubt_last_end(self) -> None:
         """A wrong checksum may come of damage that also moved the member's end, into the members after it."""
@@ -254,15 +315,9 @@ class _Reader:
         return problems
 
     def _forecast(self, offset: int) -> None:
-        """Refuse a bomb long before it reaches the limit.
-
-        Real data may start with a long run of zeros, but the rest of its packed bytes cannot be packed again. A
-        bomb's are repetitive to the end, so its ratio so far will hold.
-        """
+        """Refuse a bomb long before it reaches the limit."""
         self._next_forecast = 2 * self._size
-        starts = range(offset, self._data.size, max((self._data.size - offset) // 16, 1))
-        samples = [self._data.read(start, start + 2048) for start in starts]
-        if all(4 * len(zlib.compress(sample)) < len(sample) for sample in samples if len(sample) == 2048):
+        if is_repetitive(self._data, offset):
             check_limit(self._compression.name, int(0.9 * self._size * self._data.size / offset), self._context)
 
     def _member(self, start: int) -> Generator[bytes, None, int]:
@@ -279,7 +334,8 @@ class _Reader:
             try:
                 while offset < self._data.size:
                     progress.report("Unpacking", offset, self._data.size)
-                    chunk = self._data.read(offset, offset + (_INPUT_STEP if offset < failed_step else 1))
+                    step = min(max(self._compression.first_step, offset - start), _INPUT_STEP)
+                    chunk = self._data.read(offset, offset + (step if offset < failed_step else 1))
                     for output in decoder.feed(chunk):
                         progress.report("Unpacking", offset, self._data.size)
                         produced += len(output)
@@ -301,4 +357,6 @@ class _Reader:
                     raise CorruptError(f"{error} at byte {offset:,}") from error
                 self._wrong_checksums.append(offset)
                 return min(offset + 1 + error.rest, self._data.size)
+            if decoder.may_end():
+                return offset
             raise CorruptError(_CUT_OFF)

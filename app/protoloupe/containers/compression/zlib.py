@@ -1,4 +1,4 @@
-"""zlib. A save keeps the window size and the level that the header states."""
+"""zlib, and the deflate data in it alone. A save keeps the window size and the level that a zlib header states."""
 
 import zlib
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from protoloupe.storage.rope import Rope
 
 _LEVELS: Final = (1, 4, 6, 9)
 _SAMPLE_SIZE: Final = 1024
+_BLOCK_TYPE: Final = 0b110  # 0 for a block that is stored as it is
 
 
 class Zlib(Compression):
@@ -39,3 +40,33 @@ class Zlib(Compression):
     def encode(self, data: Rope, old: Rope | None) -> Iterator[bytes]:
         method, flags = b"\x78\x9c" if old is None else old.read(0, 2)
         return deflate(packing_chunks(data), _LEVELS[flags >> 6], max(8 + (method >> 4), 9))
+
+
+class Deflate(Compression):
+    """Deflate compression with no header and no checksum (RFC 1951)."""
+
+    has_signature = False
+    has_one_member = True
+
+    def starts_member(self, head: bytes) -> bool:
+        return bool(head)
+
+    def score(self, data: Rope) -> float:
+        """The stream must end exactly where the data does, unless the sample gives out first."""
+        sample = data.read(0, _SAMPLE_SIZE)
+        inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+        try:
+            output = inflater.decompress(sample)
+        except zlib.error:
+            return 0.0
+        if not output or inflater.unused_data or inflater.eof != (data.size == len(sample)):
+            return 0.0
+        # A short pattern that inflates once goes on doing so. True deflate data repeats only at a high ratio.
+        is_coded = not inflater.eof and sample[0] & _BLOCK_TYPE and len(output) < 20 * len(sample)
+        return 0.0 if is_coded and 2 * len(zlib.compress(sample)) < len(sample) else 0.8
+
+    def decoder(self) -> Decoder:
+        return Inflater(-zlib.MAX_WBITS)
+
+    def encode(self, data: Rope, old: Rope | None) -> Iterator[bytes]:
+        return deflate(packing_chunks(data), zlib.Z_DEFAULT_COMPRESSION, -zlib.MAX_WBITS)

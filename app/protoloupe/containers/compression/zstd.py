@@ -13,13 +13,13 @@ from typing import Any, Final
 from protoloupe.containers.compression.base import (
     ChecksumError,
     Compression,
-    CorruptError,
     Decoder,
+    LibraryDecoder,
     PackedMember,
     packing_chunks,
 )
 from protoloupe.errors import UnsupportedError
-from protoloupe.storage.rope import CHUNK_SIZE, Rope
+from protoloupe.storage.rope import Rope
 
 _MAGIC: Final = b"\x28\xb5\x2f\xfd"
 _SKIPPABLE_MAGIC: Final = 0x184D2A5  # without its last four bits
@@ -38,31 +38,20 @@ def _library() -> Any:
     return zstd
 
 
-class _ZstdDecoder:
+class _ZstdDecoder(LibraryDecoder):
     def __init__(self) -> None:
         zstd = _library()
         window = zstd.DecompressionParameter.window_log_max  # by default too small for `zstd --long`
-        self._decompressor = zstd.ZstdDecompressor(options={window: window.bounds()[1]})
+        super().__init__(zstd.ZstdDecompressor(options={window: window.bounds()[1]}), zstd.ZstdError)
 
-    def feed(self, chunk: bytes) -> Iterator[bytes]:
-        try:
-            yield self._decompressor.decompress(chunk, CHUNK_SIZE)
-            while not (self._decompressor.eof or self._decompressor.needs_input):
-                yield self._decompressor.decompress(b"", CHUNK_SIZE)
-        except _library().ZstdError as error:
-            reason = str(error).rpartition(": ")[2].lower()
-            if "checksum" in reason:
-                raise ChecksumError from error
-            if "dictionary" in reason:
-                raise UnsupportedError(
-                    "needs the dictionary that it was packed with (zstd -d -D unpacks it)"
-                ) from error
-            if "memory" in reason:
-                raise UnsupportedError("needs more memory than there is for its window") from error
-            raise CorruptError(f"fails ({reason})") from error
-
-    def unused(self) -> int | None:
-        return len(self._decompressor.unused_data) if self._decompressor.eof else None
+    def explain(self, reason: str) -> Exception:
+        if "checksum" in reason:
+            return ChecksumError()
+        if "dictionary" in reason:
+            return UnsupportedError("needs the dictionary that it was packed with (zstd -d -D unpacks it)")
+        if "memory" in reason:
+            return UnsupportedError("needs more memory than there is for its window")
+        return super().explain(reason)
 
 
 class Zstd(Compression):

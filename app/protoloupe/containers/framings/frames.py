@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Final
 
 from protoloupe.containers import registry
-from protoloupe.containers.probe import Soundness, examine
+from protoloupe.containers.probe import Soundness, examine, is_in_order
 from protoloupe.containers.protocols import Frame, Framing
 from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
@@ -24,7 +24,7 @@ def frame_after(start: int, header_size: int, length: int, end: int, trailer_siz
     if payload_end + trailer_size <= end:
         return Frame(payload_start, payload_end, payload_end + trailer_size)
     if payload_end <= end:
-        message = "the checksum of a record is cut off"
+        message = f"the {'checksum' if trailer_size > 1 else 'end'} of a record is cut off"
     else:
         message = f"a record declares {length:,} bytes and has {end - payload_start:,}"
     return Fault(start, message, header_size + length + trailer_size, 0, header_size)
@@ -70,6 +70,17 @@ def score_by_records(framing: Framing, data: Rope) -> float:
     if unsound:
         return 0.6 if sound >= 2 * unsound + empty else 0.0
     return 0.8 - 0.2 * empty / (sound + empty) if sound else 0.0
+
+
+def score_weak_framing(framing: Framing, data: Rope) -> float:
+    """For a framing that chance often fits. It scores below a bare message in order, and above any other."""
+    first = framing.read_frame(data, 0, data.size)
+    if isinstance(first, Fault) or not _holds_a_message(data, first):
+        return 0.0
+    score = score_by_records(framing, data)
+    if is_in_order(data):
+        return 0.7 if score >= 0.8 and first.end < data.size else 0.0
+    return 0.95 if score >= 0.8 and first.end < data.size else score if score > 0.5 else 0.0
 
 
 def _holds_a_message(data: Rope, frame: Frame) -> bool:

@@ -5,18 +5,12 @@ from typing import Final
 from protoloupe.containers import registry
 from protoloupe.containers.framings import frames
 from protoloupe.containers.protocols import Frame, Framing, LengthHeader
-from protoloupe.containers.traits import ContainerKind, ContainerTraits
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault
 
 HEADER_SIZE: Final = 5
 COMPRESSED: Final = 0x01
 END_FLAGS: Final = 0x82  # gRPC-web sets the high bit; Connect ends a stream with flag 2
-
-
-def likely_compression(payload: Rope) -> ContainerTraits:
-    """The compression that the bytes show; if they show none, the usual one."""
-    return max(registry.of_kind(ContainerKind.COMPRESSION), key=lambda each: each.score(payload))
 
 
 class Grpc(Framing):
@@ -48,7 +42,9 @@ class Grpc(Framing):
         if head[0] & END_FLAGS:
             return frame._replace(is_record=False)
         # The method is named in an HTTP header, which a capture of the body lacks.
-        return frame._replace(wrapper=likely_compression(data.slice(frame.payload_start, frame.payload_end)).wrapper)
+        return frame._replace(
+            wrapper=registry.compression_of(data.slice(frame.payload_start, frame.payload_end)).wrapper
+        )
 
     def envelope(self, payload: Rope, old_head: bytes | None, old_tail: bytes | None) -> tuple[bytes, bytes]:
         return (old_head or b"\0")[:1] + frames.four_byte_length(payload.size).to_bytes(4, "big"), b""

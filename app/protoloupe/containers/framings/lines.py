@@ -83,11 +83,16 @@ class Lines(Framing):
             note="UTF-16 with a BOM",
         )
 
-    def encoding_of(self, data: Rope, among: Sequence[ContainerTraits] = ()) -> ContainerTraits | None:
-        """The encoding in which the first lines each spell a message, unless they are one message wrapped."""
+    def encoding_of(
+        self, data: Rope, among: Sequence[ContainerTraits] = (), *, last_resort: bool = False
+    ) -> ContainerTraits | None:
+        """The encoding in which the first lines each spell a message, unless they are one message wrapped.
+
+        `last_resort` says which of the layers around a record are looked for.
+        """
         sample = charset.text_sample(data)
         starts = [] if dumps.fits(sample) else [Rope(line.encode()) for line in sample.splitlines() if line.strip()][:3]
-        encodings = among or registry.of_kind(ContainerKind.ENCODING)
+        encodings = among or [each for each in registry.of_kind(ContainerKind.ENCODING) if not each.is_last_resort]
         scores = {each: max(map(each.score, starts), default=0.0) for each in encodings}
         fitting = sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
         if not fitting:
@@ -99,10 +104,11 @@ class Lines(Framing):
         lines = list(self._first_lines(text.data if text else data))
         if len(lines) < 2 or _is_continued(lines[0]):
             return None
+        layers = registry.record_layers(last_resort=last_resort)
         best, best_count = None, len(lines) // 2
         for each in fitting:
             records = [_decoded(each, line) for line in lines]
-            count = sum(map(_is_message, records))
+            count = sum(_is_message(record, layers) for record in records)
             if count == len(lines):
                 return each
             if count > best_count and not _is_wrapped(lines, records):
@@ -116,10 +122,10 @@ class Lines(Framing):
             yield Rope(data.read(frame.payload_start, frame.payload_end).rstrip())
 
 
-def _is_message(record: Rope) -> bool:
+def _is_message(record: Rope, layers: Sequence[ContainerTraits]) -> bool:
     if not record.size:
         return False
-    return examine(record) is Soundness.WHOLE or any(each.score(record) > 0.5 for each in registry.record_layers())
+    return examine(record) is Soundness.WHOLE or any(each.score(record) > 0.5 for each in layers)
 
 
 def open_line(line: Rope, layer: Spelling, context: Context) -> Unwrapped:

@@ -9,15 +9,14 @@ from typing import Final
 from protoloupe.containers import registry
 from protoloupe.containers.framings import frames
 from protoloupe.containers.protocols import Context, Frame, Framing, Unwrapped, Wrapper
-from protoloupe.errors import FormatError, LimitError, UnsupportedError
+from protoloupe.errors import FormatError, LimitError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec
 from protoloupe.wire.faults import Fault
 
 _TYPE, _DATASIZE = 1, 3  # of a BlobHeader
-_RAW, _RAW_SIZE, _ZLIB = 1, 2, 3  # of a Blob
-_COMPRESSIONS: Final = {_ZLIB: registry.traits_of("zlib"), 7: registry.traits_of("zstd")}  # by the Blob's field numbers
-_OTHER_COMPRESSIONS: Final = {4: "LZMA", 5: "bzip2", 6: "LZ4"}
+_RAW, _RAW_SIZE, _ZLIB, _LZ4 = 1, 2, 3, 6  # of a Blob
+_COMPRESSIONS: Final = {_ZLIB: "zlib", 4: "xz", 5: "bzip2", _LZ4: "lz4", 7: "zstd"}  # by the Blob's field numbers
 _MAX_HEADER_SIZE: Final = 64 << 10
 _MAX_BLOB_SIZE: Final = 64 << 20  # twice what the format allows
 _HEADER_BLOCK: Final = "OSMPBF.HeaderBlock"
@@ -33,15 +32,18 @@ class Blob(Wrapper):
         fields = _fields(blob)
         number = next((n for n in (_RAW, *_COMPRESSIONS) if (n, codec.LENGTH_DELIMITED) in fields), None)
         if number is None:
-            others = [name for n, name in _OTHER_COMPRESSIONS.items() if (n, codec.LENGTH_DELIMITED) in fields]
-            if others:
-                raise UnsupportedError(f"cannot unpack an OSM block in {others[0]}")
             raise FormatError("an OSM block has no data")
         field = fields[number, codec.LENGTH_DELIMITED]
         content = data.slice(field.payload_start, field.payload_end)
         inner = Unwrapped(content, lambda same: same)
-        if number != _RAW:
-            inner = _COMPRESSIONS[number].wrapper.unwrap(content, context)
+        if number == _LZ4:
+            from protoloupe.containers.compression.lz4 import Lz4Block
+
+            stated = fields.get((_RAW_SIZE, codec.VARINT))
+            size = codec.decode_varint(blob, stated.payload_start)[0] if stated else _MAX_BLOB_SIZE
+            inner = Lz4Block(size).unwrap(content, context)
+        elif number != _RAW:
+            inner = registry.traits_of(_COMPRESSIONS[number]).wrapper.unwrap(content, context)
 
         def enclose(edited: Rope, repacked: Rope) -> Rope:
             packed = repacked.read()
@@ -49,10 +51,10 @@ class Blob(Wrapper):
             length = codec.encode_varint_like(len(packed), blob[length_start : field.payload_start])
             return Rope(_with_number(blob[:length_start] + length + packed + blob[field.end :], _RAW_SIZE, edited.size))
 
-        return replace(inner.inside(enclose), note="raw" if number == _RAW else _COMPRESSIONS[number].name)
+        return replace(inner.inside(enclose), note=_COMPRESSIONS.get(number, "raw"))
 
     def wrap(self, data: Rope, context: Context) -> Rope:
-        packed = _COMPRESSIONS[_ZLIB].wrapper.wrap(data, context)
+        packed = registry.traits_of(_COMPRESSIONS[_ZLIB]).wrapper.wrap(data, context)
         raw_size = codec.encode_field(_RAW_SIZE, codec.VARINT, codec.encode_varint(data.size))
         return Rope(raw_size + codec.encode_envelope(_ZLIB, codec.LENGTH_DELIMITED, packed.size)[0]) + packed
 

@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from protoloupe.containers import registry
-from protoloupe.containers.framings.grpc import likely_compression
 from protoloupe.containers.framings.grpc_status import Headers
 from protoloupe.containers.protocols import Context, Unwrapped
 from protoloupe.containers.traits import ContainerKind
@@ -77,7 +76,7 @@ def open_compressed(packed: bytes, encoding: str, context: Context) -> Unwrapped
     data = Rope(packed)
     name = _LAYER_NAMES.get(encoding, encoding)
     if not name:
-        traits = likely_compression(data)
+        traits = registry.compression_of(data)
     elif name == "deflate" and registry.traits_of("zlib").score(data):
         traits = registry.traits_of("zlib")  # what HTTP means by it, though some servers send it raw
     elif known := [each for each in registry.of_kind(ContainerKind.COMPRESSION) if each.name == name]:
