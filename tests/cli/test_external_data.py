@@ -71,6 +71,15 @@ def test_an_edit_in_a_data_file_cannot_go_to_standard_output(cli, model):
     assert "must be saved to a file" in replace_weight(cli, model, 7, "-o", "-").err
 
 
+def test_sizes_count_the_data_file(cli, model):
+    rows = {line.split(maxsplit=3)[-1]: int(line.split()[0]) for line in cli("sizes", model).out.splitlines()}
+    graph = onnx.load(model, load_external_data=False).graph
+    assert rows["graph.initializer (in data files)"] == 48
+    assert rows["graph"] == graph.ByteSize() + 3 + 48
+    largest = cli("sizes", model, "graph.initializer", "--top", "1").out.split()
+    assert (int(largest[0]), largest[3]) == (graph.initializer[1].ByteSize() + 2 + 24, WEIGHT)
+
+
 def test_a_save_warns_of_a_missing_data_file(cli, model):
     (model.parent / "w.bin").unlink()
     outcome = cli("set", model, "producer_name", "x", "-o", "new/m.onnx")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Final
 
 from protoloupe.analysis.tensors.npy import from_npy, to_npy
+from protoloupe.analysis.tensors.quantized import dequantized
 from protoloupe.analysis.tensors.statistics import describe, histogram, statistics
 from protoloupe.analysis.tensors.tensor import Tensor, TensorOverride, format_shape, open_tensor, parse_shape
 from protoloupe.cli import inputs, outputs, terminal
@@ -21,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", nargs="?", default="", metavar="PATH", help="a tensor, a list of numbers, or bytes")
     parser.add_argument("--dtype", metavar="TYPE", help="the element type, such as float16 (default: the file's)")
     parser.add_argument("--shape", metavar="A,B", help="one size may be -1 (default: the file's)")
+    parser.add_argument("--dequantize", action="store_true", help="read a quantized ONNX weight as what it stands for")
     direction = parser.add_mutually_exclusive_group()
     direction.add_argument("--to-npy", metavar="NPY", help="write the elements here, or - for standard output")
     direction.add_argument("--from-npy", metavar="NPY", help="replace the elements; needs -o or --in-place")
@@ -39,6 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     choice = TensorOverride(arguments.dtype, None if arguments.shape is None else parse_shape(arguments.shape))
     document = inputs.open_document(arguments)
     tensor = open_tensor(inputs.find_node(document, arguments.path), choice)
+    if arguments.dequantize:
+        tensor = dequantized(tensor)
     if arguments.from_npy is not None:
         is_piped = arguments.from_npy == "-"
         npy = inputs.standard_input() if is_piped else open_file(Path(arguments.from_npy)).data

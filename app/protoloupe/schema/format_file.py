@@ -38,6 +38,8 @@ class TensorFormat(NamedTuple):
     column_major: bool = False
     packs_bits: bool = False
     repeats_last: bool = False
+    field_types: Mapping[str, str] = {}  # by data field, where that alone says what its bytes are
+    in_model: bool = False  # the model's graph has its name, and its shape if `shape` is empty
 
 
 class ModelFormat(NamedTuple):

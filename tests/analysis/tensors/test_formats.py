@@ -34,7 +34,14 @@ HALF_BITS = FLOATS.astype("f2").view("u2").ravel().tolist()
 SHAPE = tensorflow_shape(2, 3)
 
 TENSORS = {tensor.message: tensor for format in catalogue.formats() for tensor in format.keys.tensor}
+MIL_TYPE = {"tensorType": {"dataType": "FLOAT32", "dimensions": [{"constant": {"size": size}} for size in DIMS]}}
 CASES = [
+    ("CoreML.Specification.WeightParams", {"floatValue": F}, FLOATS.ravel()),
+    (
+        "CoreML.Specification.MILSpec.Value",
+        {"type": MIL_TYPE, "immediateValue": {"tensor": {"floats": {"values": F}}}},
+        FLOATS,
+    ),
     (ONNX, {"dims": DIMS, "data_type": 1, "float_data": F}, FLOATS),
     (ONNX, {"dims": DIMS, "data_type": 3, "int32_data": N}, INTEGERS.astype("i1")),
     (ONNX, {"dims": DIMS, "data_type": 7, "int64_data": N}, INTEGERS.astype("i8")),

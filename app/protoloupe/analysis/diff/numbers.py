@@ -62,11 +62,11 @@ def describe_value_change(old: Tensor, new: Tensor) -> str:
     """For two whole tensors of one shape and any types, a quantized one by what it stands for. Empty if equal."""
     if old.element.name == new.element.name:
         return _describe(_compare(old.read, new.read, range(old.size), old.element.plain, listed=1), old)
-    from protoloupe.analysis.diff.quantized import dequantized_readings  # on first use: only models need it
+    from protoloupe.analysis.tensors.quantized import dequantized_readings  # on first use: only models need it
 
     wide = np.result_type(old.element.plain, new.element.plain, np.float64)
     ours, theirs = dequantized_readings(old), dequantized_readings(new)
-    readings = product(ours or [_widened(old, wide)], theirs or [_widened(new, wide)])
+    readings = product(*([_widened(each, wide) for each in side] for side in (ours or [old], theirs or [new])))
     found = (_compare(one, other, range(old.size), wide, listed=1) for one, other in readings)
     changes = min(found, key=lambda each: each.largest)  # a square weight's scales may be of its rows or its columns
     how = "dequantized, " if ours or theirs else ""

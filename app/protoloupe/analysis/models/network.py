@@ -10,13 +10,15 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Final, NamedTuple, TypeAlias
 
 from protoloupe.lazy import cached
 
 if TYPE_CHECKING:
     from protoloupe.schema.format_file import ModelFormat
     from protoloupe.tree.nodes import Node
+
+QUANTIZED_SUFFIX: Final = "_quantized"  # as ONNX Runtime renames a weight
 
 TensorShape: TypeAlias = tuple[int | str | None, ...]  # sizes, symbols, and None for a size that is not known
 
@@ -257,6 +259,10 @@ class Model:
         while around and around.path not in self._parts_by_path:
             around = around.parent
         return self._parts_by_path[around.path] if around else None
+
+    @cached
+    def weights_by_path(self) -> dict[str, Weight]:
+        return {weight.path: weight for graph in self.graphs for weight in graph.weights}
 
     @cached
     def _values_by_mention(self) -> dict[str, GraphValue]:

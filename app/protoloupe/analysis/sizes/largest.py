@@ -11,6 +11,7 @@ from operator import sub
 from typing import Final, NamedTuple
 
 from protoloupe import progress
+from protoloupe.analysis.sizes.external import find_external_data
 from protoloupe.analysis.sizes.measuring import measure
 from protoloupe.analysis.sizes.parts import Route, SizePart
 from protoloupe.errors import PathError
@@ -42,7 +43,8 @@ class _Found(NamedTuple):
 
 def largest_elements(top: Node, part: SizePart, limit: int) -> SizePart:
     """One of the parts that `measure(top)` gave, cut into its largest occurrences and the rest."""
-    found, is_exact = _search(top, part.route, limit)
+    found, is_exact = _search(top, part.route, limit) if part.kind != "external" else ([], True)
+    found = _with_external_data(top, part, found)[:limit]
     result = SizePart(part.name, part.field_path, part.size, part.count, part.type_name, route=part.route)
     paths = [each.node.field_path for each in found]
     stem = _shared_steps([*paths, part.field_path])
@@ -81,7 +83,22 @@ def breakdown(node: Node, limit: int) -> SizePart:
     if not node.is_present:
         raise PathError(f"{node.path} is empty")
     whole = SizePart(node.label, node.field_path, node.size, len(node.occurrences), node.type_name, route=(node.tags,))
+    whole.size += sum(each.size for each in find_external_data(node.containing_message) if each.lies_along(whole.route))
     return largest_elements(node.containing_message, whole, limit)
+
+
+def _with_external_data(top: Node, part: SizePart, found: list[_Found]) -> list[_Found]:
+    """Largest first, with the data that each has in data files; for an external part, with only that."""
+    depth = len(part.route)
+    if not (inside := [each for each in find_external_data(top) if depth and each.lies_along(part.route)]):
+        return found
+    by_path = {each.node.path: each for each in found}
+    for data in inside:
+        if part.kind != "external" or len(data.messages) == depth:
+            node = data.messages[depth - 1]
+            known = by_path.get(node.path) or _Found(0 if part.kind == "external" else node.size, node, node)
+            by_path[node.path] = known._replace(size=known.size + data.size)
+    return sorted(by_path.values(), key=lambda each: -each.size)
 
 
 def _shared_steps(paths: Sequence[FieldPath]) -> int:

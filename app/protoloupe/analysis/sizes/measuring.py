@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
+from protoloupe.analysis.sizes.external import add_external_data
 from protoloupe.analysis.sizes.parts import SizePart
 from protoloupe.errors import PathError
 from protoloupe.index.kernel_walk import WalkAction, WalkTable
@@ -76,10 +77,11 @@ class _Sum:
 
 
 def measure(node: Node) -> SizePart:
-    """The parts of a message or a stream. Those of the root add up to the whole document."""
+    """The parts of a message or a stream. Those of the root add up to the whole document and its data files."""
     if not isinstance(node, MessageNode | StreamNode):
         raise PathError(f"{node.path} is not a message or a stream, so it has no fields to measure")
-    return _Measurer(node).measure()
+    add_external_data(node, whole := _Measurer(node).measure())
+    return whole
 
 
 class _Measurer:

@@ -11,13 +11,13 @@ from protoloupe.tree.field_path import (
 )
 from protoloupe.tree.traversal import Walk, flatten
 
-Kind = Literal["field", "element", "overhead", "damage"]
+Kind = Literal["field", "element", "overhead", "damage", "external"]
 Route = tuple[tuple[int, ...], ...]  # for each level from the measured node down, the tags that a field has there
 
 
 @dataclass(eq=False)
 class SizePart:
-    """One row of a size breakdown: a field, an element, overhead or damage, with its size in bytes."""
+    """One row of a size breakdown: a field, an element, overhead, damage or external data, with its size in bytes."""
 
     name: str
     field_path: FieldPath  # a field's has no indexes, since it stands for every element; an element's resolves
@@ -47,7 +47,7 @@ class SizePart:
 
     @property
     def path(self) -> str:
-        """The path as it is printed. Overhead and damage follow their parent's path with their name."""
+        """The path as it is printed. Any other kind of part follows its parent's path with its name."""
         return str(self.field_path) if self.kind in ("field", "element") else f"{self.field_path} {self.name}".lstrip()
 
     @property

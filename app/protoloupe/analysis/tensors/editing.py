@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from protoloupe.analysis.tensors.quantized import Dequantized
 from protoloupe.analysis.tensors.stores import ExternalStore, Store
 from protoloupe.analysis.tensors.tensor import Tensor
 from protoloupe.editing.commands import PatchDataFile
@@ -39,6 +40,8 @@ def set_element(editor: Editor, tensor: Tensor, position: int, text: str) -> Non
 
 def store_to_edit(tensor: Tensor, stop: int) -> Store:
     """Raises EditError unless each element before `stop` has bytes of its own."""
+    if isinstance(tensor, Dequantized):
+        raise EditError("dequantized values are not stored: change the quantized ones, or their scale")
     if not tensor.store:
         raise EditError(tensor.problem or "this tensor stores no values, so there are none to change")
     if tensor.stored < tensor.size and stop >= tensor.stored:

@@ -10,11 +10,12 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from protoloupe import progress
+from protoloupe.analysis.models.loading import find_model
 from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES, Array, Coding, ElementType, element_type
 from protoloupe.analysis.tensors.external import Extent, find_extent
@@ -28,6 +29,9 @@ from protoloupe.tree.nodes import Node
 from protoloupe.tree.routes import MAX_RANK
 from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted
+
+if TYPE_CHECKING:
+    from protoloupe.analysis.models.network import Weight
 
 Dims = tuple[int, ...]
 
@@ -118,9 +122,16 @@ def open_tensor(chosen: Node, choice: TensorOverride | None = None) -> Tensor:
 def _open_described(message: Node, described: TensorFormat, chosen: Node, choice: TensorOverride) -> Tensor:
     shape = _declared_shape(message, described) if choice.shape is None else choice.shape
     flat = _open_flat(message, described, _find_store(message, described, chosen), shape, choice.type_name)
+    weight = _weight_in_model(message) if described.in_model else None
+    if weight:
+        flat = replace(flat, name=printable(weight.name[:200]))
     if flat.problem:
         return flat
     store = flat.store
+    if not described.shape and choice.shape is None:
+        if weight and weight.type != flat.element.name and not choice.type_name:
+            return replace(flat, note=f"packs {weight.type} values into its bytes, which are shown as they lie")
+        shape = tuple(size for size in weight.shape or () if isinstance(size, int)) if weight else flat.shape
     if choice.shape is not None:
         shape = _completed(shape, flat.size)
     elif choice.type_name and store and flat.coding.units_for(math.prod(shape)) != store.count:
@@ -130,6 +141,14 @@ def _open_described(message: Node, described: TensorFormat, chosen: Node, choice
         note = f"is stored in {quoted(store.extent.name)}, from byte {store.extent.start:,}"
     may_repeat = described.repeats_last and choice == TensorOverride() and not (store and store.is_bytes)
     return _reshaped(flat, shape, may_repeat, note)
+
+
+def _weight_in_model(message: Node) -> Weight | None:
+    try:
+        model = find_model(message.snapshot)
+    except LimitError:
+        return None
+    return model.weights_by_path.get(message.path) if model else None
 
 
 def _find_store(message: Node, described: TensorFormat, chosen: Node) -> Store | None:
@@ -146,7 +165,9 @@ def _open_flat(
     """The elements in one dimension, with any reason why they cannot be read as the message declares."""
     name = printable(next(map(str, routes.values(message, described.name)), "")[:200]) or nearest_name(message)
     code = next(map(str, routes.values(message, described.type)), None)
-    type_name = chosen_type or described.types.get(code or "")
+    type_name = (
+        chosen_type or described.types.get(code or "") or described.field_types.get(store.node.label if store else "")
+    )
     problem = ""
     if routes.is_set(message, described.elsewhere):
         store, problem = _open_external(message, described)

@@ -195,3 +195,16 @@ def test_shift_extends_the_selection_in_the_grid(rig, open_view):
     sheet = open_view("Ctrl+5").sheet
     rig.press("Right", "Ctrl+Shift+End")
     assert sheet.selected_blocks() == [(range(3), range(1, 4))]
+
+
+def test_a_quantized_weight_is_also_shown_dequantized(rig, open_view):
+    stored = {"name": "w", "dims": [1, 2], "data_type": 3, "int32_data": [2, -4]}
+    scale = {"name": "s", "data_type": 1, "float_data": [0.5]}
+    graph = {"node": [{"op_type": "DequantizeLinear", "input": ["w", "s"]}], "initializer": [stored, scale]}
+    rig.open(encoded("onnx.ModelProto", graph=graph), "onnx.ModelProto")
+    rig.session.select("graph.initializer[0]")
+    rig.settle()
+    pane = open_view("Ctrl+5")
+    assert grid(pane) == [["2", "-4"]]
+    rig.click(pane.dequantize)
+    assert grid(pane) == [["1.0", "-2.0"]]

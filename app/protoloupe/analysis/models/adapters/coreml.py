@@ -5,7 +5,6 @@ The inputs and outputs of all three are in the model's description, outside the 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import Final
 
@@ -20,12 +19,20 @@ _PREDICTIONS: Final = ("description.predictedFeatureName", "description.predicte
 _WEIGHT_TYPES: Final = {"floatValue": ("float32", 1), "float16Value": ("float16", 2), "int8RawValue": ("int8", 1)}
 _WEIGHT_SHAPES: Final = {  # by the kind of layer and the weight's field: the layer's fields that have the sizes
     ("convolution", "weights"): ("outputChannels", "kernelChannels", "kernelSize"),
-    ("deconvolution", "weights"): ("kernelChannels", "outputChannels", "kernelSize"),
+    ("convolution3d", "weights"): ("outputChannels", "inputChannels", "kernelDepth", "kernelHeight", "kernelWidth"),
+    ("batchedMatmul", "weights"): ("weightMatrixSecondDimension", "weightMatrixFirstDimension"),
+    ("scale", "scale"): ("shapeScale",),
+    ("scale", "bias"): ("shapeBias",),
+    ("bias", "bias"): ("shape",),
     ("innerProduct", "weights"): ("outputChannels", "inputChannels"),
     ("embedding", "weights"): ("outputChannels", "inputDim"),
     ("embeddingND", "weights"): ("embeddingSize", "vocabSize"),
     ("loadConstant", "data"): ("shape",),
     ("loadConstantND", "data"): ("shape",),
+}
+_RECURRENT_SHAPES: Final = {  # by how the weight's field ends
+    "weightmatrix": ("outputVectorSize", "inputVectorSize"),
+    "recursionmatrix": ("outputVectorSize", "outputVectorSize"),
 }
 _WEIGHT_DEPTH: Final = 3  # a layer's parameters, those of an activation or an LSTM, and the weights
 
@@ -198,10 +205,21 @@ def _weight(stored: MessageView, name: str) -> Weight:
 
 
 def _shape_of(stored: MessageView, count: int) -> tuple[int, ...]:
-    """The shape that its layer gives it, where that has as many elements; otherwise a flat one."""
+    """The shape that its layer gives it; a flat one where the layer gives none."""
     layer = stored.parent
+    if layer and layer.field_name == "weightParams":  # of an LSTM
+        layer = layer.parent
     if not layer:
         return (count,)
-    kind = "deconvolution" if layer.number("isDeconvolution") else layer.field_name
-    sizes = tuple(layer.numbers(_WEIGHT_SHAPES.get((kind, stored.field_name), ())))
-    return sizes if sizes and math.prod(sizes) == count else (count,)
+    name = stored.field_name
+    recurrent = next((fields for end, fields in _RECURRENT_SHAPES.items() if name.lower().endswith(end)), ())
+    stated = [layer.numbers(field) for field in _WEIGHT_SHAPES.get((layer.field_name, name), recurrent)]
+    if not stated or not all(stated):
+        return (count,)
+    sizes = [size for each in stated for size in each]
+    groups = max(layer.number("nGroups"), 1)
+    if layer.field_name == "convolution3d" and not layer.number("isDeconvolution"):
+        sizes[1] //= groups
+    elif layer.number("isDeconvolution"):
+        sizes[:2] = sizes[1], sizes[0] // groups
+    return tuple(sizes)

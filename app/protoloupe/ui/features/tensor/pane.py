@@ -10,7 +10,7 @@ from typing import Final
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSplitter, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSplitter, QWidget
 
 from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.editing import set_element
@@ -18,6 +18,7 @@ from protoloupe.analysis.tensors.elements import ELEMENT_TYPES, Array
 from protoloupe.analysis.tensors.npy import from_npy, to_npy
 from protoloupe.analysis.tensors.pictures import picture
 from protoloupe.analysis.tensors.planes import Plane, Planes, index_of
+from protoloupe.analysis.tensors.quantized import Dequantized, dequantized, dequantized_readings
 from protoloupe.analysis.tensors.statistics import (
     Statistics,
     describe,
@@ -27,6 +28,7 @@ from protoloupe.analysis.tensors.statistics import (
     statistics,
 )
 from protoloupe.analysis.tensors.tensor import Tensor, TensorOverride, format_shape, open_tensor, parse_shape
+from protoloupe.editing.editor import Editor
 from protoloupe.errors import FormatError
 from protoloupe.storage.files import open_file
 from protoloupe.storage.saving import write_file
@@ -61,6 +63,7 @@ class TensorPane(FollowingPane):
         self.sheet = Sheet(self.model, "Elements")
         self.types, self.shape, self.slices = QComboBox(), QLineEdit(), SliceChooser()
         self.figures, self.histogram, self.heat_map = StatisticsLabels(), Histogram(), HeatMap()
+        self.dequantize = QCheckBox("Dequantized")
         self._place = plain_label(dim=True)
         self._buttons = [button("Export…", self.export_requested.emit), button("Import…", self.import_requested.emit)]
         self._statistics: Statistics | None = None
@@ -71,6 +74,7 @@ class TensorPane(FollowingPane):
         self._lay_out()
         self.types.textActivated.connect(self._on_type_chosen)
         self.shape.editingFinished.connect(self._on_shape_typed)
+        self.dequantize.clicked.connect(self.refresh)
         self.slices.changed.connect(self._show_plane)
         self.heat_map.clicked.connect(self._on_picture_clicked)
         self.model.typed.connect(self._on_typed)
@@ -85,6 +89,9 @@ class TensorPane(FollowingPane):
         self.types.setFixedWidth(self.fontMetrics().horizontalAdvance("float8_e4m3fn") + 36)
         self.shape.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 15)
         self.shape.setToolTip("Sizes such as 3, 224, 224. One may be -1. Clear it to go back to the file's own.")
+        self.dequantize.setToolTip("Show (value - zero point) × scale, which the stored numbers stand for")
+        self.dequantize.hide()
+        self.top_row.addWidget(self.dequantize)
         for name, control in (("Type", self.types), ("Shape", self.shape)):
             control.setAccessibleName(name)
             self.top_row.addWidget(plain_label(name, dim=True))
@@ -118,11 +125,17 @@ class TensorPane(FollowingPane):
     def refresh(self) -> None:
         root, path, choice = self.session.snapshot.root, self._path, self._choice
 
-        def read() -> Tensor | None:
+        def read() -> tuple[Tensor | None, list[Tensor]]:
             node = paths.resolve(root, path)
-            return open_tensor(node, choice) if formats.array_at(node) else None
+            tensor = open_tensor(node, choice) if formats.array_at(node) else None
+            return tensor, dequantized_readings(tensor) if tensor and choice == TensorOverride() else []
 
-        self.run_latest("Reading the array", read, self._show)
+        def show(found: tuple[Tensor | None, list[Tensor]]) -> None:
+            tensor, readings = found
+            self.dequantize.setVisible(bool(readings))
+            self._show(readings[0] if readings and self.dequantize.isChecked() else tensor)
+
+        self.run_latest("Reading the array", read, show)
 
     def fail(self, error: object) -> None:
         if self._choice == TensorOverride():
@@ -157,12 +170,22 @@ class TensorPane(FollowingPane):
             )
 
     def import_from(self, source: Path) -> None:
-        path, choice, session = self._path, self._choice, self.session
+        reopen, session = self._reopener(), self.session
         session.edit(
             "Importing",
-            lambda document: from_npy(document, open_tensor(document.node(path), choice), open_file(source).data),
+            lambda document: from_npy(document, reopen(document), open_file(source).data),
             lambda changed: session.status_message.emit(f"Imported: {counted(changed, 'element')} changed"),
         )
+
+    def _reopener(self) -> Callable[[Editor], Tensor]:
+        """How an edit finds the shown tensor in the version that it is made on."""
+        path, choice, is_dequantized = self._path, self._choice, isinstance(self.tensor, Dequantized)
+
+        def reopen(editor: Editor) -> Tensor:
+            tensor = open_tensor(editor.node(path), choice)
+            return dequantized(tensor) if is_dequantized else tensor
+
+        return reopen
 
     def _follow(self, node: Node) -> None:
         shown, earlier, self._followed = self.tensor, self._followed, node.path
@@ -296,11 +319,11 @@ class TensorPane(FollowingPane):
                 self.refresh()
 
     def _on_typed(self, row: int, column: int, text: str) -> None:
-        path, choice = self._path, self._choice
+        reopen = self._reopener()
         if (position := self.model.position(row, column)) is not None:
             self.session.edit(
                 "Setting an element",
-                lambda document: set_element(document, open_tensor(document.node(path), choice), position, text),
+                lambda document: set_element(document, reopen(document), position, text),
                 on_error=self.warn,
             )
 
