@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from protoloupe.containers import registry
 from protoloupe.containers.protocols import Context, Likeness
-from protoloupe.containers.sources.entry_stream import entry_runs, has_entry_starting
+from protoloupe.containers.sources.entry_stream import entry_runs, prefixes_found
 from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection import evidence
@@ -59,8 +59,9 @@ def _sampled(stream: Rope) -> Iterator[bytes]:
 
 def _signed_anywhere(stream: Rope) -> list[str]:
     """The compressions with whose signature any entry starts, as where a program packs only its large values."""
-    signed = (each for each in registry.of_kind(ContainerKind.COMPRESSION) if each.signatures)
-    return [each.name for each in signed if has_entry_starting(stream, each.signatures[0])]
+    signed = {each.signatures[0]: each.name for each in registry.of_kind(ContainerKind.COMPRESSION) if each.signatures}
+    found = prefixes_found(stream, signed)
+    return [name for signature, name in signed.items() if signature in found]
 
 
 def _read(data: Rope, context: Context) -> _Reading:

@@ -97,7 +97,17 @@ class Inflater(Decoder):
 
     def __init__(self, window_bits: int) -> None:
         self._inflater = zlib.decompressobj(window_bits)
+        self._window_bits = window_bits
         self._is_gzip = window_bits > zlib.MAX_WBITS
+
+    def whole(self, packed: bytes) -> bytes | None:
+        """A shortcut, apart from what was fed: the content of one small, sound member. None for anything else."""
+        inflater = zlib.decompressobj(self._window_bits)
+        try:
+            content = inflater.decompress(packed, CHUNK_SIZE)
+        except zlib.error:
+            return None
+        return content if inflater.eof and not inflater.unused_data else None
 
     def feed(self, chunk: bytes) -> Iterator[bytes]:
         try:

@@ -17,7 +17,7 @@ from operator import itemgetter
 from typing import Final, TypeVar
 
 from protoloupe import progress
-from protoloupe.containers.compression.base import Compression, CorruptError, check_limit
+from protoloupe.containers.compression.base import Compression, CorruptError, Inflater, check_limit
 from protoloupe.containers.facts import RenumberedColumn
 from protoloupe.containers.framings.frames import frames
 from protoloupe.containers.protocols import Context, Frame, Framing, Problem, Spelling, Unwrapped, Wrapper
@@ -37,7 +37,7 @@ T = TypeVar("T")
 
 _MAX_PROBLEMS: Final = 100
 _RUN_LENGTH: Final = 4096
-_QUICK_BELOW: Final = 64 << 10
+_QUICK_RUN: Final = 128
 
 
 class _EntryLayer:
@@ -79,39 +79,26 @@ class WrappedEntries(_EntryLayer):
     def __init__(self, outer: Rope, framing: EntryFraming, context: Context, layer: Wrapper) -> None:
         super().__init__(outer, framing, context)
         self._layer = layer
-        self._size = 0
+        self._size = 0  # of the entries that needed a closer look, which may be large
         self._data = Rope.from_chunks(self._chunks())
 
     def opened(self) -> Unwrapped:
         return Unwrapped(self._data, self._repack, self._problems, mend=self._mend, framing=self._framing)
 
     def _chunks(self) -> Iterator[bytes]:
+        quickly, size = _shortcut(self._layer), 0
         for run in entry_runs(self._outer, "Unpacking"):
-            payloads: list[bytes] = []
-            first, limit = 0, self._size + CHUNK_SIZE
-            for at, packed in enumerate(run.payloads, 1):
-                payloads.append(self._quickly(packed) or self._closely(run.numbers[at - 1], packed))
-                self._size += len(payloads[-1])
-                if self._size > limit or at == len(run.payloads):
-                    check_limit(self._layer.name, self._size, self._context)
-                    progress.report("Unpacking", run.numbers[first], self._framing.count)
-                    yield EntryRun(run.kinds[first:at], run.numbers[first:at], payloads).framed()
-                    payloads, first, limit = [], at, self._size + CHUNK_SIZE
-
-    def _quickly(self, packed: bytes) -> bytes | None:
-        """A shortcut for a small, sound entry, which is one of perhaps millions."""
-        layer = self._layer
-        if len(packed) > _QUICK_BELOW:
-            return None
-        if isinstance(layer, Spelling):
-            return layer.decode_line(packed)
-        if isinstance(layer, Compression) and layer.starts_member(packed[:4]):
-            with suppress(CorruptError, FormatError):
-                decoder = layer.decoder()
-                pieces = decoder.feed(packed)
-                content = next(pieces, None)
-                return content if next(pieces, None) is None and decoder.unused() == 0 else None
-        return None
+            for start in range(0, len(run.payloads), _QUICK_RUN):
+                progress.report("Unpacking", run.numbers[start], self._framing.count)
+                part = slice(start, start + _QUICK_RUN)
+                numbers, packed = run.numbers[part], run.payloads[part]
+                payloads = [
+                    quickly(each) or self._closely(number, each) for number, each in zip(numbers, packed, strict=True)
+                ]
+                chunk = EntryRun(run.kinds[part], numbers, payloads).framed()
+                size += len(chunk)
+                check_limit(self._layer.name, size, self._context)
+                yield chunk
 
     def _closely(self, number: int, packed: bytes) -> bytes:
         try:
@@ -121,6 +108,8 @@ class WrappedEntries(_EntryLayer):
             return packed
         for problem in inner.problems if inner else ():
             self._note(number, problem)
+        self._size += inner.data.size if inner else 0
+        check_limit(self._layer.name, self._size, self._context)
         return inner.data.read() if inner else packed
 
     def _unwrap(self, packed: bytes) -> Unwrapped | None:
@@ -151,6 +140,26 @@ class WrappedEntries(_EntryLayer):
         if new is None or inner is None:
             return new
         return (inner.mend if mending and inner.mend else inner.repack)(Rope(new)).read()
+
+
+def _shortcut(layer: Wrapper) -> Callable[[bytes], bytes | None]:
+    """Reads a small, sound entry, which is one of perhaps millions. None leaves it to `unwrap`."""
+    if isinstance(layer, Spelling):
+        return layer.decode_line
+    if not isinstance(layer, Compression):
+        return lambda packed: None
+    if isinstance(model := layer.decoder(), Inflater):
+        return model.whole
+
+    def decode(packed: bytes) -> bytes | None:
+        if len(packed) < CHUNK_SIZE and layer.starts_member(packed[:4]):
+            with suppress(CorruptError, FormatError):
+                pieces = (decoder := layer.decoder()).feed(packed)
+                content = next(pieces, None)
+                return content if next(pieces, None) is None and decoder.unused() == 0 else None
+        return None
+
+    return decode
 
 
 class SplitEntries(_EntryLayer):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import struct
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -169,9 +169,8 @@ def _tables(data: Rope, activity: str) -> Iterator[tuple[bytes, array[int]]]:
 
 def entry_runs(data: Rope, activity: str = "Reading") -> Iterator[EntryRun]:
     for window, rows in _tables(data, activity):
-        kinds, numbers, _ = zip(
-            *map(_HEAD.unpack_from, repeat(window), rows[kernel.ROW_START :: kernel.ROW]), strict=True
-        )
+        starts = rows[kernel.ROW_START :: kernel.ROW]
+        kinds, numbers = bytes(map(window.__getitem__, starts)), _numbers_at(window, starts)
         spans = map(slice, rows[kernel.ROW_PAYLOAD :: kernel.ROW], rows[kernel.ROW_END :: kernel.ROW])
         yield EntryRun(kinds, numbers, list(map(window.__getitem__, spans)))
 
@@ -180,20 +179,29 @@ def numbered_entries(data: Rope, activity: str = "Reading") -> Iterator[tuple[in
     return chain.from_iterable(zip(run.numbers, run.payloads, strict=True) for run in entry_runs(data, activity))
 
 
-def has_entry_starting(data: Rope, prefix: bytes) -> bool:
-    """A search of the bytes rules most streams out, far sooner than a look at each entry would."""
-    windows = (data.read(at, at + CHUNK_SIZE + len(prefix)) for at in range(0, data.size, CHUNK_SIZE))
-    if not any(prefix in window for window in windows):
-        return False
-    starts = ((window, rows[kernel.ROW_PAYLOAD :: kernel.ROW]) for window, rows in _tables(data, "Reading"))
-    return any(any(map(window.startswith, repeat(prefix), offsets)) for window, offsets in starts)
+def prefixes_found(data: Rope, prefixes: Collection[bytes]) -> set[bytes]:
+    """Those with which any entry starts."""
+    found: set[bytes] = set()
+    for window, rows in _tables(data, "Reading"):
+        starts = rows[kernel.ROW_PAYLOAD :: kernel.ROW]
+        firsts = set(map((window + b"\0").__getitem__, starts))  # the last entry may be empty
+        likely = [each for each in prefixes if each[0] in firsts and each not in found]
+        found.update(each for each in likely if any(map(window.startswith, repeat(each), starts)))
+    return found
+
+
+def _numbers_at(window: bytes, starts: Sequence[int]) -> Sequence[int]:
+    """Numbers only rise, so the two ends show whether any is missing between them."""
+    first, last = (_HEAD.unpack_from(window, at)[1] for at in (starts[0], starts[-1]))
+    if last - first + 1 == len(starts):
+        return range(first, last + 1)
+    return [number for _, number, _ in map(_HEAD.unpack_from, repeat(window), starts)]
 
 
 def _numbers_in(data: Rope) -> Sequence[int]:
     numbers = array("q")
     for window, rows in _tables(data, "Reading"):
-        heads = map(_HEAD.unpack_from, repeat(window), rows[kernel.ROW_START :: kernel.ROW])
-        numbers.extend([number for _, number, _ in heads])
+        numbers.extend(_numbers_at(window, rows[kernel.ROW_START :: kernel.ROW]))
     return numbers
 
 
