@@ -5,6 +5,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from protoloupe.analysis.models import edits
 from protoloupe.analysis.models.loading import read_model
+from protoloupe.analysis.models.onnx_shapes import inferred_shapes
 from protoloupe.document.document import Document, Options
 from protoloupe.errors import EditError
 from protoloupe.schema.registry import Registry
@@ -139,10 +140,26 @@ def test_an_added_output_has_its_type(edited, name, expected):
     assert run(edited(model, add_output(name)), x=X)[1] == expected.tolist()
 
 
-def test_an_output_after_a_reshape_of_an_old_opset(edited):
+@pytest.mark.parametrize("opset", [10, 11])
+def test_an_output_after_a_reshape_of_an_old_opset(edited, opset):
     nodes = [node("Shape", ["x"], ["s"]), node("Reshape", ["x", "s"], ["r"]), node("Neg", ["r"], ["n"])]
-    model = build([*nodes, node("Abs", ["n"], ["y"])], [value("x")], [value("y")], opset=11)
+    model = build([*nodes, node("Abs", ["n"], ["y"])], [value("x")], [value("y")], opset=opset)
     assert run(edited(model, add_output("n")), x=X)[1] == (-X).tolist()
+
+
+def test_a_computed_shape_is_followed_through_a_reshape_of_an_old_opset(tmp_path):
+    nodes = [
+        node("Shape", ["x"], ["s"]),
+        node("Gather", ["s", "first"], ["n"]),
+        node("Unsqueeze", ["n"], ["ns"], axes=[0]),
+        node("Concat", ["ns", "rest"], ["wanted"], axis=0),
+        node("Reshape", ["x", "wanted"], ["r"]),
+        node("Flatten", ["r"], ["y"]),
+    ]
+    model = build(nodes, [value("x")], [value("y")], opset=11, first=np.int64(0), rest=np.array([2, 2], np.int64))
+    onnx.save(model, tmp_path / "net.onnx")
+    document = Document.open(tmp_path / "net.onnx", Options(Registry()))
+    assert inferred_shapes(document.snapshot)["r"] == ("batch", 2, 2)
 
 
 def test_prune_to_an_inner_value(edited):

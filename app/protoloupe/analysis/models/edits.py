@@ -78,13 +78,24 @@ def retitle(editor: Editor, value: GraphValue, title: str) -> None:
         writer.write(dict.fromkeys((value.title_path, *value.title_echoes), title))
 
 
-def set_shape(editor: Editor, value: GraphValue, text: str) -> None:
-    """State a value's shape, typed as `[batch,3,224,?]`."""
+def set_shape(editor: Editor, value: GraphValue, text: str, binds_symbols: bool = False) -> None:
+    """State a value's shape, typed as `[batch,3,224,?]`.
+
+    With `binds_symbols`, a symbol that this replaces is replaced in all the model's inputs and outputs.
+    """
     writer = _writer_for(editor, "shape", value)
-    sizes = text.strip().removeprefix("[").removesuffix("]").strip()
-    if not text.strip():
-        raise EditError("give a shape such as [batch,3,224,224], or [] for a scalar")
-    _set_shapes(writer, {value: tuple(map(_parse_size, sizes.split(","))) if sizes else ()})
+    bound = shapes_sharing_symbols(writer.model, value, text) if binds_symbols else {}
+    _set_shapes(writer, {**bound, value: _parse_shape(text)})
+
+
+def shapes_sharing_symbols(model: Model, value: GraphValue, text: str) -> dict[GraphValue, TensorShape]:
+    """The new shapes of the other inputs and outputs, were each symbol replaced as the typed shape replaces it."""
+    old, new = value.shape or (), _parse_shape(text)
+    pairs = zip(old, new, strict=True) if len(old) == len(new) else iter(())
+    bound: dict[object, int | str | None] = {was: now for was, now in pairs if isinstance(was, str) and was != now}
+    ends = (*model.main.inputs, *(port.value for port in model.main.outputs))
+    sharing = (each for each in ends if each is not value and not bound.keys().isdisjoint(each.shape or ()))
+    return {each: tuple(bound.get(size, size) for size in each.shape or ()) for each in sharing}
 
 
 def set_dimension(editor: Editor, name: str, axis: int, size: str) -> None:
@@ -209,6 +220,13 @@ def _only(model: Model, found: Sequence[_Part], what: str, name: str) -> _Part:
     if found[1:]:
         raise EditError(f"more than one {what} is named {quoted(name)}: see {found[0].path} and {found[1].path}")
     return found[0]
+
+
+def _parse_shape(text: str) -> TensorShape:
+    if not text.strip():
+        raise EditError("give a shape such as [batch,3,224,224], or [] for a scalar")
+    sizes = text.strip().removeprefix("[").removesuffix("]").strip()
+    return tuple(map(_parse_size, sizes.split(","))) if sizes else ()
 
 
 def _parse_size(text: str) -> int | str | None:

@@ -15,11 +15,16 @@ from protoloupe.tree.nodes import Node
 from protoloupe.tree.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from onnx import ModelProto, TensorShapeProto
+    from onnx import GraphProto, ModelProto, TensorShapeProto
 
 _MODEL: Final = "onnx.ModelProto"
 _MAX_WEIGHT: Final = 1 << 10  # bytes. One as small as this may be a shape or a list of axes, which inference reads
 _MAX_PART: Final = 1 << 20  # a larger node or function holds weights, and is left out
+# Only from opset 14 does inference follow a computed shape into a Reshape, as every transformer needs. These give the
+# same shapes as that one, once a few attributes are inputs.
+_RAISED_OPSETS: Final = range(11, 14)
+_AXES_AS_INPUTS: Final = 13
+_MOVED: Final = {("Squeeze", "axes"), ("Unsqueeze", "axes"), ("ReduceSum", "axes"), ("Split", "split")}
 _INVENTED: Final = re.compile(r"unk__\d+")  # inference's name for a size that it does not know
 
 
@@ -66,7 +71,25 @@ def light_copy(root: Node, main: Graph, copy: ModelProto) -> ModelProto:
         if value.weight and value.name not in known:
             _declare_as_input(value, copy)
     copy.ir_version = progress.slow_import("onnx").IR_VERSION  # in which a weight need not be an input as well
+    for opset in copy.opset_import:
+        if opset.domain in ("", "ai.onnx") and opset.version in _RAISED_OPSETS and not copy.functions:
+            if opset.version < _AXES_AS_INPUTS:
+                _move_axes_to_inputs(copy.graph)
+            opset.version = _RAISED_OPSETS.stop
     return copy
+
+
+def _move_axes_to_inputs(graph: GraphProto) -> None:
+    onnx = progress.slow_import("onnx")
+    for node in graph.node:
+        for at, attribute in reversed(list(enumerate(node.attribute))):
+            for inner in (attribute.g, *attribute.graphs):
+                _move_axes_to_inputs(inner)
+            if (node.op_type, attribute.name) in _MOVED and not node.domain and node.output:
+                name, numbers = f"{node.output[0]}\0{attribute.name}", attribute.ints
+                graph.initializer.append(onnx.helper.make_tensor(name, onnx.TensorProto.INT64, [len(numbers)], numbers))
+                node.input.append(name)
+                del node.attribute[at]
 
 
 def _small_elements(message: Node | None, name: str, limit: int) -> Iterator[bytes]:

@@ -67,3 +67,11 @@ def test_problems_lists_a_dangling_name_until_it_is_connected(rig):
     rig.go("op[5]"), rig.run("graph.connect"), rig.answer("unused")
     assert rig.data == CAFFE2.changed('input: "s"', 'input: "unused"').data
     assert rig.checked() == []
+
+
+def test_a_symbol_is_fixed_in_every_input_and_output_at_once(rig, pane):
+    rig.go("graph.input[0]"), rig.run("graph.shape")
+    rig.chooser.query.setText("[7,4]")
+    rig.press("Down", "Return")
+    graph = saved_graph(rig)
+    assert [each.type.tensor_type.shape.dim[0].dim_value for each in (*graph.input, *graph.output)] == [7, 7]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Final
 
@@ -27,7 +28,10 @@ class GraphEdit:
     def rename(self) -> None:
         def ask(value: GraphValue) -> None:
             old = value.title if is_titled(value) else value.stem
-            self._ask(f"Rename {old} everywhere", old, "Rename to", partial(apply, value))
+            self._ask(f"Rename {old} everywhere", old, partial(offer, value))
+
+        def offer(value: GraphValue, name: str) -> list[Choice]:
+            return [Choice(f"Rename to {name}", "", partial(apply, value, name))]
 
         def is_titled(value: GraphValue) -> bool:
             """The picture shows the title, so that is what changes unless an id itself is selected."""
@@ -42,10 +46,18 @@ class GraphEdit:
     def set_shape(self) -> None:
         def ask(value: GraphValue) -> None:
             prompt = f"The shape of {value.name}, as in [batch,3,224,224]"
-            self._ask(prompt, describe_type(None, value.shape), "Set to", partial(apply, value))
+            self._ask(prompt, describe_type(None, value.shape), partial(offer, value))
 
-        def apply(value: GraphValue, shape: str) -> None:
-            self._session.edit("Setting the shape", lambda document: edits.set_shape(document, value, shape))
+        def offer(value: GraphValue, shape: str) -> list[Choice]:
+            choices = [Choice(f"Set to {shape}", "", partial(apply, value, shape, False))]
+            with suppress(EditError):  # half typed
+                if others := edits.shapes_sharing_symbols(self._model, value, shape):
+                    names = ", ".join(each.name for each in others)
+                    choices.append(Choice("Also where the symbol is shared", names, partial(apply, value, shape, True)))
+            return choices
+
+        def apply(value: GraphValue, shape: str, binds: bool) -> None:
+            self._session.edit("Setting the shape", lambda document: edits.set_shape(document, value, shape, binds))
 
         main = self._model.main
         ends = [*main.inputs, *(port.value for port in main.outputs)]
@@ -119,11 +131,8 @@ class GraphEdit:
         choices = [Choice(each.title or each.name, _detail(each), partial(then, each)) for each in values]
         Chooser(self._workspace.window, prompt, choices)
 
-    def _ask(self, prompt: str, text: str, verb: str, then: Callable[[str], object]) -> None:
-        def offer(typed: str) -> list[Choice]:
-            return [Choice(f"{verb} {typed}", "", partial(then, typed))] if typed else []
-
-        query = Chooser(self._workspace.window, prompt, [], offer).query
+    def _ask(self, prompt: str, text: str, offer: Callable[[str], list[Choice]]) -> None:
+        query = Chooser(self._workspace.window, prompt, [], lambda typed: offer(typed) if typed else []).query
         query.setPlaceholderText("")
         query.setText(text)
         query.selectAll()
