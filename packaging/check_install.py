@@ -6,10 +6,12 @@ the bytes that it expects are spelled out here.
 
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 SCHEMA = """syntax = "proto3";
@@ -19,6 +21,7 @@ import "google/type/money.proto";
 message Order { string item = 1; google.type.Money price = 2; google.protobuf.Timestamp placed = 3; }
 """
 WITH_SCHEMA = ["-s", "shop.proto", "-t", "Order"]
+SAMPLE_MODEL = Path(__file__).absolute().parents[1] / "resources" / "samples" / "classifier.onnx"
 PATIENCE = 60
 
 
@@ -80,6 +83,19 @@ def check_edits(installed: Installed) -> None:
     expect(total.split() == ["n", "3"], "it runs a query")
 
 
+def check_model(installed: Installed) -> None:
+    installed.run("model", str(SAMPLE_MODEL), "--draw", "graph.svg")
+    expect("Gemm" in (installed.folder / "graph.svg").read_text("utf-8"), "it draws a model's graph")
+
+
+def check_sources(installed: Installed) -> None:
+    """A cell of a database, compressed with Snappy: each needs a library that is imported only on first use."""
+    with closing(sqlite3.connect(installed.folder / "app.db")) as database:
+        database.executescript("CREATE TABLE t(b); INSERT INTO t VALUES (X'0204082a')")
+    value = installed.run("get", "app.db", "[0].1", "--raw", "--container", "sqlite:t.b,snappy")
+    expect(value.strip() == "42", "it reads a compressed cell of a database")
+
+
 def check_window(installed: Installed) -> None:
     window = installed.start("model.onnx", "-t", "onnx.ModelProto")
 
@@ -108,8 +124,10 @@ def main(program: str, kernel: str) -> None:
         expect(f"({kernel} kernel" in version, f"it has the {kernel} kernel; it says {version}")
         check_commands(installed)
         check_edits(installed)
+        check_model(installed)
+        check_sources(installed)
         check_window(installed)
-    print(f"{version}: opens, edits and saves")
+    print(f"{version}: opens, edits, saves, queries and draws")
 
 
 if __name__ == "__main__":
