@@ -124,7 +124,8 @@ def _apply_clues(entry: _Entry, root: RootType, sample: Sample, hint: NameHint) 
     if is_marked:
         fit = fit._replace(support=fit.support + _MARK_WEIGHT, distinct_support=fit.distinct_support + _MARK_WEIGHT)
     is_clean = not fit.against or (is_vouched_for and not fit.has_conflict and 3 * fit.against <= fit.support)
-    is_pointed_at = (hint.is_telling or is_marked) and fit.matched >= 2 and is_clean
+    is_all_there_is = hint.is_telling and len(root.fields) <= 2 and fit.matched == fit.total == 1 and fit.support > 0.5
+    is_pointed_at = (hint.is_telling or is_marked) and is_clean and (fit.matched >= 2 or is_all_there_is)
     entry.fit, entry.hint = fit, hint.closeness
     entry.is_convincing = is_pointed_at or ((is_possible or hint.is_telling or entry.is_own) and _convinces(fit))
 

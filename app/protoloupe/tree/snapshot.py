@@ -115,9 +115,20 @@ class Snapshot:
             descriptor = logged_type(containing_message)
         else:
             descriptor = self.decoding.registry.lookup(name, near=containing_message.descriptor) if name else None
+            if descriptor and parts and (layers := catalogue.embedded_layers(place.field.descriptor.full_name)):
+                return self._read_packed(place, parts, FieldOverride(descriptor.full_name, layers))
         return (
             self._message_or_bytes(place, parts, [part.content for part in parts], descriptor) if descriptor else None
         )
+
+    def _read_packed(self, place: Place, parts: Sequence[Occurrence], reading: FieldOverride) -> Node:
+        """A message inside the layers that the catalogue states; or the bytes, with the reason why not."""
+        try:
+            return self.read_as(place, parts, reading)
+        except (FormatError, LimitError) as error:
+            node = ScalarNode(place, parts[-1], parts[-1].content, SCALARS["bytes"])
+            node.note = NodeNote(NoteCause.OVERRIDE_FAILED, str(error))
+            return node
 
     def packed_type(self, any_node: MessageNode) -> Descriptor | None:
         name = _packed_type_name(any_node)

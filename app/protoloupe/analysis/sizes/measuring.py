@@ -224,7 +224,8 @@ class _Measurer:
             total.action = self._level(total, declared.message_type if declared else None).state
         elif wire_type == codec.LENGTH_DELIMITED and not override.scalar:
             full_name = declared.descriptor.full_name if declared else ""
-            total.varies = bool(override.layers) or full_name == f"{ANY_TYPE}.value"
+            is_packed = bool(override.layers or catalogue.embedded_layers(full_name))
+            total.varies = is_packed or full_name == f"{ANY_TYPE}.value"
             total.is_open = bool(
                 total.varies or not declared or override.type or catalogue.embedded_type_name(full_name)
             )

@@ -198,7 +198,9 @@ def key_of(value: Node) -> Line:
 
 
 def _element_at(table: ListNode, position: int) -> Node | None:
-    return table.elements[position] if not is_too_large(table) and 0 <= position < len(table.counted) else None
+    if isinstance(table, MapNode):
+        return table.lookup(position) if not is_too_large(table) and position in table.positions else None
+    return table.elements[position] if 0 <= position < len(table.counted) else None
 
 
 def _element_with_id(table: ListNode, number: int) -> Node | None:
