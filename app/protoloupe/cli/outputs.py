@@ -8,6 +8,7 @@ from pathlib import Path
 from protoloupe.cli import terminal
 from protoloupe.document.data_saving import refuse_unsaved_data
 from protoloupe.document.document import Document
+from protoloupe.document.signing import broken_signatures
 from protoloupe.errors import FileError
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.saving import write_file
@@ -46,6 +47,8 @@ def refuse_input_as_output(file: str, output: str | None) -> None:
 
 
 def save(document: Document, arguments: argparse.Namespace) -> None:
+    if document.is_modified and (broken := broken_signatures(document.snapshot)):
+        terminal.warn(f"{document.name}: the edit breaks {broken}")
     if arguments.output == "-":
         refuse_unsaved_data(document.snapshot.decoding.data_files)
         write_data("-", document.to_rope())

@@ -71,6 +71,7 @@ class Unwrapped:
     lasting_name: str = ""  # set where the layer's name as given would no longer fit once `data` changes size
     mend: Callable[[Rope], Rope] | None = None  # for a repair, where `repack` keeps the layer's own damage
     stated_types: Callable[[], Sequence[Descriptor]] | None = None  # those that the layer's header may mean
+    signature: str = ""  # for the user, where the layer is signed: what an edit breaks
     reopen: Callable[[Rope], Unwrapped] | None = None  # reads another text just as this one was read
     members: Callable[[], Iterator[tuple[str, Rope]]] | None = None  # of an archive: the likely ones, as layers
     framing: Framing | None = None  # where `data` is a stream of a source's entries

@@ -149,7 +149,7 @@ def _fits(sample: Sample, types: Sequence[Descriptor]) -> Iterable[Fit]:
         notation, text = sample.text
         counts = {descriptor: (known, total) for descriptor, known, total in notation.rank(text, types)}
         for known, total in map(counts.__getitem__, types):
-            yield Fit(known, total, _NAME_WEIGHT * known, _NAME_WEIGHT * known, total - known)
+            yield Fit(known, total, _NAME_WEIGHT * known, _NAME_WEIGHT * known, total - known, unknown=total - known)
         return
     fitter = Fitter(sample.shape)
     for index, descriptor in enumerate(types):

@@ -93,6 +93,11 @@ def embedded_layers(field_name: str) -> tuple[str, ...]:
     return _embedded(field_name)[:-1]
 
 
+def packed_fields(message_name: str) -> list[str]:
+    """The fields that hold a message inside layers, in the formats that this type may be of."""
+    return [name for each in formats_defining(message_name) for name in each.keys.embedded if embedded_layers(name)]
+
+
 def _embedded(field_name: str) -> tuple[str, ...]:
     stated = (each.keys.embedded.get(field_name) for each in formats_defining(field_name))
     return tuple(part.strip() for part in next(filter(None, stated), "").split(","))

@@ -156,13 +156,21 @@ class Matcher:
         if self._texts is None or self.query.unpack:
             return None
         if descriptor not in self._prefilters:
-            found = set(self._number_needles())
+            found = {*self._number_needles(), *(self._packed_tags(descriptor) if descriptor else ())}
             if self._needs_schema and descriptor:
                 found.update(needle for field in self._fields_within(descriptor) for needle in self._needles_of(field))
             needles = frozenset(each for each in found if not any(each[:size] in found for size in range(1, len(each))))
             prefilter = Prefilter([*self._texts, *map(Needle, needles)]) if needles else self.text_prefilter
             self._prefilters[descriptor] = self._shared_prefilters.setdefault(needles, prefilter)
         return self._prefilters[descriptor]
+
+    def _packed_tags(self, descriptor: Descriptor) -> Iterator[bytes]:
+        """A compressed message hides its values, so each field that holds one is a hit."""
+        for name in catalogue.packed_fields(descriptor.full_name):
+            type_name, _, field_name = name.rpartition(".")
+            holder = self._registry.lookup(type_name, near=descriptor)
+            if holder and (field := holder.fields_by_name.get(field_name)):
+                yield from varint_starts(codec.make_tag(field.number, codec.LENGTH_DELIMITED))
 
     def _number_needles(self) -> Iterator[bytes]:
         for name, value in self.numbers.items():

@@ -5,12 +5,13 @@ bytes. Of equals the first is taken: sizes would change with an edit, and the ch
 """
 
 import io
+import re
 import sys
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Final
@@ -41,6 +42,7 @@ _LEVELS: Final = (6, 9, 3, 1)  # by bits 1 and 2 of the flags
 _MAX_SAMPLED_MEMBERS: Final = 200
 _SAMPLE_SIZE: Final = 4096
 _DATABASE: Final = tuple(start for each in registry.CONTAINERS if each.has_entry_layers for start in each.signatures)
+_IWORK_MEMBER: Final = "*/index/*.iwa"  # not read, but it is what tells an iWork document from any other zip
 
 
 class _Deflate(Compression):
@@ -73,6 +75,7 @@ class Zip(Wrapper):
             open_member(archive, member, context),
             lasting_name=f"{self.name}:{member.name}",
             note=member.name,
+            signature="the archive's signature, so it must be signed again" if archive.is_signed else "",
             choices=[f"{self.name}:{other.name}" for other in fitting if other is not member],
             members=lambda: self._members(archive, fitting, context),
         )
@@ -135,11 +138,13 @@ def _chosen_member(archive: "Archive", fitting: list["Member"], wanted: str) -> 
 def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
     """Best first."""
     patterns = {pattern for format in context.registry.formats for pattern in format.file_patterns}
+    main_member = _any_of(each for each in (*patterns, _IWORK_MEMBER) if "/" in each)
+    usual_name = _any_of(each for each in patterns if not each.endswith(".json"))
 
     def name_fit(member: "Member") -> int:
-        """2 for a whole name, 1 for a suffix. Most files that end in .json are not protobuf data."""
-        name = member.name.rpartition("/")[2].lower()
-        return 2 if name in patterns else any(fnmatchcase(name, p) for p in patterns if not p.endswith(".json"))
+        """2 for a format's main member, 1 for a usual name. Most files that end in .json are not protobuf data."""
+        path = f"/{member.name.lower()}"
+        return 2 if main_member.match(path) else bool(usual_name.match(path.rpartition("/")[2]))
 
     files = [member for member in archive.members if member.size and not member.name.startswith("__MACOSX/")]
     named = sorted(((name_fit(member), member) for member in files), key=lambda pair: -pair[0])
@@ -155,6 +160,10 @@ def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
         is_database = sample.startswith(_DATABASE)
         fits[member] = (type_fit, is_namesake, fit, is_message, is_rich, is_database)
     return sorted((member for member, fit in fits.items() if any(fit)), key=fits.__getitem__, reverse=True)
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, sorted(patterns))))
 
 
 def _sample(archive: "Archive", member: "Member") -> tuple[bytes, int]:

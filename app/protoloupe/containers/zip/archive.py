@@ -54,6 +54,14 @@ class Archive:
         except struct.error as error:
             raise FormatError("the directory of the zip archive is damaged") from error
 
+    @property
+    def is_signed(self) -> bool:
+        """As a jar or an app bundle is, as an APK is, or as an Android update is."""
+        names = (member.name.upper() for member in self.members)
+        if any(name.startswith("META-INF/") and name.endswith((".SF", "/OTACERT")) for name in names):
+            return True
+        return self.data.read(max(self._directory - 16, 0), self._directory) == b"APK Sig Block 42"
+
     def _find_directory(self) -> None:
         tail_start = max(0, self.data.size - _END_SIZE - 0xFFFF)
         found = self.data.read(tail_start).rfind(b"PK\5\6")

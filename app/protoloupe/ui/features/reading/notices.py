@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject
 from protoloupe.containers import registry
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.verdict import Recognition
+from protoloupe.document.signing import broken_signatures
 from protoloupe.notation.notes import TextNote
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
@@ -43,6 +44,11 @@ class Notices(QObject):
         if self._session.state.options.layers is not None:
             self._bars.remove("members")
         self._notify_type()
+        self._notify_signature()
+
+    def _notify_signature(self) -> None:
+        broken = broken_signatures(self._session.snapshot) if self._session.state.is_modified else ""
+        self._show("signature", broken and f"Saving these edits breaks {broken}.", [], is_warning=True)
 
     def _notify_type(self) -> None:
         state = self._session.state
