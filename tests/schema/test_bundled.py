@@ -213,7 +213,7 @@ def test_the_schema_holds_exactly_the_facts_of_its_table(name):
             continue  # another format's file, which this one imports
         expected.append((parent, kind, name, number, "" if "oneof" in options else label, type_name, options))
     actual = [row for file in schema.files for row in table_rows(file)]
-    if name in ("rpc_status", "substrait"):  # with the enum of codes, and with fields that older versions had
+    if schema.name in ("rpc_status", "substrait"):  # with the enum of codes, and with fields of older versions
         actual = [row for row in actual if row in expected]
     newer = {"FLOAT6E2M3", "FLOAT6E3M2"} - {row[2] for row in expected}
     actual = [row for row in actual if row[2] not in newer]
