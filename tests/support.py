@@ -9,7 +9,9 @@ from pathlib import Path
 
 import grpc_tools
 import pytest
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
+
+from protoloupe.schema.registry import Registry
 
 PROJECT = Path(__file__).parent.parent
 SHARED = PROJECT.parent / "shared"
@@ -26,6 +28,12 @@ def corpus():
         if entry["file"].startswith("perfetto/"):  # the manifest is older than this format's schema
             entry["type"] = "perfetto.protos.Trace"
     return entries
+
+
+def wild():
+    """Likewise for the files of further formats."""
+    manifest = SHARED / "wild" / "manifest.json"
+    return json.loads(manifest.read_text("utf-8")) if manifest.exists() else []
 
 
 @functools.cache
@@ -45,3 +53,8 @@ def oracle_pool(folder=KITCHEN_PROTOS):
 
 def oracle_class(name, folder=KITCHEN_PROTOS):
     return message_factory.GetMessageClass(oracle_pool(folder).FindMessageTypeByName(name))
+
+
+def bundled_message(type_name, text):
+    """A message of a bundled type, which Google's runtime reads from text format."""
+    return text_format.Parse(text, message_factory.GetMessageClass(Registry().lookup(type_name))())

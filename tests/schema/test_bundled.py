@@ -44,6 +44,21 @@ def test_rebuilding_refuses_a_broken_format(tmp_path, source, cause):
         build_bundled.build(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ('[detect.B]\nneeds = "a"', "detect.B is not one of the roots"),
+        ('[detect.A]\nneeds = "a.b"', "detect.A: there is no field 'b' on the path 'a.b'"),
+        ('[detect.A]\nmarks = "a ~ ("', "detect.A: '(' is not a regular expression"),
+    ],
+)
+def test_a_mistake_in_a_need_or_a_mark_is_named(tmp_path, table, cause):
+    write(tmp_path, {"new/a.proto": "syntax = 'proto3'; message A { string a = 1; }"})
+    (tmp_path / "new/format.toml").write_text(KEYS + table)
+    with pytest.raises(SchemaError, match=re.escape(f"format.toml: {cause}")):
+        build_bundled.build(tmp_path)
+
+
 def test_the_index_describes_roots_in_tie_order(tmp_path):
     source = (
         "syntax = 'proto2'; message A { repeated int32 my_ids = 1; optional group Part = 2 {} extensions 10 to 19; }"

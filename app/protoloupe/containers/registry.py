@@ -21,6 +21,7 @@ _PCAP: Final = (b"\n\r\r\n", b"\xd4\xc3\xb2\xa1", b"\x4d\x3c\xb2\xa1", b"\xa1\xb
 _MCAP: Final = (b"\x89MCAP0\r\n",)
 _XZ_STARTS: Final = (b"\xfd7zXZ\0", b"\x5d\0\0")
 _FIXED_LENGTH: Final = ".framings.fixed_length:FixedLength"
+_MAGIC_HEADER: Final = ".headers.magic:MagicHeader"
 _TEXT_SUFFIXES: Final = (".txtpb", ".pbtxt", ".prototxt", ".textproto")
 
 # Of two that score the same, detection takes the earlier.
@@ -53,7 +54,9 @@ CONTAINERS: Final = [
     Traits("xz", Kind.COMPRESSION, "xz", ".compression.xz:Xz", (".xz",), signatures=_XZ_STARTS),
     Traits("bzip2", Kind.COMPRESSION, "bzip2", ".compression.bzip2:Bzip2", (".bz2",), (b"BZh",), is_read_whole=True),
     Traits("lz4", Kind.COMPRESSION, "LZ4", ".compression.lz4:Lz4", (".lz4",), (b'\4"M\x18',), is_read_whole=True),
-    Traits("k8s", Kind.HEADER, "Kubernetes' magic bytes", ".headers.k8s:Kubernetes", signatures=(b"k8s\0",)),
+    Traits("k8s", Kind.HEADER, "Kubernetes' envelope", ".headers.k8s:Kubernetes", signatures=(b"k8s\0",)),
+    Traits("crx", Kind.HEADER, "Chrome extension", _MAGIC_HEADER, signatures=(b"Cr24",), stands_alone=False),
+    Traits("ota", Kind.HEADER, "Android update payload", _MAGIC_HEADER, signatures=(b"CrAU",), stands_alone=False),
     Traits("zip", Kind.ARCHIVE, "zip archive", ".zip:Zip", (".zip",), signatures=(b"PK\3\4",), is_read_whole=True),
     Traits("tfrecord", Kind.FRAMING, "TFRecord", ".framings.tfrecord:TFRecord"),
     Traits("osm", Kind.FRAMING, "OpenStreetMap PBF", ".framings.osm:Osm", signatures=(b"\0\0",)),

@@ -8,8 +8,8 @@ import io
 import re
 import sys
 import zlib
-from contextlib import suppress
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import translate
 from functools import partial
