@@ -31,6 +31,8 @@ BATCH_SIZE: Final = 2 << 20
 _MAX_ROWS: Final = 1 << 16
 _MAX_JOINED_ROWS: Final = 1 << 11  # these are slow to read, and the first should come soon
 
+_Element = tuple[bytes, int, "Descriptor | None"]  # its payload, tag and type
+
 
 class Batch(NamedTuple):
     """Consecutive elements of a list. An element of a map is its whole entry."""
@@ -41,6 +43,7 @@ class Batch(NamedTuple):
     descriptor: Descriptor | None  # of each element, if it is a message of a known type
     trailer_size: int = 0  # the bytes between each payload's end and ROW_END
     base: int | None = None  # where `data` starts in the list's buffer; None where it is only the payloads, joined
+    types: Sequence[Descriptor | None] | None = None  # of each element, where `mixes_types` gave several
 
     @property
     def length(self) -> int:
@@ -52,7 +55,8 @@ class Batch(NamedTuple):
     def sliced(self, start: int, stop: int) -> Batch:
         if start == 0 and stop >= self.length:
             return self
-        return self._replace(rows=self.rows[ROW * start : ROW * stop], first=self.first + start)
+        types = self.types and self.types[start:stop]
+        return self._replace(rows=self.rows[ROW * start : ROW * stop], first=self.first + start, types=types)
 
 
 class Damaged(NamedTuple):
@@ -64,18 +68,18 @@ class Damaged(NamedTuple):
 
 
 def batches(
-    items: ListNode, start: int = 0, stop: int | None = None, size: int = BATCH_SIZE, *, empties_others: bool = False
+    items: ListNode, start: int = 0, stop: int | None = None, size: int = BATCH_SIZE, *, mixes_types: bool = False
 ) -> Iterator[Batch | Damaged]:
     """Each element from `start` to `stop`, in order, once. With no `stop`, the list's own damage comes last.
 
-    A batch has about `size` bytes, or more where one element does. With `empties_others`, a record whose frame states
-    another type may come as an empty one of the list's own type, so that it does not end the batch.
+    A batch has about `size` bytes, or more where one element does. With `mixes_types`, a record whose frame states
+    another type does not end the batch.
     """
     count = len(items.counted)
     wanted = range(count)[start:stop]
     first = 0
     for table, tags in _stretches(items) if wanted else ():
-        for each in _Reader(items, table, tags, first, size, empties_others).read(wanted):
+        for each in _Reader(items, table, tags, first, size, mixes_types).read(wanted):
             if isinstance(each, Batch):
                 progress.report("Reading", each.first - wanted.start, len(wanted))
             yield each
@@ -128,9 +132,9 @@ class _Reader:
         tags: Tags,
         first: int,
         size: int,
-        empties_others: bool,
+        mixes_types: bool,
     ) -> None:
-        self._empties_others = empties_others
+        self._mixes_types = mixes_types
         self._items, self._table, self._tags, self._first, self._size = items, table, tags, first, size
         self._descriptor = items.descriptor or (items.field.message_type if items.field else None)
         self._counted = items.counted
@@ -213,55 +217,59 @@ class _Reader:
         if batch.rows:
             yield batch._replace(first=first)
 
-    def _known(self, block: int) -> Sequence[bytes | None]:
+    def _known(self, block: int) -> Sequence[_Element | None]:
         """A shortcut: the messages of a block of lines, or of frames of several kinds. None needs a closer look."""
-        items = self._items
+        items, usual = self._items, self._descriptor
         if not isinstance(items, StreamNode):
             return ()
         if items.has_plain_lines:
-            return items.decoded_lines(block)
-        index, header = items.table.index, items.framing.header
+            return [None if line is None else (line, RECORD_TAG, usual) for line in items.decoded_lines(block)]
+        index, framing, header = items.table.index, items.framing, items.framing.header
         rows = index.blocks[block].rows
         if not header or items.record_layers or rows is None or index.blocks[block].size > BATCH_SIZE:
             return ()
         data = items.content.buffer.data.read(index.bounds[block], index.bounds[block + 1])
-        whole, empties = Rope(data), self._empties_others and self._descriptor
+        whole, registry = Rope(data), items.snapshot.decoding.registry
 
-        def message(start: int, payload: int, end: int) -> bytes | None:
+        def element(start: int, payload: int, end: int) -> _Element | None:
+            message = data[payload : end - header.trailer_size]
             if data[start] <= header.flag_limit:
-                return data[payload : end - header.trailer_size]
-            frame = items.framing.read_frame(whole, start, end) if empties else None
-            return b"" if isinstance(frame, Frame) and frame.type_name else None
+                return message, RECORD_TAG, usual
+            frame = framing.read_frame(whole, start, end)
+            if usual and isinstance(frame, Frame) and frame.type_name and not frame.wrapper:
+                return message, RECORD_TAG, framing.type_named(frame.type_name, usual, registry)
+            return None
 
-        return list(map(message, rows[ROW_START::ROW], rows[ROW_PAYLOAD::ROW], rows[ROW_END::ROW]))
+        return list(map(element, rows[ROW_START::ROW], rows[ROW_PAYLOAD::ROW], rows[ROW_END::ROW]))
 
-    def _one_by_one(self, start: int, end: int, known: Sequence[bytes | None] = ()) -> Iterator[Batch | Damaged]:
+    def _one_by_one(self, start: int, end: int, known: Sequence[_Element | None] = ()) -> Iterator[Batch | Damaged]:
         indexes = range(bisect_left(self._counted, self._first + start), bisect_left(self._counted, self._first + end))
-        payloads: list[bytes] = []
-        tags = array("q")
-        first, size, descriptor = indexes.start, 0, self._descriptor
+        elements: list[_Element] = []
+        first, size = indexes.start, 0
         for index in indexes:
             at = self._counted[index] - self._first - start if known else 0
-            line = known[at] if at < len(known) else None
-            found = self._element(index) if line is None else (line, RECORD_TAG, self._descriptor)
-            is_full = size >= self._size or (not known and len(payloads) >= _MAX_JOINED_ROWS)
-            if payloads and (is_full or isinstance(found, Damaged) or found[2] is not descriptor):
-                yield _joined(payloads, tags, first, descriptor)
-                payloads, tags, size = [], array("q"), 0
+            found = (known[at] if at < len(known) else None) or self._element(index)
+            if elements and (
+                size >= self._size
+                or (not known and len(elements) >= _MAX_JOINED_ROWS)
+                or isinstance(found, Damaged)
+                or (found[2] is not elements[0][2] and not self._mixes_types)
+            ):
+                yield _joined(elements, first)
+                elements, size = [], 0
             if isinstance(found, Damaged):
                 yield found
                 continue
-            if not payloads:
-                first, descriptor = index, found[2]
-            payloads.append(found[0])
-            tags.append(found[1])
+            if not elements:
+                first = index
+            elements.append(found)
             size += len(found[0])
             if index & 0xFF == 0xFF:
                 progress.report("Reading", index, len(self._counted))
-        if payloads:
-            yield _joined(payloads, tags, first, descriptor)
+        if elements:
+            yield _joined(elements, first)
 
-    def _element(self, index: int) -> tuple[bytes, int, Descriptor | None] | Damaged:
+    def _element(self, index: int) -> _Element | Damaged:
         items = self._items
         if not isinstance(items, StreamNode):
             item = items.items[self._counted[index]]
@@ -293,6 +301,7 @@ def _between(bounds: array[int], tags: array[int]) -> array[int]:
     return rows
 
 
-def _joined(payloads: list[bytes], tags: array[int], first: int, descriptor: Descriptor | None) -> Batch:
-    bounds = array("q", accumulate(map(len, payloads), initial=0))
-    return Batch(b"".join(payloads), _between(bounds, tags), first, descriptor)
+def _joined(elements: list[_Element], first: int) -> Batch:
+    payloads, tags, types = zip(*elements, strict=True)
+    rows = _between(array("q", accumulate(map(len, payloads), initial=0)), array("q", tags))
+    return Batch(b"".join(payloads), rows, first, types[0], types=types if len(set(types)) > 1 else None)

@@ -12,10 +12,10 @@ from protoloupe.bulk import route_kernel, walking
 from protoloupe.bulk.routes import Route, route_for
 from protoloupe.bulk.splice_kernel import SPLICE_END, SPLICE_FROM, SPLICE_START
 from protoloupe.bulk.walking import Mask, Numbers, Portion
-from protoloupe.schema.fields import FieldInfo
+from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.tree import paths
-from protoloupe.tree.field_path import FieldPath, Selector, Slice, Subscript
-from protoloupe.tree.list_nodes import ListNode
+from protoloupe.tree.field_path import FieldPath, Name, Selector, Slice, Subscript
+from protoloupe.tree.list_nodes import ListNode, StreamNode
 from protoloupe.tree.nodes import Node
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import Value
@@ -96,7 +96,8 @@ def mask_of(items: ListNode, step: Subscript) -> Mask:
         route = None
     for each in _read(Choice(items, everything, step.field), route):
         if isinstance(each, int):
-            mask[each] = paths.is_selected(items.elements[each], step)
+            element = items.elements[each]
+            mask[each] = not _is_of_other_records(element, step.field) and paths.is_selected(element, step)
         elif target and target.scalar:
             wanted = paths.selected_value(step, target.scalar, target.enum_type, target.name)
             mask[each.indexes] = each.numbers() == wanted if target.scalar.is_packable else _equal(each, wanted)
@@ -138,8 +139,20 @@ def read(choice: Choice) -> Iterator[Payloads | Found]:
 def within(element: Node, path: FieldPath, *, creating: bool = False) -> Choice | Node | None:
     """What a path names in one of many elements. None where this one lacks an index, a key or an undeclared field."""
     with suppress(paths.NotFoundError):
-        return choose(element, path) if path.has_wildcard else paths.resolve(element, path, creating=creating)
+        if not _is_of_other_records(element, path):
+            return choose(element, path) if path.has_wildcard else paths.resolve(element, path, creating=creating)
     return None
+
+
+def _is_of_other_records(record: Node, path: FieldPath) -> bool:
+    """Whether the path starts with a field that this record's type lacks, and another type of its stream has."""
+    stream, first = record.parent, next(iter(path.steps), None)
+    if not isinstance(stream, StreamNode) or not isinstance(first, Name) or not stream.framing.other_types():
+        return False
+    if record.descriptor and layout_of(record.descriptor).named(first.name):
+        return False
+    types = filter(None, (stream.descriptor, *stream.framing.other_types()))
+    return any(layout_of(each).named(first.name) for each in types)
 
 
 def _read(choice: Choice, route: Route | None) -> Iterator[Payloads | int]:

@@ -22,4 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
         terminal.complain(f"{document.name} is empty, which is a valid message with no fields")
     levels = math.inf if arguments.depth is None else arguments.depth
     terminal.write_bytes(outline(node, levels))
+    for layer in () if arguments.path else document.snapshot.stack.opened:
+        for problem in layer.problems if layer.framing else ():  # what a source holds beside its records
+            if not problem.is_damage:
+                terminal.warn(inputs.describe(problem))
     return 0

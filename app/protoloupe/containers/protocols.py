@@ -174,6 +174,7 @@ class Framing(Container, ABC):
 
     header: LengthHeader | None = None
     record_type: str | None = None  # the full name of every record's type, where the framing is one format's own
+    other_frame_name = "trailer"  # for a frame that is no record
     has_text_records = False  # it reads each record as text itself, and offers `frames_in` and `read_records`
 
     @abstractmethod
@@ -197,6 +198,10 @@ class Framing(Container, ABC):
     def type_named(self, name: str, usual: Descriptor, registry: Registry) -> Descriptor | None:
         """The type that a frame's `type_name` means. None reads the record with no schema."""
         return registry.lookup(name, near=usual) or usual
+
+    def other_types(self) -> Collection[Descriptor | None]:
+        """Those that a source states for some records, in place of the stream's. None stands for no schema."""
+        return ()
 
     def permit(self, change: RecordChange) -> None:
         """Raises EditError where such an edit could not be saved."""

@@ -401,5 +401,5 @@ class StreamNode(ListNode):
 
     def _uncounted(self, position: int) -> Node:
         item = self.items[position]
-        place = replace(self._place(FRAME, Index.of(position)), label="trailer")
+        place = replace(self._place(FRAME, Index.of(position)), label=self.framing.other_frame_name)
         return ScalarNode(place, item, item.content, SCALARS["string"])

@@ -56,7 +56,7 @@ def test_entries_keep_their_own_types_and_facts():
     types = [each.descriptor and each.descriptor.name for each in document.root.elements]
     assert types == ["Duration", "StringValue", "Duration", None]
     found = rows(document, "SELECT seconds, _url, epoch(_time) FROM records")
-    assert found == [(1, "/0", 0), (0, "/1", 1), (2, "/3", 3), (0, "/4", 4)]
+    assert found == [(1, "/0", 0), (None, "/1", 1), (2, "/3", 3), (None, "/4", 4)]
 
 
 def test_a_chosen_type_picks_the_columns_and_reads_what_states_none():

@@ -7,7 +7,7 @@ from tests.containers.sources.recordings import facts, mcap, messages, notes, op
 from tests.support import SHARED, needs_shared
 
 
-@pytest.mark.parametrize("style", [("ZSTD", True), ("NONE", True), ("NONE", False)])
+@pytest.mark.parametrize("style", [("ZSTD", True), ("LZ4", True), ("NONE", True), ("NONE", False)])
 def test_messages_are_typed_by_the_embedded_schemas(style):
     document = opened(mcap(style[0], use_chunking=style[1]), typed=False)
     assert document.layers == ("mcap",)

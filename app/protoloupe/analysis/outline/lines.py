@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Final
 
 from protoloupe.analysis.outline.printer_kernel import WHOLE_STRINGS_BELOW, OutlinePrinter
 from protoloupe.bulk.printing import printed_elements
+from protoloupe.containers.facts import HasFacts
 from protoloupe.index.buffer import Buffer
 from protoloupe.index.regions import Region
 from protoloupe.notation.printer_kernel import DECLINED
@@ -19,6 +20,7 @@ from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import ListNode, RepeatedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, Place, ScalarNode
+from protoloupe.tree.record_facts import label_of
 from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted, iso_form, summarise
 from protoloupe.tree.traversal import Walk, flatten
@@ -82,7 +84,7 @@ class _Outline:
         if len(node.counted) < len(node.items) or node.status is not FieldStatus.EFFECTIVE:
             return None
         if isinstance(node, StreamNode):
-            return None if node.record_layers else node.descriptor
+            return None if node.record_layers or isinstance(node.framing, HasFacts) else node.descriptor
         return node.containing_message.descriptor
 
     def _text(self, printer: OutlinePrinter, plan: Plan, data: bytes) -> bytes:
@@ -136,5 +138,6 @@ def _line(node: Node, is_open: bool) -> str:
     marks = [] if node.status is FieldStatus.EFFECTIVE else [node.status.value]
     if not node.is_present and not node.entry:
         marks.append("absent")
-    note = f"  # {printable(node.note.text)}" if node.note else ""
+    remark = node.note.text if node.note else label_of(node) if isinstance(node, MessageNode) else ""
+    note = f"  # {printable(remark)}" if remark else ""
     return f"{printable(node.label)}{': ' if value else ''}{value}  ({', '.join([printable(kind), *marks])}){note}"

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protoloupe.analysis.query import untyped
+from protoloupe.analysis.query.mixed_types import FieldsByType, MixedReader, fields_by_type
 from protoloupe.analysis.query.shapes import choose_columns, fields_of, unique_names
 from protoloupe.analysis.query.sql_text import Mentions, Step
 from protoloupe.analysis.query.tf_example import Feature, Features
@@ -23,7 +24,7 @@ from protoloupe.containers.facts import FactColumn, FactKind
 from protoloupe.errors import FormatError, PathError
 from protoloupe.lazy import cached
 from protoloupe.schema.fields import FieldInfo
-from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.list_nodes import ListNode, MapNode, StreamNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.record_facts import fact_columns
 from protoloupe.tree.scalar_text import printable
@@ -61,7 +62,16 @@ class Records:
         return self.items.descriptor or (field and field.message_type) or untyped.element_type(self.items)
 
     @cached
+    def fields_by_type(self) -> FieldsByType:
+        """Empty unless a source's records have several types."""
+        usual = self.items.descriptor
+        others = self.items.framing.other_types() if isinstance(self.items, StreamNode) else ()
+        return fields_by_type([usual, *filter(None, others)]) if usual and others else {}
+
+    @cached
     def fields(self) -> Mapping[str, FieldInfo]:
+        if self.fields_by_type:
+            return {name: field for own in self.fields_by_type.values() for name, field in own.items()}
         if self.message_type:
             return fields_of(self.message_type)
         field = self.items.field
@@ -90,7 +100,7 @@ class Records:
 
     @cached
     def features(self) -> Features | None:
-        holder = self.message_type and Features.holder_in(self.message_type)
+        holder = not self.fields_by_type and self.message_type and Features.holder_in(self.message_type)
         return (
             Features(holder, lambda: (each for each in self.batches() if isinstance(each, Batch))) if holder else None
         )
@@ -103,8 +113,9 @@ class Records:
         return [f"{text}; it was left out" for _, text in found] + more
 
     def batches(self) -> Iterator[Batch | Damaged]:
-        for each in batches(self.items, self._start, self._stop, empties_others=True):
-            if isinstance(each, Batch) and self.items.descriptor and each.descriptor is not self.message_type:
+        is_mixed, usual = bool(self.fields_by_type), self.items.descriptor
+        for each in batches(self.items, self._start, self._stop, mixes_types=is_mixed):
+            if isinstance(each, Batch) and usual and not is_mixed and each.descriptor is not usual:
                 rows = each.rows[:]  # of another type, as the header of an OSM file is: it has none of the fields
                 rows[ROW_END::ROW] = rows[ROW_PAYLOAD::ROW]
                 each = each._replace(rows=rows, trailer_size=0)
@@ -174,7 +185,8 @@ class Projection:
 
     def arrays(self) -> Iterator[Any]:
         records = self._records
-        reader = ColumnReader(self._columns, are_values=records.message_type is None)
+        mixed = MixedReader(self._columns, records.fields_by_type) if records.fields_by_type else None
+        reader = mixed or ColumnReader(self._columns, are_values=records.message_type is None)
         feature_reader = records.features.reader(self._features) if records.features and self._features else None
         for batch in records.batches():
             if isinstance(batch, Damaged):
@@ -182,9 +194,11 @@ class Projection:
                 continue
             for part, cells in reader.read(batch):
                 for piece, feature_cells in feature_reader.read(part) if feature_reader else [(part, None)]:
-                    yield self._array(part, cells, piece, feature_cells)
+                    yield self._array(part, cells, piece, feature_cells, mixed)
 
-    def _array(self, batch: Batch, cells: ColumnCells, piece: Batch, features: ColumnCells | None) -> Any:
+    def _array(
+        self, batch: Batch, cells: ColumnCells, piece: Batch, features: ColumnCells | None, mixed: MixedReader | None
+    ) -> Any:
         """`cells` are those of the batch, and `features` those of a piece of it."""
         own = slice(piece.first - batch.first, piece.first - batch.first + piece.length)
         wanted = np.zeros(batch.length, np.bool_)
@@ -197,6 +211,9 @@ class Projection:
         parts = [
             arrow_arrays.column_parts(*pair, batch.data) for pair in zip(self._columns, cells.children, strict=True)
         ]
+        for at, has_field in enumerate(mixed.presence(batch)[:, wanted] if mixed else ()):
+            valid = parts[at].valid
+            parts[at] = parts[at]._replace(valid=has_field if valid is None else valid & has_field)
         parts += [parts[-1].children[at] for at in self._value_fields]
         if features and self._records.features:
             parts += self._records.features.parts(self._features, features, batch.data)

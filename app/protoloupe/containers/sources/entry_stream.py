@@ -28,6 +28,7 @@ from protoloupe.containers.protocols import (
 )
 from protoloupe.containers.sources.store import EntryEdit
 from protoloupe.errors import EditError, LimitError
+from protoloupe.lazy import cached
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 from protoloupe.wire import kernel
 from protoloupe.wire.faults import Fault
@@ -82,6 +83,7 @@ class EntryFraming(Framing, HasFacts):
     check: Callable[[], Iterable[Problem]] = tuple  # for damage that takes long to find
 
     header = _HEADER
+    other_frame_name = "no message"
 
     def score(self, data: Rope) -> float:
         return 1.0
@@ -97,6 +99,13 @@ class EntryFraming(Framing, HasFacts):
 
     def type_named(self, name: str, usual: Descriptor, registry: Registry) -> Descriptor | None:
         return self.own_types.get(int(name))
+
+    def other_types(self) -> Collection[Descriptor | None]:
+        return self._other_types
+
+    @cached
+    def _other_types(self) -> Collection[Descriptor | None]:
+        return dict.fromkeys(self.own_types.values())
 
     def stated_type(self, registry: Registry) -> Descriptor | None:
         return self.message_type

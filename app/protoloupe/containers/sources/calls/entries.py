@@ -107,21 +107,24 @@ class _Entries:
                 progress.report("Listing messages", count, len(self._order))
             call = recording.message_calls[at]
             while bare and recording.calls[~bare[-1]].number < call.number:
-                self.places.append(bare.pop())
-                listing.add(b"", (), is_message=False)
+                self._add_bare_call(listing, bare.pop())
             is_request = recording.are_requests[at] != call.is_reversed
             message_type = type_of(call.method, call.type_names[is_request], is_request)
             self.places.append(at)
             listing.add(data.read(ends[at - 1] if at else 0, ends[at]), (), message_type)
         for place in reversed(bare):
-            self.places.append(place)
-            listing.add(b"", (), is_message=False)
+            self._add_bare_call(listing, place)
+
+    def _add_bare_call(self, listing: Listing, place: int) -> None:
+        self.places.append(place)
+        text = "; ".join([self.label(listing.count), *self._recording.calls[~place].notes])
+        listing.add(text.encode(), (), is_message=False)
 
     def label(self, number: int) -> str:
         call, direction = self._call(number), self._direction(number)
         status = call.status
         ending = " ".join(str(status).split())[:_MAX_LABEL_MESSAGE] if status else "no status"
-        return " · ".join([call.name, direction or "no message", ending])
+        return " · ".join(filter(None, [call.name, direction, ending]))
 
     def columns(self) -> dict[str, FactColumn]:
         def column(kind: FactKind, fact: Callable[[int], FactValue]) -> FactColumn:
