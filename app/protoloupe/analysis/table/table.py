@@ -16,6 +16,7 @@ from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.containers.facts import FactColumn
 from protoloupe.errors import PathError
 from protoloupe.lazy import cached
+from protoloupe.schema.fields import ANY_TYPE, layout_of
 from protoloupe.tree import paths
 from protoloupe.tree.ancestors import row_above
 from protoloupe.tree.field_path import (
@@ -25,6 +26,7 @@ from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, Stream
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.record_facts import fact_columns, facts_of
+from protoloupe.tree.summary import TIMESTAMP
 from protoloupe.wire import codec
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ _RARE_SHARE: Final = 0.1
 _NODES_SEARCHED: Final = 200
 _LEADING_FACTS: Final = 2  # the others come after the fields
 _NUMBER: Final = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_DEPTH_OFFERED: Final = 3
 
 
 class Table:
@@ -94,6 +97,23 @@ class Table:
             found.update(filled_columns(self.row(index)))
         is_crowded = len(found) > _MANY_COLUMNS
         return sorted(in_order(found), key=lambda column: is_crowded and found[column] < _RARE_SHARE * len(sample))
+
+    def declared_columns(self) -> dict[Column, str]:
+        """The values that the rows' type declares, with their types' names, whether or not any row has one."""
+        first = self.elements[0] if self.count else None
+        pending = deque([(self.top, first.descriptor)] if isinstance(first, MessageNode) and first.descriptor else [])
+        found: dict[Column, str] = {}
+        for _ in range(_NODES_SEARCHED):
+            if not pending:
+                break
+            parent, descriptor = pending.popleft()
+            for field in layout_of(descriptor).declared:
+                inner = field.message_type
+                if not inner or (inner.full_name == TIMESTAMP and not field.is_repeated):
+                    found[parent.field(field)] = field.type_name + "[]" * field.is_repeated
+                elif not field.is_repeated and inner.full_name != ANY_TYPE and len(parent.order) < _DEPTH_OFFERED:
+                    pending.append((parent.field(field), inner))
+        return found
 
     def cell_node(self, index: int, column: Column) -> Node:
         """Absent where the row lacks the field. For a fact, it is the record."""

@@ -61,6 +61,7 @@ class Look(NamedTuple):
     is_number: bool = False
     is_editable: bool = True
     picture: QImage | None = None  # drawn before the text
+    share: float = 0.0  # of the cell, filled by a bar behind the text
 
 
 class SheetModel(QAbstractTableModel):
@@ -200,6 +201,7 @@ class Sheet(QTableView):
         super().__init__()
         self.cells = cells
         self.takes_paste = False
+        self.when_empty = ""
         self._is_jumping = False
         cells.setParent(self)
         self.setVerticalHeader(_RowTitles(cells, self))
@@ -297,6 +299,9 @@ class Sheet(QTableView):
         painter, colours, area = QPainter(self.viewport()), theme.colours(), event.rect()
         rows = _sections(self.verticalHeader(), area.top(), area.bottom())
         columns = _sections(self.horizontalHeader(), area.left(), area.right())
+        if not self.cells.rows:
+            painter.setPen(colours.dim)
+            painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.when_empty)
         if not rows or not columns:
             return
         right, bottom = sum(columns[-1][1:]), sum(rows[-1][1:])
@@ -311,9 +316,11 @@ class Sheet(QTableView):
         looks = [[look_at(row, column) for column, _, _ in columns] for row, _, _ in rows]
         for at, (_, x, width) in enumerate(columns):
             for (_, y, height), line in zip(rows, looks, strict=True):
-                text, colour, is_number, _, picture = line[at]
+                text, colour, is_number, _, picture, share = line[at]
                 if not text:
                     continue
+                if share:
+                    painter.fillRect(x + 2, y + 3, round((width - 5) * share), height - 6, colours.bar)
                 left, room = x + _PADDING, width - 2 * _PADDING
                 if picture is not None:
                     taken = _draw_picture(painter, picture, QRect(left, y + 2, room, height - 4))

@@ -30,6 +30,11 @@ class Colours(NamedTuple):
     notice: QColor  # these two lie behind `text` in a bar
     warning: QColor
 
+    @property
+    def bar(self) -> QColor:
+        """Behind text, as long as its share of a whole."""
+        return QColor(self.accent.red(), self.accent.green(), self.accent.blue(), 45)
+
 
 def _colours(codes: str) -> Colours:
     return Colours(*(QColor(f"#{code}") for code in codes.split()))

@@ -55,6 +55,16 @@ def test_a_header_click_sorts_up_then_down_then_not_and_selects_no_column(rig, p
         assert pane.sheet.selected_blocks() == [(range(1), range(1))]
 
 
+def test_a_field_that_no_row_has_gets_a_column_and_is_set_in_the_matches(rig, pane):
+    set_filter(rig, "id > 3")
+    rig.run("table.add")
+    rig.answer("display_name")
+    rig.activate()
+    rig.run("table.set")
+    rig.answer("seen")
+    assert rig.data == three(children=[each | {"display_name": "seen" * (each["id"] > 3)} for each in people(PEOPLE)])
+
+
 def test_edits_reach_the_right_record_under_a_sort_and_a_filter(rig, pane):
     click_header(rig, pane, 0)
     set_filter(rig, "id > 1")

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
 
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.widgets.controls import plain_label, plain_tip
+from protoloupe.ui.widgets.controls import Heading, plain_label, plain_tip
 
 _MAX_BOX_WIDTH: Final = 340
 
@@ -59,15 +59,15 @@ class TypeBar(QWidget):
         self._session = session
         self.type_box = ChoiceBox("Message type", lambda: run_action("schema.type"))
         self.container_box = ChoiceBox("Container", lambda: run_action("schema.container"))
-        self.type_mark, self.container_mark = plain_label(dim=True), plain_label(dim=True)
-        self.container_mark.setMinimumWidth(1)
+        self.type_mark, self.container_mark = plain_label(dim=True), Heading(Qt.TextElideMode.ElideRight)
+        self.container_mark.setForegroundRole(self.type_mark.foregroundRole())
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(6, 4, 8, 3)
-        for widget in (self.type_box, self.type_mark, self.container_box, self.container_mark):
+        for widget in (self.type_box, self.type_mark, self.container_box):
             self.row.addWidget(widget)
+        self.row.addWidget(self.container_mark, 1)
         self.setFocusProxy(self.type_box)
         self.setMinimumWidth(1)  # the toolbar in it sheds buttons in a narrow window
-        self.row.addStretch(1)
         session.changed.connect(self._refresh)
         self._refresh()
 
@@ -83,5 +83,5 @@ class TypeBar(QWidget):
         self.container_box.set_text(printable(", ".join(stack.layers)) or "No container")
         notes = [printable(layer.note) for layer in stack.opened if layer.note]
         marks = "; ".join((["detected"] if stack.layers and options.layers is None else []) + notes)
-        self.container_mark.setText(self.fontMetrics().elidedText(marks, Qt.TextElideMode.ElideRight, 260))
-        self.container_mark.setToolTip(plain_tip(marks))
+        self.container_mark.setText(marks)
+        self.container_mark.setMinimumWidth(self.fontMetrics().horizontalAdvance("detected… ") if marks else 1)

@@ -123,6 +123,7 @@ _IN_COLUMN_MENU: Final = (
         _command("plot", "&Plot Against…", lambda pane, column: pane.ask_to_plot(column)),
     ),
     (
+        _command("add", "Add Colum&n…", lambda pane, _: pane.ask_to_add_column()),
         _command(
             "hide",
             "&Hide Column",

@@ -74,6 +74,10 @@ class TableModel(SheetModel):
         self.hidden = hidden
         self._lay_out()
 
+    def add_column(self, column: Column) -> None:
+        self._unseen.add(column)
+        self._add_columns()
+
     def show_table(self, shown: ShownRows | None, columns: list[Column] | None, rows: dict[int, Row]) -> None:
         """Show a table, with some rows already read. If `columns` is None, the present ones stay."""
         if columns is not None:

@@ -17,7 +17,6 @@ from protoloupe.storage.saving import write_file
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
-from protoloupe.ui.core.job_pane import Heading
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import ViewWidget
@@ -25,7 +24,7 @@ from protoloupe.ui.features.table.query_page import QueryPage
 from protoloupe.ui.features.table.row_edits import RowEdits
 from protoloupe.ui.features.table.rows_page import RowsPage
 from protoloupe.ui.widgets import layouts
-from protoloupe.ui.widgets.controls import button
+from protoloupe.ui.widgets.controls import Heading, button
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 
 
@@ -107,6 +106,24 @@ class TablePane(ViewWidget):
         plot = self.rows.summary.plot
         choices = [Choice(model.title_of(x), "", partial(plot, x, column)) for x in others if x is not column]
         Chooser(self.window(), f"Plot {model.title_of(column)} against", choices)
+
+    def ask_to_add_column(self) -> None:
+        """A column shows once a row in sight fills it. Any other field needs one before it can be set."""
+
+        def add(column: Column) -> None:
+            self.model.add_column(column)
+            if column in self.model.shown_columns:
+                self.sheet.go_to(max(self.sheet.currentIndex().row(), 0), self.model.shown_columns.index(column))
+
+        def offer(declared: dict[Column, str]) -> None:
+            unused = [column for column in declared if column not in self.model.known_columns]
+            if choices := [Choice(column.path, declared[column], partial(add, column)) for column in unused]:
+                Chooser(self.window(), "Add a column for the field", choices)
+            else:
+                self.session.status_message.emit("No declared field is without a column")
+
+        if table := self.model.table:
+            self.session.jobs.hold_input_for(self._jobs.run("fields", "Reading", table.declared_columns, offer))
 
     def export(self, target: Path) -> None:
         """The shown rows, or on the Query tab its result, in the format that the name ends with."""

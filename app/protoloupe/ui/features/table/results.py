@@ -18,10 +18,12 @@ class _ResultModel(SheetModel):
         self.names: Sequence[str] = ()
         self.are_numbers: Sequence[bool] = ()
         self.texts: Sequence[Sequence[str | None]] = ()
+        self.shares: Sequence[float] = ()
 
     def look(self, row: int, column: int) -> Look:
         text, is_number = self.texts[row][column], self.are_numbers[column]
-        return _NULL if text is None else Look(text, "number" if is_number else "text", is_number, is_editable=False)
+        look = _NULL if text is None else Look(text, "number" if is_number else "text", is_number, is_editable=False)
+        return look._replace(share=self.shares[row]) if self.shares and not column else look
 
     def title(self, section: int, is_column: bool) -> str:
         return self.names[section] if is_column else str(section + 1)
@@ -39,11 +41,16 @@ class ResultSheet(Sheet):
         self.setEditTriggers(Sheet.EditTrigger.NoEditTriggers)
 
     def show_rows(
-        self, names: Sequence[str], are_numbers: Sequence[bool], texts: Sequence[Sequence[str | None]]
+        self,
+        names: Sequence[str],
+        are_numbers: Sequence[bool],
+        texts: Sequence[Sequence[str | None]],
+        shares: Sequence[float] = (),
     ) -> None:
+        """Each of `shares` is drawn as a bar in its row's first cell."""
         model = self._result
         self.selectionModel().clear()
         model.resize(0, 0)
-        model.names, model.are_numbers, model.texts = names, are_numbers, texts
+        model.names, model.are_numbers, model.texts, model.shares = names, are_numbers, texts, shares
         model.resize(len(texts), len(names))
         self.fit_columns()

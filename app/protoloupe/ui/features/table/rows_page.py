@@ -36,7 +36,6 @@ _ARRANGING: Final = "Filtering and sorting"
 _FINDING: Final = "Finding the row"
 _GOING: Final = "Going there"
 _FIRST_ELEMENT: Final = re.compile(r"\[\s*0\s*\]")
-_SHARES: Final = [5800, 4200]
 
 
 class _Loaded(NamedTuple):
@@ -64,7 +63,6 @@ class RowsPage(FollowingPane):
         self._splitter = QSplitter(childrenCollapsible=False)
         self._splitter.addWidget(self.sheet)
         self._splitter.addWidget(self.summary)
-        self._splitter.setSizes(_SHARES)
         self.summary.hide()
         self.heading.hide()
         self.top_row.insertWidget(0, self.filter, 1)
@@ -76,6 +74,7 @@ class RowsPage(FollowingPane):
         header.sectionClicked.connect(self._on_header_clicked)
         self.filter.box.applied.connect(self.set_filter)
         self.filter.box.left.connect(self.sheet.setFocus)
+        self.summary.opened.connect(self._make_room_for_summary)
         self.summary.closed.connect(self.sheet.setFocus)
         self.summary.condition_chosen.connect(self.narrow_filter)
         self.summary.record_chosen.connect(self.show_record)
@@ -200,6 +199,10 @@ class RowsPage(FollowingPane):
         """Keys that are typed ahead are meant for the rows that are coming."""
         hold_input(self, lambda: self._latest.is_running(_LOOKING, _OPENING, _ARRANGING))
 
+    def _make_room_for_summary(self, share: float) -> None:
+        width = round(self._splitter.width() * share)
+        self._splitter.setSizes([self._splitter.width() - width, width])
+
     def _rows_in_sight(self, first: int) -> range:
         return range(first, first + self.sheet.height() // self.sheet.verticalHeader().defaultSectionSize())
 
@@ -273,6 +276,8 @@ class RowsPage(FollowingPane):
         self.model.show_table(shown, loaded.columns, loaded.rows)
         self._is_following = False
         self._fit_rows()
+        is_filtered = shown and shown.is_complete and shown.arrangement.condition is not None
+        self.sheet.when_empty = "No row matches the filter." if is_filtered else ""
         self.filter.show_count(shown)
         self.filter.show_mistake(loaded.mistake)
         self.say(_remark(shown))

@@ -11,6 +11,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QCompleter, QLineEdit, QPlainTextEdit, QWidget
 
 from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.row_delegate import RoomyRows
 
 _ENTER_KEYS: Final = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TOKEN: Final = re.compile(r"""(?P<name>(?:[^\W\d]|"[^"]*"?)(?:[\w.]|"[^"]*"?|\[[^\]]*\])*)|'[^']*'?|\w+""")
@@ -39,6 +40,7 @@ class _Completion(QObject):
         popup = self._completer.popup()
         assert popup
         self.popup = popup
+        self.popup.setItemDelegate(RoomyRows(popup))
         self.popup.setAccessibleName("Field names")
         self._completer.activated.connect(self._take)
 

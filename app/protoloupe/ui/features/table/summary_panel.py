@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from protoloupe.analysis.table.questions import Counts
 
 _WORKING: Final = "Summing up the column"
+_LIST_SHARE: Final = 0.28
+_CHART_SHARE: Final = 0.42
 _NO_NUMBERS: Final = "No shown row has a number to draw."
 
 
@@ -35,6 +37,7 @@ class SummaryPanel(FollowingPane):
 
     condition_chosen = Signal(str)
     record_chosen = Signal(int)  # an element's index
+    opened = Signal(float)  # with the share of the width that suits it
     closed = Signal()
 
     def __init__(self, session: Session, model: TableModel) -> None:
@@ -56,7 +59,7 @@ class SummaryPanel(FollowingPane):
         self.setMinimumWidth(240)
 
     def count(self, column: Column) -> None:
-        self._open(f"Count by {self._model.title_of(column)}", partial(self._count, column))
+        self._open(f"Count by {self._model.title_of(column)}", partial(self._count, column), _LIST_SHARE)
         self.counts.show()
         self._empty.hide()
         self.counts.setFocus()
@@ -88,11 +91,12 @@ class SummaryPanel(FollowingPane):
         else:
             super().keyPressEvent(event)
 
-    def _open(self, title: str, ask: Callable[[ShownRows], object]) -> None:
+    def _open(self, title: str, ask: Callable[[ShownRows], object], share: float = _CHART_SHARE) -> None:
         self._ask = ask
         self.heading.setText(printable(title))
         self._show(None)
         self.show()
+        self.opened.emit(share)
         self.refresh()
 
     def _show(self, content: QWidget | None, note: str = "") -> None:
@@ -117,12 +121,14 @@ class SummaryPanel(FollowingPane):
 
         def show(counts: Counts) -> None:
             rows = [(each.text, f"{each.rows:,}", f"{each.rows / counts.rows:.1%}") for each in counts.values]
+            most = max((each.rows for each in counts.values), default=1)
+            shares = [each.rows / most for each in counts.values]
             cut = f", of which the {len(rows):,} most frequent are listed" if counts.distinct > len(rows) else ""
             self._show(
                 self.counts, f"{counted(counts.distinct, 'value')}{cut}. Enter or a double click filters by one."
             )
             self._counts = counts
-            self.counts.show_rows(("Value", "Rows", "Share"), (False, True, True), rows)
+            self.counts.show_rows(("Value", "Rows", "Share"), (False, True, True), rows, shares)
             self.counts.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
             self.counts.go_to(0, 0)
 

@@ -43,7 +43,7 @@ class RowPainter:
         self._metrics = QFontMetrics(font)
         self._columns = columns
         self._selection = self._colours.selection if has_focus else _faded(self._colours.selection, 150)
-        self._share = _faded(self._colours.accent, 45)
+        self._share = self._colours.bar
         self._mark = _faded(self._colours.dim, 36)
         self._small_font = QFont(font)
         self._small_font.setPointSizeF(QFontInfo(font).pointSizeF() * 0.8)

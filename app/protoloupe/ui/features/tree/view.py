@@ -39,7 +39,7 @@ from protoloupe.ui.widgets import theme
 if TYPE_CHECKING:
     from protoloupe.ui.core.link_cache import LinkCache
 
-_COLUMN_WIDTHS: Final = (26, 0, 18, 6, 10)  # in digits
+_COLUMN_WIDTHS: Final = (24, 0, 17, 5, 9)  # in digits
 _VALUES_SHARE: Final = 0.25  # of the width, at least
 _FIRST_ROWS: Final = 19
 _FIRST_SIZE_LIMIT: Final = 1 << 20
