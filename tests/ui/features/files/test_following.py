@@ -1,6 +1,9 @@
 """Following a growing file in the window."""
 
-from tests.document.test_growth import append, records
+from tests.document.test_external_appends import append, records
+
+from protoloupe.ui.features.table import rows_page
+from tests.ui.window_rig import Stall
 
 
 def follow(rig, data):
@@ -34,3 +37,17 @@ def test_edits_pause_it_and_are_kept(rig):
     rig.go("[1].id"), rig.enter("77"), append(path, records(300, 301))
     rig.until(lambda: rig.bar("outside change"))
     assert rig.session.state.is_modified
+
+
+def test_a_slow_filter_ends_though_the_file_keeps_growing_and_stays_at_its_last_match(rig, monkeypatch):
+    path = follow(rig, records(0, 300))
+    rig.press("Ctrl+6")
+    rows, stall, arrange = rig.tab.views.shown.rows, Stall(), rows_page.arrange
+    monkeypatch.setattr(rows_page, "arrange", lambda *arguments: stall() or arrange(*arguments))
+    rows.set_filter("id % 100 = 50")
+    for count in (400, 500):
+        append(path, records(count - 100, count))
+        rig.until(lambda count=count: len(rig.session.snapshot.root.elements) == count)
+    stall.released.set()
+    rig.until(lambda: rows.filter.count.text() == "5 of 500 rows")
+    assert rows.sheet.currentIndex().row() == 4

@@ -119,6 +119,8 @@ class RowsPage(FollowingPane):
         if path is None:
             self.enter(self.session.selection)
             return
+        if self.session.is_following and self._latest.is_running(_OPENING, _ARRANGING):
+            return  # or a filter would never end in a file that grows fast. `_show` comes back here
         is_read_alike = table and table.node.snapshot.decoding is root.snapshot.decoding
         self._open(lambda: paths.resolve(root, path), table.top if table and is_read_alike else None)
 
@@ -197,7 +199,14 @@ class RowsPage(FollowingPane):
 
     def _hold_input(self) -> None:
         """Keys that are typed ahead are meant for the rows that are coming."""
-        hold_input(self, lambda: self._latest.is_running(_LOOKING, _OPENING, _ARRANGING))
+
+        def is_waiting() -> bool:
+            is_growing = self.session.is_following and self.model.table  # and so may be read again without end
+            return self._latest.is_running(_LOOKING, _ARRANGING) or (
+                self._latest.is_running(_OPENING) and not is_growing
+            )
+
+        hold_input(self, is_waiting)
 
     def _make_room_for_summary(self, share: float) -> None:
         width = round(self._splitter.width() * share)
@@ -231,12 +240,13 @@ class RowsPage(FollowingPane):
             self.run_latest(_OPENING, work, self._show)
             return
         self.start_latest(_OPENING, work, self._show)
-        if not self.session.is_following:
-            self._hold_input()
+        self._hold_input()
 
     def _arrange(self, arrangement: Arrangement, then: Callable[[], object] | None = None) -> None:
         table, sight, jobs = self.model.table, self._rows_in_sight(0), self.session.jobs
-        if not table or not self.is_current:
+        if table and self.session.is_following:
+            self.drop(_OPENING)
+        elif not table or not self.is_current:
             is_loading = partial(self._latest.is_running, _OPENING, _LOOKING)
             if table and not is_loading():
                 self.refresh()
@@ -262,7 +272,12 @@ class RowsPage(FollowingPane):
             return shown, _read(shown, sight)
 
         is_filtering = arrangement.condition != self.arrangement.condition
-        refuse = self.filter.show_mistake if is_filtering else self.warn
+
+        def refuse(error: object) -> None:
+            if not self.is_current:
+                self.refresh()
+            (self.filter.show_mistake if is_filtering else self.warn)(error)
+
         self._wanted = arrangement
         self._latest.run(_ARRANGING, _ARRANGING, work, lambda found: show(*found), refuse, inline=arrangement.is_plain)
         self._hold_input()
@@ -276,30 +291,46 @@ class RowsPage(FollowingPane):
         self.model.show_table(shown, loaded.columns, loaded.rows)
         self._is_following = False
         self._fit_rows()
-        is_filtered = shown and shown.is_complete and shown.arrangement.condition is not None
-        self.sheet.when_empty = "No row matches the filter." if is_filtered else ""
-        self.filter.show_count(shown)
-        self.filter.show_mistake(loaded.mistake)
-        self.say(_remark(shown))
+        self._describe(loaded, before)
         if loaded.columns is not None:
             self.filter.box.clear()
             if not self.summary.isHidden():
                 self.summary.dismiss()
         self.path = shown.table.node.path if shown else self.path
         self.list_shown.emit()
-        if not shown:
-            return
+        if shown:
+            self._find_place(shown, before, row, is_new=loaded.columns is not None, starts_at_top=starts_at_top)
+            self.summary.refresh()
+
+    def _describe(self, loaded: _Loaded, before: ShownRows | None) -> None:
+        shown = loaded.shown
+        is_filtered = shown and shown.is_complete and shown.arrangement.condition is not None
+        self.sheet.when_empty = "No row matches the filter." if is_filtered else ""
+        self.filter.show_count(shown)
+        has_only_grown = self.session.is_following and shown and before and before.arrangement is shown.arrangement
+        if loaded.mistake or not has_only_grown:  # new records do not wipe what is wrong with the typed text
+            self.filter.show_mistake(loaded.mistake)
+        self.say(_remark(shown))
+
+    def _find_place(
+        self, shown: ShownRows, before: ShownRows | None, row: int, *, is_new: bool, starts_at_top: bool
+    ) -> None:
+        """Put the current cell where it belongs among new rows. It was in `row` of those `before`."""
+        was_at_end = before and before.count - 1 <= row
+        stays_at_end = self.session.is_following and was_at_end and not shown.arrangement.sort
+        if stays_at_end:
+            self.go_to_row(shown.count - 1)
         if not self.is_current:
-            self.refresh()
-        elif loaded.columns is not None:
+            if shown.is_complete:
+                self.refresh()
+        elif is_new:
             self.go_to_row(0, 0)
             self._follow(self.session.selection)
-        elif before and (starts_at_top or not shown.arrangement.is_plain):
+        elif before and not stays_at_end and (starts_at_top or not shown.arrangement.is_plain):
             self.go_to_row(0 if starts_at_top else _row_after_change(before, row, shown))
             self._on_current_changed(self.sheet.currentIndex())
         elif not self.sheet.selected_blocks():
             self.go_to_row(max(row, 0))
-        self.summary.refresh()
 
     def _on_editor_closed(self) -> None:
         if self._waits_for_editor:
@@ -369,7 +400,7 @@ class RowsPage(FollowingPane):
         index, inner = position
         if (row := self.model.shown.row_of(index)) is None:
             self.sheet.clearSelection()  # so that Delete cannot take another record for the selected one
-            if self.isVisible() and self.model.rows:
+            if self.isVisible() and self.model.rows and not self.session.is_following:
                 self.session.status_message.emit(f"The filter hides row {index:,}, which is selected")
             return
         current = self.sheet.currentIndex()

@@ -85,6 +85,7 @@ class Branch:
         self.placeholder = ""  # the text of its only row, while the real ones are not known
         self.children: dict[int, Branch] = {}
         self.cells: dict[int, Cells] = {}
+        self.earlier_cells: dict[int, Cells] = {}  # from before an edit: a late row shows these and does not blink
         self._made: dict[int, Node] = {}
 
     @property
@@ -118,8 +119,13 @@ class Branch:
             new = parent.children[row] = copy(old)
             new.parent, new.row, new.depth, new.row_options = parent, row, parent.depth + 1, parent.row_options
             new.children, new.cells, new._made = {}, {}, {}
+            new.succeed(old)
             new._find = cache(partial(parent._read_child, row))
             pending += [(new, at, child) for at, child in tuple(old.children.items()) if child.is_open]
+
+    def succeed(self, old: Branch) -> None:
+        if old.span.start == self.span.start and old.step == self.step:
+            self.earlier_cells = old.cells or old.earlier_cells
 
     def _read_child(self, row: int) -> tuple[Node, Sequence[Node]]:
         return self.make_child(row)._find()
@@ -127,6 +133,7 @@ class Branch:
     def copy_from(self, other: Branch) -> None:
         self._find, self.row_options, self.is_small = other._find, other.row_options, other.is_small
         self.span, self.step, self.cells, self._made = other.span, other.step, other.cells, other._made
+        self.earlier_cells = other.earlier_cells
         self.children = {row: child for row, child in self.children.items() if child.is_open}
 
     def span_at(self, row: int) -> range:
@@ -269,12 +276,13 @@ def carry_over(old_root: Branch, new_root: Branch) -> None:
             new = new.open_child(0)
         elif _is_list_of_one(old) and isinstance(new.node, MessageNode) and 0 in old.children:
             old = old.children[0]
+        new.succeed(old)
         for child in old.open_below(through_fields=False):
             assert child.parent
             position = child.parent.span_at(child.row).start
             if child.parent.step > 1:
                 if position < len(new.nodes):
-                    new.open_ranges(position, child.parent.step)
+                    new.open_ranges(position, child.parent.step)[0].succeed(child)
             elif _is_as_it_was(old, new, position, child):
                 branch, row = new.open_ranges(position)
                 branch.keep_open(row, child)

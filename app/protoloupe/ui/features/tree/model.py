@@ -141,7 +141,8 @@ class TreeModel(QAbstractItemModel):
         if row not in branch.cells:
             if self._is_frame_spent():
                 self._next_frame.start()  # not a job, whose thread would slow the frames that follow
-                return _outline(branch, row)
+                earlier = branch.earlier_cells.get(row)
+                return earlier._replace(linking=None) if earlier else _outline(branch, row)
             branch.cells[row] = self._describe(branch, row)
         return branch.cells[row]
 
