@@ -45,7 +45,7 @@ class Document:
     """An open message or stream, from `open` or `from_bytes`. Paths are those of the command line and the window."""
 
     def __init__(self, _opened: core.Document) -> None:
-        if _opened.detection.unread_notation:
+        if _opened.lacks_expected_type:
             raise SchemaError(f"{_opened.name} is text whose names no known type has: give a schema or a type")
         self._document = _opened
 
@@ -73,6 +73,9 @@ class Document:
         """Change or add a value. A str is read as the command line reads it, and bytes are the field's payload."""
         if where is not None or paths.plural(self._document.root, path, creating=True):
             _set_many(self._document, path, value, where)
+            return
+        if self._document.has_own_names and not isinstance(value, bytes | bytearray | memoryview):  # it may be new
+            self._document.set(path, value if isinstance(value, str) else str(value).lower())
             return
         node = self._document.node(path, creating=True)
         if isinstance(value, bytes | bytearray | memoryview):
@@ -215,7 +218,8 @@ def _set_many(document: core.Document, path: str, value: object, where: str | No
         choice = choosing.choose(document.root, path, None, creating=True)
         sample = changing.sample_target(choice)
         new = _number_text(sample, value) if sample and not sample.is_guess else str(value)
-    changing.set_values(document, [(path, new)], where)
+    plain = [(path, new)] if isinstance(new, str) else []
+    document.edit_values(plain, lambda editor: changing.set_values(editor, [(path, new)], where))
 
 
 def _values(root: Node, path: str, where: str | None) -> Iterator[list[Any]]:

@@ -126,7 +126,7 @@ def test_delete(cli):
         (("repair", b"\x89PNG\r\n\x1a\n" + bytes(30), "--in-place"), "PNG"),
         (("show", b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n"), "LFS"),
         (("show", h("fffe080001000d000a00")), "UTF-16"),
-        (("show", b"zebra_stripes: 4\n"), "give a schema"),
+        (("show", b"zebra_stripes: 4\n", *THREE[:2]), "give a schema"),
         (("set", b"", "id", "x", "-o", "out", *THREE), "whole number"),
         (("set", b"", "id", "1", "flag", "-o", "out", *THREE), "no value"),
         (("set", b"", "id", "1", *THREE), "--in-place"),

@@ -61,7 +61,7 @@ def test_a_header_that_names_nothing_known_is_reported(cli, home):
     assert "acme.UserV3, which no loaded schema has (gone.proto is not in" in err
     assert "is a guess" in err
     status, _, err = cli("show", b"# proto-message: acme.UserV3\nzork: 1\nblorb { quux: 2 }\n")
-    assert status == 2
+    assert status == 0
     assert "the header names the type acme.UserV3" in err
 
 

@@ -191,9 +191,10 @@ def test_a_bundled_type_wins_where_the_users_barely_fit(own_schema):
     ("text", "notation"), [(b'zork: "a"\n', "text"), (b'{"zork": 1}', "json"), (b'{"z": 1}\n' * 2, "jsonl")]
 )
 @pytest.mark.parametrize("raw", [False, True])
-def test_text_that_no_type_fits_stays_text(text, notation, raw):
+def test_text_that_no_type_fits_is_read_by_its_own_names(text, notation, raw):
     identity = identify(Rope(gzip.compress(text)), CONTEXT, raw=raw)
-    assert (identity.stack.layers, identity.stack.data.read(), identity.unread_notation) == (("gzip",), text, notation)
+    assert (identity.stack.layers, identity.message_type) == (("gzip", notation), None)
+    assert [field.name[0] for field in identity.own_type.fields] == ["z"]
 
 
 def test_field_numbers_need_no_type():

@@ -95,6 +95,10 @@ def wrapped(layer, type_name):
     return [once, other if layer == "zip" else once + other, *_other_spellings(layer, first)]
 
 
+def texts():
+    return [each for layer in ("text", "json", "jsonseq", "textseq") for each in wrapped(layer, "kitchen.Three")]
+
+
 def _other_spellings(layer, data):
     if layer == "base64":
         return [base64.urlsafe_b64encode(data).rstrip(b"="), base64.encodebytes(data * 3).replace(b"\n", b"\r\n")]

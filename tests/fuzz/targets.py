@@ -125,6 +125,12 @@ def _recorded(layer, make_seeds):
     return Target(check, make_seeds)
 
 
+def check_own_names(data):
+    document = _open(data, None, None)
+    if document.has_own_names:
+        _exercise(document)
+
+
 def check_path(data):
     path, _, value = data[1:].decode("utf-8", "surrogateescape").partition("\n")
     type_name = (None, *kitchen.TYPES)[data[0] % 4] if data else None
@@ -161,6 +167,10 @@ def check_journal(data):
 TARGETS = {
     "wire": Target(check_wire, seeds.typed_messages),
     "journal": Target(check_journal, seeds.journals),
+    "own-names": Target(
+        check_own_names,
+        seeds.texts,
+    ),
     "paths": Target(check_path, seeds.paths),
     "extraction": Target(check_extraction, seeds.generated_code),
     **{

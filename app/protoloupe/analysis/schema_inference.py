@@ -20,13 +20,14 @@ from protoloupe import progress
 from protoloupe.analysis.evidence_kernel import Evidence, add_fields, add_records
 from protoloupe.analysis.leaves import SMALL_BATCH, has_small_elements
 from protoloupe.bulk.batches import Damaged, batches
+from protoloupe.errors import SchemaError
 from protoloupe.index.buffer import Buffer
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import FIELDS
 from protoloupe.schema import standard_imports
 from protoloupe.schema.draft import DRAFT_HEADING, folded_name
-from protoloupe.schema.fields import FieldInfo, layout_of
+from protoloupe.schema.fields import FieldInfo, has_own_names, layout_of
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import ListNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
@@ -53,6 +54,8 @@ def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
     """One schema for all the documents, of which there is at least one. Where overrides differ, the first wins."""
     top, decoding = Evidence(), None
     for snapshot in snapshots:
+        if has_own_names(snapshot.decoding.message_type):
+            raise SchemaError("no schema can be inferred from text format or JSON, which has no field numbers")
         decoding = decoding or snapshot.decoding
         decoding = replace(decoding, readings={**snapshot.decoding.readings, **decoding.readings})
         _gather_document(top, snapshot)

@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from protoloupe.cli import inputs, many, outputs
+from protoloupe.cli import inputs, many, outputs, terminal
 from protoloupe.document.document import Document
 from protoloupe.editing.set_from_text import require_message
-from protoloupe.errors import EditError, FormatError
+from protoloupe.errors import EditError, FormatError, PathError
 from protoloupe.storage.files import open_file
 from protoloupe.storage.rope import Rope
 from protoloupe.tree import paths
+from protoloupe.tree.field_path import APPEND, FieldPath
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -53,13 +54,23 @@ def _set_one(document: Document, path: str, value: str | Rope) -> None:
         document.set_payload(path, value)
         return
     try:
+        document.node(path, creating=True)
+        unknown = None
+    except PathError as error:
+        unknown = error
+    try:
         document.set(path, value)
     except (EditError, FormatError) as error:
         raise EditError(f"cannot set {path}: {error}") from error
+    if unknown and APPEND not in FieldPath.parse(path).steps:
+        terminal.warn(f"{path} was added, and is a new name in this text: {unknown}")
 
 
 def _set_many(document: Document, pairs: list[tuple[str, str | Rope]], arguments: argparse.Namespace) -> None:
     from protoloupe.analysis.wildcards.changing import set_values
 
-    counts = set_values(document, pairs, arguments.where, are_expressions=arguments.expr)
+    plain = [(path, value) for path, value in pairs if isinstance(value, str) and not arguments.expr]
+    counts = document.edit_values(
+        plain, lambda editor: set_values(editor, pairs, arguments.where, are_expressions=arguments.expr)
+    )
     many.warn_of_empty([path for path, _ in pairs], counts, arguments.where)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
     from protoloupe.containers.sources.store import Store
+    from protoloupe.notation.name_sample import SampledName
     from protoloupe.schema.registry import Registry
 
 DEFAULT_MAX_UNPACKED: Final = 4 << 30
@@ -74,6 +75,7 @@ class Unwrapped:
     signature: str = ""  # for the user, where the layer is signed: what an edit breaks
     reopen: Callable[[Rope], Unwrapped] | None = None  # reads another text just as this one was read
     members: Callable[[], Iterator[tuple[str, Rope]]] | None = None  # of an archive: the likely ones, as layers
+    own_type: Descriptor | None = None  # for a text with no schema, the type that was made from its names
     framing: Framing | None = None  # where `data` is a stream of a source's entries
     store: Store | None = None  # where those are saved one by one, in place of a `repack`
 
@@ -135,6 +137,9 @@ class TextNotation(Protocol):
 
     def top_level_names(self, data: Rope) -> Collection[str]:
         """The names of the outermost fields in that same sample."""
+
+    def all_names(self, data: Rope) -> SampledName:
+        """Every name in the whole text, with what it holds."""
 
 
 class Frame(NamedTuple):

@@ -102,6 +102,22 @@ CONTAINERS: Final = [
     Traits(
         "jsonl", Kind.FRAMING, "JSON Lines", ".framings.jsonl:JsonLines", (".jsonl",), notation="json", has_lines=True
     ),
+    Traits(
+        "jsonseq",
+        Kind.FRAMING,
+        "JSON objects in a row",
+        ".framings.text_sequences:JsonSequence",
+        notation="json",
+        has_lines=True,
+    ),
+    Traits(
+        "textseq",
+        Kind.FRAMING,
+        "text format in a row",
+        ".framings.text_sequences:TextSequence",
+        notation="text",
+        has_lines=True,
+    ),
     Traits("json", Kind.NOTATION, "JSON", ".encodings.text_json:JsonLayer", (".json",), notation="json"),
     Traits("text", Kind.NOTATION, "text format", ".encodings.text_json:TextLayer", _TEXT_SUFFIXES, notation="text"),
 ]

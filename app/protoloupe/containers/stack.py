@@ -98,7 +98,7 @@ class Stack:
         for known in (first, self):
             if known.text is not None and known.text.equals(text):
                 return known
-        if self.text is None or not (reopen := self.opened[-1].reopen):
+        if self.text is None or not (reopen := first.opened[-1].reopen):
             raise FormatError("the document is no longer read as text format or JSON")
         layer = reopen(text)
         return replace(self, data=layer.data, opened=(*self.opened[:-1], layer), text=text, as_opened=first)

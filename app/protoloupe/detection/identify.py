@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 _MAX_CANDIDATES: Final = 10
 _MAX_TRIED: Final = 3
-_MAX_CHECKED_TEXT: Final = 64 << 10
 _FIELD_SAMPLE_SIZE: Final = 160 << 10  # more than a block of zstd, which unpacks only whole
 _FIELD_MAX_UNPACKED: Final = 2 << 20
 
@@ -44,9 +43,12 @@ class Detection(NamedTuple):
     stack: Stack
     message_type: Descriptor | None
     candidates: Sequence[Candidate]  # the best few in which anything matches
-    unread_notation: str | None = None  # the stack stops at text in this notation, which no type fits
+    unread_notation: str | None = (
+        None  # the stack stops at text in this notation: no type fits, and it is too large to do without
+    )
     registry: Registry | None = None  # with the .proto files that a text's headers name
     header_notes: Sequence[TextNote] = ()
+    own_type: Descriptor | None = None  # for text that no type fits, one made from its names
 
     @property
     def why_unread(self) -> str:
@@ -73,7 +75,7 @@ def identify(
     if registry.notation_of(unopened) == "text" and not raw and not context.message_type:
         return _open_text_by_headers(sample, unopened, context, name, folder)
     if unopened:
-        return _open_text(sample, unopened, context, rank, raw=raw)
+        return _open_text(sample, unopened, context, rank)
     return _with_type(sample, context, rank, raw)
 
 
@@ -189,7 +191,7 @@ def _open_text_by_headers(
     return detection._replace(stack=stack, registry=stated.registry, header_notes=notes)
 
 
-def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ranker, raw: bool = False) -> Detection:
+def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ranker) -> Detection:
     outer = sample.stack
     notation = registry.find(layers[0])[0]
     assert isinstance(notation, TextNotation)
@@ -199,15 +201,16 @@ def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ra
         tied = [each.descriptor for each in candidates[1:_MAX_TRIED] if each.score == candidates[0].score]
         stack, message_type = _read_as_any(outer, layers, context, [message_type, *tied])
         return Detection(stack, message_type, sorted(candidates, key=lambda each: each.descriptor is not message_type))
-    from google.protobuf.empty_pb2 import Empty
+    from protoloupe.containers.encodings.text_json import MAX_TEXT_SIZE
 
-    unread = Detection(outer, None, candidates, notation.name)
-    has_names = notation.rank(outer.content, [Empty.DESCRIPTOR])[0][2] > 0
-    if has_names and outer.content.size > _MAX_CHECKED_TEXT:
-        return unread
-    stack = outer.push_all(layers, context)  # with no type, this reads field numbers and finds syntax errors
-    is_read = not has_names or (raw and not stack.framing and stack.data.size > 0)
-    return Detection(stack, None, candidates) if is_read else unread
+    if all(name.isdigit() for name in notation.top_level_names(outer.content)):
+        return Detection(outer.push_all(layers, context), None, candidates)
+    if outer.content.size > MAX_TEXT_SIZE:
+        return Detection(outer, None, candidates, notation.name)
+    from protoloupe.notation.own_names import own_type
+
+    own = own_type(notation.all_names(outer.content), registry.notation_of(layers) or "text")
+    return Detection(outer.push_all(layers, replace(context, message_type=own)), None, candidates, own_type=own)
 
 
 def _read_as_any(

@@ -14,8 +14,9 @@ from protoloupe.containers.traits import ContainerKind
 from protoloupe.editing.set_from_text import context_of
 from protoloupe.errors import FormatError
 from protoloupe.index.regions import Layered
-from protoloupe.notation.context import PLAIN_JSON, JsonOptions
+from protoloupe.notation.context import PLAIN_JSON, TITLES, JsonOptions
 from protoloupe.notation.notes import TextNote
+from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
@@ -53,6 +54,14 @@ class Conversion:
     ) -> None:
         if not isinstance(node, MessageNode | StreamNode):
             raise FormatError(f"{node.path} is not a message or a stream")
+        own = registry.notation_of(node.snapshot.stack.layers) if has_own_names(node.descriptor) else None
+        if own and (registry.notation_of(wrap) or to) != own:
+            raise FormatError(
+                f"with no schema, {TITLES[own]} can only be written as {TITLES[own]}: "
+                "its names have no numbers, and its values no certain types"
+            )
+        if to == "text" and registry.notation_of([layer for layer in wrap if _is_framing(layer)]) == to:
+            to = "binary"  # the framing spells each record
         self._node, self._to, self._options, self._by_number = node, to, options, by_number
         self._layers = [layer for layer in wrap if not _is_framing(layer) or registry.notation_of([layer]) != to]
         self._is_one_line = len(self._layers) < len(wrap)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from protoloupe import progress
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context, RecordChange
@@ -20,11 +20,12 @@ from protoloupe.document.data_saving import DataSave, plan_data_save
 from protoloupe.document.saved_state import Baseline
 from protoloupe.document.stores import OpenedStore, may_be_store, model_in, open_place, opened_store
 from protoloupe.editing.commands import Command, Repair
-from protoloupe.editing.editor import Editor, Event
+from protoloupe.editing.editor import Editor, Event, Target
 from protoloupe.editing.history import Change, History, SpliceStep, TextStep, Transaction
 from protoloupe.editing.rebase import Conflict, reapply, unsaved
 from protoloupe.errors import EditError, FileChangedError, FileError, FormatError, LimitError, SchemaError
 from protoloupe.index.buffer import Buffer
+from protoloupe.schema.fields import has_own_names
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.data_files import DataFiles
 from protoloupe.storage.files import (
@@ -45,6 +46,7 @@ from protoloupe.tree.snapshot import Snapshot
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
+T = TypeVar("T")
 RenameListener = Callable[[Path, FileIdentity], None]
 
 
@@ -85,7 +87,8 @@ class Options:
         context = Context(self.registry, self.chosen_type(), self.max_unpacked)
         fits = any(each.is_convincing for each in detection.candidates if each.descriptor is detection.message_type)
         verdict = judge(detection.stack, context, type_fits=fits, is_container_chosen=self.layers is not None)
-        return DecodeOptions(self.registry, detection.message_type, self.readings, self.max_unpacked, verdict)
+        message_type = detection.message_type or detection.own_type
+        return DecodeOptions(self.registry, message_type, self.readings, self.max_unpacked, verdict)
 
 
 class Document(Editor):
@@ -129,7 +132,19 @@ class Document(Editor):
 
     @property
     def message_type(self) -> Descriptor | None:
-        return self.snapshot.decoding.message_type
+        """The type from a schema, if there is one."""
+        return None if self.has_own_names else self.snapshot.decoding.message_type
+
+    @property
+    def has_own_names(self) -> bool:
+        """Whether it is text format or JSON with no schema, read by the names in it."""
+        return has_own_names(self.snapshot.decoding.message_type)
+
+    @property
+    def lacks_expected_type(self) -> bool:
+        """Whether it is text that no type fits, though the user gave schemas or it is too large to do without."""
+        expects_one = bool(self.options.registry.user_schemas) and not self.options.raw
+        return bool(self.detection.unread_notation) or (self.has_own_names and expects_one)
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -200,6 +215,22 @@ class Document(Editor):
         context = Context(options.registry, options.chosen_type(), options.max_unpacked)
         return identify_type(stack, context, name=self.name, raw=options.raw)._replace(stack=self.snapshot.stack)
 
+    def set(self, target: Target, text: str) -> str:
+        path = target if isinstance(target, str) else target.path
+        return self.edit_values([(path, text)], lambda editor: Editor.set(editor, target, text))
+
+    def edit_values(self, values: Sequence[tuple[str, str]], edit: Callable[[Editor], T]) -> T:
+        """Make an edit that sets these paths to these values. A text with no schema then takes new names too."""
+        if not self.has_own_names:
+            return edit(self)
+        from protoloupe.document.own_names import edit_widely
+
+        return edit_widely(self, values, edit, self._read_records_as)
+
+    def _read_records_as(self, descriptor: Descriptor) -> None:
+        self._see_through(self.snapshot.stack, replace(self.snapshot.decoding, message_type=descriptor))
+        self._announce(Event("reread"))
+
     def set_override(self, number_path: NumberPath, override: FieldOverride) -> None:
         """Read or name every field at this number path as the user says. An empty override goes back to the guess."""
         overrides = {
@@ -231,7 +262,12 @@ class Document(Editor):
             saved, is_same = replace(now, data=self.baseline.snapshot.buffer.data), True
         else:
             context = decoding.context(decoding.message_type)
-            saved = now if edited is self.stored else open_stack(self.stored, now.lasting_layers, context)
+            if now.text is not None and edited is not self.stored and detection.own_type:
+                saved = options.identify(self.stored, self.name, self.folder).stack  # which has other names
+                now, typed = saved.with_text(now.text), now.text
+            else:
+                saved = now if edited is self.stored else open_stack(self.stored, now.lasting_layers, context)
+                typed = now.text if self.has_own_names and edited is not self.stored else typed
             is_same = now.data.equals(self.snapshot.buffer.data) and saved.data.equals(
                 self.baseline.snapshot.buffer.data
             )

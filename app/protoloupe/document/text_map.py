@@ -15,7 +15,6 @@ from protoloupe import progress
 from protoloupe.notation import well_known
 from protoloupe.notation.context import NotationName, TypeContext
 from protoloupe.notation.field_names import NamedField, NamedLayout, root_layout
-from protoloupe.notation.grammar import skip
 from protoloupe.notation.patch.source_map import find_slots
 from protoloupe.notation.patch.spans import TextBlock, TextEntry, TextOutline
 from protoloupe.notation.text.headers import is_header
@@ -51,7 +50,7 @@ class TextMap:
     def __init__(self, text: str, notation: NotationName, context: TypeContext) -> None:
         self.text = text
         self._outline, self._context = TextOutline(text, notation), context
-        inside = skip(self._outline.grammar.gap, text, 0) + 1 if self._outline.is_json else 0
+        inside = self._outline.root(root_layout(context)).value_start + 1
         self._top = _Member((), TextEntry("", 0, 0, 0, len(text)), root_layout(context), inside)
         self._levels: dict[int, _Level] = {}
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Final, NamedTuple
+
+from google.protobuf.descriptor import Descriptor, EnumDescriptor
 
 from protoloupe.editing import operations
 from protoloupe.editing.patches import Patch
 from protoloupe.errors import EditError
+from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, OccurrenceList, PackedNode
 from protoloupe.tree.message_node import MessageNode
@@ -103,8 +107,15 @@ def _fits(node: Node, clip: Clip) -> bool:
 
 def _type_of(node: Node) -> str:
     if isinstance(node, MessageNode):
-        return node.descriptor.full_name if node.descriptor else ""
+        return _unique_name(node.descriptor) if node.descriptor else ""
     if not node.field or isinstance(node, PackedNode):
         return ""
     named = node.field.message_type or node.field.enum_type
-    return str(named.full_name) if named else node.field.type_name
+    return _unique_name(named) if named else node.field.type_name
+
+
+def _unique_name(named: Descriptor | EnumDescriptor) -> str:
+    """Types made from two texts' own names are called alike, and number those names differently."""
+    if has_own_names(named):
+        return f"{named.name} {zlib.crc32(named.full_name.encode() + named.file.serialized_pb):08x} of a text"
+    return str(named.full_name)

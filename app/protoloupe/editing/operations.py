@@ -157,7 +157,8 @@ def _new_record(stream: StreamNode, message: Rope) -> Rope:
     if stream.spelling and (model := _first_line(stream)):
         line = model.repack(wrap_message(message, stream.record_layers[1:], context))
         return stream.framing.wrap(line, context)
-    return stream.framing.wrap(wrap_message(message, stream.record_layers, context), context)
+    record = wrap_message(message, stream.record_layers, context)
+    return stream.framing.wrap(record, replace(context, stream=stream.payload))
 
 
 def _first_line(stream: StreamNode) -> Unwrapped | None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import codecs
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal
 
 from protoloupe import notation
@@ -16,10 +18,12 @@ from protoloupe.index.buffer import Buffer
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import FIELDS, packed_scanner
+from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, PackedNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
+from protoloupe.tree.paths import sole_element
 from protoloupe.tree.scalar_text import format_key, format_value, is_integer, parse_value
 from protoloupe.tree.summary import DURATION, TIMESTAMP
 from protoloupe.wire import codec, faults
@@ -46,6 +50,9 @@ def value_text(node: Node, losses: list[str] | None = None) -> Iterator[str]:
         yield from (chunk.hex() for chunk in node.payload.chunks())
     elif isinstance(node, ScalarNode):
         yield format_value(node.value, node.scalar, node.enum_type)
+    elif isinstance(node, MessageNode) and _is_json_value(node):
+        text = "".join(notation.write_message(node.payload, context_of(node), "json", losses=losses, one_line=True))
+        yield json.loads(text) if text.startswith('"') else text
     elif isinstance(node, MessageNode):
         pending = ""  # held back, so that the last newline can be dropped
         pieces = notation.write_message(node.payload, context_of(node), "text", losses=losses, by_number=True)
@@ -56,7 +63,7 @@ def value_text(node: Node, losses: list[str] | None = None) -> Iterator[str]:
     elif isinstance(node, ListNode):
         for position, element in enumerate(node.elements):
             key = "" if element.place.key is None else f"{format_key(element.place.key)}: "
-            is_message = isinstance(element, MessageNode)
+            is_message = isinstance(element, MessageNode) and not _is_json_value(element)
             yield ("\n" if position else "") + key + ("{\n" if is_message else "")
             yield from value_text(element, losses)
             yield "\n}" if is_message else ""
@@ -65,11 +72,19 @@ def value_text(node: Node, losses: list[str] | None = None) -> Iterator[str]:
 def payload_chunks(node: Node) -> Iterator[bytes]:
     """The bytes after a field's tag and length. For a list, those of its elements one after another."""
     require_read(node)
+    require_binary_form(node)
     if not isinstance(node, FieldList):
         yield from node.payload.chunks()
         return
     for occurrence in node.occurrences:
         yield from occurrence.content.data.chunks()
+
+
+def require_binary_form(node: Node) -> None:
+    """Raises FormatError for a part of a text with no schema, whose bytes hold made-up numbers. A string has none."""
+    is_text = bool(node.field and node.field.kind in ("string", "bytes"))
+    if has_own_names(node.snapshot.decoding.message_type) and not is_text:
+        raise FormatError("a text with no schema has no binary form, since only a schema gives its names numbers")
 
 
 def require_read(node: Node) -> None:
@@ -86,8 +101,19 @@ def _is_hex(node: Node) -> bool:
     return isinstance(node, DamageNode) or (is_bytes and not node.layers and not node.place.is_reread)
 
 
+def _is_json_value(node: MessageNode) -> bool:
+    """Whether it is a value of no fixed kind in JSON that has no schema. It is printed and typed as JSON."""
+    return bool(node.field and has_own_names(node.field.descriptor)) and not has_own_names(node.descriptor)
+
+
 def assign(node: Node, text: str) -> list[Patch]:
     """Raises EditError or FormatError for text that does not fit."""
+    if isinstance(node, FieldList) and not (node.field and node.field.is_packable):
+        node = sole_element(node)
+    if isinstance(node, MessageNode) and _is_json_value(node):
+        with suppress(FormatError):
+            return assign_message(node, text, "json")
+        return assign_message(node, format_key(text), "json")
     if isinstance(node, ScalarNode):
         return _assign_scalar(node, text)
     if _is_hex(node):

@@ -17,6 +17,7 @@ from protoloupe.notation.context import NotationName, TypeContext
 from protoloupe.notation.field_names import NamedField, NamedLayout, UnknownName, root_layout
 from protoloupe.notation.grammar import CLOSERS, grammar_of, line_end_of, skip
 from protoloupe.notation.notes import UNKNOWN_NAME_NUMBER, NoteKind, TextError, TextNote
+from protoloupe.schema.fields import has_own_names
 from protoloupe.wire import codec
 
 # A step yields the step for a nested value, and is sent that value's bytes.
@@ -168,6 +169,10 @@ class Reader:
         """Note a member that the schema lacks, and pass over its value."""
         shown = excerpt(name)
         what = f"{layout.name} has no field {shown}" if layout.name else f"no schema gives {shown} a number"
+        if has_own_names(layout.descriptor):
+            what = (
+                f"{shown} cannot be read with no schema: its values differ in kind, or its message has too many names"
+            )
         self.note(NoteKind.UNKNOWN_NAME, what, member.start(2))
         yield self.ignore(member[4], depth + 1)
         self.keep(name, member.start(4))

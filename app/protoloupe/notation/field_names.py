@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 from protoloupe.lazy import cached
 from protoloupe.notation.context import Readings, TypeContext
-from protoloupe.schema.fields import FieldInfo, is_message_set, members_of
+from protoloupe.schema.fields import FieldInfo, has_own_names, is_message_set, members_of
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS
 
@@ -44,7 +44,12 @@ class NamedField(FieldInfo):
         return f"[{self.descriptor.full_name}]" if self.descriptor.is_extension else str(self.descriptor.json_name)
 
     def name_in_json(self, uses_proto_name: bool) -> str:
-        return self.name if uses_proto_name and self.name[0] != "(" else self.json_name
+        return self.name if uses_proto_name and self.name[0] != "(" and not self.is_own else self.json_name
+
+    @cached
+    def is_own(self) -> bool:
+        """Whether it stands for a name in a text with no schema. In JSON its numbers then never have quotes."""
+        return has_own_names(self.descriptor)
 
     @property
     def has_json_default(self) -> bool:
@@ -55,6 +60,8 @@ class NamedField(FieldInfo):
     def text_name(self) -> str:
         """A group, and an extension of a MessageSet that its own type declares, go by that type's name."""
         member, message = self.descriptor, self.message_type
+        if self.is_own:
+            return self.json_name if self.name[0] == "(" else str(member.name)
         if member and member.is_extension:
             is_named_by_type = self.is_set_item and member.extension_scope is message
             return f"[{message.full_name}]" if message and is_named_by_type else self.json_name

@@ -24,6 +24,13 @@ _JSON_STRING: Final = r'"[^"\\\x00-\x1f]*+(?>\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^
 JSON_NUMBER: Final = r"-?(?>0|[1-9][0-9]*+)(?>\.[0-9]++)?+(?>[eE][-+]?[0-9]++)?+"
 _JSON_VALUE: Final = rf"[{{\[]|{_JSON_STRING}|{JSON_NUMBER}|true|false|null"
 
+# What C++ puts before a message that it prints for debugging, and in place of a secret value.
+DEBUG_MARK: Final = re.compile(r"\s*+(?>goo\.gle|go)/(?>debugstr|debugonly|debugproto|nodeserialize)(?!\S)")
+REDACTED: Final = "[REDACTED]"
+# grpc-gateway puts each message of a stream in an object of its own, under this name.
+RESULT_NAME: Final = "result"
+RESULT_OPENER: Final = re.compile(rf'{_JSON_GAP}\{{{_JSON_GAP}"{RESULT_NAME}"{_JSON_GAP}:{_JSON_GAP}(?=\{{)')
+
 
 class Grammar(NamedTuple):
     """The regular expressions that tokenize one notation."""

@@ -1,14 +1,18 @@
-"""The names in a sample of text, and how well a message type knows them."""
+"""The names in a text or a sample of it, with what they hold, and how well a message type knows them."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Final
+from itertools import count, islice
+from typing import TYPE_CHECKING, Final, Literal
 
+from protoloupe import progress
 from protoloupe.notation.context import NotationName
-from protoloupe.notation.grammar import CLOSERS, bracketed_name, grammar_of
+from protoloupe.notation.grammar import CLOSERS, DEBUG_MARK, REDACTED, RESULT_NAME, bracketed_name, grammar_of, skip
+from protoloupe.wire import codec
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
@@ -16,15 +20,49 @@ if TYPE_CHECKING:
     from protoloupe.notation.field_names import NamedField, NamedLayout
 
 _RECORD_START: Final = re.compile(r"[\r\n]\{")
+_BASED_INTEGER: Final = re.compile(r"[-+]?0(?:[xX][0-9a-fA-F]+|[0-7]+)")
+_DECIMAL_INTEGER: Final = re.compile(r"[-+]?[0-9]{1,20}")
+
+# "bit" is 0 or 1, "huge" is past int64, and "based" is hex or octal. In JSON, "list" is a list inside a list, and
+# "alone" says that some value was in no list.
+TokenKind = Literal[
+    "message", "string", "bytes", "word", "bool", "null", "list", "alone",
+    "bit", "integer", "negative", "huge", "based", "float",
+]  # fmt: skip
+_FIXED_KINDS: Final[dict[str, TokenKind]] = {"{": "message", "<": "message", "0": "bit", "1": "bit"}
+_JSON_WORDS: Final[dict[str, TokenKind]] = {"true": "bool", "false": "bool", "null": "null"}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class SampledName:
     """A node in the tree of names: all the members that one path of names leads to."""
 
     children: dict[str, SampledName] = field(default_factory=dict)
-    has_message: bool = False
-    has_scalar: bool = False
+    kinds: set[TokenKind] = field(default_factory=set)
+    words: dict[str, None] = field(default_factory=dict)  # in text format, the values that are bare names
+    is_repeated: bool = False
+    map_values: SampledName | None = None  # what the names of a map hold, where they are not listed
+    last_seen_in: object = None  # stands for the message in which it last stood
+
+    @property
+    def has_message(self) -> bool:
+        return "message" in self.kinds
+
+    @property
+    def has_scalar(self) -> bool:
+        return not self.kinds <= {"message", "null", "list", "alone"}
+
+    def child(self, name: str) -> SampledName:
+        return self.children.get(name) or self.children.setdefault(name, SampledName())
+
+    def add_value(self, token: str, is_json: bool) -> None:
+        """Take note of a scalar, or of the bracket that opens a message."""
+        kind = _FIXED_KINDS.get(token) or (is_json and _JSON_WORDS.get(token))
+        if not kind and token[0] in "\"'":
+            kind = "bytes" if not is_json and "\\" in token and not _is_unicode(token) else "string"
+        elif not kind and token.isidentifier():
+            kind, self.words[token] = "word", None
+        self.kinds.add(kind or _number_kind(token))
 
 
 @dataclass
@@ -38,15 +76,22 @@ class NameSample:
     has_structure: bool = False  # a string or a bracket, which prose with colons in it lacks
 
 
-def sample_names(sample: str, notation: NotationName, max_values: int) -> NameSample:
-    """The names at the start of a text. Separators are not checked, and the records of JSON Lines count as one."""
-    grammar, names = grammar_of(notation), NameSample()
-    is_json = notation == "json"
-    stack = [(names.root, is_json)]  # and whether its values are items of a list
-    for _ in range(max_values):
-        node, is_list = stack[-1]
-        match = (grammar.item if is_list else grammar.member).match(sample, names.end)
-        if not match:
+def sample_names(
+    sample: str, notation: NotationName, max_values: int | None = None, root: SampledName | None = None
+) -> NameSample:
+    """The names at the start of a text, added to any `root` of earlier records.
+
+    Separators are not checked, and the records of a stream of JSON count as one.
+    """
+    grammar, is_json = grammar_of(notation), notation == "json"
+    names = NameSample(root or SampledName(), end=0 if is_json else skip(DEBUG_MARK, sample, 0))
+    stack: list[tuple[SampledName, object]] = [(names.root, None if is_json else object())]  # a list has no identity
+    for done in islice(count(1), max_values):
+        if not done % 4096:
+            progress.report("Reading the names", names.end, len(sample))
+        node, message = stack[-1]
+        match = (grammar.member if message else grammar.item).match(sample, names.end)
+        if not match or len(stack) > 2 * codec.MAX_NESTING + 2:
             next_record = _RECORD_START.search(sample, names.end + 1) if is_json else None
             if not next_record:
                 return names
@@ -54,30 +99,78 @@ def sample_names(sample: str, notation: NotationName, max_values: int) -> NameSa
             del stack[1:]
             continue
         names.end = match.end()
-        token = match[2 if is_list else 4]
+        token = match[4 if message else 2]
         if token is None:
             if len(stack) == 1 or not match[match.lastindex or 0]:
-                names.is_whole = len(stack) == 1 and not is_list and not match[5]
+                names.is_whole = len(stack) == 1 and bool(message) and not match[5]
                 return names
             stack.pop()
             continue
-        if not is_list:
-            name = match[2][1:-1] if is_json else bracketed_name(match[2]) if match[2][0] == "[" else match[2]
-            node = node.children.get(name) or node.children.setdefault(name, SampledName())
-            names.members += 1
         names.has_structure |= token[0] in "\"'{<["
-        node.has_message |= token in ("{", "<")
-        node.has_scalar |= token not in CLOSERS and token != "null"
+        if message:
+            node = _member(node, message, match[2], token, is_json)
+            names.members += 1
+        if token != "[":
+            node.add_value(token, is_json)
+        elif not is_json and sample.startswith(REDACTED, names.end - 1):
+            names.end += len(REDACTED) - 1
+            continue
+        else:
+            node.is_repeated = True
+            node.kinds.update(() if message else ["list"])
         if token in CLOSERS:
-            stack.append((node, token == "["))
+            stack.append((node, None if token == "[" else object()))
     names.is_whole = True
     return names
+
+
+def _member(parent: SampledName, message: object, name: str, token: str, is_json: bool) -> SampledName:
+    if is_json:
+        node = parent.child(json.loads(name) if "\\" in name else name[1:-1])
+        if token not in ("[", "null"):
+            node.kinds.add("alone")
+        return node
+    node = parent.child(bracketed_name(name) if name[0] == "[" else name)
+    node.is_repeated |= node.last_seen_in is message
+    node.last_seen_in = message
+    return node
+
+
+def _number_kind(token: str) -> TokenKind:
+    token = token if token[0].isdigit() else bracketed_name(token)
+    is_based = bool(_BASED_INTEGER.fullmatch(token))
+    if not is_based and not _DECIMAL_INTEGER.fullmatch(token):
+        return "float"
+    value = int(token, (16 if "x" in token.lower() else 8) if is_based else 10)
+    if not -(1 << 63) <= value < 1 << 64:
+        return "float"
+    return "huge" if value >> 63 > 0 else "negative" if value < 0 else "based" if is_based else "integer"
+
+
+def _is_unicode(token: str) -> bool:
+    from protoloupe.notation.field_names import PLAIN
+    from protoloupe.notation.text.scalars import PARSERS
+
+    try:
+        PARSERS["bytes"](token, PLAIN["bytes"]).decode()
+    except ValueError:
+        return False
+    return True
+
+
+def message_names(root: SampledName, notation: NotationName) -> list[SampledName]:
+    """The names of the outermost message; and those inside `{"result": ...}`, if the text may be such a wrapping."""
+    is_wrapped = notation == "json" and RESULT_NAME in root.children and root.children.keys() <= {RESULT_NAME, "error"}
+    return [root, root.children[RESULT_NAME]] if is_wrapped and root.children[RESULT_NAME].children else [root]
 
 
 def rank_types(
     root: SampledName, notation: NotationName, types: Sequence[Descriptor]
 ) -> list[tuple[Descriptor, int, int]]:
-    ranks = [(descriptor, *_count_names(root, notation, descriptor)) for descriptor in types]
+    outer, inner = root, message_names(root, notation)[-1]
+    ranks = [
+        (each, *_count_names(outer if RESULT_NAME in each.fields_by_name else inner, notation, each)) for each in types
+    ]
     return sorted(ranks, key=lambda rank: (-rank[1], rank[2]))
 
 

@@ -28,6 +28,7 @@ class NoteKind(Enum):
     UNKNOWN_NAME = auto()
     UNKNOWN_ENUM_VALUE = auto()
     UNKNOWN_ANY_TYPE = auto()
+    REDACTED = auto()  # a debug string has [REDACTED] in place of the value
     GIVEN_TWICE = auto()  # a singular field, two members of a oneof, or a name or key in JSON
     UNUSED_HEADER = auto()  # `# proto-file:` or `# proto-message:` names nothing at hand
 

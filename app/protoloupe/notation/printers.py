@@ -156,7 +156,9 @@ def _json_plan(descriptor: Descriptor, options: JsonOptions) -> Plan:
             names[row + 1] = _default_text(field, options)
         if field.kind == "bytes" and field.is_hex:
             roles[row] = kernel.AS_HEX
-        elif field.enum and (options.enum_numbers or field.is_enum_number):
+        elif (field.enum and (options.enum_numbers or field.is_enum_number)) or (
+            field.is_own and field.kind.endswith("64")
+        ):
             roles[row] = kernel.AS_NUMBER
     return Plan.of(types, roles, names)
 

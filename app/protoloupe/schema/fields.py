@@ -24,6 +24,7 @@ MessageSet
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Final, Self
@@ -35,6 +36,7 @@ from protoloupe.wire import codec
 from protoloupe.wire.scalars import SCALARS_BY_DESCRIPTOR_TYPE, ScalarType, Value
 
 ANY_TYPE: Final = "google.protobuf.Any"
+OWN_NAMES_PACKAGE: Final = "protoloupe.own_names"
 
 # The wire type of one element, by `FieldDescriptor.type`.
 WIRE_TYPES: Final = {
@@ -54,6 +56,22 @@ def can_pack(wire_type: int, is_repeated: bool) -> bool:
 
 def is_message_set(descriptor: Descriptor) -> bool:
     return bool(descriptor.extension_ranges and descriptor.GetOptions().message_set_wire_format)
+
+
+def has_own_names(descriptor: Any) -> bool:
+    """Whether a type or a field was made from the names in a text with no schema, so that its numbers are made up."""
+    return bool(descriptor) and descriptor.file.package == OWN_NAMES_PACKAGE
+
+
+def _path_name(declared: Any) -> str:
+    """An extension goes by its full name in parentheses. So does any bracketed name of a text with no schema."""
+    if declared.is_extension:
+        return f"({declared.full_name})"
+    if declared.json_name != declared.name and has_own_names(declared):
+        if bracketed := re.fullmatch(r"\[(?:.*/)?([\w.]+)\]", declared.json_name):
+            return f"({bracketed[1]})"
+        return str(declared.json_name if re.fullmatch(r"[^\W\d]\w*", declared.json_name) else declared.name)
+    return str(declared.name)
 
 
 def members_of(descriptor: Descriptor) -> list[FieldDescriptor]:
@@ -91,7 +109,7 @@ class FieldInfo:
         scalar = SCALARS_BY_DESCRIPTOR_TYPE.get(declared.type)
         return cls(
             number=declared.number,
-            name=f"({declared.full_name})" if declared.is_extension else declared.name,
+            name=_path_name(declared),
             kind="enum" if declared.enum_type else scalar.name if scalar else "message",
             wire_type=WIRE_TYPES[declared.type],
             is_repeated=declared.is_repeated,
@@ -104,6 +122,11 @@ class FieldInfo:
             is_set_item=declared.is_extension and is_message_set(declared.containing_type),
             oneof=declared.containing_oneof.name if declared.containing_oneof else None,
         )
+
+    @cached
+    def label(self) -> str:
+        """For a row. In a text with no schema it is the name as written, which may be one that no path can spell."""
+        return str(self.descriptor.json_name) if has_own_names(self.descriptor) else self.name
 
     @cached
     def is_map(self) -> bool:
@@ -200,6 +223,9 @@ class MessageLayout:
             return self._by_name[name]
         alike = [field for field in self.declared if _loosely(field.name) == _loosely(name)]
         return alike[0] if len(alike) == 1 else None
+
+    def labelled(self, label: str) -> FieldInfo | None:
+        return next((field for field in self.declared if field.label == label), None)
 
     def near_miss(self, name: str) -> str | None:
         import difflib  # only for a mistyped name

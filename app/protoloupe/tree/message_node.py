@@ -125,7 +125,7 @@ class MessageNode(Node):
             path_parent = self.containing_message
         elif self.is_any and (packed := self.snapshot.packed_type(self)) and field.name in packed.fields_by_name:
             step = Number(field.number)
-        return Place(self.snapshot, self, (step,), field.name, self, field.number, field, path_parent=path_parent)
+        return Place(self.snapshot, self, (step,), field.label, self, field.number, field, path_parent=path_parent)
 
     def occurrence_node(self, number: int, ordinal: int | None, parent: Node | None = None) -> Node:
         """One occurrence by number, whatever it means. With no ordinal it is the last, and stands for the field."""

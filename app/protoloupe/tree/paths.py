@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from protoloupe.containers import registry
 from protoloupe.detection.identify import detect_field_layers
 from protoloupe.errors import EditError, FormatError, LimitError, PathError
 from protoloupe.index.occurrence_table import position_at
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.field_path import (
     APPEND,
     DAMAGE,
@@ -117,6 +119,8 @@ def first_list(node: Node, path: FieldPath) -> tuple[ListNode, Subscript, FieldP
     )
     stem = FieldPath(path.steps[:at])
     found = resolve(node, stem / WHOLE_LIST if isinstance(stem.last, Number) else stem)
+    if not isinstance(found, ListNode) and _is_own(found) and found.containing_message:
+        found = OccurrenceList(found.containing_message, found.number)
     if not isinstance(found, ListNode):
         raise PathError(f"{_name(found)} is not a list, so it takes no {step}")
     return found, step, FieldPath(path.steps[at + 1 :])
@@ -216,6 +220,9 @@ def _as_message(node: Node, wanted: Name | Number) -> MessageNode:
     """Going into a field that is not shown as a message reads it as one, through any layers that it has."""
     if isinstance(node, MessageNode):
         return node
+    node = sole_element(node)
+    if isinstance(node, MessageNode):
+        return node
     if node.note and node.note.cause is NoteCause.TOO_DEEP:
         raise LimitError(f"the path goes deeper than the limit of {codec.MAX_NESTING:,} levels")
     if isinstance(node, DamageNode):
@@ -232,6 +239,31 @@ def _as_message(node: Node, wanted: Name | Number) -> MessageNode:
             inner = reread(node, FieldOverride(MESSAGE, layers))
             return _as_message(inner, wanted)
     raise PathError(f"{_name(node)} holds {node.type_name}, not a message, so it has no field {wanted}")
+
+
+def _is_own(node: Node) -> bool:
+    """Whether it is a name in a text with no schema, where a list of one looks like a single value."""
+    return bool(node.field and has_own_names(node.field.descriptor))
+
+
+def sole_element(node: Node) -> Node:
+    """In a text with no schema, a list of one stands for its element. Any other node stands for itself."""
+    is_list = isinstance(node, ListNode) and not isinstance(node, MapNode) and _is_own(node)
+    return node.elements[0] if is_list and isinstance(node, ListNode) and len(node.counted) == 1 else node
+
+
+def _own_element(node: Node, index: Subscript) -> Node | None:
+    """In a text with no schema, a single value is also element 0, and a key is a name as the text has it."""
+    if isinstance(index, Index) and index.position in (0, -1) and _is_own(node) and node.is_present:
+        return node
+    if not (isinstance(node, MessageNode) and node.layout and has_own_names(node.descriptor)):
+        return None
+    with suppress(ValueError):
+        if isinstance(index, Key | Index) and (field := node.layout.labelled(unquoted(index.text))):
+            return node.child(field)
+    if isinstance(index, Key):
+        raise NotFoundError(f"{_name(node)} has no name {index.text}")
+    return None
 
 
 def _number_of(message: MessageNode, step: Name | Number) -> int | None:
@@ -259,6 +291,11 @@ def _by_name(message: MessageNode, name: str) -> Node:
     hint = f"; did you mean {near}?" if near else ""
     if message.is_any and (value := message.get("value")) and value.note:
         hint = f": {value.note.text}; reach its fields by number, as in {message.path}.value.1"
+    if has_own_names(message.descriptor):
+        held = [row for row in islice(message.rows(), 2) if isinstance(row, MessageNode) and "/" in row.label]
+        if len(held) == 1 and (node := held[0].get(name)):  # straight into an Any, as with a schema
+            return node
+        raise PathError(f"{_name(message)} has no field {name}{hint}")
     raise PathError(f"{message.layout.descriptor.full_name} has no field {name}{hint}")
 
 
@@ -291,6 +328,8 @@ def _element(node: Node, index: Subscript, creating: bool) -> Node:
     if isinstance(node, MapNode):
         return _map_value(node, index, creating)
     if not isinstance(node, ListNode):
+        if own := _own_element(node, index):
+            return own
         raise PathError(f"{_name(node)} is not a list, so it takes no {index}")
     if index == APPEND:
         if not creating:

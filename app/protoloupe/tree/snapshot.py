@@ -38,7 +38,8 @@ class Snapshot:
     def __init__(self, buffer: Buffer, stack: Stack, decoding: DecodeOptions) -> None:
         self.buffer = buffer
         self.stack = stack  # as it was opened; `buffer` has the edited bytes
-        self.decoding = decoding
+        own_type = stack.opened[-1].own_type if stack.opened else None  # which changes with the text
+        self.decoding = replace(decoding, message_type=own_type) if own_type else decoding
         # Told of each note, and its path, when a record or a field that holds text is read.
         self.on_text_note: Callable[[TextNote, str], None] | None = None
 

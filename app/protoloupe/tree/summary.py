@@ -11,7 +11,7 @@ from protoloupe.containers import registry
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.display import counted as counted
 from protoloupe.schema import catalogue
-from protoloupe.schema.fields import ANY_TYPE, FieldInfo, MessageLayout
+from protoloupe.schema.fields import ANY_TYPE, FieldInfo, MessageLayout, has_own_names
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
@@ -121,7 +121,8 @@ def _number(node: ScalarNode, width: int) -> str:
     text = format_value(value, node.scalar, node.enum_type)
     if width == _WIDTH and (likelier := _likelier_type(node)):
         return f"{text} (as {likelier.name}: {format_value(likelier.decode(node.payload.read()), likelier)})"
-    return f"{text} ({value!s})" if node.enum_type and text != str(value) and width == _WIDTH else text
+    has_number = node.enum_type and text != str(value) and not has_own_names(node.enum_type)
+    return f"{text} ({value!s})" if has_number and width == _WIDTH else text
 
 
 def _text_or_bytes(node: ScalarNode, width: int) -> str:

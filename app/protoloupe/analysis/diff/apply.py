@@ -5,7 +5,9 @@ from __future__ import annotations
 from protoloupe.analysis.diff.differences import Side
 from protoloupe.editing.commands import CopyList, CopyValue, Insert
 from protoloupe.editing.editor import Editor
+from protoloupe.editing.set_from_text import value_text
 from protoloupe.errors import EditError
+from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.rope import EMPTY
 from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import FieldList, ListNode
@@ -31,7 +33,14 @@ def copy_across(editor: Editor, target: Side, source_root: Node, source: Side) -
 
 
 def _copy(editor: Editor, value: Node, target: Side) -> None:
-    path = str(target.path)
+    path, own = str(target.path), value.snapshot.decoding.message_type
+    if has_own_names(own) and own is not editor.snapshot.decoding.message_type:  # its numbers mean other names here
+        if target.position is not None or (
+            isinstance(value, ListNode) and not (value.field and value.field.is_packable)
+        ):
+            raise EditError("with no schema, an element cannot be copied across: copy its text in the Text view")
+        editor.set(path, "".join(value_text(value)))
+        return
     node = editor.node(path, creating=True)
     if isinstance(value, DamageNode) or isinstance(node, DamageNode):
         raise EditError("damaged bytes cannot be copied across, only removed")

@@ -10,6 +10,7 @@ import codecs
 import functools
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Final
 
 import webencodings
@@ -19,6 +20,7 @@ from protoloupe.containers.protocols import Context, Unwrapped, Wrapper
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.notation import SAMPLE_SIZE, reader_class, sample_text, write_message
 from protoloupe.notation.context import TITLES, NotationName
+from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import faults
 
@@ -33,6 +35,10 @@ MAX_TEXT_SIZE: Final = 100_000_000
 _NEARLY_JSON: Final = r"(?>(?:(?://|#|```)[^\r\n]*+|/\*[\s\S]*?\*/|\[)\s*+)*+"
 _ONLY_COMMENTS: Final = r"(?>\s*+#[^\r\n\x00-\x08]*+)++\s*+"  # an empty message, as when its last field is deleted
 _CONTROL_CHARACTERS: Final = r"[\x00-\x08\x0e-\x1f]"
+_NO_FIELD: Final = ("#", "//", "/*", "```", "}", ">", "]")  # starts of lines that say nothing either way
+_YAML_LINE: Final = r"\w+\s*:\s*(?!true|false)[a-z][\w.-]*"
+_FIELD_START: Final = r"""[a-z_]\w*\s*(?::\s*["']|:?\s*\{)"""
+_FIELD_LINE: Final = r"""\w+\s*(?::?\s*[{<\[].*|:\s*(?:["'].*["']|[\w.+-]+)\s*[,;]?\s*(?:\w+\s*[:{].*|#.*)?)"""
 
 
 def may_be_text(data: Rope) -> bool:
@@ -45,7 +51,11 @@ def may_be_text(data: Rope) -> bool:
     return not (head[0] in b"\t\n\r" and data.size <= SAMPLE_SIZE and faults.first_fault(data.read()) is None)
 
 
-def _decode(data: Rope, notation: NotationName) -> tuple[str, codecs.CodecInfo]:
+def decoded_text(data: Rope, notation: NotationName) -> tuple[str, codecs.CodecInfo]:
+    if data.size > MAX_TEXT_SIZE:
+        raise LimitError(
+            f"the {TITLES[notation]} has {data.size:,} bytes, past the limit of {MAX_TEXT_SIZE // 1_000_000} MB"
+        )
     try:
         text, encoding = webencodings.decode(data.read(), "utf-8", errors="strict")
     except UnicodeDecodeError as error:
@@ -66,11 +76,7 @@ class NotationLayer(Wrapper):
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         notation = self._notation
-        if data.size > MAX_TEXT_SIZE:
-            raise LimitError(
-                f"the {TITLES[notation]} has {data.size:,} bytes, past the limit of {MAX_TEXT_SIZE // 1_000_000} MB"
-            )
-        text, encoding = _decode(data, notation)
+        text, encoding = decoded_text(data, notation)
         reader = reader_class(notation)(text, context, is_strict=False)
         wire, notes = reader.read(), reader.notes()
         bom = bom_of(data)
@@ -82,12 +88,20 @@ class NotationLayer(Wrapper):
             if new_wire == wire:
                 return data
             has_unknown = any(note.kind.is_left_out for note in notes)
-            patched = patch_text(_decode(data, notation)[0], wire, new_wire, context, notation, has_unknown)
+            patched = patch_text(decoded_text(data, notation)[0], wire, new_wire, context, notation, has_unknown)
             self._require_same(patched, new_wire, context)
             return Rope(bom + encoding.encode(patched)[0])
 
         note = f"{encoding.name.upper()} with a BOM" if bom else ""
-        return Unwrapped(Rope(wire), repack, notes, note, reopen=functools.partial(self.unwrap, context=context))
+        own = context.message_type if has_own_names(context.message_type) else None
+        reopen = functools.partial(self._unwrap_by_own_names if own else self.unwrap, context=context)
+        return Unwrapped(Rope(wire), repack, notes, note, reopen=reopen, own_type=own)
+
+    def _unwrap_by_own_names(self, data: Rope, context: Context) -> Unwrapped:
+        from protoloupe.notation.own_names import own_type
+
+        descriptor = own_type(self.all_names(data), self._notation, like=context.message_type)
+        return self.unwrap(data, replace(context, message_type=descriptor))
 
     def _require_same(self, patched: str, wire: bytes, context: Context) -> None:
         """Read a patched text again, so that no fault in the patcher reaches a file."""
@@ -103,7 +117,7 @@ class NotationLayer(Wrapper):
 
     def read_with_unknown(self, data: Rope, context: Context) -> bytes:
         """The wire bytes, with what the schema lacks kept in each message under `UNKNOWN_NAME_NUMBER`."""
-        text = _decode(data, self._notation)[0]
+        text = decoded_text(data, self._notation)[0]
         return reader_class(self._notation)(text, context, is_strict=False, keeps_unknown=True).read()
 
     def wrap(self, data: Rope, context: Context) -> Rope:
@@ -120,7 +134,15 @@ class NotationLayer(Wrapper):
         return rank_types(_sampled_names(sample_text(data), self._notation), self._notation, types)
 
     def top_level_names(self, data: Rope) -> Collection[str]:
-        return _sampled_names(sample_text(data), self._notation).children.keys()
+        from protoloupe.notation.name_sample import message_names
+
+        levels = message_names(_sampled_names(sample_text(data), self._notation), self._notation)
+        return [name for level in levels for name in level.children]
+
+    def all_names(self, data: Rope) -> SampledName:
+        from protoloupe.notation.name_sample import sample_names
+
+        return sample_names(decoded_text(data, self._notation)[0].replace("\x1e", " "), self._notation).root
 
 
 @functools.lru_cache(1)  # detection asks about one text several times
@@ -137,21 +159,39 @@ class TextLayer(NotationLayer):
         super().__init__("text")
 
     def score(self, data: Rope) -> float:
-        """Text with a syntax error still fits, so that opening it gives the error's line."""
-        if not may_be_text(data):
-            return 0.0
-        from protoloupe.notation.name_sample import sample_names
+        return text_score(data)
 
-        sample = sample_text(data)
-        if data.size <= SAMPLE_SIZE and re.fullmatch(_ONLY_COMMENTS, sample):
-            return 0.0 if faults.first_fault(data.read()) is None else 0.6
-        names = sample_names(sample, "text", 200)
-        if not names.members or re.search(_CONTROL_CHARACTERS, sample) or re.fullmatch(r"\s*[\da-fA-F:]+\s*", sample):
-            return 0.0
-        is_cut_by_sample = data.size > SAMPLE_SIZE and sample.count("\n", names.end) < 2
-        if names.is_whole or (is_cut_by_sample and names.has_structure):
-            return 0.9
-        return 0.6 if names.members > 1 and (names.has_structure or names.members > 3) else 0.0
+
+def text_score(data: Rope) -> float:
+    """Text with a syntax error still fits, so that opening it gives the error's line."""
+    if not may_be_text(data):
+        return 0.0
+    from protoloupe.notation.grammar import DEBUG_MARK
+    from protoloupe.notation.name_sample import sample_names
+
+    sample = sample_text(data)
+    if data.size <= SAMPLE_SIZE and re.fullmatch(_ONLY_COMMENTS, sample):
+        return 0.0 if faults.first_fault(data.read()) is None else 0.6
+    if re.search(_CONTROL_CHARACTERS, sample) or re.fullmatch(r"\s*[\da-fA-F:]+\s*", sample):
+        return 0.0
+    names = sample_names(sample, "text", 200)
+    is_cut_by_sample = data.size > SAMPLE_SIZE and sample.count("\n", names.end) < 2
+    if DEBUG_MARK.match(sample) or (names.members and (names.is_whole or (is_cut_by_sample and names.has_structure))):
+        return 0.9
+    if names.members > 1 and (names.has_structure or names.members > 3):
+        return 0.6
+    return 0.45 if _looks_like_text_format(sample) else 0.0
+
+
+def _looks_like_text_format(sample: str) -> bool:
+    """For a text whose syntax fails at once: whether it starts as a field does, or most of its lines are fields."""
+    lines = [line for line in map(str.strip, sample[:4096].splitlines()) if line and not line.startswith(_NO_FIELD)]
+    if "\ufffd" in sample[:-3] or not lines:
+        return False
+    if len(lines) <= 2 and re.match(_FIELD_START, lines[0]):
+        return True
+    fields = [line for line in lines if re.fullmatch(_FIELD_LINE, line) and not re.fullmatch(_YAML_LINE, line)]
+    return 2 * len(fields) >= len(lines)
 
 
 class JsonLayer(NotationLayer):

@@ -97,6 +97,10 @@ def restore(record: entries.Record, registry: Registry) -> Document:
         document = Document(file.data, options, record.name, file)
         if is_store:
             _require_unchanged(document.file or file, record)
+    if record.unpacked is not None and document.has_own_names:  # since the save, its names may have other numbers
+        if reapply(document, record.transactions()):
+            raise FileChangedError(f"{record.name} no longer reads as it did when the edits were made")
+        return document
     if record.unpacked is not None:
         document.start_from(record.unpacked)
     if entries.unpacked_fingerprint(document) != record.unpacked_fingerprint:

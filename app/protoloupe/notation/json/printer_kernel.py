@@ -194,7 +194,8 @@ class JsonPrinter(Printer):
         if kind == KIND_ENUM:
             self._put_enum(field, start, end)
             return True
-        if kind in (KIND_BOOL, KIND_INT32, KIND_UINT32, KIND_SINT32, KIND_FIXED32, KIND_SFIXED32):
+        is_short = kind in (KIND_BOOL, KIND_INT32, KIND_UINT32, KIND_SINT32, KIND_FIXED32, KIND_SFIXED32)
+        if is_short or self.roles[field] == AS_NUMBER:
             self.put_integer(field, start, end)
             return True
         self.put(ord('"'))

@@ -13,9 +13,9 @@ from protoloupe.notation import well_known
 from protoloupe.notation.base_reader import Reader, Step, excerpt
 from protoloupe.notation.context import TypeContext
 from protoloupe.notation.field_names import PLAIN, NamedField, NamedLayout, root_layout
-from protoloupe.notation.grammar import skip
+from protoloupe.notation.grammar import RESULT_NAME, RESULT_OPENER, skip
 from protoloupe.notation.json.scalars import PARSERS, parse_key, string_of, takes_null, unquoted
-from protoloupe.notation.reader_kernel import JsonKernel, field_plan_of, plan_of
+from protoloupe.notation.reader_kernel import JsonKernel, Kernel, field_plan_of, plan_of
 from protoloupe.schema.fields import ANY_TYPE
 from protoloupe.wire import codec
 
@@ -34,6 +34,9 @@ class JsonReader(Reader):
         self._kernel = JsonKernel(text)
 
     def root(self, layout: NamedLayout) -> Step:
+        if not self.is_strict and (start := wrapped_start(self.text, layout)):
+            self.at = start + 1
+            return (yield self._object(layout, 0))
         first = self.grammar.item.match(self.text)
         if not first or first[1] or not first[2] or (first[2] != "{" and layout.name not in well_known.SPECIAL):
             raise self.expected("{", 0)
@@ -222,6 +225,20 @@ class JsonReader(Reader):
         except ValueError as error:
             self.bad_value(field, token, error)
             return b""
+
+
+def opens_wrapped(text: str, layout: NamedLayout) -> re.Match[str] | None:
+    """Matches the start of `{"result": {`, unless the type has such a field or takes any name."""
+    has_field = not layout.name or RESULT_NAME in layout.by_json_name or layout.name in well_known.SPECIAL
+    return None if has_field else RESULT_OPENER.match(text)
+
+
+def wrapped_start(text: str, layout: NamedLayout) -> int | None:
+    """Where the message opens in `{"result": {...}}`, if that is all of the text."""
+    if not (opener := opens_wrapped(text, layout)):
+        return None
+    end = Kernel(text).bracket_end(opener.end(), {}, len(text))
+    return opener.end() if text[end:].strip(" \t\r\n") == "}" else None
 
 
 def read_usual(texts: Iterable[bytes], context: TypeContext) -> list[bytes | None]:

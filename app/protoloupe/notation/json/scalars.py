@@ -154,7 +154,7 @@ def spell(field: NamedField, payload: bytes, like: str) -> str:
         return "true" if value else "false"
     if isinstance(value, float):
         return _spell_float(value, kind, payload, like)
-    return f'"{value!s}"' if (like[0] == '"' if like else kind.endswith("64")) else str(value)
+    return f'"{value!s}"' if (like[0] == '"' if like else kind.endswith("64") and not field.is_own) else str(value)
 
 
 def _spell_float(value: float, kind: str, payload: bytes, like: str) -> str:

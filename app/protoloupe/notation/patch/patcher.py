@@ -16,7 +16,6 @@ from protoloupe.notation.base_writer import TextStyle, ValuePath
 from protoloupe.notation.context import NotationName, TypeContext
 from protoloupe.notation.decoded_message import DecodedMessage, Payload
 from protoloupe.notation.field_names import NamedField, NamedLayout, named_layout, root_layout
-from protoloupe.notation.grammar import skip
 from protoloupe.notation.json.reader import FIELD_NUMBER
 from protoloupe.notation.patch.list_diff import align
 from protoloupe.notation.patch.render import NewText, likeness, occurrence_of, pieces_of
@@ -45,8 +44,7 @@ def patch_text(
 ) -> str:
     """`has_unknown` says that the text holds names that the schema lacks."""
     outline = TextOutline(text, notation)
-    start = skip(outline.grammar.gap, text, 0) if outline.is_json else -1
-    whole = TextEntry("", start, start, start, len(text.rstrip()))
+    whole = outline.root(root_layout(context))
     patcher = Patcher(outline, NewText(context, notation), has_unknown)
     patcher.tasks.append(PatchTask(root_layout(context), whole, old, new, style_of_text(outline), ValuePath()))
     while patcher.tasks:

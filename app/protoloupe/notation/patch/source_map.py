@@ -9,6 +9,7 @@ from protoloupe.notation.json.reader import TYPE_NAMES
 from protoloupe.notation.json.scalars import takes_null
 from protoloupe.notation.patch.spans import TextBlock, TextEntry, TextOutline
 from protoloupe.notation.text import scalars as text_values
+from protoloupe.notation.text.reader import is_redacted
 
 
 class EntrySlot(NamedTuple):
@@ -30,6 +31,8 @@ def find_slots(
     lists: dict[int, TextBlock] = {}
     for position in positions:
         entry = block.entries[position]
+        if not outline.is_json and is_redacted(outline.text, entry.value_start, field):
+            continue
         token = outline.value(entry)
         is_list = token == "[" and field.is_repeated and (outline.is_json or field.kind != "numbered")
         is_unset = outline.is_json and token == "null" and (field.is_repeated or not takes_null(field))

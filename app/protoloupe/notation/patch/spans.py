@@ -8,7 +8,9 @@ from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.notation.context import NotationName
-from protoloupe.notation.grammar import CLOSERS, bracketed_name, grammar_of, line_end_of
+from protoloupe.notation.field_names import NamedLayout
+from protoloupe.notation.grammar import CLOSERS, DEBUG_MARK, bracketed_name, grammar_of, line_end_of, skip
+from protoloupe.notation.json.reader import wrapped_start
 from protoloupe.notation.json.scalars import unquoted
 from protoloupe.notation.reader_kernel import Kernel
 
@@ -60,6 +62,17 @@ class TextOutline:
         self.line_end = line_end_of(text)
         self._kernel = Kernel(text)
         self._ends: dict[int, int] = {}  # of long bracketed values, by their starts
+
+    def root(self, layout: NamedLayout) -> TextEntry:
+        """The outermost message. In text format it has no bracket, and starts one before its first character."""
+        text, end = self.text, len(self.text.rstrip())
+        if not self.is_json:
+            start = skip(DEBUG_MARK, text, 0) - 1
+        elif wrapped := wrapped_start(text, layout):
+            start, end = wrapped, self.end_of(wrapped)
+        else:
+            start = skip(self.grammar.gap, text, 0)
+        return TextEntry("", start, start, start, end)
 
     def block(self, start: int, *, is_list: bool = False) -> TextBlock:
         """`start` is just after the opening bracket."""

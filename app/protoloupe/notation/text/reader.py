@@ -11,7 +11,8 @@ from typing import Final
 from protoloupe.lazy import cached
 from protoloupe.notation.base_reader import Reader, Step, excerpt
 from protoloupe.notation.field_names import NamedField, NamedLayout
-from protoloupe.notation.grammar import CLOSERS, bracketed_name
+from protoloupe.notation.grammar import CLOSERS, DEBUG_MARK, REDACTED, bracketed_name, skip
+from protoloupe.notation.notes import NoteKind
 from protoloupe.notation.reader_kernel import TextKernel, plan_of
 from protoloupe.notation.scalars import is_utf8
 from protoloupe.notation.text.scalars import PARSERS, parse_numbered
@@ -21,6 +22,12 @@ from protoloupe.wire import codec
 TYPE_URL: Final = re.compile(
     r"(?!/)(?>[\w.~!$&()*+,;=/-]|%[0-9a-fA-F]{2})+/[A-Za-z_]\w*+(?>\.[A-Za-z_]\w*+)*+", re.ASCII
 )
+
+
+def is_redacted(text: str, at: int, field: NamedField) -> bool:
+    """Whether a value is the mark that a debug string has for a secret, and not a list of an enum's value."""
+    is_listed = field.is_repeated and field.enum and REDACTED[1:-1] in field.enum.payloads
+    return text.startswith(REDACTED, at) and not is_listed
 
 
 class TextReader(Reader):
@@ -33,6 +40,7 @@ class TextReader(Reader):
         return TextKernel(self.text)
 
     def root(self, layout: NamedLayout) -> Step:
+        self.at = skip(DEBUG_MARK, self.text, 0)
         return self._message(layout, "", 0)
 
     def _message(self, layout: NamedLayout, closer: str, depth: int) -> Step:
@@ -56,7 +64,7 @@ class TextReader(Reader):
             if field is None:
                 out += yield self._other(layout, name, member, seen, depth)
                 continue
-            if not field.is_repeated:
+            if not field.is_repeated and token != "[":
                 self.check_once(field, seen, member.start(2))
             tokens = self._list_tokens(field, name, member) if token == "[" else (token,)
             for token in tokens:
@@ -82,6 +90,11 @@ class TextReader(Reader):
         return bytes(out + self.kept_since(kept) if self.kept else out)
 
     def _list_tokens(self, field: NamedField, name: str, member: re.Match[str]) -> Iterable[str]:
+        if is_redacted(self.text, member.start(4), field):
+            self.note(NoteKind.REDACTED, f"the value of {field.name} is redacted", member.start(2))
+            self.at += len(REDACTED) - 1
+            self.keep(name, member.start(4))
+            return ()
         if not field.is_repeated:
             raise self.error(f"{field.name} is not repeated, so it takes no list", member.start(4))
         if not member[3] and field.kind != "message":

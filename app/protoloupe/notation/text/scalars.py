@@ -21,6 +21,7 @@ _FLOAT: Final = re.compile(
 )
 _BOOL_SPELLINGS: Final = (("false", "true"), ("False", "True"), ("f", "t"), ("0", "1"))
 _BOOLS: Final = {word: bytes([value]) for pair in _BOOL_SPELLINGS for value, word in enumerate(pair)}
+BOOL_WORDS: Final = frozenset(word for word in _BOOLS if word.isalpha())
 
 _STRING_PIECE: Final = re.compile(rf"#[^\r\n]*|({TEXT_STRING})")
 _UNLIKE_PYTHON: Final = re.compile(rb"""\\[^0-3abfnrtv\\'"]""")

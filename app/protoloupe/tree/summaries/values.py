@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.meanings import likely_meaning
 from protoloupe.tree.meanings.kinds import EnumKind
 from protoloupe.tree.nodes import ScalarNode
@@ -23,7 +24,7 @@ def scalar_row(node: ScalarNode) -> Line:
         if not meaning.leads:
             return plain, Part(f" ({hint})")
         return Part(hint, _role_of(meaning.kind)), *([Part(f" ({plain.text})")] if node.scalar.is_packable else [])
-    is_named = node.enum_type and plain.text != str(node.value)
+    is_named = node.enum_type and plain.text != str(node.value) and not has_own_names(node.enum_type)
     return (plain, Part(f" ({node.value!s})")) if is_named else (plain,)
 
 

@@ -76,7 +76,8 @@ def test_a_chosen_type_is_remembered_for_the_file(rig):
     assert rig.rows() == ["id"]
 
 
-def test_text_that_no_type_reads_is_shown_with_a_request_for_a_schema(rig):
+def test_large_text_that_no_type_reads_is_shown_with_a_request_for_a_schema(rig, monkeypatch):
+    monkeypatch.setattr("protoloupe.containers.encodings.text_json.MAX_TEXT_SIZE", 10)
     rig.open(b'{"unheardOf": 1, "neverSeen": {"x": 2}}')
     assert "unheardOf" in rig.tab.text.toPlainText()
     assert "needs a schema" in rig.bar("type").label.text()

@@ -60,7 +60,8 @@ def test_a_trailer_that_shows_as_damage_can_be_left_out_of_the_message(rig):
     assert (rig.checked(), rig.rows(), rig.data) == ([], ["id"], HEAD + three(id=300) + TAIL)
 
 
-def test_text_that_no_type_reads_is_not_marked_as_damage(rig):
+def test_text_that_no_type_reads_is_not_marked_as_damage(rig, monkeypatch):
+    monkeypatch.setattr("protoloupe.containers.encodings.text_json.MAX_TEXT_SIZE", 10)
     rig.open(b'{"zzz": 1, "qq": [1, 2]}')
     rig.checked()
     assert rig.session.document.detection.unread_notation and not rig.tab.hex.view.damage

@@ -153,3 +153,15 @@ def test_comments_show_with_their_fields(rig):
 def test_copy_as(rig, form, expected):
     rig.open(three(child={"id": 2}), THREE), rig.go("child"), rig.run(f"edit.copy_{form}")
     assert QGuiApplication.clipboard().text() == expected
+
+
+def test_text_with_no_schema_takes_new_names_in_the_text_and_in_the_tree(rig, open_view):
+    text = "# Mine\nzork: 1\nblorb { mode: FAST }  # for now\n"
+    path = rig.open(text.encode(), name="a.pbtxt")
+    assert rig.rows()[:2] == ["zork", "blorb"] and "no schema" in rig.bar("type").label.text()
+    retype(rig, open_view("Ctrl+8").editor, "zork: 1", 'first: "a" zork: "b"'), rig.press("Ctrl+0")
+    assert rig.rows()[:3] == ["first", "zork", "blorb"]
+    rig.go("blorb.mode"), rig.enter("SLOW"), rig.press("Insert"), rig.answer("tries: 3"), rig.press("Ctrl+S")
+    assert path.read_text() == text.replace("zork: 1", 'first: "a" zork: "b"').replace("FAST", "SLOW tries: 3")
+    rig.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+S")
+    assert path.read_text() == text and rig.rows()[:2] == ["zork", "blorb"]

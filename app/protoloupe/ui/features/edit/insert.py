@@ -9,7 +9,9 @@ from functools import partial
 from typing import Final
 
 from protoloupe.document.document import Document
+from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.rope import EMPTY
+from protoloupe.tree.field_path import Key, Name
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node, ScalarNode
@@ -34,6 +36,8 @@ def choose_addition(workspace: Workspace, session: Session) -> None:
     if nearest and not nearest.layout:
         prompt = "Add a field: type its number and a type, as in 3 string"
     typed = partial(adder.by_number, nearest) if nearest else None
+    if nearest and has_own_names(nearest.descriptor):
+        prompt, typed = "Add a field: choose one, or type a new one, as in retries: 3", partial(adder.by_name, nearest)
     job = session.jobs.attempt(
         "Listing fields", adder.choices, lambda found: Chooser(workspace.window, prompt, found, typed)
     )
@@ -92,6 +96,19 @@ class _Adder:
             return [Choice(field.name, f"field {number}", partial(self.add, message.child(field)))]
         names = [name for name in dict.fromkeys((*_COMMON_TYPES, *SCALARS)) if name.startswith(match[2])]
         return [Choice(f"{number} {name}", "", partial(self._add_numbered, message, number, name)) for name in names]
+
+    def by_name(self, message: MessageNode, query: str) -> list[Choice]:
+        """In a text with no schema, a new name comes with its value, which gives it a type."""
+        name, colon, value = map(str.strip, query.partition(":"))
+        if not (name and colon and value):
+            return []
+        name, value = name.strip('"'), value.strip('"')
+        path = str(message.field_path / (Name(name) if name.isidentifier() else Key.of(name)))
+
+        def set_value() -> None:
+            self._session.edit("Adding", lambda document: document.set(path, value), self._session.select)
+
+        return [Choice(query, "a new field", set_value)]
 
     def add(self, node: Node) -> None:
         if isinstance(node, ScalarNode):  # it may not be stored while it has its default, so typing adds it

@@ -7,6 +7,7 @@ from typing import Final, Literal, NamedTuple
 
 from protoloupe.document.saved_state import Baseline
 from protoloupe.index.regions import Occurrence
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.list_nodes import FieldList, ListNode, MapNode, RepeatedNode, StreamNode
 from protoloupe.tree.meanings import ChosenKinds, Meaning, possible_meanings, shown_meaning
 from protoloupe.tree.meanings.kinds import JSON
@@ -152,7 +153,8 @@ def signature_of(node: Node) -> str:
         return format_size(node.size) if node.parent else ""
     number = node.parent.number if node.entry else node.number
     type_name = f"{node.type_name}?" if node.is_guess else node.type_name
-    return f"{type_name}, field {number}" if number and node.label != str(number) else type_name
+    has_number = number and node.label != str(number) and not has_own_names(node.snapshot.decoding.message_type)
+    return f"{type_name}, field {number}" if has_number else type_name
 
 
 def editable_of(node: Node) -> Editable | None:
@@ -248,7 +250,7 @@ def _reflowed(comment: str) -> str:
 
 
 def _wire(node: Node) -> list[WirePart]:
-    if not (whole := node.row_occurrence):
+    if not (whole := node.row_occurrence) or has_own_names(node.snapshot.decoding.message_type):
         return []
     found = []
     for role, start, end in parts_of(whole):

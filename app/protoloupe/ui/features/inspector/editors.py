@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
+from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.meanings import Meaning
 from protoloupe.tree.meanings.times import format_time, parse_time
@@ -243,7 +244,8 @@ class EnumEditor(ValueEditor):
             self._enum = enum_type
             self.control.clear()
             for value in enum_type.values:
-                self.control.addItem(f"{value.name} ({value.number})", value.name)
+                number = "" if has_own_names(enum_type) else f" ({value.number})"
+                self.control.addItem(value.name + number, value.name)
         super().present(node, editable)
 
     def text(self) -> str:

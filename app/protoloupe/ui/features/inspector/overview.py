@@ -16,6 +16,7 @@ from protoloupe.analysis.models.loading import find_model
 from protoloupe.document.stores import OpenedStore
 from protoloupe.errors import LimitError, PathError
 from protoloupe.schema import catalogue
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import ListNode, StreamNode
 from protoloupe.tree.meanings import likely_meaning
@@ -55,6 +56,7 @@ class Section(NamedTuple):
 
 def _file_section(root: Node, state: DocumentState) -> Section:
     snapshot, name = root.snapshot, root.descriptor.full_name if root.descriptor else ""
+    name = "" if has_own_names(root.descriptor) else name
     titles = (each.keys.title for each in catalogue.formats_defining(name))
     size, stack = format_size(snapshot.buffer.data.size), snapshot.stack
     if stack.transforms and not isinstance(state.file, OpenedStore):
@@ -70,7 +72,7 @@ def _file_section(root: Node, state: DocumentState) -> Section:
     elif isinstance(root, MessageNode):
         present = root.tags_by_number.keys()
         count = counted(len(present), "field")
-        if root.layout:
+        if root.layout and name:
             known = len(present & root.layout.by_number.keys())
             count = f"{known:,} of {counted(len(root.layout.declared), 'field')} set"
             count += f", and {len(present) - known:,} unknown" if known < len(present) else ""

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QScrollArea, QWidget
 
 from protoloupe.analysis.drafts.location import draft_of
 from protoloupe.errors import ProtoloupeError
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.list_nodes import ListNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node
@@ -178,9 +179,10 @@ class Inspector(QScrollArea):
     def _show_buttons(self, details: NodeDetails) -> None:
         node = details.node
         has_files = bool(details.editable and (details.editable.kind == "bytes" or not details.editable.is_whole))
+        is_open_ended = isinstance(node, MessageNode) and (not node.layout or has_own_names(node.descriptor))
         shown = {
             self.add: isinstance(node, ListNode) or (isinstance(node, MessageNode) and not node.is_present),
-            self.add_field: isinstance(node, MessageNode) and node.is_present and not node.layout,
+            self.add_field: is_open_ended and node.is_present,
             self.remove: isinstance(node, DamageNode) and node.snapshot.decoding.verdict.is_recognised,
             self.load: has_files,
             self.save: has_files and node.is_present,

@@ -12,6 +12,7 @@ from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.verdict import Recognition
 from protoloupe.document.signing import broken_signatures
 from protoloupe.notation.notes import TextNote
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
@@ -60,6 +61,8 @@ class Notices(QObject):
             text = f"This is {form}, which names its fields, and {cause}. It needs a schema."
         elif not verdict.is_recognised:
             pass  # it has a bar of its own
+        elif has_own_names(self._session.snapshot.decoding.message_type) and not state.options.raw:
+            text = f"This text is read with no schema, since {printable(state.detection.why_unread)}."
         elif not state.message_type and not state.options.raw and self._session.snapshot.buffer.data.size:
             text = "No known type fits this data well, so its fields are shown by number."
         buttons: list[tuple[str, Callable[[], object]]] = [

@@ -9,6 +9,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
 
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.controls import Heading, plain_label, plain_tip
@@ -74,6 +75,7 @@ class TypeBar(QWidget):
     def _refresh(self) -> None:
         snapshot, options = self._session.snapshot, self._session.state.options
         message_type, stack = snapshot.decoding.message_type, snapshot.stack
+        message_type = None if has_own_names(message_type) else message_type
         self.type_box.set_text(
             message_type.full_name if message_type else "No schema" if options.raw else "Unknown type"
         )

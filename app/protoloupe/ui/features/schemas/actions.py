@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.nodes import Node
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action, always
@@ -27,6 +28,8 @@ class Declaration(NamedTuple):
 
 def definition_of(node: Node) -> Declaration | None:
     """The message that declares a field; for the root, a record or a field read by choice, its own type."""
+    if has_own_names(node.snapshot.decoding.message_type):
+        return None
     if node.field:
         field = node.field.descriptor
         message = field.containing_type

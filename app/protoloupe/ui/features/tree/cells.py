@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 from protoloupe.document.saved_state import Baseline
 from protoloupe.errors import ProtoloupeError
+from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import printable
@@ -77,9 +78,8 @@ def outline(branch: Branch, row: int) -> Cells:
     if not is_element and isinstance(node.parent, ListNode) and label.startswith("["):
         label = node.parent.label + label
     type_name = " › ".join((*node.layers, node.type_name)) + ("?" if node.is_guess else "")
-    number = (
-        "" if is_element or not node.number else str(node.parent.number if node.entry and node.parent else node.number)
-    )
+    has_number = node.number and not is_element and not has_own_names(node.snapshot.decoding.message_type)
+    number = "" if not has_number else str(node.parent.number if node.entry and node.parent else node.number)
     is_faint = is_absent or node.status is FieldStatus.OVERRIDDEN
     is_damage = isinstance(node, DamageNode)
     return Cells(

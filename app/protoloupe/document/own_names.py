@@ -1,0 +1,118 @@
+"""Edits that a text with no schema does not allow yet: a new name, a new word, or a fraction for an integer.
+
+The type is widened to hold the value, the edit is made under that type, and the text that results is the edit.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Final, TypeVar
+
+from protoloupe.containers.registry import notation_of
+from protoloupe.containers.stack import Stack
+from protoloupe.editing.editor import Editor
+from protoloupe.editing.source_text import has_source_text, source_text
+from protoloupe.index.buffer import Buffer
+from protoloupe.notation.context import NotationName
+from protoloupe.notation.grammar import JSON_NUMBER
+from protoloupe.notation.name_sample import SampledName, sample_names
+from protoloupe.notation.own_names import is_free_value, is_of_unknown_kind, own_type
+from protoloupe.schema.fields import FieldInfo, layout_of
+from protoloupe.tree.field_path import APPEND, FieldPath, Key, Name, Step, unquoted
+from protoloupe.tree.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+T = TypeVar("T")
+
+_PLAIN_VALUE: Final = re.compile(rf"{JSON_NUMBER}|true|false")
+_ENUM_VALUE: Final = re.compile(r"[A-Z][A-Z_0-9]*")
+_IDENTIFIER: Final = re.compile(r"[A-Za-z_][A-Za-z_0-9]*")
+
+
+def edit_widely(
+    document: Editor,
+    values: Sequence[tuple[str, str]],
+    edit: Callable[[Editor], T],
+    read_records_as: Callable[[Descriptor], object],
+) -> T:
+    """Make an edit that sets these paths to these values, under a wider type if it needs one."""
+    snapshot = document.snapshot
+    own, notation = snapshot.decoding.message_type, notation_of(snapshot.stack.layers)
+    assert own and notation
+    wider = own
+    for path, value in values:
+        wider = own_type(_names_for(wider, FieldPath.parse(path), value, notation), notation, wider, widens=True)
+    if wider.file.serialized_pb == own.file.serialized_pb:
+        return edit(document)
+    if not has_source_text(snapshot):  # the records of a stream are text whatever their type
+        read_records_as(wider)
+        return edit(document)
+    scratch = Editor(read_as(snapshot, wider))
+    result = edit(scratch)
+    document.set_text(source_text(scratch.snapshot))
+    return result
+
+
+def read_as(snapshot: Snapshot, descriptor: Descriptor) -> Snapshot:
+    """The same text under another type."""
+    decoding = replace(snapshot.decoding, message_type=descriptor)
+    if not has_source_text(snapshot):
+        return Snapshot(snapshot.buffer, snapshot.stack, decoding)
+    stack = Stack(source_text(snapshot)).push(snapshot.stack.layers[-1], decoding.context(descriptor))
+    return Snapshot(Buffer(stack.data, stack.transforms), stack, decoding)
+
+
+def _names_for(root: Descriptor, path: FieldPath, value: str, notation: NotationName) -> SampledName:
+    """The names of a text that has just this value. None at all where the path cannot be added."""
+    names = node = SampledName()
+    field: FieldInfo | None = None
+    message: Descriptor | None = root
+    for step in path.steps:
+        if field and field.is_map and isinstance(step, Key):
+            assert field.message_type
+            node.kinds.add("message")
+            node.map_values = node = SampledName()
+            field = layout_of(field.message_type).by_number[2]
+        elif isinstance(step, Name | Key):
+            spelled, field = _field_at(message, step)
+            if not field and notation == "text" and not _IDENTIFIER.fullmatch(spelled):
+                return SampledName()
+            node.kinds.add("message")
+            node = node.child(spelled)
+        else:
+            node.is_repeated |= step == APPEND and (notation == "text" or not field)
+            continue
+        if field and is_free_value(field.descriptor):
+            return SampledName()
+        message = field.message_type if field else None
+    _add_value(node, field, value.strip(), notation)
+    return names
+
+
+def _field_at(message: Descriptor | None, step: Step) -> tuple[str, FieldInfo | None]:
+    name = step.name if isinstance(step, Name) else ""
+    if isinstance(step, Key):
+        with suppress(ValueError):
+            name = unquoted(step.text)
+    layout = layout_of(message) if message else None
+    field = layout and (layout.named(name) if isinstance(step, Name) else layout.labelled(name))
+    return (field.label, field) if field else (name, None)
+
+
+def _add_value(node: SampledName, field: FieldInfo | None, value: str, notation: NotationName) -> None:
+    """A new name is a number, a bool, in text format a word in capitals, and else a string."""
+    if not field or is_of_unknown_kind(field.descriptor):
+        is_plain = _PLAIN_VALUE.fullmatch(value) or (notation == "text" and _ENUM_VALUE.fullmatch(value))
+        node.add_value(value if is_plain else '""', notation == "json")
+    elif field.message_type and not field.is_map:
+        sample_names(value, "text", root=node)
+    elif field.enum_type and _IDENTIFIER.fullmatch(value):
+        node.add_value(value, is_json=False)
+    elif field.kind.endswith("int64"):
+        for number in filter(re.compile(JSON_NUMBER).fullmatch, re.split(r"[\s,\[\]]+", value)):
+            node.add_value(number, is_json=True)
