@@ -46,6 +46,7 @@ def test_a_sound_model_of_another_format_passes(cli, net):
         (nets.GRAPH_DEF, "float_val: 1", "float_val: [1, 2]", "the data does not match its shape"),
         (nets.SAVED_MODEL, "y:0", "lost:0", 'nothing defines "lost"'),
         (nets.CORE_ML, 'output: "y"', 'output: "z"', 'description.output[0].name: nothing defines "y"'),
+        (nets.CORE_ML, "inputChannels: 2", "inputChannels: 3", "innerProduct.weights: the data does not match"),
         (nets.PROGRAM, 'arguments { name: "k"', 'arguments { name: "lost"', 'nothing defines "lost"'),
         (nets.CNTK, "ReLU8_", "Lost_", 'nothing defines "Lost_Output_0"'),
         (nets.CNTK, "Exp7", "Tanh4", "is defined already"),

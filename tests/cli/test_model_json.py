@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from google.protobuf import json_format, text_format
 
-from tests.analysis.models.nets import NETS, runtime_class
+from tests.analysis.models.nets import MINDIR, NETS, runtime_class
 from tests.support import SHARED, corpus, needs_shared
 
 
@@ -196,3 +196,9 @@ def test_a_model_of_the_corpus(cli, entry):
     else:
         message.ParseFromString(data)
     assert_agrees(cli("model", path, "--json"), message)
+
+
+def test_the_overview_counts_weights_that_lie_in_constants(cli):
+    constant = 'node { op_type: "Constant" output: "k" attribute { tensors { dims: [3, 4] } } } output { name: "g:y"'
+    net = MINDIR.changed('output { name: "g:y"', constant)
+    assert re.search(r"Parameters +4 in 3 weights\nIn constants +12 more", cli("model", net.data, "-t", net.type).out)

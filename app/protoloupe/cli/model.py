@@ -149,6 +149,8 @@ def _overview(model: Model) -> Iterator[str]:
     main, weights = model.main, sum(len(graph.weights) for graph in model.graphs)
     facts = {"Format": model.title, **model.facts, "Nodes": f"{len(main.nodes):,}"}
     facts["Parameters"] = f"{model.parameter_count:,} in {counted(weights, 'weight')}"
+    if model.constant_count:
+        facts["In constants"] = f"{model.constant_count:,} more"
     if model.functions:
         facts["Functions"] = f"{len(model.functions):,}"
     yield from _columns(list(facts.items()))

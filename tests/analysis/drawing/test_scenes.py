@@ -10,6 +10,7 @@ from protoloupe.analysis.drawing.svg import to_svg
 from protoloupe.analysis.models.loading import read_model
 from protoloupe.document.document import Document, Options
 from tests.analysis.drawing.networks import branching, diamond, model, node, weight
+from tests.analysis.models import nets
 
 
 @pytest.fixture
@@ -93,3 +94,29 @@ def test_the_same_wiring_keeps_its_places(scene_of):
 )
 def test_families(operators, family):
     assert {family_of(operator) for operator in operators.split()} == {family}
+
+
+LOAD = 'node { op_type: "Load" input: "g:w" output: "l" } output { name: "g:y"'
+PAIR = 'node { op_type: "Constant" output: "k" attribute { ints: [1, -1] } } output { name: "g:y"'
+
+
+@pytest.mark.parametrize(
+    ("net", "title", "line"),
+    [
+        (nets.CAFFE2, "FC", ("w", "input")),
+        (nets.CORE_ML, "activation", ("ReLU", "")),
+        (nets.MINDIR.changed('"g:x", "g:w"]', '"g:x", "l"]', 'output { name: "g:y"', LOAD), "Mul", ("w", "float32[2]")),
+        (
+            nets.MINDIR.changed('"g:x", "g:w"]', '"g:x", "k"]', 'output { name: "g:y"', PAIR),
+            "Mul",
+            ("constant", "1, -1"),
+        ),
+        (nets.PADDLE, "while", ("block 1", "1 node ›")),
+        (nets.XLA, "reduce", ("sum", "1 node ›")),
+    ],
+)
+def test_what_folds_into_a_node_in_other_formats(tmp_path, net, title, line):
+    (path := tmp_path / "net.pb").write_bytes(net.data)
+    model = read_model(Document.open(path, Options(type_name=net.type)).snapshot)
+    card = next(card for card in Scene(Level(model.main)).cards if card.title == title)
+    assert line in [(each.label, each.text) for each in card.lines]

@@ -249,6 +249,13 @@ class Model:
     def parameter_count(self) -> int:
         return sum(weight.size for graph in self.graphs for weight in graph.weights)
 
+    @property
+    def constant_count(self) -> int:
+        """The elements of the matrices that constant nodes hold, where the format does not count those as weights."""
+        listed = {weight for graph in self.graphs for weight in graph.weights}
+        held = (weight for graph in self.graphs for node in graph.nodes for weight in node.weights)
+        return sum(weight.size for weight in held if weight not in listed and len(weight.shape or ()) > 1)
+
     def value_named_at(self, path: str) -> GraphValue | None:
         """The value that the string at this path names."""
         return self._values_by_mention.get(path)

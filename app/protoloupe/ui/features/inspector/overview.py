@@ -122,6 +122,7 @@ def _model_sections(model: Model) -> list[Section]:
     about = [Fact(title, printable(text[:_MAX_TEXT])) for title, text in model.facts.items()]
     about.append(Fact("Nodes", f"{len(main.nodes):,}"))
     about.append(Fact("Parameters", f"{model.parameter_count:,} in {counted(weights, 'weight')}" if weights else ""))
+    about.append(Fact("In constants", f"{model.constant_count:,} more" if model.constant_count else ""))
     about.append(Fact("Functions", f"{len(model.functions):,}" if model.functions else ""))
     return [
         Section("Model", about),
