@@ -10,7 +10,9 @@ import pytest
 
 from protoloupe.containers.sources import folder
 from protoloupe.document.document import Document, Options
+from protoloupe.document.file_preferences import remember_choices
 from protoloupe.errors import FileChangedError, FileError
+from protoloupe.tree.overrides import FieldOverride
 from tests.cli.test_sqlite import TYPED, message, opened
 from tests.kitchen import delimited
 
@@ -165,3 +167,12 @@ def test_a_models_folder_opens_its_model(name):
     path = make({name: message(1), "fingerprint.pb": message(2)})
     assert Document.open(path, Options()).file.path == path / name
     assert Document.open(path, Options(layers=["folder"])).file.path == path
+
+
+def test_a_schema_is_inferred_with_the_names_given_in_the_folder(cli):
+    document = Document.open(make({f"{at}.pb": message(at) for at in (1, 2)}), Options(raw=True))
+    document.set_override((1,), FieldOverride(name="serial"))
+    remember_choices(document)
+    Path("draft.proto").write_text(cli("schema", "--infer", "d").out)
+    assert cli("get", "d", "[*].serial", "-s", "draft.proto", "-t", "Root").out == "1\n2\n"
+    assert cli("check", "--strict", "d", "-s", "draft.proto", "-t", "Root").status == 0

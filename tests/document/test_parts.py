@@ -37,7 +37,8 @@ def test_an_app_bundle_lists_each_member_with_its_type():
 @needs_shared
 def test_the_database_in_an_anki_package():
     path = SHARED / "wild/anki/deck.apkg"
-    options = options_for_part(Document.open(path, Options()), ["zip:collection.anki21b"])
+    package = Document.open(path, Options())
+    options = options_for_part(package, next(part.layers for part in list_parts(package) if "anki21b" in part.name))
     document = Document.open(path, options)
     assert document.layers[1] == "zstd"
     assert {"notetypes.config", "templates.config"} <= {part.name for part in list_parts(document)}

@@ -43,10 +43,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _part_lines(document: Document, as_json: bool) -> list[str]:
     from protoloupe.document.parts import list_parts
 
-    parts = list(list_parts(document))
+    parts = [((*each.layers, *each.inner), each.type_name) for each in list_parts(document)]
     if as_json:
-        return [json.dumps({"parts": [{"layers": each.layers, "detail": each.detail} for each in parts]})]
-    return [printable(f"{','.join(each.layers)}  {each.detail}") for each in parts]
+        return [json.dumps({"parts": [{"layers": layers, "detail": detail} for layers, detail in parts]})]
+    return [printable(f"{','.join(layers)}  {detail}".rstrip()) for layers, detail in parts]
 
 
 def _lines(document: Document, layers: list[str], type_name: str | None, candidates: list[Candidate]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from protoloupe.analysis.schema_inference import infer_proto
 from protoloupe.cli import inputs, outputs, terminal
+from protoloupe.containers import registry
 from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import recall_choices
 from protoloupe.editing.validation import find_problems, kind_of
@@ -61,15 +62,16 @@ def _snapshots(arguments: argparse.Namespace) -> Iterator[Snapshot]:
     """Of each file to infer from. What lies in a folder and is not sound protobuf is left out, with a warning."""
     options = replace(inputs.options_from(arguments), type_name=None)
     for name in arguments.infer:
-        if name == "-" or not os.path.isdir(name):
+        if name == "-" or not os.path.isdir(name) or registry.has_source((options.layers or ())[:1]):
             document = _open(arguments, name, options)
             inputs.warn_of_damage(document)
             yield document.snapshot
             continue
         is_used = False
+        of_folder = replace(options, readings=recall_choices(Path(name), options).readings)
         for path in _files_under(Path(name)):
             try:
-                snapshot = _open(arguments, str(path), options).snapshot
+                snapshot = _open(arguments, str(path), of_folder).snapshot
                 if flaw := next((each for each in find_problems(snapshot) if kind_of(each) != "note"), None):
                     raise FormatError(inputs.describe(flaw))
             except ProtoloupeError as error:

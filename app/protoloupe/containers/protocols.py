@@ -180,6 +180,7 @@ class Framing(Container, ABC):
     header: LengthHeader | None = None
     record_type: str | None = None  # the full name of every record's type, where the framing is one format's own
     other_frame_name = "trailer"  # for a frame that is no record
+    separator_size = 0  # of a header that only parts records in memory, and is no part of the user's data
     has_text_records = False  # it reads each record as text itself, and offers `frames_in` and `read_records`
 
     @abstractmethod

@@ -22,8 +22,13 @@ _TYPED_ALIKE: Final = 3  # after so many members of one folder and suffix agree,
 class FilePart(NamedTuple):
     """One member or column."""
 
-    layers: tuple[str, ...]  # that lead to it; those inside it are detected
-    detail: str  # its type, or what else is known of it
+    layers: tuple[str, ...]  # that lead to it
+    inner: tuple[str, ...] = ()  # the layers inside it, where they are known already
+    type_name: str = ""
+
+    @property
+    def detail(self) -> str:
+        return ", in ".join(filter(None, [self.type_name, ", ".join(self.inner)]))
 
     @property
     def name(self) -> str:
@@ -38,12 +43,11 @@ def list_parts(document: Document) -> Iterator[FilePart]:
         if layer.members:
             yield from _typed_members(outer, layer.members(), options)
         elif layer.lasting_name and layer.framing:
-            title = registry.traits_of(layer.lasting_name).title
-            yield from (FilePart((*outer, each), f"in the {title}") for each in (layer.lasting_name, *layer.choices))
+            yield from (FilePart((*outer, each)) for each in (layer.lasting_name, *layer.choices))
 
 
 def _typed_members(outer: Sequence[str], members: Iterator[tuple[str, Rope]], options: Options) -> Iterator[FilePart]:
-    seen: defaultdict[object, list[str]] = defaultdict(list)
+    seen: defaultdict[object, list[FilePart | None]] = defaultdict(list)
     for count, (layer, data) in enumerate(members):
         progress.report("Listing members", count)
         name = layer.partition(":")[2]
@@ -51,20 +55,20 @@ def _typed_members(outer: Sequence[str], members: Iterator[tuple[str, Rope]], op
         is_known = len(alike) == _TYPED_ALIKE and len(set(alike)) == 1
         if not is_known:
             alike.append(_described(data, name, options))
-        if alike[-1]:
-            yield FilePart((*outer, layer), alike[-1])
+        if part := alike[-1]:
+            yield part._replace(layers=(*outer, layer))
 
 
-def _described(data: Rope, name: str, options: Options) -> str:
-    """Empty for what is not protobuf."""
+def _described(data: Rope, name: str, options: Options) -> FilePart | None:
+    """None for what is not protobuf."""
     try:
         detection = options.identify(data, name)
     except (FormatError, LimitError):
-        return ""
+        return None
     if detection.unread_notation or not options.decoding(detection).verdict.is_recognised:
-        return ""
+        return None
     type_name = detection.message_type.full_name if detection.message_type else "no known type"
-    return f"{type_name}, in {', '.join(detection.stack.layers)}" if detection.stack.layers else type_name
+    return FilePart((), detection.stack.lasting_layers, type_name)
 
 
 def options_for_part(document: Document, outer: Sequence[str]) -> Options:

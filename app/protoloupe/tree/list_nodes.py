@@ -339,6 +339,11 @@ class StreamNode(ListNode):
         self.element_type_name = descriptor.name if descriptor else "message"
         self.type_name = f"{self.element_type_name}[]"
 
+    @property
+    def size(self) -> int:
+        separator_size = 0 if self.occurrence else self.framing.separator_size
+        return super().size - (separator_size and separator_size * len(self.items))
+
     @cached
     def spelling(self) -> Spelling | None:
         """Of a stream of lines, the layer that each line is in."""

@@ -182,8 +182,8 @@ class Node:
 
     @property
     def size(self) -> int:
-        span = self.span
-        return span.size if span else 0
+        span, framing = self.span, self.occurrence and self.occurrence.framing
+        return span.size - (framing.separator_size if framing else 0) if span else 0
 
     @property
     def payload(self) -> Rope:

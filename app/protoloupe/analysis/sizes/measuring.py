@@ -97,7 +97,7 @@ class _Measurer:
     def measure(self) -> SizePart:
         top, is_root = self._top, self._top.parent is None
         whole = _Sum((), None, Name(top.label), top.type_name, top.number_path, count=1)
-        whole.size = self._snapshot.buffer.data.size if is_root else top.size
+        whole.size = top.size + (self._snapshot.buffer.data.size - top.payload.size if is_root else 0)
         around = [whole]
         self._unpack(top, top.occurrence, around)
         for occurrence in flatten(self._walk(top, around)):

@@ -37,7 +37,7 @@ _ROWS_SAMPLED: Final = 32
 _MANY_COLUMNS: Final = 32
 _RARE_SHARE: Final = 0.1
 _NODES_SEARCHED: Final = 200
-_LEADING_FACTS: Final = 2  # the others come after the fields
+_FEW_FACTS: Final = 4  # of more than these, all but two come after the fields
 _NUMBER: Final = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _DEPTH_OFFERED: Final = 3
 
@@ -77,9 +77,11 @@ class Table:
     def row(self, index: int, limits: RowLimits = ON_SCREEN) -> Row:
         element = self.elements[index]
         row = read_row(element, self.top, limits)
-        for place, (name, text) in enumerate(facts_of(element).items()):
+        facts = facts_of(element)
+        leading = len(facts) if len(facts) <= _FEW_FACTS else 2
+        for place, (name, text) in enumerate(facts.items()):
             if text:
-                rank = place - _LEADING_FACTS - 1 if place < _LEADING_FACTS else codec.MAX_FIELD_NUMBER + place
+                rank = place - leading - 1 if place < leading else codec.MAX_FIELD_NUMBER + place
                 kind: Kind = "number" if _NUMBER.fullmatch(text) else "text"
                 row[self.top.for_fact(name, rank)] = Cell(text[: limits.value_size], kind, is_cut=True)
         return row

@@ -84,6 +84,7 @@ class EntryFraming(Framing, HasFacts):
 
     header = _HEADER
     other_frame_name = "no message"
+    separator_size = _HEAD.size
 
     def score(self, data: Rope) -> float:
         return 1.0

@@ -26,6 +26,7 @@ from protoloupe.errors import FileChangedError, FileError, FormatError
 from protoloupe.storage.files import open_file
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
 from protoloupe.storage.saving import BINARY, unused_name, write_file
+from protoloupe.storage.sources import MEMORY_LIMIT
 
 _SAMPLED_FILES: Final = 3
 _SAMPLED_KINDS: Final = 24
@@ -107,6 +108,8 @@ def _messages_in(folder: Path, context: Context) -> tuple[list[str], list[str]]:
         if likeness >= Likeness.PLAUSIBLE:
             break
     assert best
+    if not best[0] and sum((folder / name).stat().st_size for name in best[1]) > MEMORY_LIMIT:
+        raise FormatError("no file in the folder looks like protobuf data; choose some with folder:PATTERN")
     return best[1:]
 
 

@@ -41,6 +41,7 @@ _IS_ENCRYPTED: Final = 0x1
 _LEVELS: Final = (6, 9, 3, 1)  # by bits 1 and 2 of the flags
 _MAX_SAMPLED_MEMBERS: Final = 200
 _SAMPLE_SIZE: Final = 4096
+_BLOCK_SIZE: Final = 160 << 10
 _DATABASE: Final = tuple(start for each in registry.CONTAINERS if each.has_entry_layers for start in each.signatures)
 _IWORK_MEMBER: Final = "*/index/*.iwa"  # not read, but it is what tells an iWork document from any other zip
 
@@ -175,7 +176,8 @@ def _sample(archive: "Archive", member: "Member") -> tuple[bytes, int]:
             sample = zlib.decompressobj(-zlib.MAX_WBITS).decompress(sample, _SAMPLE_SIZE)
         for traits in registry.of_kind(ContainerKind.COMPRESSION):
             if sample.startswith(traits.signatures) and isinstance(inner := traits.container, Compression):
-                unpacked = next(inner.decoder().feed(sample), b"")
+                is_stored = member.method == _STORED  # zstd gives nothing before the end of a block
+                unpacked = next(inner.decoder().feed(packed.read(0, _BLOCK_SIZE) if is_stored else sample), b"")
                 is_whole = member.size <= _SAMPLE_SIZE and len(unpacked) <= _SAMPLE_SIZE
                 return unpacked[:_SAMPLE_SIZE], len(unpacked) if is_whole else sys.maxsize
     except (FormatError, CorruptError, zlib.error):

@@ -18,7 +18,7 @@ from protoloupe.editing.commands import DeleteEach, SetEach, SetEachPayload, Set
 from protoloupe.editing.editor import Editor
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.field_path import WHOLE_LIST, FieldPath, Index, Number
-from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.list_nodes import ListNode, MapNode, StreamNode
 
 _VALUES_IN_CHUNK: Final = 1 << 14
 
@@ -71,7 +71,7 @@ def _unbroken_list(editor: Editor, stem: FieldPath, count: int) -> ListNode | No
     items = editor.node(str(stem / WHOLE_LIST if isinstance(stem.last, Number) else stem))
     if not isinstance(items, ListNode) or isinstance(items, MapNode) or not items.span:
         return None
-    return items if items.span.size == items.size else None
+    return items if isinstance(items, StreamNode) or items.span.size == items.size else None
 
 
 def _set_rows(items: ListNode, rows: dict[int, dict[str, str]]) -> SetEachTo:

@@ -30,6 +30,7 @@ def test_a_dropped_folder_with_no_schema_opens_as_records_with_their_facts(rig):
     drop(rig, samples())
     assert [value.split()[0] for label, value in rig.rows(0, 1) if label.startswith("[")] == ["1.bin", "2.bin"]
     rig.go("[1]")
+    assert (rig.session.selection.size, rig.session.snapshot.root.size) == (len(message(2)), 2 * len(message(2)))
     assert [fact[:2] for fact in rig.tab.inspector.overview.facts] == [("_file", "2.bin")]
 
 

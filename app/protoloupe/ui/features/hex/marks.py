@@ -34,13 +34,15 @@ class Marks:
 
     parts: list[FieldPart] = field(default_factory=list)  # of the selected field
     stripes: list[Span] = field(default_factory=list)  # every second one of its neighbours
+    separators: list[Span] = field(default_factory=list)  # between the records of a source
 
 
 def parts_of(occurrence: Occurrence) -> list[FieldPart]:
     """Split a field into tag, length and payload. A frame's header and checksum count as its length."""
-    length_start = occurrence.length_start
+    start = occurrence.start + (occurrence.framing.separator_size if occurrence.framing else 0)
+    length_start = max(occurrence.length_start, start)
     parts = [
-        FieldPart("tag", occurrence.start, length_start),
+        FieldPart("tag", start, length_start),
         FieldPart("length", length_start, occurrence.payload_start),
         FieldPart("payload", occurrence.payload_start, occurrence.payload_end),
         FieldPart("length" if occurrence.framing else "tag", occurrence.payload_end, occurrence.end),
@@ -53,6 +55,9 @@ def marks_in(node: Node, key: tuple[int, ...], start: int, end: int) -> Marks:
     marks = Marks()
     if (span := node.span) and span.buffer.key == key:
         marks.parts = [part for _, each in _within(_own_occurrences(node), start, end) for part in parts_of(each)]
+    root = node.snapshot.root
+    if not key and isinstance(root, StreamNode) and root.framing.separator_size:
+        marks.separators = [(each.start, each.payload_start) for _, each in _within(root.items, start, end)]
     inner: Span = (0, 0)
     level: Node | None = node if not marks.parts and node.content else node.parent
     while level and child_buffer(level).key == key and not inner[0] <= start < end <= inner[1]:

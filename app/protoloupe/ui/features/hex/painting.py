@@ -64,6 +64,11 @@ class HexPainter:
                 for row in self._grid.rectangles(start - self._start, end - self._start, column):
                     self._painter.drawLine(QLineF(row.left() + 2, row.bottom() - 2, row.right() - 2, row.bottom() - 2))
 
+    def blank(self, spans: Sequence[Span]) -> None:
+        """Cover the bytes that are not the user's."""
+        self._fill(spans, QBrush(self._colours.base))
+        self._fill(spans, QBrush(_faded(self._colours.dim, 90), Qt.BrushStyle.Dense6Pattern))
+
     def fade(self, spans: Sequence[Span]) -> None:
         """Fade the bytes that lie outside the message."""
         self._fill(spans, QBrush(_faded(self._colours.base, 140)))

@@ -16,6 +16,7 @@ from protoloupe.editing.editor import Event
 from protoloupe.errors import ProtoloupeError
 from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.navigation import buffer_owner, child_buffer, nearest_present, node_at
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.overrides import MESSAGE, FieldOverride
@@ -301,6 +302,8 @@ def _origin(owner: Node) -> str:
     where = printable(owner.path) or "the file"
     if has_own_names(owner.snapshot.decoding.message_type) and registry.notation_of(layers[-1:]):
         return "A stand-in binary form: with no schema, its field numbers are made up"
+    if isinstance(owner, StreamNode) and owner.framing.separator_size:
+        return f"The records of {where} ({printable(', '.join(layers))}), with a gap before each"
     if registry.notation_of(layers[-1:]):
         return f"The binary form of {where}, which is {printable(', '.join(layers))}"
     return f"Unpacked bytes of {where} ({printable(', '.join(layers))})"

@@ -115,6 +115,7 @@ class HexView(QAbstractScrollArea):
                 layers.selection(self.selection)
             layers.text(data, (self.offset, self._half_typed) if self._half_typed else None)
             layers.edited(self.edited)
+            layers.blank(self.marks.separators)
             layers.fade(self.outside)
             if self.hasFocus() and data:
                 layers.cursor(self.offset, self._column)
