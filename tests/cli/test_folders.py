@@ -64,6 +64,7 @@ def test_the_files_that_hold_messages_are_the_records(cli, samples):
     assert checked.status == 0
     assert "left out, as not like the other files: README.md, info.json" in checked.out
     assert cli("get", "d/", "[*].id", "--container", "folder:**/[19].PB", *TYPED).out == "1\n9\n"
+    assert cli("convert", "d", "--to", "json", *TYPED).out.count("the name of") == 4
     assert "no file matches" in cli("show", "d", "--container", "folder:*.bin").err
 
 
@@ -71,7 +72,7 @@ def test_a_damaged_file_stays_among_its_siblings(cli, samples):
     make(samples | {"2.pb": message(2)[:-3]})
     checked = cli("check", "d", *TYPED)
     assert checked.status == 1
-    assert "[1]" in checked.out
+    assert "in [1]" in checked.out and "(in 2.pb)" in checked.out
 
 
 def test_only_changed_files_are_written(cli, samples):

@@ -203,6 +203,7 @@ def test_what_cannot_be_done_says_why(cli):
     path = make()
     assert "cannot be deleted from an SQLite database" in cli("delete", "a.db", "[0]", "--in-place").err
     assert "such as notes.body" in cli("show", "a.db", "--container", "sqlite:notes.nothing").err
+    assert "its data would be lost" in cli("convert", "a.db", "--to", "binary", "-o", "a.db").err
     assert "--max-unpacked" in cli("show", "a.db", "--max-unpacked", "20").err
     assert "encrypted" in cli("show", os.urandom(4096), "--container", "sqlite").err
     with connect() as other:

@@ -3,9 +3,11 @@
 Where a target has several settings, the first byte chooses one.
 """
 
+import gzip
 import io
+import sqlite3
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -24,6 +26,7 @@ from protoloupe.schema.extract import extract_from_bytes
 from protoloupe.storage import journal
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.nodes import ScalarNode
+from protoloupe.tree.record_facts import fact_columns, facts_of, label_of
 from protoloupe.tree.summary import summarise
 from tests import kitchen
 from tests.containers.sources import recordings
@@ -106,6 +109,30 @@ def _layered(layer):
     return Target(check, make_seeds)
 
 
+def check_database(data):
+    """However a database is damaged, its records and facts can be shown, and a copy edited, or an error says why."""
+    document = Document(Rope(data), Options(raw=True, layers=["sqlite"], max_unpacked=_MAX_UNPACKED))
+    for record in islice(document.root.elements, _MAX_NODES):
+        str([label_of(record), facts_of(record)]).encode()
+    for column in fact_columns(document.root).values():
+        column.values_at(range(len(document.root.counted)))
+    document.set("[0].1", "300")
+    document.to_rope()
+
+
+def _databases():
+    message = b"\x08\x01\x12\x0da name of row"
+    cells = {
+        "(n, k TEXT, c BLOB)": gzip.compress(message, mtime=0),
+        "(n, k, c, PRIMARY KEY (k, n)) WITHOUT ROWID": message,
+    }
+    for shape, cell in cells.items():
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.executescript(f"PRAGMA page_size = 512; CREATE TABLE t {shape}")
+            database.executemany("INSERT INTO t VALUES (?, 'key', ?)", [(number, cell) for number in range(3)])
+            yield database.serialize()
+
+
 def _recorded(layer, make_seeds):
     """Every label and fact can be shown; and where a message can be edited, it alone reads back changed."""
 
@@ -178,6 +205,7 @@ TARGETS = {
         for each in CONTAINERS
         if each.kind is not ContainerKind.SOURCE
     },
+    "sqlite": Target(check_database, lambda: list(_databases())),
     "har": _recorded("har", lambda: list(map(recordings.har, recordings.har_samples().values()))),
     "pcap": _recorded("pcap", recordings.capture_samples),
     "mcap": _recorded("mcap", lambda: [recordings.mcap(), recordings.mcap("NONE", use_chunking=False)]),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.cli.text_notes import warn_of_notes
+from protoloupe.containers.registry import has_source
 from protoloupe.containers.stack import split_layers
 from protoloupe.detection.verdict import archive_member
 from protoloupe.document.convert import Conversion
@@ -36,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise FormatError("--unknown needs --to text: JSON cannot hold unknown fields, and binary always keeps them")
     document = inputs.open_document(arguments)
     stack = document.snapshot.stack
-    if not document.verdict.is_recognised or archive_member(stack) or any(stack.margins):
+    if not document.verdict.is_recognised or archive_member(stack) or any(stack.margins) or has_source(stack.layers):
         outputs.refuse_input_as_output(arguments.file, arguments.output)  # the file holds more than what is converted
     warn_of_notes(document, reports_unknown=True)
     layers = split_layers(arguments.wrap)

@@ -4,14 +4,17 @@ import argparse
 import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from protoloupe.analysis.schema_inference import infer_proto
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.containers import registry
+from protoloupe.containers.sources.folder import FolderStore
 from protoloupe.document.document import Document, Options
-from protoloupe.document.file_preferences import recall_choices
+from protoloupe.document.file_preferences import recall_choices, siblings_with_choices
+from protoloupe.document.stores import OpenedStore
 from protoloupe.editing.validation import find_problems, kind_of
 from protoloupe.errors import FormatError, ProtoloupeError
 from protoloupe.schema.emit.export import Export
@@ -67,9 +70,11 @@ def _snapshots(arguments: argparse.Namespace) -> Iterator[Snapshot]:
             inputs.warn_of_damage(document)
             yield document.snapshot
             continue
-        is_used = False
         of_folder = replace(options, readings=recall_choices(Path(name), options).readings)
-        for path in _files_under(Path(name)):
+        together, taken = _read_together(Path(name), of_folder)
+        is_used = bool(together)
+        yield from together
+        for path in (each for each in _files_under(Path(name)) if each not in taken):
             try:
                 snapshot = _open(arguments, str(path), of_folder).snapshot
                 if flaw := next((each for each in find_problems(snapshot) if kind_of(each) != "note"), None):
@@ -81,6 +86,18 @@ def _snapshots(arguments: argparse.Namespace) -> Iterator[Snapshot]:
                 yield snapshot
         if not is_used:
             raise FormatError(f"{name} holds no file that reads as protobuf")
+
+
+def _read_together(folder: Path, options: Options) -> tuple[list[Snapshot], set[Path]]:
+    """A shortcut for many sound samples: the folder as one stream, and the files that need no more reading."""
+    with suppress(ProtoloupeError):
+        document = Document.open(folder, options)
+        if isinstance(document.file, OpenedStore) and isinstance(store := document.file.store, FolderStore):
+            snapshot = document.snapshot
+            if not snapshot.stack.record_layers and all(kind_of(each) == "note" for each in find_problems(snapshot)):
+                named = {each.name for each in siblings_with_choices(folder)}  # these have overrides of their own
+                return [snapshot], {folder / name for name in store.names if name not in named}
+    return [], set()
 
 
 def _files_under(folder: Path) -> list[Path]:

@@ -132,7 +132,9 @@ def _wrapped(content: Rope | Iterator[bytes], layers: Sequence[str], context: Co
 
 
 def _lost(stack: Stack) -> list[str]:
-    lost = (each for each in stack.problems if not isinstance(each, TextNote) or each.kind.is_left_out)
+    lost = [each for each in stack.problems if not isinstance(each, TextNote) or each.kind.is_left_out]
+    if registry.has_source(stack.layers):  # its notes are about what is no message
+        lost = [each for each in lost if each.is_damage]
     return [each.located if isinstance(each, TextNote) else each.message for each in lost]
 
 

@@ -435,7 +435,9 @@ class Document(Editor):
         buffer = self.snapshot.buffer
         entries = Rope.from_chunks(self._entries().chunks("Saving"))
         unpacked = Rope.from_chunks(buffer.data.chunks("Saving")) if len(buffer.layers) > 1 else entries
-        self.file = file.saved(copy, entries, overwrite=overwrite)
+        was_stale = file.outside_change() is not None
+        self.save_warnings = file.write(copy, entries, overwrite=overwrite)
+        self.file = file.after_save(copy, entries, was_stale=was_stale)
         self.name, self.stored = self.file.path.name, entries
         self.snapshot = Snapshot(buffer.rebased(unpacked), self.snapshot.stack, self.snapshot.decoding)
         self.baseline = Baseline(self.snapshot)
@@ -446,7 +448,7 @@ class Document(Editor):
         """Write the bytes to a file, and change nothing here. Returns them. To carry on from that file, use `save`."""
         if isinstance(self.file, OpenedStore):
             entries = self._entries()
-            self.file.write(None if self.is_own_file(path) else path, entries, overwrite=overwrite)
+            self.save_warnings = self.file.write(None if self.is_own_file(path) else path, entries, overwrite=overwrite)
             return entries
         self._check_file(path, overwrite)
         with self.trial():

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import IO, TYPE_CHECKING, Final
 
 from protoloupe.containers.framings.lines import Lines
+from protoloupe.document.stores import OpenedStore
 from protoloupe.errors import FileError
 from protoloupe.storage.files import DELETED, FileIdentity, LargeFile, OpenedFile
 from protoloupe.storage.rope import Rope
@@ -39,6 +40,11 @@ def take_growth(document: Document) -> Growth:
     known = document.file
     if not known or not known.identity or document.is_modified:
         raise FileError(f"{document.name} cannot be followed: it has unsaved edits, or no file")
+    if isinstance(known, OpenedStore):
+        if not known.outside_change():
+            return Growth.NONE
+        document.reload()
+        return Growth.REREAD
     if not known.path.is_file():
         raise FileError(f"{document.name} {DELETED}")
     try:

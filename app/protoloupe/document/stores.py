@@ -56,23 +56,24 @@ class OpenedStore(OpenedFile):
             return DELETED
         return None if self.store.version() == self.version else CHANGED
 
+    def stamp(self) -> object:
+        return self.store.version()
+
     def edits(self, entries: Rope) -> Iterator[EntryEdit]:
         from protoloupe.containers.sources.entry_stream import differences
 
         return differences(self.data, entries)
 
-    def write(self, target: Path | None, entries: Rope, *, overwrite: bool) -> None:
-        """To a copy at the target, or with none to the store itself."""
-        if target:
-            self.store.write_copy(target, self.edits(entries), overwrite=overwrite)
-        else:
-            self.store.write(self.edits(entries), overwrite=overwrite)
+    def write(self, target: Path | None, entries: Rope, *, overwrite: bool) -> list[str]:
+        """To a copy at the target, or with none to the store itself. Gives what the user should know of it."""
+        if not target:
+            return self.store.write(self.edits(entries), overwrite=overwrite)
+        self.store.write_copy(target, self.edits(entries), overwrite=overwrite)
+        return []
 
-    def saved(self, target: Path | None, entries: Rope, *, overwrite: bool) -> OpenedStore:
-        """Write, and carry on from what was written. What another program changed meanwhile still shows as a change."""
-        is_stale = self.outside_change() is not None
-        self.write(target, entries, overwrite=overwrite)
+    def after_save(self, target: Path | None, entries: Rope, *, was_stale: bool) -> OpenedStore:
+        """Carry on from what was written. What another program had changed before still shows as a change."""
         if target:
             self.store.move_to(target)
-        path, version = target or self.path, None if is_stale else self.store.version()
+        path, version = target or self.path, None if was_stale else self.store.version()
         return replace(self, path=path, data=entries, identity=FileIdentity.at(path), version=version)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
+from protoloupe.containers.facts import HasFacts
 from protoloupe.containers.protocols import Frame, Problem
 from protoloupe.containers.registry import traits_of
 from protoloupe.detection.likely_cause import likely_cause
@@ -23,9 +24,11 @@ from protoloupe.index.regions import Layered, Occurrence
 from protoloupe.index.scanners import RECORD_TAG, WINDOW
 from protoloupe.schema.fields import layout_of
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.field_path import FieldPath, Index
 from protoloupe.tree.list_nodes import PackedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, NoteCause, ScalarNode
+from protoloupe.tree.record_facts import label_of
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, kernel
@@ -86,7 +89,7 @@ def examine(snapshot: Snapshot, checker: type[Checker] | None = None) -> Iterato
         if is_first and finding.problem.is_damage:
             is_first = False
             finding = finding._replace(problem=_with_likely_cause(finding.problem, snapshot))
-        yield finding
+        yield finding._replace(problem=_with_origin(finding.problem, root))
 
 
 def damage_around(node: Node) -> Iterator[Problem]:
@@ -111,8 +114,21 @@ def damage_around(node: Node) -> Iterator[Problem]:
 def _with_likely_cause(problem: Problem, snapshot: Snapshot) -> Problem:
     """What the file seems to be says more than where its parsing stopped, so it comes first."""
     is_meant_as_text = any(traits_of(layer).has_lines for layer in snapshot.stack.layers)
-    cause = None if is_meant_as_text else likely_cause(snapshot.root.payload)
+    cause = None if is_meant_as_text else likely_cause((_entry_with(problem, snapshot.root) or snapshot.root).payload)
     return replace(problem, message=f"{cause} ({problem.message})") if cause else problem
+
+
+def _with_origin(problem: Problem, root: Node) -> Problem:
+    """In a source, the file or the row says more than the record's index does."""
+    record = _entry_with(problem, root)
+    return replace(problem, message=f"{problem.message} (in {label_of(record)})") if record else problem
+
+
+def _entry_with(problem: Problem, root: Node) -> Node | None:
+    if not isinstance(root, StreamNode) or not isinstance(root.framing, HasFacts):
+        return None
+    first = next(iter(FieldPath.parse(problem.path).steps), None)
+    return root.elements[first.position] if isinstance(first, Index) else None
 
 
 class Checker:

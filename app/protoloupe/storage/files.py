@@ -179,6 +179,14 @@ class OpenedFile:
             self._compared[version] = self._has_same_bytes()
         return None if self._compared[version] else CHANGED
 
+    def stamp(self) -> object:
+        """Something that differs whenever the file may have changed. Nothing is read."""
+        try:
+            status = self.path.stat()
+        except OSError as error:
+            return error.errno
+        return FileIdentity.of(status), status.st_ctime_ns
+
     def is_readable(self) -> bool:
         """False once a large file was rewritten in place: the bytes that were not yet read are gone."""
         return not self.source or self.source.is_intact()

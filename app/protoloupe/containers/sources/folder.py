@@ -201,7 +201,7 @@ class FolderStore(Store):
     def addresses(self) -> Iterable[bytes]:
         return [b"\0".join(map(os.fsencode, self.names))]
 
-    def write(self, edits: Iterable[EntryEdit], *, overwrite: bool) -> None:
+    def write(self, edits: Iterable[EntryEdit], *, overwrite: bool) -> list[str]:
         needed = self._checked(edits, overwrite)
         for name in needed:
             path = self.path / name
@@ -216,6 +216,8 @@ class FolderStore(Store):
                     done = f"these were written: {_listed(written)}" if written else "no file was written"
                     raise FileError(f"{error}; {done}") from error
                 written.append(name)
+        deleted = [name for name, content in needed.items() if content is None]
+        return [f"deleted from {self.path.name}, as its records were: {_listed(deleted)}"] if deleted else []
 
     def write_copy(self, target: Path, edits: Iterable[EntryEdit], *, overwrite: bool) -> None:
         target = Path(os.path.realpath(target))

@@ -37,7 +37,8 @@ class Store(ABC):
         """What says where the entries lie, for a checksum: their rows' keys, or their files' names."""
 
     @abstractmethod
-    def write(self, edits: Iterable[EntryEdit], *, overwrite: bool) -> None: ...
+    def write(self, edits: Iterable[EntryEdit], *, overwrite: bool) -> list[str]:
+        """Gives what the user should know of it."""
 
     @abstractmethod
     def write_copy(self, target: Path, edits: Iterable[EntryEdit], *, overwrite: bool) -> None:

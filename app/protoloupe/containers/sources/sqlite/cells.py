@@ -71,8 +71,9 @@ class ColumnStore(Store):
             return f"rowid {key}"
         return ", ".join(map(_shown, key))
 
-    def write(self, edits: Iterable[EntryEdit], *, overwrite: bool) -> None:
+    def write(self, edits: Iterable[EntryEdit], *, overwrite: bool) -> list[str]:
         self._update(self.database, edits, overwrite)
+        return []
 
     def write_copy(self, target: Path, edits: Iterable[EntryEdit], *, overwrite: bool) -> None:
         if pending := Database(target).pending_files():

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from PySide6.QtCore import QObject, Signal
@@ -43,7 +42,7 @@ class ExternalChangeHandler(QObject):
         self.change: str | None = None
         self._unmerged: OpenedFile | None = None  # the version in which other members of an archive were last sought
         self._follower: Follower | None = None
-        self._poller = FilePoller(self._path, partial(session.jobs.post, self.check))
+        self._poller = FilePoller(self._file, partial(session.jobs.post, self.check))
         self.stop = self._poller.stopped.set
         self.destroyed.connect(lambda *, stop=self.stop: stop())
         session.changed.connect(self._on_changed)
@@ -72,9 +71,9 @@ class ExternalChangeHandler(QObject):
             take_in = partial(self._take_in, file)
             self._session.read(self, "Checking the file", file.outside_change, take_in, self._report_unknown)
 
-    def _path(self) -> Path | None:
+    def _file(self) -> OpenedFile | None:
         file = self._session.state.file
-        return file.path if file and file.identity else None
+        return file if file and file.identity else None
 
     def _take_in(self, file: OpenedFile, change: str | None) -> None:
         session = self._session

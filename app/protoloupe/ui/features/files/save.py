@@ -37,7 +37,10 @@ def _choose_and_write(workspace: Workspace, session: Session, then: Then) -> Non
 
     state = session.state
     name = state.name if "." in state.name else state.name + (".txt" if state.layers else ".binpb")
-    path = file_dialogs.choose_target(workspace, "Save As", state.file.path if state.file else name)
+    own = state.file.path if state.file else None
+    if own and own.is_dir():  # the dialog would go into it
+        own = own.parent / f"{own.name}-copy"
+    path = file_dialogs.choose_target(workspace, "Save As", own or name)
     if path and not offer_conversion(workspace, session, path):
         _write(workspace, session, path, True, then)
 
