@@ -80,6 +80,11 @@ def test_get(cli, text, path, value):
         (CONFIG, "group.policy", "FAST", "GPU }", "GPU policy: FAST }"),
         (CONFIG, "input[0].shape.rank", "4", "-1 ]\n", "-1 ]\n    shape {\n      rank: 4\n    }\n"),
         (CONFIG, "group[+]", "kind: KIND_CPU on: true", "GPU }\n", "GPU }\ngroup { kind: KIND_CPU on: true }\n"),
+        (CONFIG, "layer[1].options.depth", "0.5", "depth: 3", "depth: 0.5"),
+        (CONFIG, "layer[1].options.wide", "1", "depth: 3", "depth: 3 wide: 1"),
+        ('{"17": {"zork": 1}}', '["17"].zork', "2.5", "1}", "2.5}"),
+        ('{"zork": 1}', "more", '{"a": [1]}', "1}", '1, "more": {"a": [1]}}'),
+        ('{"result": {"zork": 1}}\n' * 2, "[0].zork", "2", "1}", "2}"),
         (PACKAGE, "size", "5", "12345678901234", "5"),
         (PACKAGE, "files[+]", "7", "[],", "[\n        7\n    ],"),
         (PACKAGE, "owner", "Ada", "null", '"Ada"'),
@@ -110,6 +115,7 @@ def test_delete_keeps_the_encoding_and_the_comments(cli):
 def test_show_find_query_and_identify_go_by_the_names(cli):
     assert "data_type: TYPE_FP32  (enum)\n" in cli("show", CONFIG.encode()).out
     assert cli("find", CONFIG.encode(), "resnet").out.startswith("name")
+    assert cli("find", CONFIG.encode(), "KIND_GPU").out.startswith("group.kind")
     assert cli("query", CONFIG.encode(), "select len(top) n from records", "--from", "layer").out.split() == list("n21")
     assert json.loads(cli("identify", PACKAGE.encode(), "--json").out)["type"] is None
 

@@ -90,6 +90,8 @@ def test_a_debug_string_keeps_its_mark_and_its_secrets(cli, typed, mark):
         ('// who\nname: "Ada"\n', "line 1, column 1"),
         ('# who\nname = "Ada"\nboss {\n  id: 2\n}\n', "line 2, column 6"),
         ('}\nname: "Ada"\n', "line 1, column 1"),
+        ('name: \x1b[32m"Ada"\x1b[0m\nid: 1\npassword: "in colour"\n', "line 1, column 7"),
+        ('name: "Ada"\nid: 1\npassword: "x"\n\0', "line 4, column 1"),
         ("boss {\n", "line 2, column 1"),
         ("id: 1;;\nid: 2\n", "line 1, column 7"),
         ("name: “Ada”\nid: 1\n", "line 1, column 7"),

@@ -204,7 +204,9 @@ def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ra
     from protoloupe.containers.encodings.text_json import MAX_TEXT_SIZE
 
     if all(name.isdigit() for name in notation.top_level_names(outer.content)):
-        return Detection(outer.push_all(layers, context), None, candidates)
+        stack = outer.push_all(layers, context)
+        if not (stack.problems and registry.notation_of(layers) == "json"):  # or else the keys only look like numbers
+            return Detection(stack, None, candidates)
     if outer.content.size > MAX_TEXT_SIZE:
         return Detection(outer, None, candidates, notation.name)
     from protoloupe.notation.own_names import own_type

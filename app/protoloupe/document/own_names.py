@@ -15,13 +15,16 @@ from protoloupe.containers.registry import notation_of
 from protoloupe.containers.stack import Stack
 from protoloupe.editing.editor import Editor
 from protoloupe.editing.source_text import has_source_text, source_text
+from protoloupe.errors import PathError
 from protoloupe.index.buffer import Buffer
 from protoloupe.notation.context import NotationName
 from protoloupe.notation.grammar import JSON_NUMBER
 from protoloupe.notation.name_sample import SampledName, sample_names
 from protoloupe.notation.own_names import is_free_value, is_of_unknown_kind, own_type
 from protoloupe.schema.fields import FieldInfo, layout_of
-from protoloupe.tree.field_path import APPEND, FieldPath, Key, Name, Step, unquoted
+from protoloupe.tree import paths
+from protoloupe.tree.field_path import APPEND, FieldPath, Index, Key, Name, Step, names_many, unquoted
+from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _PLAIN_VALUE: Final = re.compile(rf"{JSON_NUMBER}|true|false")
+_OBJECT: Final = re.compile(r'\{\s*["}]')
 _ENUM_VALUE: Final = re.compile(r"[A-Z][A-Z_0-9]*")
 _IDENTIFIER: Final = re.compile(r"[A-Za-z_][A-Za-z_0-9]*")
 
@@ -46,7 +50,8 @@ def edit_widely(
     assert own and notation
     wider = own
     for path, value in values:
-        wider = own_type(_names_for(wider, FieldPath.parse(path), value, notation), notation, wider, widens=True)
+        names = _names_for(wider, _spelled_out(snapshot, FieldPath.parse(path)), value, notation)
+        wider = own_type(names, notation, wider, widens=True)
     if wider.file.serialized_pb == own.file.serialized_pb:
         return edit(document)
     if not has_source_text(snapshot):  # the records of a stream are text whatever their type
@@ -67,13 +72,25 @@ def read_as(snapshot: Snapshot, descriptor: Descriptor) -> Snapshot:
     return Snapshot(Buffer(stack.data, stack.transforms), stack, decoding)
 
 
+def _spelled_out(snapshot: Snapshot, path: FieldPath) -> FieldPath:
+    """The path with the steps that it may leave out, as into an Any. A wildcard stands for its first element."""
+    steps = [Index.of(0) if names_many(step) else step for step in path.steps]
+    for length in range(len(steps), 0, -1):
+        with suppress(PathError):
+            found = paths.resolve(snapshot.root, FieldPath(tuple(steps[:length])))
+            if length < len(steps) and isinstance(steps[length], Name) and isinstance(found, MessageNode):
+                found = paths.wrapped_message(found) or found
+            return found.field_path / FieldPath(tuple(steps[length:]))
+    return path
+
+
 def _names_for(root: Descriptor, path: FieldPath, value: str, notation: NotationName) -> SampledName:
     """The names of a text that has just this value. None at all where the path cannot be added."""
     names = node = SampledName()
     field: FieldInfo | None = None
     message: Descriptor | None = root
     for step in path.steps:
-        if field and field.is_map and isinstance(step, Key):
+        if field and field.is_map and isinstance(step, Key | Index):
             assert field.message_type
             node.kinds.add("message")
             node.map_values = node = SampledName()
@@ -106,10 +123,14 @@ def _field_at(message: Descriptor | None, step: Step) -> tuple[str, FieldInfo | 
 
 def _add_value(node: SampledName, field: FieldInfo | None, value: str, notation: NotationName) -> None:
     """A new name is a number, a bool, in text format a word in capitals, and else a string."""
-    if not field or is_of_unknown_kind(field.descriptor):
+    is_new = not field or is_of_unknown_kind(field.descriptor)
+    is_message = bool(field and field.message_type and not field.is_map)
+    if notation == "json" and (is_new or is_message) and _OBJECT.match(value):
+        sample_names(value, "json", root=node)
+    elif not field or is_new:
         is_plain = _PLAIN_VALUE.fullmatch(value) or (notation == "text" and _ENUM_VALUE.fullmatch(value))
         node.add_value(value if is_plain else '""', notation == "json")
-    elif field.message_type and not field.is_map:
+    elif is_message:
         sample_names(value, "text", root=node)
     elif field.enum_type and _IDENTIFIER.fullmatch(value):
         node.add_value(value, is_json=False)

@@ -119,6 +119,8 @@ def assign(node: Node, text: str) -> list[Patch]:
     if _is_hex(node):
         return operations.write(node, Rope(SCALARS["bytes"].encode(parse_value(text, SCALARS["bytes"]))))
     if isinstance(node, MessageNode):
+        if has_own_names(node.descriptor) and text.lstrip().startswith("{"):
+            return assign_message(node, text, "json")
         is_time = bool(node.descriptor and node.descriptor.full_name in (TIMESTAMP, DURATION))
         if is_time and text.strip().lstrip("-")[:1].isdigit():
             return assign_message(node, format_key(text.strip()), "json")

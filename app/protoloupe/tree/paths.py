@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from protoloupe.containers import registry
 from protoloupe.detection.identify import detect_field_layers
 from protoloupe.errors import EditError, FormatError, LimitError, PathError
 from protoloupe.index.occurrence_table import position_at
+from protoloupe.notation.grammar import RESULT_NAME
 from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.field_path import (
     APPEND,
@@ -33,7 +34,7 @@ from protoloupe.tree.field_path import (
     unquoted,
     unreadable,
 )
-from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode
+from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, PackedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, NoteCause, Place, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
@@ -252,6 +253,15 @@ def sole_element(node: Node) -> Node:
     return node.elements[0] if is_list and isinstance(node, ListNode) and len(node.counted) == 1 else node
 
 
+def wrapped_message(message: MessageNode) -> MessageNode | None:
+    """In a text with no schema, what an Any or a record's `{"result": ...}` holds. A path may go straight into it."""
+    rows = message.rows() if has_own_names(message.descriptor) else ()
+    if len(rows) != 1 or not isinstance(only := rows[0], MessageNode):
+        return None
+    is_result = only.label == RESULT_NAME and isinstance(message.parent, StreamNode)
+    return only if is_result or (only.label.startswith("[") and "/" in only.label) else None
+
+
 def _own_element(node: Node, index: Subscript) -> Node | None:
     """In a text with no schema, a single value is also element 0, and a key is a name as the text has it."""
     if isinstance(index, Index) and index.position in (0, -1) and _is_own(node) and node.is_present:
@@ -292,8 +302,7 @@ def _by_name(message: MessageNode, name: str) -> Node:
     if message.is_any and (value := message.get("value")) and value.note:
         hint = f": {value.note.text}; reach its fields by number, as in {message.path}.value.1"
     if has_own_names(message.descriptor):
-        held = [row for row in islice(message.rows(), 2) if isinstance(row, MessageNode) and "/" in row.label]
-        if len(held) == 1 and (node := held[0].get(name)):  # straight into an Any, as with a schema
+        if (held := wrapped_message(message)) and (node := held.get(name)):
             return node
         raise PathError(f"{_name(message)} has no field {name}{hint}")
     raise PathError(f"{message.layout.descriptor.full_name} has no field {name}{hint}")

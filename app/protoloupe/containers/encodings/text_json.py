@@ -35,6 +35,7 @@ MAX_TEXT_SIZE: Final = 100_000_000
 _NEARLY_JSON: Final = r"(?>(?:(?://|#|```)[^\r\n]*+|/\*[\s\S]*?\*/|\[)\s*+)*+"
 _ONLY_COMMENTS: Final = r"(?>\s*+#[^\r\n\x00-\x08]*+)++\s*+"  # an empty message, as when its last field is deleted
 _CONTROL_CHARACTERS: Final = r"[\x00-\x08\x0e-\x1f]"
+_BROKEN: Final = 0.45  # the score of text format with an early error: below that of a message in a log line
 _NO_FIELD: Final = ("#", "//", "/*", "```", "}", ">", "]")  # starts of lines that say nothing either way
 _YAML_LINE: Final = r"\w+\s*:\s*(?!true|false)[a-z][\w.-]*"
 _FIELD_START: Final = r"""[a-z_]\w*\s*(?::\s*["']|:?\s*\{)"""
@@ -164,7 +165,7 @@ class TextLayer(NotationLayer):
 
 def text_score(data: Rope) -> float:
     """Text with a syntax error still fits, so that opening it gives the error's line."""
-    if not may_be_text(data):
+    if not (may_be_text(data) or _has_few_controls(data.read(0, 256))):
         return 0.0
     from protoloupe.notation.grammar import DEBUG_MARK
     from protoloupe.notation.name_sample import sample_names
@@ -172,7 +173,11 @@ def text_score(data: Rope) -> float:
     sample = sample_text(data)
     if data.size <= SAMPLE_SIZE and re.fullmatch(_ONLY_COMMENTS, sample):
         return 0.0 if faults.first_fault(data.read()) is None else 0.6
-    if re.search(_CONTROL_CHARACTERS, sample) or re.fullmatch(r"\s*[\da-fA-F:]+\s*", sample):
+    if re.search(_CONTROL_CHARACTERS, sample):  # a NUL or a terminal's colour code, or else binary data
+        is_message = data.size > SAMPLE_SIZE or faults.first_fault(data.read()) is None
+        is_text = not is_message and _has_few_controls(sample.encode()) and _looks_like_text_format(sample)
+        return _BROKEN if is_text else 0.0
+    if re.fullmatch(r"\s*[\da-fA-F:]+\s*", sample):
         return 0.0
     names = sample_names(sample, "text", 200)
     is_cut_by_sample = data.size > SAMPLE_SIZE and sample.count("\n", names.end) < 2
@@ -180,7 +185,13 @@ def text_score(data: Rope) -> float:
         return 0.9
     if names.members > 1 and (names.has_structure or names.members > 3):
         return 0.6
-    return 0.45 if _looks_like_text_format(sample) else 0.0
+    return _BROKEN if _looks_like_text_format(sample) else 0.0
+
+
+def _has_few_controls(data: bytes) -> bool:
+    """Whether it starts as text does, and at most one byte in 20 is a control character."""
+    count = len(re.findall(_CONTROL_CHARACTERS.encode(), data))
+    return bool(count and re.match(rb"#|[a-z_]\w+\s*[:{]", data)) and 20 * count <= len(data)
 
 
 def _looks_like_text_format(sample: str) -> bool:

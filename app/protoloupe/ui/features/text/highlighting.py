@@ -13,7 +13,7 @@ from protoloupe.ui.widgets import theme
 # A group is named after its colour in the theme.
 _TOKEN: Final = re.compile(
     rf"""(?P<dim>\#.*)
-      | (?P<text>(?:{TEXT_STRING}|\w++|\[[A-Za-z][^\]]*+\])(?=\s*+[:{{<]))
+      | (?P<text>(?:{TEXT_STRING}|\w++|\[[A-Za-z][^\]]*+\])(?=\s*+[:{{<\[]))
       | (?P<string>{TEXT_STRING})
       | (?P<number>-?\.?\d[\w.+-]*+)
       | (?P<keyword>\w++)""",
