@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 def meets_needs(root: RootType, shape: Shape) -> bool:
     """A need that may lie beyond the sample counts as met."""
+    if shape.tag_sets and any(map(shape.fields.keys().isdisjoint, root.needed_tags)):
+        return False  # a shortcut, which rules out most roots
     return all(_holds(need, shape, if_unseen=True) for need in root.needs)
 
 

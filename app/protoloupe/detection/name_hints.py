@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePath
@@ -39,6 +40,8 @@ def name_hints(sample: Sample, context: Context, name: str) -> dict[str, NameHin
     hints = _by_patterns(formats, names)
     if not hints and stack.framing:  # a framing that is one format's own says as much as its suffix would
         hints = _by_patterns(formats, [name.rpartition("/")[2].lower() for name in stack.framing.file_names()])
+    if not layers:
+        return hints
     used = {traits.name for traits in layers}
     roots = (root for format in formats for root in format.roots if root.layers and not used.isdisjoint(root.layers))
     return hints | {root.full_name: NameHint(1, True) for root in roots}
@@ -47,10 +50,9 @@ def name_hints(sample: Sample, context: Context, name: str) -> dict[str, NameHin
 def _by_patterns(formats: Sequence[Format], names: Sequence[str]) -> dict[str, NameHint]:
     closeness: dict[Format, int] = {}
     for name in filter(None, names):
-        for format in formats:
-            for pattern in format.file_patterns:
-                if matches(name, pattern):
-                    closeness[format] = max(len(pattern), closeness.get(format, 0))
+        for plain_part, pattern, format in _patterns(tuple(formats)):
+            if plain_part in name and fnmatchcase(name, pattern):
+                closeness[format] = max(len(pattern), closeness.get(format, 0))
     best = max(closeness.values(), default=0)
     is_alone = list(closeness.values()).count(best) == 1
     return {
@@ -60,8 +62,11 @@ def _by_patterns(formats: Sequence[Format], names: Sequence[str]) -> dict[str, N
     }
 
 
-def matches(name: str, pattern: str) -> bool:
-    """As `fnmatchcase`, which compiles each pattern on first use. Most are ruled out sooner, by their plain parts."""
-    if "[" in pattern or "?" in pattern:
-        return name.endswith(pattern[max(map(pattern.rfind, "]?*")) + 1 :]) and fnmatchcase(name, pattern)
-    return all(part in name for part in pattern.split("*")) and fnmatchcase(name, pattern)
+@functools.lru_cache(8)
+def _patterns(formats: tuple[Format, ...]) -> list[tuple[str, str, Format]]:
+    """Each pattern after its plain end, which rules out most names before `fnmatchcase` compiles anything."""
+    return [
+        (pattern.rstrip("*").replace("]", "*").replace("?", "*").rpartition("*")[2], pattern, format)
+        for format in formats
+        for pattern in format.file_patterns
+    ]

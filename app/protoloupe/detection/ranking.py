@@ -81,7 +81,7 @@ def rank_sample(sample: Sample, context: Context, types: Sequence[Descriptor], n
     for descriptor, fit in zip(types, _fits(sample, types), strict=True):
         is_users = descriptor.file.pool in own_pools
         entry = _Entry(descriptor, fit, is_users or descriptor is context.message_type, _convinces(fit))
-        if not is_users and (root := roots.get(descriptor.full_name)):
+        if root := roots.get(descriptor.full_name):
             _apply_clues(entry, root, sample, hints.get(root.full_name, NO_HINT))
         entries.append(entry)
     best = max((entry.merit for entry in entries), default=0.0)
@@ -121,12 +121,12 @@ def _apply_clues(entry: _Entry, root: RootType, sample: Sample, hint: NameHint) 
     is_vouched_for = is_marked or (is_possible and bool(root.needs) and (root.is_partial or hint.is_telling))
     if is_vouched_for:  # then unknown fields are likelier a newer writer's than another format's
         fit = fit._replace(against=fit.against - _UNKNOWN_FORGIVEN * fit.unknown)
-    if is_marked:
+    entry.fit, entry.hint = fit, hint.closeness
+    if is_marked:  # this helps to convince, but not to outrank a type of the user's that fits as well
         fit = fit._replace(support=fit.support + _MARK_WEIGHT, distinct_support=fit.distinct_support + _MARK_WEIGHT)
     is_clean = not fit.against or (is_vouched_for and not fit.has_conflict and 3 * fit.against <= fit.support)
     is_all_there_is = hint.is_telling and len(root.fields) <= 2 and fit.matched == fit.total == 1 and fit.support > 0.5
     is_pointed_at = (hint.is_telling or is_marked) and is_clean and (fit.matched >= 2 or is_all_there_is)
-    entry.fit, entry.hint = fit, hint.closeness
     entry.is_convincing = is_pointed_at or ((is_possible or hint.is_telling or entry.is_own) and _convinces(fit))
 
 

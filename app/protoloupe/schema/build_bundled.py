@@ -12,6 +12,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled, catalogue, format_file
 from protoloupe.schema.descriptors import definitions
+from protoloupe.schema.fields import layout_of
 from protoloupe.schema.load.compiler import compile_files
 from protoloupe.schema.load.import_search import ImportSearch
 from protoloupe.schema.model import Schema, message_in
@@ -78,8 +79,11 @@ def _root_type(schema: Schema, name: str, hints: format_file.DetectionHints) -> 
         needs, marks = ([_clue(message, line) for line in lines] for lines in (hints.needs, hints.marks))
     except ValueError as error:
         raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: detect.{name}: {error}") from None
+    layout = layout_of(message)
+    firsts = ({numbers[0] for numbers, _ in routes} for _, routes, _ in needs)
+    tags = [[tag for field in layout.declared if field.number in each for tag in field.tags] for each in firsts]
     return catalogue.RootType(
-        name, sorted(fields), sorted(names), message.extension_ranges, needs, marks, hints.layers, hints.partial
+        name, sorted(fields), sorted(names), message.extension_ranges, needs, tags, marks, hints.layers, hints.partial
     )
 
 

@@ -36,6 +36,7 @@ class RootType(NamedTuple):
     field_names: Sequence[str]  # as text format or JSON may spell them
     extension_ranges: Sequence[Sequence[int]]  # each a start, and an end that is not included
     needs: Sequence[Clue] = ()
+    needed_tags: Sequence[Sequence[int]] = ()  # for each need, the tags at the top level with which its paths may start
     marks: Sequence[Clue] = ()
     layers: Sequence[str] = ()
     is_partial: bool = False
