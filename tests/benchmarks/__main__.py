@@ -181,6 +181,21 @@ def launch(tiny, repeats):
     row("Launch", f"{ours * 1000:.0f} ms", f"{bare * 1000:.0f} ms", f"{ours / bare:.2f}", against(ours / bare, 2.5))
 
 
+def small_file(tiny, repeats):
+    heading("Work", "Protoloupe", "With 18 formats", "Ratio", "Target")
+
+    def opening(*arguments):
+        result = run(tiny, HERE / "small_file.py", *arguments)
+        return result._replace(seconds=float(result.output))
+
+    for name in ("classifier.onnx", "response.b64"):
+        file = HERE.parent.parent / "resources" / "samples" / name
+        runners = [partial(opening, file), partial(opening, file, "first")]
+        ours, fewer = (each.seconds for each in medians(runners, 4 * repeats))
+        times = f"{ours * 1000:.0f} ms", f"{fewer * 1000:.0f} ms"
+        row(f"Open a small file: {name}", *times, f"{ours / fewer:.2f}", against(ours / fewer, 1.1))
+
+
 def window(full):
     results = {
         name: json.loads(run(full, HERE / "window.py", name).output) for name in ("records", "weights", "packed")
@@ -236,6 +251,7 @@ def main():
             commands(cases, full, tiny, arguments.repeats)
         for title, part in (
             ("launch", lambda: launch(tiny, arguments.repeats)),
+            ("small file", lambda: small_file(tiny, arguments.repeats)),
             ("window", lambda: window(full)),
             ("graph", lambda: graph(full, tiny)),
             ("edits", lambda: edits(full)),
