@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from protoloupe.analysis.query.engine import Query, Row
 from protoloupe.analysis.query.records import Projection, Records
 from protoloupe.analysis.query.sql_text import TABLE, Mentions, expression, keeps_row_order, quote_name, spreads_rows
+from protoloupe.analysis.query.untyped import with_numbers
 from protoloupe.errors import QueryError
 from protoloupe.tree.list_nodes import ListNode
 
@@ -104,7 +105,7 @@ def select(records: Records, columns: str, condition: str | None, order: Sequenc
     sql = f"SELECT {columns} FROM {TABLE}{_where(condition)}"
     if order or not keeps_row_order(sql):
         sql += f" ORDER BY {', '.join([*order, quote_name(records.index_name)])}"
-    return Query(records, sql)
+    return Query(records, with_numbers(sql, records.items))
 
 
 def _where(condition: str | None) -> str:

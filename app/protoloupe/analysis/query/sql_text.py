@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Final, NamedTuple
@@ -117,6 +117,22 @@ def with_column(sql: str, name: str) -> str | None:
     if is_distinct or node["group_expressions"] or node["aggregate_handling"] != "STANDARD_HANDLING":
         return None
     node["select_list"] += _parse(f"SELECT {quote_name(name)}")["node"]["select_list"]
+    return _written(statement)
+
+
+def renamed(sql: str, rename: Callable[[list[str]], list[str]]) -> str:
+    """The statement with other names in its references. `rename` gets those of one, from a column's on."""
+    statement = _parse(sql)
+    for node in reversed(list(_nodes(statement))):  # inner references first
+        if node.get("class") == "COLUMN_REF":
+            node["column_names"] = rename(node["column_names"])
+        elif node.get("type") == "STRUCT_EXTRACT" and (chains := _chains(node)):
+            names = [step.name for step in chains[0] if not step.is_subscript]
+            node["children"][1]["literal"]["text"] = rename(names)[-1]
+    return _written(statement) or sql
+
+
+def _written(statement: _Json) -> str | None:
     tree = json.dumps({"error": False, "statements": [statement]})
     with _parser().cursor() as cursor:
         try:

@@ -15,8 +15,10 @@ from protoloupe.errors import EditError
 from protoloupe.schema.fields import FieldInfo
 from protoloupe.tree.field_path import (
     FieldPath,
+    Index,
     Key,
     Name,
+    Number,
     SpecialRow,
     Step,
 )
@@ -42,6 +44,8 @@ class Column:
         self.order: tuple[tuple[int, str], ...] = (*parent.order, (rank, str(own))) if parent else ()
         # The outermost map on the way, and the key in it.
         self.key: tuple[Column, str] | None = parent.key if parent else None
+        self.parent, self.steps = parent, steps
+        self.label = ""  # with no schema: the user's name for the field of its last step
         self.fact = ""  # the name of the source's fact that it shows, if it shows one
         self._children: dict[tuple[Step, ...], Column] = {}
         self._by_field_name: dict[str, Column] = {}  # saves making a step for each cell
@@ -63,6 +67,18 @@ class Column:
         column = self.child(SpecialRow(name), rank=rank)
         column.fact = column.path = name
         return column
+
+    @property
+    def lineage(self) -> list[Column]:
+        """The columns that lead to it, and then itself."""
+        found = [self]
+        while found[-1].parent:
+            found.append(found[-1].parent)
+        return found[::-1]
+
+    @property
+    def is_later_element(self) -> bool:
+        return bool(self.steps) and isinstance(self.steps[0], Index) and self.steps[0].position > 0
 
     @property
     def is_special(self) -> bool:
@@ -122,11 +138,22 @@ def split_list(text: str, is_text: bool) -> list[str]:
     return found
 
 
+def _title(column: Column, repeated: set[Column | None]) -> str:
+    """With no schema any message may be a list, so `[0]` shows only where some row has more."""
+    steps: list[Step] = []
+    for part in column.lineage:
+        is_numbered = part.parent and part.parent.steps and isinstance(part.parent.steps[-1], Number)
+        if not (is_numbered and part.steps == (Index.of(0),) and part.parent not in repeated):
+            steps += [Name(part.label)] if part.label else part.steps
+    return str(FieldPath(tuple(steps)))
+
+
 def titles(columns: Sequence[Column]) -> list[str]:
     """Their paths; but where every column lies in one map, as the features of a tf.Example do, its keys."""
     keys = [column.key for column in columns if column.key]
     others = [column for column in columns if not column.key]
     if len({stem for stem, _ in keys}) != 1 or not all(column.is_special for column in others):
-        return [column.path or "value" for column in columns]
+        repeated = {part.parent for column in columns for part in column.lineage if part.is_later_element}
+        return [_title(column, repeated) or "value" for column in columns]
     uses = Counter([*(column.path for column in others), *(key for _, key in keys)])
     return [each.key[1] if each.key and each.key[1] and uses[each.key[1]] == 1 else each.path for each in columns]

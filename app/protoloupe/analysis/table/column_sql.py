@@ -7,12 +7,14 @@ from collections import deque
 from protoloupe.analysis.query.records import Records
 from protoloupe.analysis.query.shapes import fields_of
 from protoloupe.analysis.query.sql_text import quote_text, spelled_name
+from protoloupe.analysis.query.untyped import given_names
 from protoloupe.analysis.table.cells import Column
 from protoloupe.bulk.columns.arrow_arrays import is_timestamp
 from protoloupe.errors import QueryError
 from protoloupe.schema.fields import FieldInfo
 from protoloupe.tree.field_path import Index, Key, Name, Number, Step, Subscript, unquoted
 from protoloupe.tree.list_nodes import MapNode
+from protoloupe.tree.overrides import NumberPath
 
 
 def column_sql(records: Records, column: Column) -> str:
@@ -24,12 +26,17 @@ def column_sql(records: Records, column: Column) -> str:
     steps, fields, parts = deque(column.field_path.steps), records.fields, []
     if isinstance(records.items, MapNode) or records.message_type is None:
         steps.appendleft(Name("value"))
+    given = given_names(records.items)
+    numbers: NumberPath = ()
     while steps:
         step = steps.popleft()
         name, field = next(((name, field) for name, field in fields.items() if _names(step, field, name)), ("", None))
         if field is None:
             break
-        part = spelled_name(name)
+        numbers += (field.number,)
+        part = spelled_name(given.get(numbers, name))
+        if not field.is_repeated and steps and steps[0] == Index.of(0):  # with no schema, a message that no row repeats
+            steps.popleft()
         if field.is_repeated and steps:
             # With no schema, a field that this row has once is a list if any row repeats it.
             subscript = steps.popleft() if isinstance(steps[0], Subscript) else Index.of(0)

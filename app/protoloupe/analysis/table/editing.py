@@ -14,8 +14,11 @@ from protoloupe.tree.field_path import (
     APPEND,
     WHOLE_LIST,
     WILDCARD,
+    FieldPath,
+    ReadAs,
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode
+from protoloupe.tree.meanings.meaning import likely_scalar
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.summary import TIMESTAMP, counted
 
@@ -28,7 +31,7 @@ def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str
         if not text.strip() and not _is_text(node):
             editor.delete(node)
         else:
-            editor.set(node, _as_typed(node, text))
+            editor.set(str(node.field_path / reading) if (reading := _reading(node)) else node, _as_typed(node, text))
         return
     sample = None
     if isinstance(node, ListNode) and not isinstance(node, MapNode):
@@ -36,7 +39,7 @@ def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str
     if not isinstance(node, ListNode) or not isinstance(sample, ScalarNode):
         raise EditError(f"{node.path} is not a value or a list of values in this row: edit it in the tree")
     texts = [_as_typed(sample, each) for each in split_list(text, is_text=not sample.scalar.is_packable)]
-    paths = [element.path for element in node.elements]
+    paths = [str(element.field_path / _reading(element)) for element in node.elements]
     with editor.transaction(f"Set {node.label}"):
         for at, each in enumerate(texts):
             editor.set(paths[at] if at < len(paths) else str(node.field_path.without_last(WHOLE_LIST) / APPEND), each)
@@ -74,7 +77,7 @@ def set_column(editor: Editor, table: Table, indexes: Iterable[int], column: Col
     if not text.strip() and not _is_text(node):
         edits.delete_each(editor, choice, label)
     elif sample is node or (not _is_text(sample) and node.field):
-        edits.set_each(editor, choice, _as_typed(node, text), label)
+        edits.set_each(editor, choice._replace(rest=choice.rest / _reading(node)), _as_typed(node, text), label)
     else:
         stem = column.field_path.without_last(WHOLE_LIST)
         texts = [_as_typed(sample, each) for each in split_list(text, _is_text(sample))]
@@ -92,6 +95,12 @@ def delete_rows(editor: Editor, table: Table, indexes: Iterable[int]) -> None:
 def _refuse_fact(column: Column) -> None:
     if column.fact:
         raise EditError(f"{column.fact} is no part of the message, so it cannot be edited")
+
+
+def _reading(node: Node) -> FieldPath:
+    """The step that reads a number with no schema as its cell shows it: as a float, say. Empty for any other."""
+    scalar = likely_scalar(node) if isinstance(node, ScalarNode) else None
+    return FieldPath((ReadAs(scalar.name),) if scalar and scalar is not node.scalar else ())
 
 
 def _is_time(node: Node) -> bool:

@@ -26,6 +26,7 @@ from protoloupe.tree.field_path import (
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList
 from protoloupe.tree.meanings.images import image_format, image_format_of
+from protoloupe.tree.meanings.meaning import likely_scalar
 from protoloupe.tree.meanings.times import NANOS_PER_SECOND, format_time
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
@@ -46,7 +47,7 @@ class RowLimits(NamedTuple):
     cells: int
     values: int  # in one list
     value_size: int
-    shows_meanings: bool = False  # a Timestamp is one cell with its time, and an image is marked as one
+    shows_meanings: bool = False  # for the window: times, images, and with no schema given names and floats
 
 
 class _NeedsTheTree(Exception):
@@ -77,12 +78,12 @@ def from_tree(top_node: Node, top: Column, limits: RowLimits) -> Row:
             row[column] = meant
         elif isinstance(node, ScalarNode):
             is_cut = node.payload.size > limits.value_size
-            text = summarise(node) if is_cut else value_text(node.value, node.scalar, node.enum_type)
+            text = summarise(node) if is_cut else _text_of(node, limits)
             if column not in row or row[column].text != text:  # a default stays one, though it is written out
                 row[column] = Cell(text, kind_of(node.scalar, node.enum_type), is_cut=is_cut)
         elif isinstance(node, MessageNode):
             _add_defaults(row, column, node.descriptor)
-            yield from starmap(visit, _fields(node, column))
+            yield from starmap(visit, _fields(node, column, limits))
         elif isinstance(node, ListNode):
             cell = _list_cell(node, limits)
             if cell:
@@ -94,6 +95,12 @@ def from_tree(top_node: Node, top: Column, limits: RowLimits) -> Row:
         if len(row) > limits.cells:
             break
     return row
+
+
+def _text_of(node: ScalarNode, limits: RowLimits) -> str:
+    scalar = likely_scalar(node) if limits.shows_meanings else node.scalar
+    value = node.value if scalar is node.scalar else scalar.decode(node.payload.read())
+    return value_text(value, scalar, node.enum_type)
 
 
 def _meaning_cell(node: Node) -> Cell | None:
@@ -118,12 +125,17 @@ def _time_cell(message: Any) -> Cell | None:
     return Cell(text, "time") if text else None
 
 
-def _fields(message: MessageNode, column: Column) -> Iterator[tuple[Node, Column]]:
+def _fields(message: MessageNode, column: Column, limits: RowLimits) -> Iterator[tuple[Node, Column]]:
     for node in message.rows():
         if isinstance(node, DamageNode):
             yield node, column
         elif node.status is not FieldStatus.OVERRIDDEN:
-            yield node, column.child(*FieldPath(node.place.steps).without_last(WHOLE_LIST).steps, rank=node.number)
+            inner = column.child(*FieldPath(node.place.steps).without_last(WHOLE_LIST).steps, rank=node.number)
+            if limits.shows_meanings and not node.field:
+                inner.label = "" if node.label == str(node.number) else node.label
+                if isinstance(node, MessageNode) and len(inner.steps) == 1:  # as in a row that repeats it
+                    inner = inner.child(Index.of(0), rank=0)
+            yield node, inner
 
 
 def _elements(items: ListNode, column: Column, elements: Sequence[Node]) -> Iterator[tuple[Node, Column]]:
@@ -149,7 +161,7 @@ def _list_cell(items: ListNode, limits: RowLimits) -> Cell | None:
             return None
         if node.payload.size > limits.value_size:
             return Cell(summarise(node if len(items.counted) == 1 else items), "text", is_cut=True)
-        texts.append(value_text(node.value, node.scalar, node.enum_type))
+        texts.append(_text_of(node, limits))
     return Cell(texts, kind)
 
 

@@ -84,7 +84,7 @@ def likely_meaning(node: Node) -> Meaning | None:
         return None
     if stated := stated_kind(node):
         return None if stated is NUMBER else _meaning(stated, node.scalar, node.value, is_stated=True)
-    scalar = _likely_scalar(node)
+    scalar = likely_scalar(node)
     value = scalar.decode(node.content.read())
     found = (_meaning(kind, scalar, value) for kind in _guesses(node, value))
     return next(filter(None, found), None) or (None if scalar is node.scalar else _meaning(NUMBER, scalar, value))
@@ -96,7 +96,7 @@ def possible_meanings(node: Node) -> list[Meaning]:
         return _meanings_as_bytes(node)
     if node.enum_type or node.scalar.name == "bool" or node.payload.size > _MAX_READ:
         return []
-    stated, scalar = stated_kind(node), _likely_scalar(node)
+    stated, scalar = stated_kind(node), likely_scalar(node)
     if not node.is_present:
         return [Meaning(stated, scalar, "", is_stated=True)] if stated and stated is not NUMBER else []
     value, likely = scalar.decode(node.payload.read()), likely_meaning(node)
@@ -155,7 +155,7 @@ def _meaning(kind: ValueKind, scalar: ScalarType, value: Value, is_stated: bool 
     return None if text is None else Meaning(kind, scalar, text, is_stated)
 
 
-def _likely_scalar(node: ScalarNode) -> ScalarType:
+def likely_scalar(node: ScalarNode) -> ScalarType:
     """With no schema a number is read as unsigned, which makes nonsense of a float or a negative number."""
     if not node.is_guess or not node.is_present or not node.scalar.limits:
         return node.scalar

@@ -1,5 +1,6 @@
 import csv
 import json
+import struct
 
 import pyarrow.parquet
 import pytest
@@ -7,6 +8,7 @@ from PySide6.QtCore import QBuffer, QPoint
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QApplication
 
+from protoloupe.tree.overrides import FieldOverride
 from tests.analysis.table.test_table import examples
 from tests.analysis.tensors.building import encoded
 from tests.kitchen import varint
@@ -63,6 +65,31 @@ def test_a_field_that_no_row_has_gets_a_column_and_is_set_in_the_matches(rig, pa
     rig.run("table.set")
     rig.answer("seen")
     assert rig.data == three(children=[each | {"display_name": "seen" * (each["id"] > 3)} for each in people(PEOPLE)])
+
+
+def test_with_no_schema_columns_take_given_names_merge_a_lone_message_and_show_floats(rig, open_view):
+    def record(score, *counts):
+        items = b"".join(b"\x22\x02\x10" + bytes([count]) for count in counts)
+        fields = b"\x19" + struct.pack("<d", score) + items + b"\x2a\x02\x08\x01"
+        return varint(len(fields)) + fields
+
+    rig.open(record(1.5, 4) + record(2.5, 5, 6) + record(3.5, 7), raw=True, layers=("delimited",))
+    for path, name in (((3,), "score"), ((4,), "item"), ((4, 2), "count")):
+        rig.session.edit("Naming", lambda document, at=path, to=name: document.set_override(at, FieldOverride(name=to)))
+    rig.settle()
+    pane = open_view("Ctrl+6")
+    assert titles(pane) == ["score", "item[0].count", "item[1].count", "5.1"]
+    assert cells(rig, pane)[:2] == [["1.5", "4", "", "1"], ["2.5", "5", "6", "1"]]
+    set_filter(rig, "score > 2 AND item[1].count < 7 AND f4[1].f2 > 4 AND f5.f1 = 1")
+    assert [row[0] for row in cells(rig, pane)] == ["2.5"]
+    rig.enter("8")
+    rig.run("table.unfilter"), go_to_column(pane, "item[0].count"), rig.run("table.same")
+    assert pane.rows.filter.box.text() == "item[1].count = 4"
+    go_to_column(pane, "score"), rig.run("table.set"), rig.answer("-0.25"), rig.activate()
+    go_to_column(pane, "item[0].count"), rig.run("table.set"), rig.answer("9"), rig.activate()
+    assert rig.data == record(-0.25, 9) + record(8.0, 5, 6) + record(3.5, 7)
+    rig.run("table.unfilter"), go_to_column(pane, "5.1"), rig.run("table.same")
+    assert pane.rows.filter.box.text() == "f5.f1 = 1"
 
 
 def test_edits_reach_the_right_record_under_a_sort_and_a_filter(rig, pane):

@@ -19,7 +19,7 @@ from protoloupe.analysis.table.shown_rows import Arrangement, ShownRows, arrange
 from protoloupe.analysis.table.table import ON_SCREEN, Table, list_at
 from protoloupe.errors import PathError, QueryError
 from protoloupe.tree import paths
-from protoloupe.tree.field_path import FieldPath
+from protoloupe.tree.field_path import FieldPath, Index
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.nodes import Node
 from protoloupe.ui.core.input_queue import hold_input
@@ -404,9 +404,9 @@ class RowsPage(FollowingPane):
                 self.session.status_message.emit(f"The filter hides row {index:,}, which is selected")
             return
         current = self.sheet.currentIndex()
-        known = [column.field_path for column in self.model.shown_columns]
+        known = [_without_first(column.field_path) for column in self.model.shown_columns]
         column = max(current.column(), 0)
-        if inner:
+        if inner := _without_first(inner):
             near = (
                 at for at, path in enumerate(known) if path and (path.starts_with(inner) or inner.starts_with(path))
             )
@@ -419,6 +419,11 @@ def _read(shown: ShownRows, rows: range) -> dict[int, Row]:
     return {
         index: shown.table.row(index) for index in map(shown.index_at, range(rows.start, min(rows.stop, shown.count)))
     }
+
+
+def _without_first(path: FieldPath) -> FieldPath:
+    """With no schema, the only occurrence of a field is named with `[0]` or without."""
+    return FieldPath(tuple(step for step in path.steps if step != Index.of(0)))
 
 
 def _row_after_change(before: ShownRows, row: int, after: ShownRows) -> int:
