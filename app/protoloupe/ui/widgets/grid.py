@@ -18,12 +18,13 @@ from PySide6.QtCore import (
     QModelIndex,
     QObject,
     QPersistentModelIndex,
+    QPoint,
     QRect,
     QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QImage, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QImage, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QStyledItemDelegate, QTableView, QWidget
 
 from protoloupe.tree.scalar_text import printable
@@ -271,6 +272,13 @@ class Sheet(QTableView):
             event.accept()  # or the window's own action would edit in the tree
             return True
         return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A pane that opens beside it does not push the current cell out of sight."""
+        was_in_sight = QRect(QPoint(), event.oldSize()).contains(self.visualRect(self.currentIndex()))
+        super().resizeEvent(event)
+        if was_in_sight:
+            self.scrollTo(self.currentIndex())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         starts_editing = event.key() in (*_ENTER_KEYS, Qt.Key.Key_F2)

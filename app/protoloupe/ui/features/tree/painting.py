@@ -87,7 +87,7 @@ class RowPainter:
         painter.setFont(self._font)
         painter.setPen(colours.dim)
         for column, cell in enumerate(others, TYPE):
-            if text := cells.texts[column]:
+            if (text := cells.texts[column]) and cell.width() > 0:
                 shown = self._metrics.elidedText(text, _CUT_END, cell.width())
                 painter.drawText(cell.adjusted(0, 0, 2, 0), _RIGHT if column >= NUMBER else _LEFT, shown)
 
@@ -108,7 +108,7 @@ class RowPainter:
 
     def _draw_share(self, painter: QPainter, row: QRect, share: float) -> None:
         left, width = self._columns[SIZE]
-        if filled := round((width - _BAR_MARGIN) * min(share, 1.0)):
+        if (filled := round((width - _BAR_MARGIN) * min(share, 1.0))) > 0:
             bar = QRect(left + width - filled, row.top(), filled, row.height())
             painter.fillRect(bar.adjusted(-1, _BAR_MARGIN, -1, -_BAR_MARGIN), self._share)
 

@@ -30,7 +30,7 @@ from protoloupe.ui.features.tree.branches import (
     row_to_open_along,
     says_enough,
 )
-from protoloupe.ui.features.tree.cells import COLUMNS, FIELD, VALUE, Cells
+from protoloupe.ui.features.tree.cells import COLUMNS, FIELD, NUMBER, SIZE, VALUE, Cells
 from protoloupe.ui.features.tree.model import CANCELLED, READING, Index, TreeModel
 from protoloupe.ui.features.tree.painting import INDENT, RowLink, RowPainter
 from protoloupe.ui.features.tree.row_editor import RowEditor, row_text
@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 
 _COLUMN_WIDTHS: Final = (24, 0, 17, 5, 9)  # in digits
 _VALUES_SHARE: Final = 0.25  # of the width, at least
+_NARROW_VALUES_SHARE: Final = 0.4
+_NARROW: Final = 80  # in digits
 _FIRST_ROWS: Final = 19
 _FIRST_SIZE_LIMIT: Final = 1 << 20
 _OPENING_BUDGET: Final = 0.02
@@ -317,10 +319,16 @@ class Tree(QTreeView):
             self.wanted_widths[column] = new
 
     def _fit_columns(self) -> None:
-        """In a narrow tree the other columns shrink, so that the values keep their share."""
+        """So that the values keep their share of a narrow tree, the numbers and sizes go, and then the rest shrink."""
         others = {column: width for column, width in enumerate(self.wanted_widths) if column != VALUE}
-        scale = min(self.viewport().width() * (1 - _VALUES_SHARE) / max(sum(others.values()), 1), 1)
+        is_narrow = self.width() < _NARROW * self.fontMetrics().horizontalAdvance("0")
         self._is_fitting = True
+        for column in (NUMBER, SIZE):
+            self.setColumnHidden(column, is_narrow)
+            if is_narrow:
+                del others[column]
+        room = self.viewport().width() * (1 - (_NARROW_VALUES_SHARE if is_narrow else _VALUES_SHARE))
+        scale = min(room / max(sum(others.values()), 1), 1)
         for column, width in others.items():
             self.setColumnWidth(column, int(width * scale))
         self._is_fitting = False
