@@ -22,11 +22,18 @@ from tests.analysis.models.nets import (
     SAVED_MODEL,
     TORCH,
     XLA,
+    Net,
     runtime_class,
 )
 
 REGISTRY = Registry()
 FORGOTTEN = ("dim { size: 07 } dim { size: 1 }", "unknown_rank: true")
+OLD_CAFFE = Net(
+    CAFFE.type,
+    """input: "x"
+    layers { name: "drop" type: DROPOUT bottom: "x" top: "d" }
+    layers { name: "relu" type: RELU bottom: "d" top: "y" }""",
+)
 ADDED = 'outputs { key: "relu" value { name: "relu:0" dtype: DT_FLOAT tensor_shape { unknown_rank: true } } } outputs'
 
 
@@ -67,6 +74,7 @@ EDITS = [
     (CAFFE, "bypass norm", [*gone("norm"), '"n"', '"h"']),
     (CAFFE, "bypass prob", gone("prob")),
     (CAFFE, "connect prob 0 x", ['bottom: "n"', 'bottom: "x"']),
+    (OLD_CAFFE, "bypass drop", [*gone("drop"), '"d"', '"x"']),
     (CAFFE2, "rename x in", ['"x"', '"in"']),
     (CAFFE2, "add-output h", ['["y"]', '["y", "h"]']),
     (CAFFE2, "remove-output y", ['["y"]', "[]"]),
@@ -104,6 +112,15 @@ EDITS = [
     (CLASSIFIER, "bypass prob", [*gone("prob"), '"scores"', '"a"']),
     (PROGRAM, "rename in pixels", ['"in"', '"pixels"']),
     (PROGRAM, "bypass a", [*gone("leaky_relu", before='type: "'), '"a"', '"in"']),
+    (PROGRAM, "remove-output out", ['output { name: "out" }', "", 'outputs: "out"', ""]),
+    (
+        PROGRAM.changed('outputs { name: "a"', 'outputs { name: "a" type { tensorType { dataType: FLOAT16 } }'),
+        "add-output a",
+        [
+            *('outputs: "out"', 'outputs: ["out", "a"]', 'output { name: "out" }'),
+            'output { name: "out" } output { name: "a" type { multiArrayType { dataType: FLOAT16 } } }',
+        ],
+    ),
     (PROGRAM, "prune", gone("unused")),
     (PADDLE, "rename x image", ['"x"', '"image"']),
     (PADDLE, "dim x 0 4", ["[-1, 3]", "[4, 3]"]),
@@ -175,6 +192,7 @@ REFUSALS = [
     (CORE_ML, "dim picture 0 1", "follows from its type"),
     (CLASSIFIER, "remove-output label", "predicts"),
     (BRANCHING, "bypass yes", "another branch"),
+    (PROGRAM, "add-output a", "no array of numbers"),
     (PROGRAM, "rename in a.b", "not a name"),
     (CNTK, "connect dense 0 pixels", "themselves"),
     (CNTK, "connect ReLU8 0 Times5_Output_0", "fixed"),

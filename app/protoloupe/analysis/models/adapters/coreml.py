@@ -145,6 +145,7 @@ class ProgramReader(_DescribedReader):
     def finish(self, model: Model) -> None:
         self._describe(model.main, self.root.message("description"))
         for described in self.root.messages("description.functions"):
+            self.refusals["outputs"] = "each function of this model describes its own outputs: edit those"
             for graph in (model.main, *model.functions):
                 if graph.name == described.text("name"):
                     self._describe(graph, described)
@@ -160,10 +161,10 @@ class ProgramReader(_DescribedReader):
 def reader_for(root: MessageView, format: ModelFormat) -> ModelReader:
     if not root.message("mlProgram"):
         return NetworkReader(root, format)
-    why = "an ML program states each type twice, in the program and in the model's description"
+    why = "every operation of an ML program states its exact shape, so the model must be converted again"
     program = format._replace(
         in_place=False,
-        refusals={"shape": why, "outputs": why},
+        refusals={"shape": why},
         inputs=("inputs",),
         mentions=(),
         node_name='attributes["name"].immediateValue.tensor.strings.values',

@@ -98,5 +98,8 @@ def _problems_in(snapshot: Snapshot) -> Iterator[Problem]:
 
 
 def _texts(problem: Problem) -> tuple[str, ...]:
+    from protoloupe.editing.strict_check import Mismatch  # not at the launch
+
+    kind = "mismatch" if isinstance(problem, Mismatch) else kind_of(problem)
     offset = "" if problem.offset is None else f"{problem.offset:#x}"
-    return kind_of(problem), offset, problem.path, sentence(problem.message)
+    return kind, offset, problem.path, sentence(problem.message)
