@@ -84,7 +84,7 @@ FOREIGN = {
     "iwork": (iwork(), "iWork"),
     "u64be": (framed(8, "big"), "eight-byte"),
     "prose with a control byte": (b'" Some words, and some more of it.' * 9 + b"\x07", "not recognised"),
-    "url": (b"https://example.com/x?data=CAEQ%2B%2B8%2BGAc%3D\n", "URL"),
+    "url": (b"https://example.com/x?q=protocol%20buffers\n", "URL"),
     "prose after a newline": (
         b"\n" + b"Some words, which also make a long string. " * 2 + b"\xe9\xe9",
         "not recognised",

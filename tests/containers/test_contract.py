@@ -31,6 +31,8 @@ def context():
 def wrapped(name, context):
     """The outer bytes and their layer."""
     content = Rope(message("before"))
+    if name == "excerpt":
+        return Rope(b"INFO sent body=") + wrap_message(content, ["base64"], context) + Rope(b" in 3 ms"), name
     if name == "slice":
         return Rope(b"SAVE") + content + Rope(b"\xff\xff"), "slice:4:-2"
     one = wrap_message(content, [name], context)

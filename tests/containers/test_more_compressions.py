@@ -95,6 +95,14 @@ def test_inside_a_field(form, size):
     assert unpacked(form, saved[inner.payload_start : inner.payload_end]) == person(b"Grace", more)
 
 
+@pytest.mark.parametrize("size", [16, 64])
+def test_raw_snappy_that_also_parses_as_a_message(size):
+    block = packed("raw snappy", field(1, bytes(range(48, 46 + size))))
+    assert list(codec.decode_fields(block))
+    assert edited(block, "1") == (("snappy",), packed("raw snappy", field(1, b"Grace")))
+    assert edited(field(2, block), "2.1")[1] == field(2, packed("raw snappy", field(1, b"Grace")))
+
+
 @every_form
 def test_inside_base64(form):
     assert edited(base64.b64encode(packed(form, person())), "1")[0] == ("base64", FORMS[form][0])

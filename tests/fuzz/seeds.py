@@ -15,6 +15,7 @@ from protoloupe.errors import FormatError
 from protoloupe.storage import journal
 from protoloupe.storage.rope import Rope
 from tests import kitchen
+from tests.containers import pasted
 from tests.safety.files import EDITS, encoded, family
 from tests.schema.extract.samples import samples
 from tests.support import oracle_pool
@@ -88,6 +89,9 @@ def wrapped(layer, type_name):
         texts = (json_format.MessageToJson(each, indent=indent, descriptor_pool=pool) for each in examples)
         return [f"{text}\n".encode() * copies for text in texts]
     first, *others = messages(type_name)
+    if layer in ("excerpt", "url"):
+        texts = [write(pasted.MESSAGE).encode() for write in pasted.NOTATIONS.values()]
+        return [text for text in texts if (b" " in text) == (layer == "excerpt")]
     if layer.startswith("slice"):
         return [b"\1\2" + first]
     context = Context(kitchen.registry(), kitchen.registry().find_message(type_name))

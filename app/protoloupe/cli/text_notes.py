@@ -1,5 +1,6 @@
 """Warnings about text format and JSON: what the type lacks, what is given twice, and headers that name nothing."""
 
+from itertools import islice
 from typing import Final
 
 from protoloupe.cli import terminal
@@ -33,6 +34,19 @@ def warn_of_notes(document: Document, *, reports_unknown: bool = False) -> None:
     snapshot.on_text_note = warn
     if snapshot.stack.doubt:
         terminal.warn(f"{document.name}: {snapshot.stack.doubt}; --container chooses")
+    if document.options.layers is None and any(layer.choice_notes for layer in snapshot.stack.opened):
+        _list_other_messages(document)
     for problem in (*document.detection.header_notes, *snapshot.stack.problems):
         if isinstance(problem, TextNote):
             warn(problem, "")
+
+
+def _list_other_messages(document: Document) -> None:
+    from protoloupe.document.parts import messages_in_text
+
+    shown, *others = islice(messages_in_text(document), _MAX_WARNINGS + 2)
+    terminal.warn(f"{document.name} holds several messages, and this reads {shown.detail}")
+    for other in others[:_MAX_WARNINGS]:
+        terminal.warn(f"--container {','.join(other.layers)} reads {other.detail}")
+    if others[_MAX_WARNINGS:]:
+        terminal.warn("`protoloupe identify --parts` lists the rest")

@@ -10,6 +10,7 @@ from protoloupe.wire import codec, faults, kernel
 
 SNAPPY_STREAM_START: Final = b"\xff\x06\0\0sNaPpY"
 
+_CONTROL_BYTES: Final = bytes(range(32)).translate(None, b"\t\n\r\x1b")
 _WINDOW: Final = 4096
 _MAX_WINDOWS: Final = 8
 _ORDERED_FIELDS: Final = 32
@@ -65,6 +66,18 @@ def is_in_order(data: Rope) -> bool:
             return False
         offset, previous = offset + size, tag
     return examine(data) is Soundness.WHOLE
+
+
+def zero_padding(rest: Rope) -> int:
+    """The size of what follows a message, if it is only zeros at its start and its end; else 0."""
+    is_zeros = not rest.read(0, _WINDOW).strip(b"\0") and not rest.read(max(rest.size - _WINDOW, 0)).strip(b"\0")
+    return rest.size if is_zeros else 0
+
+
+def may_be_pasted(data: Rope) -> bool:
+    """Whether the start has no control bytes but those of a terminal's colours. A cURL command may have any."""
+    head = data.read(0, 256)
+    return head.startswith((b"\xff\xfe", b"\xfe\xff", b"curl")) or head.translate(None, _CONTROL_BYTES) == head
 
 
 def may_be_snappy(data: Rope) -> bool:

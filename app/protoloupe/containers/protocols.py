@@ -69,6 +69,7 @@ class Unwrapped:
     note: str = ""  # for the user: "URL-safe, no padding", "schema id 42"
     within: tuple[int, int] | None = None  # set where `data` is just this range of the outer bytes
     choices: Sequence[str] = field(default=())  # whole layer names that would also fit, such as other zip members
+    choice_notes: Mapping[str, str] = field(default_factory=dict)  # where the choices are messages in one text
     lasting_name: str = ""  # set where the layer's name as given would no longer fit once `data` changes size
     mend: Callable[[Rope], Rope] | None = None  # for a repair, where `repack` keeps the layer's own damage
     stated_types: Callable[[], Sequence[Descriptor]] | None = None  # those that the layer's header may mean

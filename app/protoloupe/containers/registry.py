@@ -100,6 +100,18 @@ CONTAINERS: Final = [
     ),
     Traits("base64", Kind.ENCODING, "Base64", ".encodings.base64:Base64", (".b64",)),
     Traits(
+        "url", Kind.ENCODING, "percent-encoding", ".encodings.url:Url", screen=probe.may_be_pasted, is_last_resort=True
+    ),
+    Traits(
+        "excerpt",
+        Kind.EXCERPT,
+        "a message within a text",
+        ".excerpt:Excerpt",
+        screen=probe.may_be_pasted,
+        is_last_resort=True,
+        stands_alone=False,
+    ),
+    Traits(
         "jsonl", Kind.FRAMING, "JSON Lines", ".framings.jsonl:JsonLines", (".jsonl",), notation="json", has_lines=True
     ),
     Traits(
@@ -172,6 +184,11 @@ def wraps_record(traits: Traits, record: Rope) -> bool:
     """Whether a record is surely in one of the `record_layers`."""
     score = traits.score(record)
     return score > 0 if traits.is_last_resort else score >= _RECORD_SCORES[traits.kind]
+
+
+def is_packed_too(message: Rope) -> bool:
+    """Whether bytes that parse as a message are rather raw Snappy, which leaves a short message as it is."""
+    return bool(probe.snappy_size(message)) and traits_of("snappy").score(message) >= 1
 
 
 def compression_of(data: Rope) -> Traits:

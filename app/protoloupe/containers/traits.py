@@ -32,6 +32,7 @@ class ContainerKind(Enum):
     FRAMING = auto()  # cuts its bytes into records
     HEADER = auto()
     RANGE = auto()  # a part of the bytes, which only the user chooses
+    EXCERPT = auto()  # a message that is spelled somewhere in other text
     ENCODING = auto()  # spells bytes as text
     NOTATION = auto()  # spells one message by the names of its fields
 
@@ -59,7 +60,7 @@ class ContainerTraits:
 
     @property
     def is_text(self) -> bool:
-        return self.has_lines or self.kind in (ContainerKind.ENCODING, ContainerKind.NOTATION)
+        return self.has_lines or self.kind in (ContainerKind.EXCERPT, ContainerKind.ENCODING, ContainerKind.NOTATION)
 
     @cached
     def container(self) -> Wrapper | Framing:

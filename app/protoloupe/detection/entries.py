@@ -8,12 +8,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import Final, NamedTuple
 
-from protoloupe.containers import registry
+from protoloupe.containers import evidence, registry
 from protoloupe.containers.protocols import Context, Likeness
 from protoloupe.containers.sources.entry_stream import entry_runs, prefixes_found
 from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import ContainerKind
-from protoloupe.detection import evidence
 from protoloupe.detection.layers import LayerDetector
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.storage.rope import Rope

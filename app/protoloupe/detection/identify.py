@@ -109,7 +109,7 @@ def _open_up_to_text(
     if context.path and context.path.is_dir() and not registry.has_source((layers or ())[:1]):
         layers = (registry.FOLDER, *(layers or ()))
     if layers is None:
-        detector = LayerDetector(data, context, rank)
+        detector = LayerDetector(data, context, rank, searches_text=True)
         detector.open_layers()
         return _inside_entries(detector.sample, context), [detector.notation.name] if detector.notation else []
     stack, unopened = Stack(data), list(layers)

@@ -15,7 +15,7 @@ from typing import Final
 from protoloupe.containers import registry
 from protoloupe.containers.framings.frames import frames
 from protoloupe.containers.framings.lines import Lines
-from protoloupe.containers.probe import Soundness, examine
+from protoloupe.containers.probe import Soundness, examine, is_in_order
 from protoloupe.containers.protocols import Context, Frame, Framing, TextNotation
 from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import SIGNATURE_SIZE, ContainerKind, ContainerTraits
@@ -40,12 +40,14 @@ _BARE_SCORES: Final = {Soundness.WHOLE: 0.9, Soundness.CUT_OFF: 0.5, Soundness.B
 class LayerDetector:
     """Detects and opens the layers of some data. `sample` is the innermost content that it has reached."""
 
-    def __init__(self, data: Rope, context: Context, rank: Ranker) -> None:
+    def __init__(self, data: Rope, context: Context, rank: Ranker, *, searches_text: bool = False) -> None:
+        """With `searches_text`, a message is also looked for within other text, which takes too long for each field."""
         self.sample = Sample(Stack(data), context)
         self.notation: TextNotation | None = None  # found inside the layers, and not opened: that takes a type
         self.opening = ""  # the layer that was last tried
         self._context = context
         self._rank = rank
+        self._text_kinds = [ContainerKind.ENCODING, *([ContainerKind.EXCERPT] if searches_text else [])]
 
     def open_layers(self) -> None:
         while not self.sample.stack.framing and len(self.sample.stack.layers) < MAX_LAYERS:
@@ -61,10 +63,42 @@ class LayerDetector:
             return self._open(scored[0][1])
         if inner := self._lines(scored) or self._number_list(scored):
             return inner
-        inner = self._likeliest(scored)
+        try:
+            inner = self._likeliest(scored)
+        except FormatError:
+            if inner := self._within_text():
+                return inner
+            raise
+        if self.notation:
+            inner = self._within_text(_LIKELY) if self._may_be_envelope(self.notation) else None
+            self.notation = None if inner else self.notation
+            return inner
         if inner is None or self._is_sound(inner):
             return inner
-        return self._last_resort() or inner
+        return self._within_text() or self._last_resort() or inner
+
+    def _may_be_envelope(self, notation: TextNotation) -> bool:
+        """Whether JSON, or what passes for text format, may just carry a message: no type has its names."""
+        content = self.sample.stack.content
+        if ContainerKind.EXCERPT not in self._text_kinds:
+            return False
+        if registry.traits_of(notation.name).notation == "text":
+            lines = content.read(0, _SMALL).strip().splitlines()
+            if any(line.rstrip().endswith(b"{") for line in lines) or (lines[1:] and notation.score(content) > _LIKELY):
+                return False
+        self.sample.text = notation, content
+        is_chosen = self._context.message_type is not None
+        return not any(best.matched if is_chosen else best.is_convincing for best in self._rank(self.sample)[:1])
+
+    def _within_text(self, least: float = _FAINT) -> Sample | None:
+        """The message in a URL, a log line or the like."""
+        content = self.sample.stack.content
+        for traits in registry.of_kind(*self._text_kinds):
+            if traits.kind is ContainerKind.EXCERPT and is_in_order(content):  # its strings may quote anything
+                continue
+            if traits.is_last_resort and traits.score(content) >= least and (inner := self._open(traits)):
+                return inner
+        return None
 
     def _likeliest(self, scored: list[_Scored]) -> Sample | None:
         content = self.sample.stack.content
@@ -78,7 +112,7 @@ class LayerDetector:
                 if not decodings:
                     self.notation = traits.container
                     return None
-            elif not is_bare_string and (inner := self._decoded(score, traits, bare)):
+            elif not is_bare_string and (inner := self._decoded(score, traits, bare, is_first=not decodings)):
                 decodings.append(inner)
                 if content.size > _SMALL:
                     break
@@ -92,7 +126,7 @@ class LayerDetector:
         if stack.framing:
             return stack.framing.score(stack.content) > _LIKELY and reading.shape.orderliness() >= _FAINT
         if reading is not self.sample:
-            return _promise(reading) >= _LIKELY
+            return _promise(reading) >= _LIKELY or _may_unpack(reading)
         return not stack.content.size or (
             examine(stack.content) is Soundness.WHOLE and reading.shape.orderliness() >= _LIKELY
         )
@@ -168,7 +202,7 @@ class LayerDetector:
         except FormatError:
             return None
 
-    def _decoded(self, score: float, traits: ContainerTraits, bare: Soundness) -> Sample | None:
+    def _decoded(self, score: float, traits: ContainerTraits, bare: Soundness, *, is_first: bool) -> Sample | None:
         size = self.sample.stack.content.size
         if score > 0.75 and bare is not Soundness.WHOLE:  # little else looks so, so a fault in it is worth raising
             return Sample(self.sample.stack.push(traits.name, self._context), self._context)
@@ -178,10 +212,8 @@ class LayerDetector:
         if score >= _LIKELY and (bare is not Soundness.WHOLE or size >= 16):
             return inner
         promise = _promise(inner)
-        if promise < _LIKELY and any(
-            each.score(inner.stack.content) for each in registry.record_layers(last_resort=True)
-        ):
-            promise = _LIKELY if inner.stack.content.size >= 6 else promise
+        if promise < _LIKELY and is_first and _may_unpack(inner):
+            promise = _LIKELY
         if bare is Soundness.WHOLE:
             is_better = promise > _merit(_BARE_SCORES[bare], self.sample)
             return inner if is_better or (score >= _LIKELY and promise > 0.25) else None
@@ -273,3 +305,9 @@ def _promise(sample: Sample) -> float:
     content = sample.stack.content
     layer_score = max((score for score, _ in _scores(content) if score > 0.5), default=0.0)
     return max(layer_score, _merit(_BARE_SCORES[examine(content)], sample))
+
+
+def _may_unpack(sample: Sample) -> bool:
+    """Whether decoded bytes fit a compression that is a last resort."""
+    content = sample.stack.content
+    return content.size >= 6 and any(each.score(content) for each in registry.record_layers(last_resort=True))

@@ -2,16 +2,21 @@
 
 import re
 import zlib
+from math import log2
 from typing import Final
 
+from protoloupe.containers import evidence, registry
 from protoloupe.containers.encodings.charset import BOMS, text_sample
-from protoloupe.containers.probe import Soundness, examine
+from protoloupe.containers.probe import Soundness, examine, is_in_order
+from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.signatures import by_signature
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, guess
 
 _SAMPLE_SIZE: Final = 64 << 10
 _CONVERSION_SAMPLE_SIZE: Final = 4 << 20
+_MAX_HEADER_SIZE: Final = 64
+_HEADER_BITS: Final = 20.0  # a start with more evidence is the message's own
 _PROTO_SOURCE: Final = rb"""(?m)^[ \t]*(?:(?:syntax|edition)\s*=\s*["']|message\s+\w+\s*\{)"""
 
 
@@ -24,7 +29,7 @@ def likely_cause(data: Rope) -> str | None:
         return named
     if text := _marked_text(data):
         return _by_texture(Rope(text), text)
-    return _by_conversion(data, sample) or _by_texture(data, sample)
+    return _by_conversion(data, sample) or _by_header(data) or _by_texture(data, sample)
 
 
 def other_format(data: Rope) -> str | None:
@@ -71,6 +76,26 @@ def _is_sound_as_latin1(sample: bytes) -> bool:
         return examine(Rope(sample.decode().encode("latin-1"))) is Soundness.WHOLE
     except UnicodeError:
         return False
+
+
+def _by_header(data: Rope) -> str | None:
+    """A message that follows a short header of some program's own."""
+    if evidence.could_be_text(data) or (own_bits := evidence.weigh(data)) >= _HEADER_BITS:
+        return None
+    from protoloupe.containers.plausibility import message_bits
+
+    found = []
+    signed = [each for each in registry.of_kind(ContainerKind.COMPRESSION) if not (each.is_last_resort or each.screen)]
+    for start in range(1, min(_MAX_HEADER_SIZE + 1, data.size - 1)):
+        rest = data.slice(start)
+        layers = [each.name for each in signed if each.score(rest) >= 1]
+        if layers or is_in_order(rest):
+            found.append((message_bits(rest, len(layers)), start, ",".join([f"slice:{start}", *layers])))
+    bits, start, containers = max(found, key=lambda each: each[0], default=(0.0, 0, ""))
+    if bits <= own_bits or bits < 4 + 2 * log2(start + 1) + min(log2(data.size), 8) / 2:
+        return None
+    header = data.read(0, min(start, 8)).hex(" ") + (" ..." if start > 8 else "")
+    return f"a message seems to follow a header ({header}); the container {containers} reads it"
 
 
 def _by_texture(data: Rope, sample: bytes) -> str | None:

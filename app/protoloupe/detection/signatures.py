@@ -51,7 +51,9 @@ SIGNATURES: Final = (
     Signature(rb"(?:\xd4\xc3|\x4d\x3c)\xb2\xa1|\xa1\xb2(?:\xc3\xd4|\x3c\x4d)", "a packet capture", _HOLDER),
     Signature(rb"\n\r\r\n....(?:M<\+\x1a|\x1a\+<M)", "a packet capture", _HOLDER),
     Signature(rb'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|pages|entries)"', "a HAR file", _HOLDER),
-    Signature(rb"\s*[A-Za-z][A-Za-z0-9+.-]+://[!-~]+\s*\Z", "a URL", _HOLDER),
+    Signature(
+        rb"\s*[A-Za-z][A-Za-z0-9+.-]+://[!-~]+\s*\Z", "a URL", "this is {}, and no part of it seems to hold a message"
+    ),
     Signature(rb"B\0C\0N\0", "a CNTK v1 model"),
     Signature(rb"\x89PNG\r\n", "a PNG image"),
     Signature(rb"\xff\xd8\xff", "a JPEG image"),

@@ -8,12 +8,12 @@ from itertools import islice
 from math import log2
 from typing import Final
 
-from protoloupe.containers import registry
+from protoloupe.containers import evidence, registry
 from protoloupe.containers.framings.frames import frames
 from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import Stack
 from protoloupe.containers.traits import ContainerKind
-from protoloupe.detection import evidence, signatures
+from protoloupe.detection import signatures
 from protoloupe.detection.likely_cause import likely_cause, other_format
 from protoloupe.detection.record_sample import Sample
 from protoloupe.storage.rope import Rope

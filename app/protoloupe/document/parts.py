@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Final, NamedTuple
 
@@ -20,19 +21,20 @@ _TYPED_ALIKE: Final = 3  # after so many members of one folder and suffix agree,
 
 
 class FilePart(NamedTuple):
-    """One member or column."""
+    """One member or column, or one of the messages in a text."""
 
     layers: tuple[str, ...]  # that lead to it
     inner: tuple[str, ...] = ()  # the layers inside it, where they are known already
     type_name: str = ""
+    note: str = ""  # of a message in a text: where it is
 
     @property
     def detail(self) -> str:
-        return ", in ".join(filter(None, [self.type_name, ", ".join(self.inner)]))
+        return self.note or ", in ".join(filter(None, [self.type_name, ", ".join(self.inner)]))
 
     @property
     def name(self) -> str:
-        return self.layers[-1].partition(":")[2]
+        return self.layers[-1].partition(":")[2] or ", ".join(self.layers)
 
 
 def list_parts(document: Document) -> Iterator[FilePart]:
@@ -44,6 +46,20 @@ def list_parts(document: Document) -> Iterator[FilePart]:
             yield from _typed_members(outer, layer.members(), options)
         elif layer.lasting_name and layer.framing:
             yield from (FilePart((*outer, each)) for each in (layer.lasting_name, *layer.choices))
+    yield from messages_in_text(document)
+
+
+def messages_in_text(document: Document) -> Iterator[FilePart]:
+    """Where a log or a URL spells several messages: the one that is open, then the others, each with all its layers."""
+    stack = document.snapshot.stack
+    for depth, layer in enumerate(stack.opened):
+        if layer.choice_notes:
+            yield FilePart(stack.layers, note=layer.note)
+        for choice, note in layer.choice_notes.items():
+            outer = (*stack.lasting_layers[:depth], choice)
+            with suppress(FormatError, LimitError):
+                outer = tuple(options_for_part(document, outer).layers or outer)
+            yield FilePart(outer, note=note)
 
 
 def _typed_members(outer: Sequence[str], members: Iterator[tuple[str, Rope]], options: Options) -> Iterator[FilePart]:

@@ -25,6 +25,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
+from protoloupe.containers.probe import zero_padding
 from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.lazy import cached
@@ -269,6 +270,8 @@ def _cause(parent: Node, region: Region, fault: Fault) -> str:
         rest = region.buffer.data.read(fault.offset, min(region.end, fault.offset + 5))
         if region.enclosure is None and rest in (b"\n", b"\r\n"):
             return "one stray newline follows the data, as `echo` or an editor adds; it can be removed"
+        if region.enclosure is None and (zeros := zero_padding(region.buffer.data.slice(fault.offset, region.end))):
+            return f"zero padding of {zeros:,} bytes follows the data, as in a fixed buffer; it can be removed"
         is_file_cut = fault.is_cut_off and region.enclosure is None and "cut off" not in fault.message
         return fault.message + (": the file is cut off" if is_file_cut else "")
     if outermost.wire_type == codec.START_GROUP:

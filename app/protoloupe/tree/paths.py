@@ -233,10 +233,9 @@ def _as_message(node: Node, wanted: Name | Number) -> MessageNode:
     if node.wire_type == codec.LENGTH_DELIMITED and (isinstance(wanted, Number) or not node.field):
         payload, layers = node.payload, node.layers
         is_message = guess.is_message(payload.read(0, guess.SAMPLE_SIZE), payload.size)
-        if (
-            is_message
-            or (layers := layers + detect_field_layers(payload, node.snapshot.decoding.context(None))) != node.layers
-        ):
+        if (is_message and not registry.is_packed_too(payload)) or (
+            layers := layers + detect_field_layers(payload, node.snapshot.decoding.context(None))
+        ) != node.layers:
             inner = reread(node, FieldOverride(MESSAGE, layers))
             return _as_message(inner, wanted)
     raise PathError(f"{_name(node)} holds {node.type_name}, not a message, so it has no field {wanted}")

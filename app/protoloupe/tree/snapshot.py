@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Final
 
+from protoloupe.containers import registry
 from protoloupe.containers.framings.lines import open_line
 from protoloupe.containers.protocols import Frame
 from protoloupe.containers.stack import Stack, open_stack
@@ -255,6 +256,8 @@ def _guess(occurrence: Occurrence, content: Region) -> str:
         return MESSAGE
     guessed = guess.guess_payload(content.read(guess.SAMPLE_SIZE), content.size)
     if guessed == "message" and content.size > guess.SAMPLE_SIZE and not _goes_on_as_message(content):
+        return "bytes"
+    if guessed == "message" and registry.is_packed_too(content.data):
         return "bytes"
     return PACKED + "uint64" if guessed == "packed" else guessed
 

@@ -15,6 +15,12 @@ from protoloupe.storage.rope import Rope
 SAMPLE_SIZE: Final = 4096
 BOMS: Final = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LIST_CLOSING: Final = " \t\r\n,;]})>\"'"
+_COUNT_REACH: Final = 80
+_COUNT_BEFORE: Final = (
+    r"(?i:array|buffer)\(|(?:byte|(?:char|uint8_t) \w+)\[|\[[ui]8; |\[(?=\d+\](?:byte|uint8))|"
+    r"uint8 len: |cap: |\(len=|cap=(?=\d+\) \{)|\{length = "
+)
+_COUNT_AFTER: Final = r"(?:_len = |[lL]ength: |ArrayBuffer\()"
 
 
 def bom_of(data: Rope) -> bytes:
@@ -60,6 +66,14 @@ def list_span(text: str, opening: re.Pattern[str]) -> tuple[int, int]:
     opened = opening.match(text)
     start = opened.end() if opened else 0
     return start, max(start, len(text.rstrip(_LIST_CLOSING)))
+
+
+def with_counts(before: str, after: str, old: int, new: int) -> tuple[str, str]:
+    """The text on both sides of some bytes, with their new count where it states the old, as in `Uint8Array(5)`."""
+    near = max(len(before) - _COUNT_REACH, before.rfind("\n", 0, len(before.rstrip())), 0)
+    start = re.sub(rf"({_COUNT_BEFORE}){old}\b", rf"\g<1>{new}", before[near:])
+    end = re.sub(rf"({_COUNT_AFTER}){old}\b", rf"\g<1>{new}", after[:_COUNT_REACH])
+    return before[:near] + start, end + after[_COUNT_REACH:]
 
 
 def write_list(data: Rope, layer: str, words: list[str], gaps: list[str]) -> Iterator[str]:

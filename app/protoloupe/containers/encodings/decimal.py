@@ -15,8 +15,11 @@ from protoloupe.storage.rope import Rope
 
 _MAX_SIZE: Final = 100_000_000
 _STEP: Final = 200_000
-_TYPE: Final = r"\[\]byte|\[\]uint8|new byte ?\[\]|Uint8Array ?\(\d*|Buffer\.from|bytes|bytearray|byteArrayOf|vec!|&"
-_OPENING: Final = re.compile(rf"""[\s"']*+(?P<bracket>(?:(?:{_TYPE})[\s)]*+)?(?:[\[{{(<]\s*+)++)?""")
+_TYPE: Final = (
+    r"\[\d*\](?:byte|uint8)|(?:new )?(?:byte ?\[\d*\]|(?:Uint8Array|Buffer) ?(?:\(\d+\))?)|"
+    r"Buffer\.from|bytes|bytearray|byteArrayOf|vec!|&"
+)
+_OPENING: Final = re.compile(rf"""[\s"']*+(?P<bracket>(?:(?:{_TYPE})\s*+)?(?:[\[{{(<]\s*+)++)?""")
 _GAP: Final = re.compile(r"[\s,;]++")
 _WORD: Final = re.compile(r"[^\s,;]++")
 _BYTES: Final = {str(number): number & 0xFF for number in range(-128, 256)}  # so `08` is not one: that is hex
@@ -42,16 +45,18 @@ class Decimal(Spelling):
             raise LimitError(f"decimal text of {data.size:,} bytes is past the limit of 100 MB")
         text = "".join(charset.read_text(data, self.name))
         start, end = charset.list_span(text, _OPENING)
-        is_signed = "-" in text
+        is_signed = "-" in text or "byteArrayOf" in text[:start]
+        decoded = Rope(b"".join(_decode(text, start, end)))
 
         def repack(edited: Rope) -> Rope:
             table = _SIGNED if is_signed or "-" in charset.neighbours(context) else _UNSIGNED
             gaps = _GAP.findall(text, start, min(end, start + charset.SAMPLE_SIZE))
             line_end = next((index for index, gap in enumerate(gaps) if "\n" in gap), 0)
             numbers = charset.write_list(edited, self.name, table, gaps[: line_end + 1] or [", "])
-            return charset.write_text([text[:start], *numbers, text[end:]], data)
+            before, after = charset.with_counts(text[:start], text[end:], decoded.size, edited.size)
+            return charset.write_text([before, *numbers, after], data)
 
-        return Unwrapped(Rope(b"".join(_decode(text, start, end))), repack, note="signed bytes" if is_signed else "")
+        return Unwrapped(decoded, repack, note="signed bytes" if is_signed else "")
 
     def decode_line(self, line: bytes) -> bytes | None:
         try:

@@ -46,7 +46,7 @@ class Kubernetes(Wrapper):
             raise FormatError("the data does not start with the bytes 6b 38 73 00 of a Kubernetes object")
         spans = _spans(data, len(self.signatures[0]))
         if _OBJECT_FIELD not in spans:
-            raise FormatError("the Kubernetes envelope holds no object")
+            return Unwrapped.of_range(data, len(self.signatures[0]), data.size, "Kubernetes, with no object inside")
         span = spans[_OBJECT_FIELD]
         end = min(span.end, data.size)
         api_version, kind = _type_meta(data, spans.get(_TYPE_FIELD))

@@ -1,4 +1,4 @@
-"""Hex dumps with offsets, from xxd, hexdump, od, tcpdump and Wireshark.
+"""Hex dumps with offsets, from xxd, hexdump, od, tcpdump, Wireshark, gdb and lldb.
 
 A line is an offset, groups of digits, and perhaps the same bytes as characters. Those may look like digits too, so
 a line ends where the next offset says, or where the rest of it spells the bytes so far. `*` repeats a line.
@@ -17,8 +17,8 @@ from protoloupe.containers.protocols import Context, Problem
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
-_LINE: Final = re.compile(r"([ \t]*(?:0x)?)([0-9a-fA-F]{4,16})(?:(:[ \t]+|[ \t]+)(.*?))?[ \t]*")
-_GROUP: Final = re.compile(r"( {0,2}| ?- ?)((?:[0-9a-fA-F]{2})+)(?=[\s-]|$)")
+_LINE: Final = re.compile(r"([ \t]*(?:0x)?)([0-9a-fA-F]{4,16})(?: <[^>]*>)?(?:(:[ \t]+(?:0x)?|[ \t]+)(.*?))?[ \t]*")
+_GROUP: Final = re.compile(r"([ \t]0x| {0,2}| ?- ?)((?:[0-9a-fA-F]{2})+)(?=[\s-]|$)")
 _AS_CHARACTERS: Final = bytes(byte if 32 <= byte < 127 else ord(".") for byte in range(256))
 _RADIXES: Final = {16: "x", 8: "o", 10: "d"}
 
@@ -42,7 +42,7 @@ def fits(sample: str) -> bool:
         return False
     if len(lines) > 1 and lines[1]:
         return _radix(first, lines[1]) is not None and _is_set_off(first)
-    starts_at_zero = not int(first.offset, 16)
+    starts_at_zero = not int(first.offset, 16) or first.gap.endswith("0x")
     return bool(first.characters and _spells(first.characters, first.digits)) or (starts_at_zero and _is_set_off(first))
 
 

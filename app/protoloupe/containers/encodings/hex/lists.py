@@ -1,4 +1,7 @@
-"""`089601`, `0896 01`, `08,96,1`, `08:96:01`, `{0x08, 0x96, 0x01}`. Between separators a byte may have one digit."""
+"""`089601`, `0896 01`, `08,96,1`, `08:96:01`, `{0x08, 0x96, 0x01}`, `<Buffer 08 96 01>`, `X'089601'`.
+
+Between separators a byte may have one digit.
+"""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +15,7 @@ from protoloupe.containers.protocols import Problem
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
-_OPENING: Final = re.compile(r"""\s*+(?:[\[{(<"']\s*+)?(?:0[xX]|\\x)?""")
+_OPENING: Final = re.compile(r"""\s*+(?:<Buffer |[xX]'|\[\](?:byte|uint8)\{(?=0x)|[\[{(<"']\s*+)?(?:0[xX]|\\x)?""")
 # A colon with a blank after it is text format's, as in `10: 15`.
 _GAP: Final = r"(?:[\s,;]++|[:-])(?:0[xX])?"
 _LIST: Final = re.compile(rf"[0-9a-fA-F]++(?:{_GAP}[0-9a-fA-F]++)*+")

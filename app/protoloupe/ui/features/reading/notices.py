@@ -99,6 +99,7 @@ class Notices(QObject):
         for layer in self._session.snapshot.stack.opened:
             if layer.choices and self._session.state.options.layers is None:
                 whole, part = ("database", "column") if layer.framing else ("archive", "member")
+                whole, part = ("text", "message") if layer.choice_notes else (whole, part)
                 others = counted(len(layer.choices), f"other {part}")
                 buttons = [
                     (f"Choose {part}…", partial(self._run, "schema.container")),

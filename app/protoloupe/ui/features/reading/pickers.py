@@ -112,7 +112,11 @@ def choose_container(workspace: Workspace, session: Session) -> None:
         return [choice(layers, "outermost first")] if len(layers) > 1 or ":" in "".join(layers) else []
 
     members = [
-        Choice(other, "also in this file", partial(with_member, (*stack.lasting_layers[:at], other)))
+        Choice(
+            other,
+            opened.choice_notes.get(other, "also in this file"),
+            partial(with_member, (*stack.lasting_layers[:at], other)),
+        )
         for at, opened in enumerate(stack.opened)
         for other in opened.choices
     ]

@@ -10,6 +10,7 @@ from itertools import islice
 from math import log2
 from typing import Final, NamedTuple
 
+from protoloupe.containers.probe import zero_padding
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, faults, guess, kernel
@@ -23,6 +24,7 @@ _SAMPLE_SIZE: Final = 4096
 _MAX_TEXT_BITS: Final = 12.0
 _EXACT_END_BITS: Final = 3.0
 _NEWLINE_BITS: Final = 6.0
+_PADDING_BITS: Final = 10.0
 _CONTROL_BYTE: Final = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 
 
@@ -64,6 +66,8 @@ def weigh(data: Rope, depth: int = 0) -> float:
             bits += _EXACT_END_BITS
         elif 0 < data.size - field.end <= 2 and data.read(field.end, data.size) in (b"\n", b"\r\n"):
             return max(best, bits + _NEWLINE_BITS)
+        elif not depth and data.read(field.end, field.end + 1) == b"\0" and zero_padding(data.slice(field.end)) > 1:
+            return max(best, bits + _PADDING_BITS)
         best, previous = max(best, bits), field.tag
         if best >= PLENTY or bits < -8:
             break

@@ -1,0 +1,64 @@
+"""How likely it is that some bytes which were found in a text are a message, bare or inside more layers."""
+
+from contextlib import suppress
+from typing import Final
+
+from protoloupe.containers import evidence, registry
+from protoloupe.containers.probe import Soundness, examine, is_in_order
+from protoloupe.containers.protocols import Context, Frame, Framing
+from protoloupe.containers.traits import ContainerKind, ContainerTraits
+from protoloupe.errors import FormatError, LimitError
+from protoloupe.schema.registry import Registry
+from protoloupe.storage.rope import Rope
+from protoloupe.wire import guess
+
+CONVINCING: Final = 12.0  # bits of evidence, as `evidence.py` counts them
+
+_CUT_OFF_COST: Final = 14.0
+_STRING_BITS: Final = 12.0
+_LAYER_BITS: Final = 8.0  # for a signature, or for a length of several bytes that fits
+_MIN_LAYERED_SIZE: Final = 6
+_MAX_UNPACKED: Final = 1 << 20
+_KINDS: Final = (ContainerKind.COMPRESSION, ContainerKind.HEADER, ContainerKind.FRAMING)
+
+
+def message_bits(data: Rope, depth: int = 2) -> float:
+    """The bits of evidence for a message, which may lie within `depth` binary layers."""
+    bits = _bare_bits(data)
+    if bits >= CONVINCING or not depth or data.size < _MIN_LAYERED_SIZE:
+        return bits
+    for traits in registry.of_kind(*_KINDS):
+        if bits < CONVINCING and not traits.is_text and traits.score(data) > 0.6:
+            with suppress(FormatError):
+                bits = max(bits, _bits_inside(traits, data, depth - 1))
+    return bits
+
+
+def _bare_bits(data: Rope) -> float:
+    soundness = examine(data)
+    if soundness is Soundness.CUT_OFF and data.size > 16:
+        return min(evidence.weigh(data) - _CUT_OFF_COST, CONVINCING)
+    if soundness is not Soundness.WHOLE:
+        return 0.0
+    head = data.read(0, 64)
+    is_strings = head[:1] == b"\n" and data.size > 4 and guess.is_text(head, data.size) and is_in_order(data)
+    return _STRING_BITS if is_strings else evidence.weigh(data)  # which counts no field that is all text
+
+
+def _bits_inside(traits: ContainerTraits, data: Rope, depth: int) -> float:
+    context = Context(Registry(), max_unpacked=_MAX_UNPACKED)
+    container = traits.container
+    is_marked = bool(traits.signatures)
+    try:
+        if not isinstance(container, Framing):
+            content = container.unwrap(data, context).data
+        elif isinstance(frame := container.read_frame(data, 0, data.size), Frame):
+            content = data.slice(frame.payload_start, frame.payload_end)
+            content = frame.wrapper.unwrap(content, context).data if frame.wrapper else content
+            is_marked = frame.payload_start >= 4
+        else:
+            return 0.0
+    except LimitError:
+        return CONVINCING
+    bits = message_bits(content, depth)
+    return bits + _LAYER_BITS if bits > 0 and is_marked else bits
