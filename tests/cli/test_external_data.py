@@ -39,7 +39,7 @@ def replace_weight(cli, model, value, *target):
 
 
 def test_external_data_is_read(cli, model):
-    assert cli("tensor", model, WEIGHT, "--to-npy", "w.npy").status == 0
+    assert cli("tensor", model, 'graph.initializer[name="b"]', "--to-npy", "w.npy").status == 0
     assert np.array_equal(np.load("w.npy"), WEIGHTS)
 
 

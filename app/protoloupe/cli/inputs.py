@@ -76,9 +76,18 @@ def load_registry(sources: list[str], roots: list[str]) -> Registry:
     registry = (
         Registry.load([Path(each) for each in sources], [Path(each) for each in roots]) if sources else Registry()
     )
-    for problem in registry.problems[:_MAX_SCHEMA_WARNINGS]:
+    problems = list(registry.problems)
+    if any(problem.is_harmless for problem in problems):
+        from protoloupe.schema.load.cache import without_repeated_notes
+
+        problems = without_repeated_notes(problems)
+    if registry.own_formats:
+        from protoloupe.analysis.format_check import withdraw_broken_formats  # on first use: most users have none
+
+        problems = withdraw_broken_formats(registry) + problems
+    for problem in problems[:_MAX_SCHEMA_WARNINGS]:
         terminal.warn(str(problem))
-    if (more := len(registry.problems) - _MAX_SCHEMA_WARNINGS) > 0:
+    if (more := len(problems) - _MAX_SCHEMA_WARNINGS) > 0:
         terminal.warn(f"and {more:,} more problems in the schemas")
     return registry
 

@@ -1,6 +1,7 @@
 """`tensor`: the type, shape and statistics of an array; or its elements out to a .npy file, or in from one."""
 
 import argparse
+from itertools import islice
 from pathlib import Path
 from typing import Final
 
@@ -9,8 +10,11 @@ from protoloupe.analysis.tensors.quantized import dequantized
 from protoloupe.analysis.tensors.statistics import describe, histogram, statistics
 from protoloupe.analysis.tensors.tensor import Tensor, TensorOverride, format_shape, open_tensor, parse_shape
 from protoloupe.cli import inputs, outputs, terminal
-from protoloupe.errors import FileError
+from protoloupe.document.document import Document
+from protoloupe.errors import FileError, PathError
 from protoloupe.storage.files import open_file
+from protoloupe.tree import paths
+from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.scalar_text import printable
 
 _BARS: Final = " ▁▂▃▄▅▆▇█"
@@ -40,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     outputs.refuse_input_as_output(arguments.file, arguments.to_npy)
     choice = TensorOverride(arguments.dtype, None if arguments.shape is None else parse_shape(arguments.shape))
     document = inputs.open_document(arguments)
-    tensor = open_tensor(inputs.find_node(document, arguments.path), choice)
+    tensor = open_tensor(inputs.find_node(document, _one_path(document, arguments.path)), choice)
     if arguments.dequantize:
         tensor = dequantized(tensor)
     if arguments.from_npy is not None:
@@ -54,6 +58,16 @@ def run(arguments: argparse.Namespace) -> int:
         facts = _facts(tensor).items()
         terminal.write_lines(f"{label:10}{printable(text)}" for label, text in facts if text)
     return 1 if tensor.problem else 0
+
+
+def _one_path(document: Document, path: str) -> str:
+    """A weight is best known by its name, as in `graph.initializer[name="w"]`."""
+    if not FieldPath.parse(path).has_wildcard:
+        return path
+    found = list(islice(paths.expand(document.root, path), 2))
+    if len(found) != 1:
+        raise PathError(f"{path} names {'more than one tensor' if found else 'nothing'}")
+    return found[0].path
 
 
 def _facts(tensor: Tensor) -> dict[str, str]:

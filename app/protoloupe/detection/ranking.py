@@ -75,7 +75,7 @@ def rank_types(stack: Stack, context: Context, types: Sequence[Descriptor], name
 
 def rank_sample(sample: Sample, context: Context, types: Sequence[Descriptor], name: str = "") -> list[Candidate]:
     own_pools = {schema.pool for schema in context.registry.user_schemas}
-    roots = {root.full_name: root for format in context.registry.formats for root in format.roots}
+    roots = {root.full_name: root for format in reversed(context.registry.formats) for root in format.roots}
     hints = name_hints(sample, context, name)
     entries = []
     for descriptor, fit in zip(types, _fits(sample, types), strict=True):

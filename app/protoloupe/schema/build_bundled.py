@@ -21,13 +21,15 @@ from protoloupe.schema.standard_imports import is_well_known
 
 def build(home: Path) -> dict[Path, bytes]:
     """The generated files of a folder of formats, and what each should hold."""
-    keys = {path.parent: format_file.read_format_file(path.parent) for path in home.glob(f"*/{format_file.FILE_NAME}")}
+    paths = home.glob(f"*/{catalogue.FORMAT_FILE_NAME}")
+    keys = {path.parent: format_file.read_format_file(path.parent) for path in paths}
     folders = sorted(keys, key=lambda folder: (keys[folder].tie_order, folder))
     sets = {each.name: _compile(each, keys[each]) for each in folders if each.name != bundled.WELL_KNOWN.name}
     lines = []
     for folder in folders:
         schema = bundled.make_schema(folder.name, keys[folder].imports, sets.__getitem__)
-        lines.append(f'"{folder.name}": {json.dumps(index_entry(keys[folder], schema))}')
+        entry = index_entry(keys[folder], schema, f"{folder.name}/{catalogue.FORMAT_FILE_NAME}")
+        lines.append(f'"{folder.name}": {json.dumps(entry)}')
     index = "{\n" + ",\n".join(lines) + "\n}\n"  # a line for each format keeps diffs small
     files = {home / name / bundled.DESCRIPTOR_SET_NAME: data for name, data in sets.items()}
     return files | {home / catalogue.INDEX_NAME: index.encode()}
@@ -49,26 +51,26 @@ def _compile(folder: Path, keys: format_file.FormatFile) -> bytes:
     return FileDescriptorSet(file=own).SerializeToString()
 
 
-def index_entry(keys: format_file.FormatFile, schema: Schema) -> dict[str, Any]:
-    """The attributes of a `catalogue.Format`, as JSON values."""
+def index_entry(keys: format_file.FormatFile, schema: Schema, path: str) -> dict[str, Any]:
+    """The attributes of a `catalogue.Format`, as JSON values. `path` is that of the keys, for messages."""
     scopes = {
         file.package or each.full_name.partition(".")[0]
         for file in schema.files
         for each in definitions(file, ("message", "extension"))
     }
     if strays := keys.detect.keys() - set(keys.roots):
-        raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: detect.{min(strays)} is not one of the roots")
+        raise SchemaError(f"{path}: detect.{min(strays)} is not one of the roots")
     roots = []
     for name in keys.roots:
-        root = _root_type(schema, name, keys.detect.get(name, format_file.DetectionHints()))
+        root = _root_type(schema, name, keys.detect.get(name, format_file.DetectionHints()), path)
         roots.append({key: value for key, value in root._asdict().items() if value or key not in root._field_defaults})
     return {"file_patterns": keys.file_patterns, "imports": keys.imports, "scopes": sorted(scopes), "roots": roots}
 
 
-def _root_type(schema: Schema, name: str, hints: format_file.DetectionHints) -> catalogue.RootType:
+def _root_type(schema: Schema, name: str, hints: format_file.DetectionHints, path: str) -> catalogue.RootType:
     message = message_in(schema.pool, name)
     if message is None:
-        raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: roots names {name}, which is not a message type")
+        raise SchemaError(f"{path}: roots names {name}, which is not a message type")
     fields = [(field.number, field.type, field.is_repeated, field.is_required) for field in message.fields]
     names = {spelling for field in message.fields for spelling in (field.name, field.json_name)}
     # Text format spells a group by its type's name.
@@ -78,7 +80,7 @@ def _root_type(schema: Schema, name: str, hints: format_file.DetectionHints) -> 
     try:
         needs, marks = ([_clue(message, line) for line in lines] for lines in (hints.needs, hints.marks))
     except ValueError as error:
-        raise SchemaError(f"{schema.name}/{format_file.FILE_NAME}: detect.{name}: {error}") from None
+        raise SchemaError(f"{path}: detect.{name}: {error}") from None
     layout = layout_of(message)
     firsts = ({numbers[0] for numbers, _ in routes} for _, routes, _ in needs)
     tags = [[tag for field in layout.declared if field.number in each for tag in field.tags] for each in firsts]

@@ -1,7 +1,8 @@
 """The catalogue of formats: an index of them all, and what each one's `format.toml` says about its types and fields.
 
 The index is prebuilt by `rebuild.py`. It tells which formats may fit some data or define some name, so that only
-their descriptors and their `format.toml` are ever read.
+their descriptors and their `format.toml` are ever read. The user's own formats join them once a registry has loaded
+them. Like the bundled ones they apply by the names of types, in every document.
 """
 
 from __future__ import annotations
@@ -9,17 +10,21 @@ from __future__ import annotations
 import functools
 import importlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, ParamSpec, TypeVar, cast
 
 from protoloupe.lazy import cached
 
 if TYPE_CHECKING:
     from protoloupe.schema.format_file import FormatFile, Reference, TensorFormat
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 INDEX_NAME: Final = "index.json"
+FORMAT_FILE_NAME: Final = "format.toml"
 BY_CALL: Final = "(by its call)"  # in place of an embedded type's name: see `tree/binary_log.py`
 
 
@@ -52,6 +57,10 @@ class Format:
     scopes: Sequence[str]  # its packages, and the top-level names of its files that have none
     roots: Sequence[RootType]
 
+    @staticmethod
+    def of_entry(folder: Path, entry: Mapping[str, Any]) -> Format:
+        return Format(folder, **{**entry, "roots": [RootType(**root) for root in entry["roots"]]})
+
     @property
     def name(self) -> str:
         return self.folder.name
@@ -73,15 +82,34 @@ def formats() -> tuple[Format, ...]:
     """Every format, in the order that breaks ties."""
     home = folder()
     return tuple(
-        Format(home / name, roots=[RootType(**root) for root in entry.pop("roots")], **entry)
-        for name, entry in json.loads((home / INDEX_NAME).read_bytes()).items()
+        Format.of_entry(home / name, entry) for name, entry in json.loads((home / INDEX_NAME).read_bytes()).items()
     )
 
 
-@functools.lru_cache(4096)
+_own: dict[Path, Format] = {}  # by folder, in the order of loading
+_cache_clearers: list[Callable[[], None]] = []
+
+
+def set_own(folder: Path, format: Format | None) -> None:
+    """Say which format one of the user's folders holds now, if any. It wins over all that were known before."""
+    if _own.pop(folder, None) or format:
+        if format:
+            _own[folder] = format
+        for clear in _cache_clearers:
+            clear()
+
+
+def cached_by_name(function: Callable[P, T]) -> Callable[P, T]:
+    """A cache of what the formats say of a name, which is emptied when the user's own formats change."""
+    with_cache = functools.lru_cache(4096)(function)
+    _cache_clearers.append(with_cache.cache_clear)
+    return cast("Callable[P, T]", with_cache)
+
+
+@cached_by_name
 def formats_defining(full_name: str) -> tuple[Format, ...]:
     """The formats in whose scopes a type or field of this name would lie."""
-    return tuple(each for each in formats() if _is_inside(full_name, each.scopes))
+    return tuple(each for each in (*reversed([*_own.values()]), *formats()) if _is_inside(full_name, each.scopes))
 
 
 def embedded_type_name(field_name: str) -> str | None:

@@ -11,8 +11,8 @@ from types import UnionType
 from typing import Annotated, Any, Final, NamedTuple, get_args, get_origin
 
 from protoloupe.errors import SchemaError
+from protoloupe.schema.catalogue import FORMAT_FILE_NAME
 
-FILE_NAME: Final = "format.toml"
 VERSION: Final = 1
 _TOML_TYPES: Final = {str: "a string", int: "an integer", bool: "true or false", list: "a list", dict: "a table"}
 
@@ -139,13 +139,13 @@ class FormatFile(NamedTuple):
 
 def read_format_file(folder: Path) -> FormatFile:
     """Raises SchemaError, with the file and the key, for a mistake."""
-    path = folder / FILE_NAME
+    path = folder / FORMAT_FILE_NAME
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         if table.get("version") != VERSION:
-            raise ValueError(f"version must be {VERSION}")
+            raise ValueError(f"version must be {VERSION}, the only one that this release reads")
         keys: FormatFile = _convert(table, FormatFile, "")
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise SchemaError(f"{path}: {error}") from None
     return keys
 

@@ -19,6 +19,7 @@ class SchemaProblem(NamedTuple):
     line: int
     message: str
     column: int = 0
+    is_harmless: bool = False  # every field reads as it should all the same
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line, self.column) if part)

@@ -5,7 +5,6 @@ Nothing here reads values, so a row may ask while it is drawn. `analysis/links` 
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from protoloupe.schema import catalogue
@@ -24,7 +23,7 @@ def field_name(node: Node) -> str:
     return node.field.descriptor.full_name if node.field and is_declared and not node.place.is_reread else ""
 
 
-@lru_cache(4096)
+@catalogue.cached_by_name
 def references_from(full_name: str) -> tuple[Reference, ...]:
     """Those that a field holds. There are several where its values take turns, as keys and values may."""
     return tuple(each for each in catalogue.references(full_name) if full_name in each.fields)

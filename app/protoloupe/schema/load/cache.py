@@ -28,7 +28,8 @@ MAX_ENTRIES: Final = 100
 
 
 def cached(key: Sequence[str], make: Callable[[], UnlinkedFiles]) -> UnlinkedFiles:
-    digest = hashlib.sha256(ascii([*key, *_program_stamps()]).encode()).hexdigest()[:32]
+    facts = [*key, os.environ.get("BUF_CACHE_DIR"), *_program_stamps()]
+    digest = hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
     path = user_folder("cache") / "schemas" / f"{digest}.draft"
     with contextlib.suppress(OSError):
         if unlinked := _decode(path.read_bytes()):
@@ -38,6 +39,22 @@ def cached(key: Sequence[str], make: Callable[[], UnlinkedFiles]) -> UnlinkedFil
         with contextlib.suppress(OSError):
             _store(path, _encode(unlinked))
     return unlinked
+
+
+def without_repeated_notes(problems: Sequence[SchemaProblem]) -> list[SchemaProblem]:
+    """Keep a harmless problem only for the first file that has it, and only the first time that it comes up."""
+    firsts = {problem.message: problem for problem in reversed(problems) if problem.is_harmless}
+    return [each for each in problems if not each.is_harmless or (firsts[each.message] is each and _is_new(each))]
+
+
+def _is_new(problem: SchemaProblem) -> bool:
+    digest = hashlib.sha256(ascii([problem.file, problem.message]).encode()).hexdigest()[:32]
+    path = user_folder("cache") / "noted" / digest
+    if os.path.exists(path):
+        return False
+    with contextlib.suppress(OSError):
+        _store(path, b"")
+    return True
 
 
 @functools.cache

@@ -1,7 +1,8 @@
 """Finds the .proto files of a source, the file that each import means, and one name for each file.
 
 Import roots are inferred for each import, so a tree may have many. In order, an import means: a well-known file;
-one under a root that the user gave; one under a folder above the importer; the nearest in the tree whose path ends
+one under a root that the user gave; one in a module of a Buf workspace, or in its cached dependencies;
+one under a folder above the importer; the nearest in the tree whose path ends
 so; one of Google's common files; one near the source, within bounds; and last, as a guess, one whose path is a tail
 of the import, as when files were copied without their folders.
 """
@@ -12,15 +13,17 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Final
 
 import webencodings
 
 from protoloupe import progress
-from protoloupe.errors import LimitError
+from protoloupe.errors import LimitError, SchemaError
 from protoloupe.schema import standard_imports
 from protoloupe.schema.file_stamps import Stamps, listing, search, search_stamp, stamp
 from protoloupe.schema.load import source_scan
+from protoloupe.schema.load.buf import BufWorkspace, read_workspace
 from protoloupe.schema.load.source_scan import Import
 from protoloupe.schema.model import SchemaProblem
 
@@ -49,7 +52,9 @@ class ImportSearch:
 
     def __init__(self, source: str, import_roots: Sequence[str]) -> None:
         self.stamps: Stamps = {}
-        self._roots = import_roots
+        self.problems: list[SchemaProblem] = []
+        self._roots = list(import_roots)
+        self._buf = BufWorkspace()
         self._source = source
         self._folder = source if os.path.isdir(source) else os.path.dirname(source)
         self._by_real_path: dict[str, ProtoFile] = {}
@@ -62,6 +67,7 @@ class ImportSearch:
     def of_source(self) -> list[ProtoFile]:
         """The source's files and all that they import. Empty for a folder with no .proto file."""
         paths = list(self._walk()) if self._folder == self._source else [self._source]
+        paths = self._follow_buf(paths)
         for path in paths:
             self._tree.setdefault(os.path.basename(path), []).append(path)
         found = list(dict.fromkeys(self._open(path) for path in paths))
@@ -72,6 +78,20 @@ class ImportSearch:
         for path in self._library_names:
             self._open(path)
         return self._complete()
+
+    def _follow_buf(self, paths: list[str]) -> list[str]:
+        """The files that belong to a module, or all if none does. The modules become import roots."""
+        buf = self._buf
+        try:
+            read_workspace(Path(self._folder), buf)
+        except SchemaError as error:
+            self.problems.append(SchemaProblem(self._folder, 0, f"Buf's configuration is not used: {error}"))
+            buf.modules.clear()
+        self.stamps |= buf.stamps
+        if not (held := list(filter(buf.holds, paths))):
+            return paths
+        self._roots += [*(str(module.root) for module in buf.modules), *buf.dependencies]
+        return held
 
     def _walk(self) -> Iterator[str]:
         seen: set[str] = set()
@@ -95,6 +115,9 @@ class ImportSearch:
                 self._by_real_path[real] = file = _read(path)
                 file.is_library = path in self._library_names and not self._is_in_tree(path)
                 self._files.append(file)
+                for root in self._buf.dependencies:
+                    if path.startswith(root + os.sep):
+                        file.is_library, self._library_names[path] = True, Path(path).relative_to(root).as_posix()
             self._by_path[path] = self._by_real_path[real]
         return self._by_path[path]
 

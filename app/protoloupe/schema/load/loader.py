@@ -11,6 +11,7 @@ from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled, standard_imports
 from protoloupe.schema.descriptors import default_json_name, definitions
 from protoloupe.schema.file_stamps import Stamps, is_proto_name, stamp
+from protoloupe.schema.load.buf import CONFIGURATION_NAMES
 from protoloupe.schema.load.cache import cached
 from protoloupe.schema.load.descriptor_sets import read_descriptor_set, unlinked_files
 from protoloupe.schema.load.linker import link
@@ -28,9 +29,8 @@ def load_sources(
     for root in roots:
         if not os.path.isdir(root):
             raise SchemaError(f"the import root {root} is not a folder")
-    by_source = {
-        source: _unlinked(source, roots) for source in dict.fromkeys(Path(os.path.abspath(each)) for each in sources)
-    }
+    absolute = dict.fromkeys(Path(os.path.abspath(each)) for each in sources)
+    by_source = {source: _unlinked(source, roots) for source in absolute}
     fallbacks = {source: FallbackSource(unlinked.files.copy) for source, unlinked in by_source.items()}
     built_in = [
         FallbackSource(lambda: bundled.WELL_KNOWN.all_files, ("google.protobuf.",)),
@@ -64,6 +64,8 @@ def _own_files(schema: Schema) -> Files:
 
 def _unlinked(source: Path, roots: list[str]) -> UnlinkedFiles:
     try:
+        if source.name in CONFIGURATION_NAMES and source.is_file():
+            source = source.parent
         if source.is_dir():
             os.scandir(source).close()  # or an unreadable folder would pass for an empty one
             unlinked = cached([str(source), *roots], lambda: _compiled(source, roots))
@@ -96,6 +98,7 @@ def _compiled(source: Path | None, roots: Sequence[str] = ()) -> UnlinkedFiles:
     search = ImportSearch(str(source or Path(__file__).parent), roots)
     unlinked = compile_files(search.of_source() if source else search.of_library())
     unlinked.stamps = search.stamps
+    unlinked.problems += search.problems
     return unlinked
 
 

@@ -221,7 +221,8 @@ class Resolver:
             index = list(file.dependency).index(name) if name in file.dependency else -1
             line = line_of(file, (FileDescriptorProto.DEPENDENCY_FIELD_NUMBER, index))
             message = f"{cause}; {effect}" if effect and position == len(causes) else cause
-            self.problems.append(SchemaProblem(self.place(file.name), line, message))
+            is_harmless = not missing and name in absent  # so it can only have defined options
+            self.problems.append(SchemaProblem(self.place(file.name), line, message, is_harmless=is_harmless))
 
 
 def _guess_full_name(written: str, package: str) -> str:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # The user's choice of kind for the fields at a number path. None is the choice of no meaning.
 ChosenKinds = Mapping[NumberPath, ValueKind | None]
 
-_KINDS: Final = {kind.name: kind for kind in (*TIME_KINDS, UUID, IP_ADDRESS, JSON, NUMBER)}
+KINDS: Final = {kind.name: kind for kind in (*TIME_KINDS, UUID, IP_ADDRESS, JSON, NUMBER)}
 _MAX_READ: Final = 16 << 10
 _MAX_LIKELY_FLOAT: Final = 1e9  # four bytes that give more are likelier a time
 _WORD: Final = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -139,8 +139,8 @@ def stated_kind(node: Node) -> ValueKind | None:
 @lru_cache(4096)
 def _stated_kind(field: FieldInfo) -> ValueKind | None:
     name = catalogue.value_kind(field.descriptor.full_name)
-    if name is None or name in _KINDS:
-        return _KINDS.get(name or "")
+    if name is None or name in KINDS:
+        return KINDS.get(name or "")
     try:
         enum_type = field.descriptor.file.pool.FindEnumTypeByName(name)
     except KeyError:

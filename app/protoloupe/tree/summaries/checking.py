@@ -24,7 +24,7 @@ def check_summaries(format: catalogue.Format, pool: DescriptorPool) -> None:
             subject = _subject(key, pool)
             for template in templates:
                 for path in _paths(template):
-                    _check_path(subject, path)
+                    check_path(subject, path)
         except ValueError as error:
             raise mistake(format, key, str(error)) from None
 
@@ -48,10 +48,10 @@ def _paths(template: Template) -> Iterator[FieldPath]:
             yield piece.path
 
 
-def _check_path(message: Descriptor | None, path: FieldPath) -> None:
+def check_path(message: Descriptor | None, path: FieldPath) -> None:
     for step in path.steps:
         if isinstance(step, Selector):
-            _check_path(message, step.field)
+            check_path(message, step.field)
         elif isinstance(step, Name):
             fields = _fields(message, step.name)
             if len(fields) > 1:

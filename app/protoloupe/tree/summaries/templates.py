@@ -9,12 +9,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias
 
 from protoloupe.errors import PathError, SchemaError
 from protoloupe.schema import catalogue
-from protoloupe.schema.format_file import FILE_NAME, FormatFile
+from protoloupe.schema.format_file import FormatFile
 from protoloupe.tree.field_path import WILDCARD, FieldPath, Index, Key, Name, Selector, unquoted
 from protoloupe.tree.scalar_text import printable
 
@@ -48,7 +47,7 @@ class Template(NamedTuple):
 Piece: TypeAlias = str | Placeholder | Template
 
 
-@lru_cache(4096)
+@catalogue.cached_by_name
 def templates_for(full_name: str, subscript: str = "") -> tuple[Template, ...]:
     """Those of a message type, of a field, or of one key of a map field. Raises SchemaError for a mistake."""
     for format in catalogue.formats_defining(full_name):
@@ -66,7 +65,7 @@ def read_templates(format: catalogue.Format, key: str) -> tuple[Template, ...]:
 
 
 def mistake(format: catalogue.Format, key: str, cause: str) -> SchemaError:
-    return SchemaError(f"{format.folder / FILE_NAME}: summaries.{key}: {cause}")
+    return SchemaError(f"{format.folder / catalogue.FORMAT_FILE_NAME}: summaries.{key}: {cause}")
 
 
 def _parse(text: str, keys: FormatFile) -> Template:

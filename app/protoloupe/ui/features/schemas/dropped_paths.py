@@ -11,7 +11,7 @@ _SUFFIXES: Final = frozenset(
     ".desc .protoset .dsc .fds .pbset .py .pyc .go .cc .cpp .cxx .h .hpp .java .kt .class .cs .rb .php .dart "  # noqa: SIM905
     ".js .mjs .cjs .ts .jar .aar .apk .whl .so .dll .exe .dylib".split()
 )
-_SET_NAME: Final = re.compile(r"(?:descriptors?|descriptor[-_.]?set)\.(?:pb|binpb|bin)$")
+_SET_NAME: Final = re.compile(r"(?:descriptors?|descriptor[-_.]?set)\.(?:pb|binpb|bin)$|^buf(?:\.work)?\.yaml$")
 _PROGRAM_SIGNATURES: Final = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _STATEMENT: Final = (
     r"""(?m)(?:^|;|\*/)[ \t]*+(?:(?:syntax|edition)\s*=|import\s+(?:\w+\s+)?["']|package\s+[\w.]+\s*;"""

@@ -49,6 +49,10 @@ def load(sources: Sequence[Path], import_roots: Sequence[Path]) -> LoadResult:
         registry = Registry.load([source for source in sources if source not in failures], roots)
     for schema in registry.user_schemas:
         schema.messages()  # built here, so that the window never waits for it
+    if registry.own_formats:
+        from protoloupe.analysis.format_check import withdraw_broken_formats  # on first use: most users have none
+
+        registry.problems = (*withdraw_broken_formats(registry), *registry.problems)
     return LoadResult(registry, failures, {key: value for path in failures for key, value in stamps[path].items()})
 
 

@@ -16,6 +16,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
 from protoloupe.errors import ProtoloupeError
+from protoloupe.schema.catalogue import FORMAT_FILE_NAME
 from protoloupe.storage.settings import Settings
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.latest_jobs import LatestJobs
@@ -62,7 +63,8 @@ class SchemaSources(QObject):
             application.applicationStateChanged.connect(self._on_state_change)
         if self._store.notice:
             workspace.state_changed.emit()  # the window then shows it
-        if any(path not in self._given for path in self.paths):
+        has_formats = registry.own_formats or (registry.problems and not registry.sources)  # a load checks them
+        if has_formats or any(path not in self._given for path in self.paths):
             self.reload(is_asked=False)
         else:
             self._watch(self.loaded.watched_paths())
@@ -113,7 +115,10 @@ class SchemaSources(QObject):
         problems = loaded.registry.problems
         troubles = [*loaded.failures.values(), *map(str, problems)]
         is_news = (
-            is_asked or bool(loaded.failures) or (before.registry.sources and problems != before.registry.problems)
+            is_asked
+            or bool(loaded.failures)
+            or (before.registry.sources and problems != before.registry.problems)
+            or any(Path(each.file).name == FORMAT_FILE_NAME for each in problems)
         )
         if troubles and is_news:
             more = f" (and {counted(len(troubles) - 1, 'more problem')})" if len(troubles) > 1 else ""
