@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _part_lines(document: Document, as_json: bool) -> list[str]:
     from protoloupe.document.parts import list_parts
 
-    parts = [((*each.layers, *each.inner), each.type_name) for each in list_parts(document)]
+    parts = [((*each.layers, *each.inner), each.note or each.type_name) for each in list_parts(document)]
     if as_json:
         return [json.dumps({"parts": [{"layers": layers, "detail": detail} for layers, detail in parts]})]
     return [printable(f"{','.join(layers)}  {detail}".rstrip()) for layers, detail in parts]
