@@ -206,6 +206,7 @@ def test_what_cannot_be_done_says_why(cli):
     assert "its data would be lost" in cli("convert", "a.db", "--to", "binary", "-o", "a.db").err
     assert "--max-unpacked" in cli("show", "a.db", "--max-unpacked", "20").err
     assert "encrypted" in cli("show", os.urandom(4096), "--container", "sqlite").err
+    assert "damaged" in cli("show", path.read_bytes().replace(b"CREATE TABLE", b"CREATE \xffABLE")).err
     with connect() as other:
         other.execute("BEGIN IMMEDIATE")
         assert "locked" in cli("set", "a.db", "[0].1", "5", "--in-place").err

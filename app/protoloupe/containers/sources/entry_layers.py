@@ -121,7 +121,7 @@ class WrappedEntries(_EntryLayer):
             if self._layer.score(data) >= 1:
                 raise
             return None
-        return None if any(each.is_damage for each in inner.problems) and self._layer.score(data) < 1 else inner
+        return None if inner.problems and self._layer.score(data) < 1 else inner
 
     def _repack(self, edited: Rope) -> Rope:
         return self._repacked(((number, new) for number, _, new in differences(self._data, edited)), self._pack)

@@ -184,6 +184,8 @@ class Database:
             yield
         except OSError as error:
             raise FileError(f"cannot {verb} {self.name}: {error.strerror}") from error
+        except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged text
+            raise FileError(f"cannot {verb} {self.name}: the database is damaged") from error
         except sqlite3.Error as error:
             code = _code(error)
             if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import Final
 
 from PySide6.QtCore import QObject
 
@@ -20,6 +21,8 @@ from protoloupe.ui.features.problems import ProblemsPane
 from protoloupe.ui.features.reading.pickers import reread, use_type
 from protoloupe.ui.widgets.controls import sentence
 from protoloupe.ui.widgets.notice_bar import Bars, Buttons
+
+_MANY_PARTS: Final = 20
 
 
 class Notices(QObject):
@@ -100,7 +103,8 @@ class Notices(QObject):
             if layer.choices and self._session.state.options.layers is None:
                 whole, part = ("database", "column") if layer.framing else ("archive", "member")
                 whole, part = ("text", "message") if layer.choice_notes else (whole, part)
-                others = counted(len(layer.choices), f"other {part}")
+                count = len(layer.choices)  # a large archive is only sampled
+                others = counted(count, f"other {part}") if count < _MANY_PARTS else f"many other {part}s"
                 buttons = [
                     (f"Choose {part}…", partial(self._run, "schema.container")),
                     ("Open another…", partial(self._run, "file.part")),
