@@ -164,10 +164,14 @@ def test_a_folder_of_texts(cli, suffix, text):
 
 
 @pytest.mark.parametrize("name", ["saved_model.pb", "Data/com.apple.CoreML/model.mlmodel"])
-def test_a_models_folder_opens_its_model(name):
+def test_a_models_folder_opens_its_model(cli, name):
     path = make({name: message(1), "fingerprint.pb": message(2)})
     assert Document.open(path, Options()).file.path == path / name
     assert Document.open(path, Options(layers=["folder"])).file.path == path
+    edited = message(5, "the name of 1")
+    for output in ("out", f"out{Path(name).suffix}"):
+        assert cli("set", "d", "id", "5", "-o", output, *TYPED).status == 0
+    assert (contents("out"), Path(output).read_bytes()) == (contents() | {name: edited}, edited)
 
 
 def test_a_schema_is_inferred_with_the_names_given_in_the_folder(cli):

@@ -53,14 +53,30 @@ def save(document: Document, arguments: argparse.Namespace) -> None:
         refuse_unsaved_data(document.snapshot.decoding.data_files)
         write_data("-", document.to_rope())
     elif arguments.output is not None:
-        is_folder = document.file and document.file.path.is_dir()
-        document.write(Path(arguments.output) if is_folder else _file_named(arguments.output))
+        _write_copy(document, Path(arguments.file).absolute(), arguments.output)
     elif not document.file or not document.file.identity:
         raise FileError(f"--in-place needs a file, and {document.name} is not one: use -o")
     elif document.is_modified:
         document.write(document.file.path)
     for warning in document.save_warnings:
         terminal.warn(warning)
+
+
+def _write_copy(document: Document, given: Path, output: str) -> None:
+    """A model's folder is copied whole too, unless the output is named like the model's own file."""
+    own = document.file.path if document.file else given
+    if own.is_dir():
+        document.write(Path(output))
+    elif not given.is_dir() or Path(output).suffix.lower() == own.suffix.lower():
+        document.write(_file_named(output))
+    elif given.resolve() == Path(output).resolve():
+        document.write(own)
+    else:
+        from protoloupe.storage.folder_copy import copying_folder
+
+        with copying_folder(given, Path(output)) as copy:
+            (model := copy / own.relative_to(given)).unlink()  # it may be read-only
+            document.write(model)
 
 
 def list_losses(losses: list[str]) -> str:

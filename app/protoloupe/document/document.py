@@ -128,7 +128,9 @@ class Document(Editor):
 
     @property
     def folder(self) -> Path | None:
-        return self.file.path.parent if self.file and self.file.identity else None
+        """Where the files that the document names may lie. The records of a store name none."""
+        file = self.file
+        return file.path.parent if file and file.identity and not isinstance(file, OpenedStore) else None
 
     @property
     def message_type(self) -> Descriptor | None:

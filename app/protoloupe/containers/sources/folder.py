@@ -6,7 +6,6 @@ A save writes only the files that changed, each atomically.
 from __future__ import annotations
 
 import os
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -24,8 +23,9 @@ from protoloupe.containers.sources.listing import MessageSource, read_only
 from protoloupe.containers.sources.store import EntryEdit, Store
 from protoloupe.errors import FileChangedError, FileError, FormatError
 from protoloupe.storage.files import open_file
+from protoloupe.storage.folder_copy import copying_folder
 from protoloupe.storage.rope import CHUNK_SIZE, Rope
-from protoloupe.storage.saving import BINARY, unused_name, write_file
+from protoloupe.storage.saving import BINARY, write_file
 from protoloupe.storage.sources import MEMORY_LIMIT
 
 _SAMPLED_FILES: Final = 3
@@ -220,24 +220,12 @@ class FolderStore(Store):
         return [f"deleted from {self.path.name}, as its records were: {_listed(deleted)}"] if deleted else []
 
     def write_copy(self, target: Path, edits: Iterable[EntryEdit], *, overwrite: bool) -> None:
-        target = Path(os.path.realpath(target))
-        if target.is_relative_to(os.path.realpath(self.path)):
-            raise FileError(f"cannot copy {self.path} into itself: choose a place outside it")
-        if os.path.lexists(target) and not (target.is_dir() and not any(target.iterdir())):
-            raise FileError(f"{target} is there already: a folder is copied to a new name, or to an empty folder")
         needed = self._checked(edits, overwrite)
-        copy = unused_name(target.parent)
-        try:
-            _copy_folder(self.path, copy)
+        with copying_folder(self.path, target) as copy:
             for name, content in needed.items():
                 (copy / name).unlink(missing_ok=True)  # the copy of a read-only file is read-only
                 if content is not None:
                     write_file(copy / name, content)
-            os.replace(copy, target)
-        except OSError as error:
-            raise FileError(f"cannot save {target}: {error.strerror}") from error
-        finally:
-            shutil.rmtree(copy, ignore_errors=True)
 
     def edited_bytes(self, edits: Iterable[EntryEdit]) -> Rope:
         raise FileError(f"{self.path.name} is a folder, not one run of bytes: save it as a folder, or convert it")
@@ -265,19 +253,3 @@ def _put(path: Path, content: Rope | None) -> None:
         path.unlink()
     except OSError as error:
         raise FileError(f"cannot delete {path}: {error.strerror}") from error
-
-
-def _copy_folder(source: Path, target: Path) -> None:
-    """A link to a file becomes a copy of it, so that no edit of the copy reaches the original."""
-    pending = [(source, target)]
-    while pending:
-        source, target = pending.pop()
-        target.mkdir()
-        for path in source.iterdir():
-            progress.report("Copying")
-            if path.is_file():
-                shutil.copy2(path, target / path.name)
-            elif path.is_symlink():
-                (target / path.name).symlink_to(path.readlink())
-            elif path.is_dir():
-                pending.append((path, target / path.name))
