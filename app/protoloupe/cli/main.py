@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Final, NoReturn
 
 from protoloupe.cli import terminal
-from protoloupe.cli.deferred_import import defer
+from protoloupe.deferred_import import defer
 from protoloupe.errors import ProtoloupeError
 
 COMMANDS: Final = {

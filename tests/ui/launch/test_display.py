@@ -36,6 +36,21 @@ def test_a_display_that_cannot_be_reached(tmp_path, variable):
     assert f"the display {gone} cannot be reached" in refusal(**{variable: gone, "XDG_RUNTIME_DIR": tmp_path})
 
 
+def test_a_wrong_call_is_still_explained_though_pyside_starts_without_its_stub_writers():
+    script = """
+import builtins, sys
+from protoloupe.ui.launch.display import start_qt
+plain = builtins.__import__
+application = start_qt(print)
+assert builtins.__import__ is plain
+assert "Formatter" not in vars(sys.modules["shibokensupport.signature.lib.pyi_generator"])
+application.setApplicationName(1)
+"""
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    ended = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, timeout=60)
+    assert "Supported signatures" in ended.stderr
+
+
 def test_an_unknown_platform():
     assert "the platform teletype; unset QT_QPA_PLATFORM" in refusal(QT_QPA_PLATFORM="teletype")
 

@@ -25,7 +25,7 @@ _JSON_TOKEN: Final = re.compile(r'"(?:[^"\\]|\\.)*+"|\{\s*\}|\[\s*\]|[{}\[\],:]|
 _MAX_JSON_INDENT: Final = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ValueKind(ABC):
     """One thing that a value may stand for."""
 
@@ -51,7 +51,7 @@ class NumberKind(ValueKind):
         return parse_value(text, scalar)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class EnumKind(ValueKind):
     """An integer field that holds the numbers of an enum."""
 

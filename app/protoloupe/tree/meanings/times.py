@@ -50,7 +50,7 @@ def parse_time(text: str) -> int:
     return (moment - _UNIX_EPOCH) // _SECOND * NANOS_PER_SECOND + int(fraction.ljust(9, "0"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class TimeKind(ValueKind):
     """A time as a number of units since the start of a year."""
 

@@ -11,25 +11,28 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Final
+
+from protoloupe.deferred_import import defer
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
 _DISPLAY_VARIABLES: Final = {"x11": "DISPLAY", "wayland": "WAYLAND_DISPLAY"}
+_STUB_WRITERS: Final = {"shibokensupport.signature.lib": ("enum_sig", "pyi_generator")}
 _DESKTOP_PLATFORMS: Final = ("xcb", "wayland")
 
 
 def start_qt(complain: Callable[[str], None]) -> QApplication:
     """If that fails, complain and end the process with status 2."""
     try:
+        _import_pyside()
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         complain(_explain(_missing_libraries() or f"Qt cannot be loaded ({error}); install PySide6-Essentials again"))
         sys.exit(2)
-    # PySide wraps every later import, and reads its source, to offer `__feature__`, which nothing here uses.
-    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     if isinstance(running := QApplication.instance(), QApplication):
         return running
     said: list[str] = []
@@ -50,6 +53,26 @@ def start_qt(complain: Callable[[str], None]) -> QApplication:
         print(message, file=sys.stderr)
     application.setDesktopFileName("protoloupe")
     return application
+
+
+def _import_pyside() -> None:
+    """Without two things that nothing here uses, and that would slow every launch.
+
+    PySide compiles its tools for writing .pyi files as it loads. And it wraps every later import, and reads its
+    source, to offer `__feature__`. With a version of PySide that does otherwise, this is a plain import.
+    """
+    plain_import = getattr(builtins, "__orig_import__", builtins.__import__)
+
+    def import_without_tools(name: str, *arguments: Any, **options: Any) -> ModuleType:
+        for tool in _STUB_WRITERS.get(name, ()):
+            defer(f"{name}.{tool}")
+        return plain_import(name, *arguments, **options)
+
+    builtins.__import__ = import_without_tools
+    try:
+        import PySide6.QtCore  # noqa: F401
+    finally:
+        builtins.__import__ = plain_import
 
 
 def _explain(cause: str) -> str:

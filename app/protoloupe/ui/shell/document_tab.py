@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Final, cast
 
@@ -58,7 +57,7 @@ def stored_row_options(workspace: Workspace) -> RowOptions:
 def _first_row_options(session: Session, workspace: Workspace) -> RowOptions:
     """A new message starts as a form to fill in."""
     row_options = stored_row_options(workspace)
-    return row_options if session.snapshot.buffer.data.size else replace(row_options, shows_absent=True)
+    return row_options if session.snapshot.buffer.data.size else row_options._replace(shows_absent=True)
 
 
 class DocumentTab(QWidget):

@@ -9,9 +9,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
 from functools import cache, partial
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.index.occurrence_table import is_untouched
@@ -33,8 +32,7 @@ _MAX_KEPT_DEPTH: Final = 20
 _NEAR: Final = 64  # how far from its old position a field is looked for
 
 
-@dataclass(frozen=True)
-class RowOptions:
+class RowOptions(NamedTuple):
     """The view options that decide which rows a node has: wire order, and absent fields."""
 
     wire_order: bool = False

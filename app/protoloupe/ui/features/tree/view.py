@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Final
 
@@ -375,7 +374,7 @@ class Tree(QTreeView):
     def _on_changed(self) -> None:
         self._kept_path = self.session.selection.path
         if not self._is_current:
-            self.row_options = replace(self.row_options, pinned=())
+            self.row_options = self.row_options._replace(pinned=())
             self._rebuild()
 
     def _rebuild(self, open_more: Callable[[Branch], None] | None = None) -> None:
@@ -435,7 +434,7 @@ class Tree(QTreeView):
             if root is not self.rows.root or node is not self.session.selection:
                 return
             if branches is None and node not in root.row_options.pinned:
-                self.set_row_options(replace(self.row_options, pinned=absent_chain(node)))
+                self.set_row_options(self.row_options._replace(pinned=absent_chain(node)))
             else:
                 self._move_to(branches or [])
                 self._revealed = node

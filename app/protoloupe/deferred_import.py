@@ -2,12 +2,13 @@
 
 import sys
 from importlib import import_module
-from types import ModuleType
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 
 
 def defer(name: str) -> None:
     """Importing the module gives a stand-in, which imports the real one when something is first asked of it."""
-    stand_in = ModuleType(name)
+    stand_in = module_from_spec(ModuleSpec(name, None))
 
     def forward(attribute: str) -> object:
         if attribute.startswith("__"):  # the import system's own questions

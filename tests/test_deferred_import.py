@@ -1,6 +1,6 @@
 import sys
 
-from protoloupe.cli.deferred_import import defer
+from protoloupe.deferred_import import defer
 
 
 def test_a_deferred_module_runs_only_once_it_is_used(tmp_path, monkeypatch, capsys):
