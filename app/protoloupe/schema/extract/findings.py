@@ -14,7 +14,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from protoloupe import progress
 from protoloupe.schema.extract.carving import CarvedDescriptor
 from protoloupe.schema.extract.contents import defined_types, fields_of, used_types
-from protoloupe.schema.extract.partial_schema import PartialSchema
+from protoloupe.schema.extract.partial_schema import ImportedType, PartialSchema
 
 _DART_CAVEAT: Final = (
     "a .pbjson.dart file does not tell imports, file options or top-level extensions; the syntax is inferred"
@@ -56,6 +56,7 @@ class Findings:
     """The descriptors, partial schemas and warnings that an extraction has collected so far."""
 
     def __init__(self) -> None:
+        self.exports: dict[ImportedType, str] = {}  # the full names of the types that other code may import
         self._candidates: list[_Candidate] = []
         self._partials: dict[tuple[str, str], tuple[PartialSchema, str]] = {}
         self._without_package: list[_Candidate] = []
@@ -87,6 +88,7 @@ class Findings:
 
     def result(self) -> ExtractedSchema:
         candidates = [*self._candidates, *self._without_package]
+        self._resolve_imports()
         for partial, origin in self._partials.values():
             candidates += [_Candidate(file, origin, False, partial.caveat) for file in partial.build()]
         self._find_packages(candidates)
@@ -99,6 +101,18 @@ class Findings:
             others = f" and {len(origins) - 1} more" if len(origins) > 1 else ""
             self.warn(f"{next(iter(origins))}{others}: {caveat}")
         return ExtractedSchema([candidate.file for candidate in chosen], list(self._warnings))
+
+    def _resolve_imports(self) -> None:
+        """A bundler drops the paths, so a name that only one file exports is enough."""
+        by_name: dict[str, set[str]] = {}
+        for exported, full_name in self.exports.items():
+            by_name.setdefault(exported.name, set()).add(full_name)
+        messages = (fields for partial, _ in self._partials.values() for fields in partial.messages.values())
+        for field in (field for fields in messages for field in fields.values()):
+            if field.imported and (found := self.exports.get(field.imported)):
+                field.type = f".{found}"
+            elif field.imported and not field.imported.path and len(by_name.get(field.imported.name, ())) == 1:
+                field.type = f".{min(by_name[field.imported.name])}"
 
     def _find_packages(self, candidates: list[_Candidate]) -> None:
         """A file's package shows in the full names by which fields refer to its types: its own fields, if any do."""

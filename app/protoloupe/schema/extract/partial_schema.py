@@ -7,7 +7,7 @@ of the package. The result is proto2, in which every reading is safe, unless the
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import Final, Literal
+from typing import Final, Literal, NamedTuple
 
 from google.protobuf.descriptor_pb2 import DescriptorProto, FieldDescriptorProto, FileDescriptorProto
 
@@ -22,6 +22,13 @@ _MAX_NAME_PARTS: Final = 64
 _INT32: Final = range(-(1 << 31), 1 << 31)
 
 Kind = Literal["message", "enum", "group"]
+
+
+class ImportedType(NamedTuple):
+    """A type as other code names it: by the path of its file, without a suffix, and its name there."""
+
+    path: str
+    name: str
 
 
 @dataclass
@@ -41,6 +48,8 @@ class PartialField:
     json_name: str | None = None
     is_packed: bool | None = None
     extendee: str | None = None
+    imported: ImportedType | None = None
+    """Where this is set, `type` is a guess until that file is found."""
 
 
 @dataclass

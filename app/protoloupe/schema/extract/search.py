@@ -18,7 +18,7 @@ import webencodings
 
 from protoloupe import progress
 from protoloupe.errors import LimitError, SchemaError
-from protoloupe.schema.extract import bytecode, cpp_header, dart, java_source, js_decoders, literals
+from protoloupe.schema.extract import bytecode, cpp_header, dart, java_source, literals
 from protoloupe.schema.extract.carving import (
     GZIP_MAGIC,
     MAX_DESCRIPTOR_SIZE,
@@ -28,6 +28,7 @@ from protoloupe.schema.extract.carving import (
     inflate_descriptors,
 )
 from protoloupe.schema.extract.findings import ExtractedSchema, Findings, SourceCode
+from protoloupe.schema.extract.javascript import decoders, google_protobuf, protobuf_js_json, protobuf_ts, ts_proto
 
 MAX_UNPACKED: Final = 2 << 30
 MAX_ARCHIVE_DEPTH: Final = 4
@@ -35,7 +36,16 @@ MAX_SOURCE_SIZE: Final = 64 << 20
 
 _PIECE_SIZE: Final = 1 << 20
 _NAME_MARGIN: Final = 2048
-_CODE_READERS: Final = (cpp_header.read, java_source.read, js_decoders.read, dart.read)
+_CODE_READERS: Final = (
+    cpp_header.read,
+    java_source.read,
+    dart.read,
+    decoders.read,
+    protobuf_js_json.read,
+    protobuf_ts.read,
+    ts_proto.read,
+    google_protobuf.read,
+)
 
 
 def extract_schema(path: Path) -> ExtractedSchema:

@@ -11,9 +11,8 @@ from decimal import Decimal
 from typing import Final
 
 from protoloupe import progress
-from protoloupe.schema import bundled
-from protoloupe.schema.extract.contents import defined_types
 from protoloupe.schema.extract.findings import Findings, SourceCode
+from protoloupe.schema.extract.javascript.modules import drop_well_known
 from protoloupe.schema.extract.js_code import STRING, Code
 from protoloupe.schema.extract.literals import unescape
 from protoloupe.schema.extract.partial_schema import SCALARS, PartialField, PartialSchema
@@ -64,18 +63,8 @@ def read(source: SourceCode, findings: Findings) -> None:
     used = {field.type[1:] for fields in found.messages.values() for field in fields.values() if field.kind}
     if code.is_cut or not used <= found.messages.keys() | found.enums.keys():  # whole files define all that they use
         findings.warn_cut(source.name)
-    _drop_well_known(found)
+    drop_well_known(found)
     findings.add_partial(found, source)
-
-
-def _drop_well_known(partial: PartialSchema) -> None:
-    """Copies of Google's types, with renamed fields, would not work as such. The bundled ones take their place."""
-    if any(name.startswith("google.protobuf.") for name in partial.messages):
-        files = bundled.WELL_KNOWN.all_files.values()
-        well_known = {name for file in files for name in defined_types(file)}
-        if not partial.messages.keys() <= well_known:
-            partial.messages = {name: each for name, each in partial.messages.items() if name not in well_known}
-            partial.enums = {name: each for name, each in partial.enums.items() if name not in well_known}
 
 
 class _Decoders:
