@@ -2,7 +2,7 @@
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from tests.containers.sources.recordings import HELLO, WEB_END, frame, greet_file, har, har_entry, text
+from tests.containers.sources.recordings import WEB_END, frame, greet_file, har, har_entry, text
 
 WEB = "application/grpc-web"
 
@@ -24,8 +24,8 @@ def test_a_failed_call_is_found_mended_and_copied(cli, tmp_path):
         return outcome
 
     shown = run("show")
-    assert f"[2]  (HelloRequest)  # {HELLO} · request · NOT_FOUND: who?" in shown.out.splitlines()
-    assert f'no message: "{HELLO} · NOT_FOUND: who?; the request is lost' in shown.out
+    assert "[2]  (HelloRequest)  # Greeter/SayHello · request · NOT_FOUND: who?" in shown.out.splitlines()
+    assert 'no message: "Greeter/SayHello · NOT_FOUND: who?; the request is lost' in shown.out
     assert "call 1" in shown.err
     assert run("get", "[*].name").out == "Ada\nAdaa\n"
     assert run("query", "SELECT _index, name, message FROM records WHERE _call = 2").out.endswith("\n2,Adaa,\n")

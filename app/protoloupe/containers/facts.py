@@ -77,5 +77,9 @@ class HasFacts(ABC):
         """A few words for that record's row."""
 
     @abstractmethod
+    def failure_of(self, head: bytes) -> str:
+        """What went wrong with the call that the record is part of; empty if nothing did."""
+
+    @abstractmethod
     def address_of(self, head: bytes) -> str:
         """Its row's key or its file's name; empty where it has no such thing."""

@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, EnumValueDescriptor, FieldDescriptor
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from protoloupe.errors import SchemaError
 from protoloupe.schema import bundled, catalogue
+from protoloupe.schema.descriptors import imports_first
 from protoloupe.schema.file_stamps import Stamps, are_current, existing_paths, stamp
-from protoloupe.schema.model import Schema, SchemaProblem, message_in
+from protoloupe.schema.model import Schema, SchemaContents, SchemaProblem, message_in
 from protoloupe.storage.folders import user_folder
 
 if TYPE_CHECKING:
@@ -94,6 +96,18 @@ class Registry:
         schemas, problems = (*self.user_schemas, *more.user_schemas), (*self.problems, *more.problems)
         registry = Registry(schemas, problems, self._stamps | more._stamps, self._given_formats | more._given_formats)
         registry.sources, registry.import_roots = (*self.sources, source), self.import_roots
+        return registry
+
+    def including(self, descriptor: Descriptor) -> "Registry":
+        """These schemas; and first, if they lack it, that of a type which a file brought with it."""
+        if self.schema_of(descriptor):
+            return self
+        used = imports_first([descriptor.file], lambda file: file.dependencies)
+        files = {file.name: FileDescriptorProto.FromString(file.serialized_pb) for file in used}
+        contents = SchemaContents(descriptor.file.pool, tuple(files.values()), files)
+        schema = Schema(descriptor.file.name, None, lambda: contents)
+        registry = Registry((schema, *self.user_schemas), self.problems, self._stamps, self._given_formats)
+        registry.sources, registry.import_roots = self.sources, self.import_roots
         return registry
 
     def find_message(self, name: str) -> Descriptor:

@@ -19,6 +19,12 @@ def label_of(record: Node) -> str:
     return found[0].label_of(found[1]) if found else ""
 
 
+def failure_of(record: Node) -> str:
+    """What went wrong with the recorded call that a record is part of."""
+    found = _framing_and_head(record)
+    return found[0].failure_of(found[1]) if found else ""
+
+
 def address_of(record: Node) -> str:
     """What names a record's place in a database or a folder, whatever else comes and goes there."""
     found = _framing_and_head(record)

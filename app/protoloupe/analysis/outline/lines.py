@@ -20,7 +20,7 @@ from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import ListNode, RepeatedNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, Place, ScalarNode
-from protoloupe.tree.record_facts import label_of
+from protoloupe.tree.record_facts import failure_of, label_of
 from protoloupe.tree.scalar_text import printable, quoted
 from protoloupe.tree.summary import counted, iso_form, summarise
 from protoloupe.tree.traversal import Walk, flatten
@@ -123,6 +123,12 @@ def _plan(descriptor: Descriptor) -> Plan:
     return Plan.of(types, roles, names)
 
 
+def _origin(node: Node) -> str:
+    """Of a source's record, where it came from."""
+    label = label_of(node) if isinstance(node, MessageNode) else ""
+    return f"{label} · {failure}" if label and (failure := failure_of(node)) else label
+
+
 def _line(node: Node, is_open: bool) -> str:
     if isinstance(node, DamageNode):
         return f"{node.type_name} at offset {node.start}, {counted(node.size, 'byte')}: {summarise(node)}"
@@ -138,6 +144,6 @@ def _line(node: Node, is_open: bool) -> str:
     marks = [] if node.status is FieldStatus.EFFECTIVE else [node.status.value]
     if not node.is_present and not node.entry:
         marks.append("absent")
-    remark = node.note.text if node.note else label_of(node) if isinstance(node, MessageNode) else ""
+    remark = node.note.text if node.note else _origin(node)
     note = f"  # {printable(remark)}" if remark else ""
     return f"{printable(node.label)}{': ' if value else ''}{value}  ({', '.join([printable(kind), *marks])}){note}"

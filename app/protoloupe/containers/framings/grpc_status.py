@@ -38,6 +38,10 @@ class CallStatus(NamedTuple):
     message: str = ""
     details: tuple[StatusDetail, ...] = ()
 
+    @property
+    def is_failure(self) -> bool:
+        return self.code != OK.code
+
     def __str__(self) -> str:
         return f"{self.code}: {self.message}" if self.message else self.code
 

@@ -79,6 +79,7 @@ class EntryFraming(Framing, HasFacts):
     is_read_only: bool = False
     can_remove: bool = False
     address: Callable[[int], str] | None = None  # an entry's place in a database or a folder
+    failure: Callable[[int], str] | None = None  # of an entry's call
     names: Sequence[str] = ()  # of files, which hint at the records' type
     check: Callable[[], Iterable[Problem]] = tuple  # for damage that takes long to find
 
@@ -118,7 +119,9 @@ class EntryFraming(Framing, HasFacts):
 
     def permit(self, change: RecordChange) -> None:
         if self.is_read_only:
-            raise EditError(f"{self.title} is read-only: copy a message out as a document, and edit that")
+            raise EditError(
+                f"{self.title} is read-only: open a message as a document, or `get --binary` it, and edit that"
+            )
         if change is RecordChange.ADD:
             raise EditError(f"a record cannot be added to {self.title}: nothing says where it would be stored")
         if change is RecordChange.MOVE:
@@ -152,6 +155,9 @@ class EntryFraming(Framing, HasFacts):
 
     def label_of(self, head: bytes) -> str:
         return self.label(_number_in(head))
+
+    def failure_of(self, head: bytes) -> str:
+        return self.failure(_number_in(head)) if self.failure else ""
 
     def address_of(self, head: bytes) -> str:
         return self.address(_number_in(head)) if self.address else ""

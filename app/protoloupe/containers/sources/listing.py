@@ -89,6 +89,7 @@ class Listing:
         problems: Sequence[Problem] = (),
         rewrite: Callable[[Changes], Rope] | None = None,
         more_columns: Mapping[str, FactColumn] | None = None,
+        failure: Callable[[int], str] | None = None,
     ) -> Unwrapped:
         """`label` gives a few words for the row of the entry with a number. `more_columns` may be lazy.
 
@@ -104,7 +105,7 @@ class Listing:
         columns |= more_columns or {}
         source = self._source
         framing = EntryFraming(
-            source.name, source.title, self.count, columns, label, usual, own_types, is_read_only=not rewrite
+            source.name, source.title, self.count, columns, label, usual, own_types, not rewrite, failure=failure
         )
 
         repack = (lambda edited: rewrite(changes(data, edited))) if rewrite else read_only

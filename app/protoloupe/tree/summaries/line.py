@@ -11,7 +11,7 @@ from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.meanings import likely_meaning
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import FieldStatus, Node, ScalarNode
-from protoloupe.tree.record_facts import label_of
+from protoloupe.tree.record_facts import failure_of, label_of
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summaries.filling import MAX_VALUES, MORE, TemplateFiller, count_of, is_too_large, key_of
 from protoloupe.tree.summaries.parts import Line, Part, Role, join
@@ -29,6 +29,8 @@ _SMALL: Final = 1 << 20  # with no template, nothing larger is entered
 def summary_line(node: Node) -> Line:
     """One line that says what a node is. Raises SchemaError for a mistake in a template."""
     line, label = _Summariser().summarise(node), label_of(node)
+    if failure := label and failure_of(node):
+        line = (Part(printable(failure), Role.FAILURE), Part("  "), *line)
     return (Part(printable(label), Role.NAME), Part("  "), *line) if label else line
 
 

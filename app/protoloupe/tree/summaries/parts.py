@@ -15,6 +15,7 @@ class Role(Enum):
     NAME = auto()
     STRING = auto()
     NUMBER = auto()
+    FAILURE = auto()  # the status of a call that failed
 
 
 class Part(NamedTuple):

@@ -54,9 +54,11 @@ def open_recording(
         assert rewrite
         return rewrite({entries.places[number]: message for number, message in changes.items()})
 
-    failed = sum(bool(call.status and call.status.code != "OK") for call in calls)
+    failed = sum(bool(call.status and call.status.is_failure) for call in calls)
     note = counted(len(calls), "call") + (f", {failed:,} failed" if failed else "")
-    return listing.opened(entries.label, note, problems, rewrite_entries if rewrite else None, entries.columns())
+    return listing.opened(
+        entries.label, note, problems, rewrite_entries if rewrite else None, entries.columns(), entries.failure
+    )
 
 
 def _order(recording: Recording) -> Sequence[int]:
@@ -117,14 +119,21 @@ class _Entries:
 
     def _add_bare_call(self, listing: Listing, place: int) -> None:
         self.places.append(place)
-        text = "; ".join([self.label(listing.count), *self._recording.calls[~place].notes])
+        heading = filter(None, [self.label(listing.count), self.failure(listing.count)])
+        text = "; ".join([" · ".join(heading), *self._recording.calls[~place].notes])
         listing.add(text.encode(), (), is_message=False)
 
     def label(self, number: int) -> str:
-        call, direction = self._call(number), self._direction(number)
+        """With no package, which would crowd out the rest."""
+        call = self._call(number)
+        name = call.method[1:].rpartition(".")[2] or call.name
         status = call.status
-        ending = " ".join(str(status).split())[:_MAX_LABEL_MESSAGE] if status else "no status"
-        return " · ".join(filter(None, [call.name, direction, ending]))
+        ending = "no status" if not status else "" if status.is_failure else status.code
+        return " · ".join(filter(None, [name, self._direction(number), ending]))
+
+    def failure(self, number: int) -> str:
+        status = self._call(number).status
+        return " ".join(str(status)[:_MAX_LABEL_MESSAGE].split()) if status and status.is_failure else ""
 
     def columns(self) -> dict[str, FactColumn]:
         def column(kind: FactKind, fact: Callable[[int], FactValue]) -> FactColumn:

@@ -8,8 +8,9 @@ from typing import Final
 
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
+from protoloupe.tree.message_node import MessageNode
 from protoloupe.ui.core import file_dialogs
-from protoloupe.ui.core.action import Action, always, on_session
+from protoloupe.ui.core.action import Action, always, on_session, selection_is
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import open, save
@@ -100,6 +101,16 @@ ACTIONS: Final = (
     ),
     Action("file.sample", "File", 10, "Open Sa&mple…", _open_sample, (), always),
     Action("file.paste", "File", 10, "&Paste as New Document", _paste_document, ("Ctrl+Shift+V",), always),
+    Action(
+        "file.open_selection",
+        "File",
+        10,
+        "Open Messa&ge as Document",
+        on_session(open.open_selection),
+        ("Ctrl+Shift+O",),
+        selection_is(lambda node: isinstance(node, MessageNode) and node.parent and node.is_present),
+        in_context_menu=True,
+    ),
     Action("file.save", "File", 20, "&Save", on_session(save.save), (Key.Save,)),
     Action("file.save_as", "File", 20, "Save &As…", on_session(save.save_as), ("Ctrl+Shift+S", Key.SaveAs)),
     Action("file.export", "File", 20, "&Export…", on_session(_export), ("Ctrl+Shift+E",)),

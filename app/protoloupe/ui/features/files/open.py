@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib import resources
 from pathlib import Path
@@ -116,7 +117,22 @@ def open_pasted(workspace: Workspace, text: str) -> None:
         workspace.tell("The clipboard holds no text")
 
 
+def open_selection(workspace: Workspace, session: Session) -> None:
+    """Open a copy of the selected message, with its type, as a document that has no file yet."""
+    node, options = session.selection, workspace.options
+    name = f"{session.state.name} {node.path}"
+    options = replace(options, layers=(), type_name=None, raw=True, readings={})
+    if node.descriptor:
+        registry = session.snapshot.decoding.registry.including(node.descriptor)
+        options = replace(options, registry=registry, type_name=node.descriptor.full_name, raw=False)
+    _open_new(workspace, lambda: Document(Rope.from_chunks(node.payload.chunks()), options, name), name, lambda _: None)
+
+
 def _open_bytes(workspace: Workspace, data: bytes, name: str, then: Callable[[Session], object]) -> None:
+    _open_new(workspace, partial(Document, Rope(data), workspace.options, name), name, then)
+
+
+def _open_new(workspace: Workspace, work: Callable[[], Document], name: str, then: Callable[[Session], object]) -> None:
     def opened(document: Document) -> None:
         if not wait.is_abandoned:
             session = workspace.open_document(document, activates=wait.may_take_focus)
@@ -128,7 +144,7 @@ def _open_bytes(workspace: Workspace, data: bytes, name: str, then: Callable[[Se
         workspace.show_error(f"cannot open {'the pasted text' if name == _PASTED else name}: {error}")
 
     workspace.hide_bar("error")
-    wait, work = Wait(workspace), partial(Document, Rope(data), workspace.options, name)
+    wait = Wait(workspace)
     wait.follow(workspace.jobs.start(f"Opening {name}", work, opened, failed, partial(wait.follow, None)))
 
 

@@ -53,6 +53,7 @@ class RowPainter:
             Role.NAME: self._colours.text,
             Role.STRING: self._colours.string,
             Role.NUMBER: self._colours.number,
+            Role.FAILURE: self._colours.damage,
         }
         self._chevron = QPen(self._colours.dim, 1.4)
 

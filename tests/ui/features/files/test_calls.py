@@ -1,0 +1,64 @@
+"""Recorded calls in the window."""
+
+import json
+
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from PySide6.QtGui import QGuiApplication
+
+from protoloupe.ui.features.recovery.offer import recovery_offer
+from tests.containers.sources import recordings
+from tests.containers.sources.recordings import Http2Talk, capture, har, har_samples, segments, text
+from tests.ui.features.schemas.test_sources import drop
+from tests.ui.features.unsaved_edits import crash, press
+
+
+def open_file(rig, name, data):
+    (rig.folder / name).write_bytes(data)
+    rig.workspace.open_paths([rig.folder / name]), rig.settle()
+    return rig.folder / name
+
+
+def load_greet(rig):
+    path = rig.folder / "greet.desc"
+    path.write_bytes(FileDescriptorSet(file=[recordings.greet_file()]).SerializeToString())
+    drop(rig, path)
+
+
+def test_a_failed_call_is_found_mended_and_copied_as_json(rig):
+    talk = (
+        Http2Talk().call(text("Ada"), [text("Hi")]).call(text("Adaa"), [], {"grpc-status": "5", "grpc-message": "who?"})
+    )
+    open_file(rig, "a.pcap", capture(segments(talk.turns)))
+    load_greet(rig)
+    assert [value for label, value in rig.rows(0, 1) if label.startswith("[")] == [
+        'Greeter/SayHello · request · OK  "Ada"',
+        'Greeter/SayHello · response · OK  "Hi"',
+        'Greeter/SayHello · request  NOT_FOUND: who?  "Adaa"',
+    ]
+    rig.go("[2]"), rig.run("file.open_selection")
+    rig.go("name"), rig.enter("Ada"), rig.session.select(""), rig.settle(), rig.run("edit.copy_json")
+    assert json.loads(QGuiApplication.clipboard().text()) == {"name": "Ada"}
+
+
+def test_a_message_of_a_recording_keeps_its_embedded_type(rig):
+    open_file(rig, "a.mcap", recordings.mcap())
+    rig.go("[2]"), rig.run("file.open_selection")
+    root = rig.session.snapshot.root
+    assert (root.descriptor.full_name, root.payload.read()) == ("greet.HelloRequest", text("b"))
+
+
+def test_edits_to_a_har_outlive_a_new_schema_a_crash_and_a_save(rig):
+    samples = har_samples()
+    other = recordings.har_entry("application/protobuf", text("raw"), b"", url="/other")
+    data = har(samples["grpc-web"], other)
+    path = open_file(rig, "a.har", data)
+    rig.go("[0].1"), rig.enter("uno")
+    load_greet(rig)
+    rig.go("[1].message"), rig.enter("dos")
+    crash(rig)
+    recovery_offer(rig.workspace).look(), rig.settle()
+    press(rig, "Recover")
+    rig.press("Ctrl+S")
+    rig.go("[0].name"), rig.enter("longer"), rig.press("Ctrl+S")
+    assert recordings.messages(recordings.opened(path.read_bytes())) == [text("longer"), text("dos"), text("raw"), b""]
+    assert rig.session.snapshot.root.elements[2].descriptor is None
