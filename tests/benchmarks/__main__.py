@@ -230,9 +230,31 @@ def edits(full):
         row(f"{count:,}", f"{float(result.output):.2f} s", f"{result.peak / MIB:.0f} MiB")
 
 
+def capture(full, scale, repeats):
+    """Against the time that tshark takes to list the same messages, both without their start."""
+    heading("A capture of gRPC calls", "Protoloupe", "tshark", "Ratio", "Target", "Memory", "Target", "Against a tenth")
+    for message_size in (1000, 100):
+        names = [f"calls-{message_size}-{share}.pcap" for share in (0, 10, 100)]
+        for name, share in zip(names, (0, 10, 100), strict=True):
+            if not (full / name).exists():
+                run(full, HERE / "captures.py", name, share * scale, message_size)
+        runners = [partial(run, full, "-m", "protoloupe", "get", name, "[-1]", "-s", "store.binpb") for name in names]
+        runners += [partial(run, full, HERE / "baselines.py", "list_calls", name) for name in names[::2]]
+        small, tenth, big, base_small, base_big = medians(runners, repeats)
+        seconds, base = big.seconds - small.seconds, base_big.seconds - base_small.seconds
+        memory = (big.peak - small.peak) / MIB
+        row(
+            f"{100 * scale:g} MB, in messages of {message_size:,} bytes",
+            *(f"{seconds:.1f} s", f"{base:.1f} s", f"{seconds / base:.2f}", against(seconds / base, 1)),
+            *(f"{memory:+.0f} MiB", against(memory, 250), f"{seconds / (tenth.seconds - small.seconds):.1f}x"),
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="words from the titles of cases, or launch, window, graph, edits")
+    parser.add_argument(
+        "only", nargs="*", help="words from the titles of cases, or launch, window, graph, capture, edits"
+    )
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "protoloupe-benchmarks"))
@@ -254,6 +276,7 @@ def main():
             ("small file", lambda: small_file(tiny, arguments.repeats)),
             ("window", lambda: window(full)),
             ("graph", lambda: graph(full, tiny)),
+            ("capture", lambda: capture(full, arguments.scale, min(arguments.repeats, 3))),
             ("edits", lambda: edits(full)),
         ):
             if is_wanted(title):

@@ -43,6 +43,11 @@ def count_in_folder(path):
     count_matches(each.read_bytes() for each in sorted(Path(path).iterdir()))
 
 
+def list_calls(path):
+    options = ["-d", "tcp.port==50051,http2", "-Y", "grpc", "-T", "fields", "-e", "grpc.message_length"]
+    subprocess.run(["tshark", "-r", path, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+
+
 def encode(type_name, path):
     options = ["--descriptor_set_in=bench.binpb", f"--encode=bench.{type_name}", "bench.proto"]
     with open(path, "rb") as text, open("out", "wb") as out:

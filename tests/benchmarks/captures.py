@@ -1,13 +1,16 @@
 """Writes a capture of gRPC calls on one connection: `python captures.py OUT MEGABYTES MESSAGE_SIZE`.
 
 As from a real client, each call has a deadline of its own, so its headers are never quite those of the one before.
+The schema is written beside it, as store.binpb.
 """
 
 import random
 import struct
 import sys
+from pathlib import Path
 
 import hpack
+from google.protobuf import descriptor_pb2
 
 PORT = 50051
 SEGMENT_SIZE = 1448
@@ -52,5 +55,14 @@ def write(path, size, message_size):
                 return
 
 
+def write_schema(path):
+    file = descriptor_pb2.FileDescriptorProto(name="store.proto", package="bench", syntax="proto3")
+    for name, field in (("Question", "key"), ("Answer", "value")):
+        file.message_type.add(name=name).field.add(name=field, number=1, type="TYPE_STRING", label="LABEL_REPEATED")
+    file.service.add(name="Store").method.add(name="Get", input_type=".bench.Question", output_type=".bench.Answer")
+    path.write_bytes(descriptor_pb2.FileDescriptorSet(file=[file]).SerializeToString())
+
+
 if __name__ == "__main__":
+    write_schema(Path(sys.argv[1]).with_name("store.binpb"))
     write(sys.argv[1], float(sys.argv[2]) * 1e6, int(sys.argv[3]))

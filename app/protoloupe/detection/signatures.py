@@ -40,7 +40,7 @@ SIGNATURES: Final = (
     Signature(rb"PBDEMS2\0", "a Source 2 game replay", _HOLDER),
     Signature(rb"HDFSIMG1", "a Hadoop file system image", _HOLDER),
     Signature(rb"....LANC", "a Lance file", _HOLDER, True),
-    Signature(rb"\x89MCAP", "an MCAP recording", _HOLDER),
+    Signature(rb"\x89MCAP", "an MCAP recording", _UNOPENED),
     Signature(rb"\xd0\x17\xf6\x71", "a Steam depot manifest", _HOLDER),
     Signature(
         rb"\x57\xfb\x80\x8b\x24\x75\x47\xdb", "a LevelDB table, such as a TensorFlow checkpoint's index", _HOLDER, True
@@ -48,9 +48,9 @@ SIGNATURES: Final = (
     Signature(rb"\xf7\xcf\xf4\x85\xb7\x41\xe2\x88", "a RocksDB table", _HOLDER, True),
     Signature(rb"SQLite format 3\0", "an SQLite database", _NO_COLUMN),
     Signature(rb"\x37\x7f\x06[\x82\x83]", "an SQLite write-ahead log"),
-    Signature(rb"(?:\xd4\xc3|\x4d\x3c)\xb2\xa1|\xa1\xb2(?:\xc3\xd4|\x3c\x4d)", "a packet capture", _HOLDER),
-    Signature(rb"\n\r\r\n....(?:M<\+\x1a|\x1a\+<M)", "a packet capture", _HOLDER),
-    Signature(rb'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|pages|entries)"', "a HAR file", _HOLDER),
+    Signature(rb"(?:\xd4\xc3|\x4d\x3c)\xb2\xa1|\xa1\xb2(?:\xc3\xd4|\x3c\x4d)", "a packet capture", _UNOPENED),
+    Signature(rb"\n\r\r\n....(?:M<\+\x1a|\x1a\+<M)", "a packet capture", _UNOPENED),
+    Signature(rb'\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|pages|entries)"', "a HAR file", _UNOPENED),
     Signature(
         rb"\s*[A-Za-z][A-Za-z0-9+.-]+://[!-~]+\s*\Z", "a URL", "this is {}, and no part of it seems to hold a message"
     ),

@@ -98,7 +98,7 @@ class Registry:
         registry.sources, registry.import_roots = (*self.sources, source), self.import_roots
         return registry
 
-    def including(self, descriptor: Descriptor) -> "Registry":
+    def including(self, descriptor: Descriptor) -> Registry:
         """These schemas; and first, if they lack it, that of a type which a file brought with it."""
         if self.schema_of(descriptor):
             return self

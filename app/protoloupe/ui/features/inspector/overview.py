@@ -29,7 +29,7 @@ from protoloupe.tree.summaries.parts import text_of
 from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.session import Session
-from protoloupe.ui.features.inspector.labels import ElidedLabel, LinkButton, heading
+from protoloupe.ui.features.inspector.labels import ElidedLabel, LinkButton, WrappingLabel, heading
 
 if TYPE_CHECKING:
     from protoloupe.analysis.models.network import GraphValue, Model
@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 _VALUES_LISTED: Final = 6
 _MAX_TEXT: Final = 200
 _MAX_TITLE: Final = 18
+_MAX_BESIDE_TITLE: Final = 30
+_MAX_WRAPPED: Final = 1000
+_MAX_LINES: Final = 12
 
 
 class Fact(NamedTuple):
@@ -45,6 +48,7 @@ class Fact(NamedTuple):
     title: str
     text: str
     path: str | None = None
+    is_wrapped: bool = False  # its text has lines of its own, below the title
 
 
 class Section(NamedTuple):
@@ -150,10 +154,16 @@ def _listed(title: str, facts: list[Fact]) -> Section:
 SECTION_SOURCES: Final[list[Callable[[Node, DocumentState], Section | None]]] = [_file_section, _catalogue_section]
 
 
+def _source_fact(name: str, text: str) -> Fact:
+    """A long one, such as the details of a call's status, is there to be read whole."""
+    lines = "\n".join(map(printable, text[:_MAX_WRAPPED].split("\n")[:_MAX_LINES]))
+    return Fact(_short(name), lines, is_wrapped=len(text) > _MAX_BESIDE_TITLE or "\n" in text)
+
+
 def overview_of(root: Node, state: DocumentState) -> list[Section]:
     """For a node below the root, only what a source knows of it."""
     if root.parent:
-        facts = [Fact(_short(name), printable(text[:_MAX_TEXT])) for name, text in facts_of(root).items()]
+        facts = [_source_fact(name, text) for name, text in facts_of(root).items()]
         return [Section("", facts)] if facts else []
     sections = [section for source in SECTION_SOURCES if (section := source(root, state))]
     return sections + (_model_sections(model) if (model := _model_of(root)) else [])
@@ -164,6 +174,7 @@ class _Line(NamedTuple):
     title: ElidedLabel
     text: ElidedLabel
     link: LinkButton
+    below: WrappingLabel
 
 
 class Overview(QWidget):
@@ -199,19 +210,22 @@ class Overview(QWidget):
             line.link.set_text(fact.text if is_link else "", f"{fact.title}: {fact.text}")
             line.heading.setVisible(bool(headings.get(at)))
             line.title.show()
-            line.text.setVisible(not is_link)
+            line.text.setVisible(not is_link and not fact.is_wrapped)
+            line.below.set_text(fact.text if fact.is_wrapped else "")
         for line in self._lines[len(self.facts) :]:
             for part in line:
                 part.hide()
 
     def _add_line(self) -> None:
         at = len(self._lines)
-        line = _Line(heading(""), ElidedLabel("dim"), ElidedLabel(), LinkButton())
+        line = _Line(heading(""), ElidedLabel("dim"), ElidedLabel(), LinkButton(), WrappingLabel())
         line.heading.setContentsMargins(0, 12, 0, 4)
         line.title.setFixedHeight(line.link.sizeHint().height())
         line.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         line.link.clicked.connect(lambda: self._session.select(self.facts[at].path or ""))
-        self._grid.addWidget(line.heading, 2 * at, 0, 1, 2)
+        self._grid.addWidget(line.heading, 3 * at, 0, 1, 2)
+        line.below.setContentsMargins(12, 0, 0, 4)
+        self._grid.addWidget(line.below, 3 * at + 2, 0, 1, 2)
         for column, part in ((0, line.title), (1, line.text), (1, line.link)):
-            self._grid.addWidget(part, 2 * at + 1, column)
+            self._grid.addWidget(part, 3 * at + 1, column)
         self._lines.append(line)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QScrollArea, QWidget
 
 from protoloupe.analysis.drafts.location import draft_of
+from protoloupe.containers.facts import HasFacts
 from protoloupe.errors import ProtoloupeError
 from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.list_nodes import ListNode, StreamNode
@@ -181,7 +182,7 @@ class Inspector(QScrollArea):
         has_files = bool(details.editable and (details.editable.kind == "bytes" or not details.editable.is_whole))
         is_open_ended = isinstance(node, MessageNode) and (not node.layout or has_own_names(node.descriptor))
         shown = {
-            self.add: isinstance(node, ListNode) or (isinstance(node, MessageNode) and not node.is_present),
+            self.add: _takes_elements(node) or (isinstance(node, MessageNode) and not node.is_present),
             self.add_field: is_open_ended and node.is_present,
             self.remove: isinstance(node, DamageNode) and node.snapshot.decoding.verdict.is_recognised,
             self.load: has_files,
@@ -318,3 +319,8 @@ def _widgets_in(layout: QLayout) -> Iterator[QWidget]:
         else:
             yield each
             pending += [inner] if (inner := each.layout()) else []
+
+
+def _takes_elements(node: Node) -> bool:
+    """A source, such as a capture or a database, has nowhere to put a new record."""
+    return isinstance(node, ListNode) and not (isinstance(node, StreamNode) and isinstance(node.framing, HasFacts))
