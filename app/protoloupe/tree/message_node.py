@@ -95,7 +95,19 @@ class MessageNode(Node):
     def occurrences(self, number: int, tags: Tags | None = None) -> Sequence[Occurrence]:
         """Those of a field number, of any wire type unless the tags are given."""
         present = tuple([tag for tag in self.tags_by_number.get(number, ()) if tags is None or tag in tags])
-        return joined([table.select(present) for table in self.tables]) if present else ()
+        if not present:
+            return ()
+        if len(self.tables) == 1:
+            return self.tables[0].select(present)
+        if present not in self._merged_by_tags:
+            tables = Lazy(len(self.tables), self.tables.__getitem__)
+            self._merged_by_tags[present] = joined([table.select(present) for table in tables])
+        return self._merged_by_tags[present]
+
+    @cached
+    def _merged_by_tags(self) -> dict[Tags, Sequence[Occurrence]]:
+        """Of a message in many parts, every row asks for the same occurrences."""
+        return {}
 
     def child(self, field: FieldInfo) -> Node:
         """The effective value of a declared field: a list where it is repeated, and an absent node if it has none."""

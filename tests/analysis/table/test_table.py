@@ -16,6 +16,7 @@ from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import wrap_message
 from protoloupe.errors import EditError, LimitError, PathError
 from protoloupe.storage.rope import Rope
+from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.nodes import FieldStatus
 from tests.analysis.tensors.building import encoded
@@ -224,3 +225,11 @@ def test_too_many_columns_for_a_spreadsheet(monkeypatch):
 
 def test_the_form_follows_the_name():
     assert [form_for(name) for name in ("a.JSONL", "a.csv", "-")] == ["jsonl", "csv", "csv"]
+
+
+def test_a_message_in_many_parts_is_gone_through_once_in_the_search_for_a_list(monkeypatch):
+    opened, selected = document(three(child={"id": 1}) * 300, "kitchen.Three"), []
+    select = OccurrenceTable.select
+    monkeypatch.setattr(OccurrenceTable, "select", lambda *arguments: selected.append(1) or select(*arguments))
+    assert list_at(opened.root) is None
+    assert len(selected) < 2 * 300

@@ -1,9 +1,14 @@
 """Views: switching among them, the panes that go with them, and text that is typed in one."""
 
+import itertools
+import sys
+
 import pytest
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.ui.core.view import View, ViewWidget
+from protoloupe.ui.shell import view_area
+from protoloupe.ui.shell.action_registry import VIEWS
 from tests.ui.window_rig import three
 
 THREE = "kitchen.Three"
@@ -109,3 +114,38 @@ def test_closing_asks_before_it_loses_typed_text(rig, key):
     with rig.answering("Discard the Text"):
         rig.press(key)
     assert not rig.workspace.sessions
+
+
+def calls_made(work):
+    """A measure of work that the machine's speed does not change."""
+    count = itertools.count()
+    sys.setprofile(lambda *event: next(count))
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return next(count)
+
+
+SHAPES = {
+    "a message in many parts": (three(child={"id": 1, "display_name": "a"}), THREE, "child"),
+    "a value that is set many times": (three(id=1), THREE, "id"),
+    "a list": (three(children=[{"child": {"id": 1}}]), THREE, "children"),
+    "packed runs": (three(samples=[1.5], id=1), THREE, "samples"),
+    "no schema": (three(child={"id": 1}), None, ""),
+}
+
+
+@pytest.mark.parametrize(("unit", "type_name", "path"), SHAPES.values(), ids=SHAPES)
+def test_telling_what_applies_takes_little_work_in_any_document(rig, monkeypatch, unit, type_name, path):
+    rig.open(unit * 500, type_name)
+    rig.session.select(path), rig.settle()
+    monkeypatch.setattr(view_area, "_ANSWER_SECONDS", 0)  # so all that counts is the work before a report
+
+    def ask():
+        for view in VIEWS:
+            view_area.why_not(view, rig.session, rig.session.selection)
+        rig.window.menus.refresh()
+
+    ask()  # for the imports
+    assert calls_made(ask) < 10_000

@@ -172,10 +172,11 @@ def list_at(node: Node) -> ListNode | None:
 def _longest_list_in(node: Node) -> ListNode | None:
     found: list[ListNode] = []
     pending = deque([node])
-    for _ in range(_NODES_SEARCHED):
+    for left in reversed(range(_NODES_SEARCHED)):
+        progress.report("Looking for a list")
         inner = pending.popleft() if pending else None
-        if isinstance(inner, MessageNode):
-            pending += inner.rows()[:_NODES_SEARCHED]
+        if isinstance(inner, MessageNode) and len(pending) < left:
+            pending += inner.rows()[: left - len(pending)]
         elif isinstance(inner, ListNode) and _holds_messages(inner):
             found.append(inner)
     return max(found, key=lambda each: len(each.items), default=None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from typing import TYPE_CHECKING, Final
 
+from protoloupe import progress
 from protoloupe.schema import catalogue
 from protoloupe.tree.ancestors import row_above
 from protoloupe.tree.field_path import FieldPath
@@ -86,6 +87,7 @@ def array_at(node: Node) -> Node | None:
 def _only_tensor_in(node: Node) -> Node | None:
     found, pending, budget = [], deque([node]), _ROWS_SEARCHED
     while pending:
+        progress.report("Looking for a tensor")
         inner = pending.popleft()
         if format_of(inner):
             found.append(inner)
