@@ -108,6 +108,7 @@ class DocumentTab(QWidget):
         self.changes.counted.connect(self._count)
         session.changed.connect(self._show_unread_text)
         self._show_unread_text()
+        self._arrange()
 
     @cached_property
     def hex(self) -> HexPane:
@@ -389,8 +390,9 @@ class DocumentTab(QWidget):
             text, _ = webencodings.decode(content.read(0, _MAX_TEXT_SHOWN), "utf-8")
             self.text.setPlainText(text + ("\n…" if content.size > _MAX_TEXT_SHOWN else ""))
             shown = self.text
-        self._top.setCurrentWidget(shown)
-        self._arrange()
+        if shown is not self._top.currentWidget():
+            self._top.setCurrentWidget(shown)
+            self._arrange()
 
 
 def full_tab(workspace: Workspace, session: Session) -> DocumentTab:

@@ -72,6 +72,13 @@ def test_open_elements_far_from_an_edit_stay_open_and_are_read_only_when_seen(ri
     assert rig.tree.currentIndex().siblingAtColumn(1).data() == '"last"'
 
 
+def test_rows_that_a_frame_has_no_time_for_are_read_in_the_next_ones(rig, monkeypatch):
+    monkeypatch.setattr("protoloupe.ui.features.tree.model._FRAME_BUDGET", 1e-9)
+    rig.open(three(children=[{"id": at} for at in range(12)]), THREE)
+    rig.until(lambda: len(rig.tree.rows.root.children[0].cells) == 12)
+    assert rig.tree.rows.root.children[0].cells[11].texts[1] == "id: 11"
+
+
 def test_grouped_order_and_wire_order(rig):
     rig.open(three(tags=["a"]) + three(id=1) + three(tags=["b"]), THREE)
     assert rig.rows() == ["tags", "id"]

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from typing import Any, Final
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
 
 from protoloupe import progress
 from protoloupe.errors import ProtoloupeError
@@ -44,8 +44,6 @@ class TreeModel(QAbstractItemModel):
         self._session = session
         self._is_in_frame = False
         self._frame_end: float | None = None
-        self._next_frame = QTimer(self, singleShot=True, interval=0)
-        self._next_frame.timeout.connect(self.cells_arrived)
         self._unread: list[tuple[Branch, int]] = []
         self._jobs: set[Job] = set()
         self._adopt(Branch.waiting(session.snapshot.root, RowOptions(), None, 0, READING))
@@ -138,9 +136,9 @@ class TreeModel(QAbstractItemModel):
         self._is_in_frame = False
 
     def cells(self, branch: Branch, row: int) -> Cells:
+        """Late in a frame, an unread row gets a stand-in and stays unread: a job would slow the next frames."""
         if row not in branch.cells:
             if self._is_frame_spent():
-                self._next_frame.start()  # not a job, whose thread would slow the frames that follow
                 earlier = branch.earlier_cells.get(row)
                 return earlier._replace(linking=None) if earlier else _outline(branch, row)
             branch.cells[row] = self._describe(branch, row)

@@ -168,9 +168,12 @@ class Tree(QTreeView):
     def paintEvent(self, event: QPaintEvent) -> None:
         self._painter = self._make_painter()
         self._current = self.currentIndex().internalId(), self.currentIndex().row()
+        self._late_area = QRect()  # of the rows that were left for the next frame
         self.rows.begin_frame()
         super().paintEvent(event)
         self.rows.end_frame()
+        if not self._late_area.isEmpty():
+            self.viewport().update(self._late_area)
         if not self.rows.root.count:
             painter = QPainter(self.viewport())
             painter.setPen(theme.colours().dim)
@@ -184,6 +187,8 @@ class Tree(QTreeView):
         rect.setWidth(self.viewport().width())
         is_selected = self._current == (id(branch), row)
         cells = self.rows.cells(branch, row)
+        if row not in branch.cells:
+            self._late_area |= rect
         if is_open and branch.step > 1:  # its first element is in sight below it
             cells = cells._replace(texts=(cells.texts[FIELD], "", "", "", ""), summary=())
         self._painter.paint(painter, rect, cells, branch.depth, is_open, is_selected, self._link_in(cells))
