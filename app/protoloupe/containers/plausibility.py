@@ -1,16 +1,17 @@
 """How likely it is that some bytes which were found in a text are a message, bare or inside more layers."""
 
 from contextlib import suppress
+from itertools import islice
 from typing import Final
 
 from protoloupe.containers import evidence, registry
 from protoloupe.containers.probe import Soundness, examine, is_in_order
 from protoloupe.containers.protocols import Context, Frame, Framing
-from protoloupe.containers.traits import ContainerKind, ContainerTraits
+from protoloupe.containers.traits import SIGNATURE_SIZE, ContainerKind, ContainerTraits
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
-from protoloupe.wire import guess
+from protoloupe.wire import codec, guess
 
 CONVINCING: Final = 12.0  # bits of evidence, as `evidence.py` counts them
 
@@ -18,6 +19,8 @@ _CUT_OFF_COST: Final = 14.0
 _STRING_BITS: Final = 12.0
 _LAYER_BITS: Final = 8.0  # for a signature, or for a length of several bytes that fits
 _MIN_LAYERED_SIZE: Final = 6
+_MIN_UNMARKED_SIZE: Final = 17  # above that of most ids
+_SAMPLE_SIZE: Final = 4096
 _MAX_UNPACKED: Final = 1 << 20
 _KINDS: Final = (ContainerKind.COMPRESSION, ContainerKind.HEADER, ContainerKind.FRAMING)
 
@@ -27,8 +30,11 @@ def message_bits(data: Rope, depth: int = 2) -> float:
     bits = _bare_bits(data)
     if bits >= CONVINCING or not depth or data.size < _MIN_LAYERED_SIZE:
         return bits
+    head = data.read(0, SIGNATURE_SIZE)
     for traits in registry.of_kind(*_KINDS):
-        if bits < CONVINCING and not traits.is_text and traits.score(data) > 0.6:
+        if bits >= CONVINCING or traits.is_text or (traits.is_last_resort and data.size < _MIN_UNMARKED_SIZE):
+            continue
+        if traits.score(data, head) > 0.6:
             with suppress(FormatError):
                 bits = max(bits, _bits_inside(traits, data, depth - 1))
     return bits
@@ -40,9 +46,20 @@ def _bare_bits(data: Rope) -> float:
         return min(evidence.weigh(data) - _CUT_OFF_COST, CONVINCING)
     if soundness is not Soundness.WHOLE:
         return 0.0
-    head = data.read(0, 64)
-    is_strings = head[:1] == b"\n" and data.size > 4 and guess.is_text(head, data.size) and is_in_order(data)
-    return _STRING_BITS if is_strings else evidence.weigh(data)  # which counts no field that is all text
+    return evidence.weigh(data) + (_string_bits(data) if is_in_order(data) else 0.0)
+
+
+def _string_bits(data: Rope) -> float:
+    """For the first fields that are all text, tag and length too, which `evidence.weigh` takes for prose."""
+    head = data.read(0, _SAMPLE_SIZE)
+    bits = 0.0
+    with suppress(FormatError):  # the sample may end inside a field
+        for field in islice(codec.decode_fields(head), 0 if head[:1].isalnum() else 4):
+            payload = head[field.payload_start : field.payload_end]
+            is_string = field.wire_type == codec.LENGTH_DELIMITED and guess.is_text(payload, len(payload))
+            if is_string and evidence.could_be_text(data.slice(field.start, field.end)):
+                bits += min(3 + 1.2 * len(payload), _STRING_BITS)
+    return bits
 
 
 def _bits_inside(traits: ContainerTraits, data: Rope, depth: int) -> float:

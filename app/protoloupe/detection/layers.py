@@ -18,7 +18,7 @@ from protoloupe.containers.framings.lines import Lines
 from protoloupe.containers.probe import Soundness, examine, is_in_order
 from protoloupe.containers.protocols import Context, Frame, Framing, TextNotation
 from protoloupe.containers.stack import Stack
-from protoloupe.containers.traits import SIGNATURE_SIZE, ContainerKind, ContainerTraits
+from protoloupe.containers.traits import ContainerKind, ContainerTraits
 from protoloupe.detection.ranking import Candidate
 from protoloupe.detection.record_sample import Sample
 from protoloupe.errors import FormatError, UnsupportedError
@@ -57,8 +57,7 @@ class LayerDetector:
             self.sample = inner
 
     def _next(self) -> Sample | None:
-        content = self.sample.stack.content
-        scored = _scores(content)
+        scored = self.sample.scores
         if scored and scored[0][0] >= _SURE:
             return self._open(scored[0][1])
         if inner := self._lines(scored) or self._number_list(scored):
@@ -124,7 +123,8 @@ class LayerDetector:
         """Whether a reading leaves no cause to try the last resorts."""
         stack = reading.stack
         if stack.framing:
-            return stack.framing.score(stack.content) > _LIKELY and reading.shape.orderliness() >= _FAINT
+            fits = any(score > _LIKELY and traits.name == stack.framing.name for score, traits in self.sample.scores)
+            return fits and reading.shape.orderliness() >= _FAINT
         if reading is not self.sample:
             return _promise(reading) >= _LIKELY or _may_unpack(reading)
         return not stack.content.size or (
@@ -151,7 +151,7 @@ class LayerDetector:
             return True
         if packed.size <= 8 and examine(packed) is Soundness.WHOLE:
             return False
-        return _promise(unpacked) >= (_FAINT if packed.size > _SMALL else _LIKELY)
+        return _promise(unpacked) > (_FAINT if packed.size > _SMALL else _BARE_SCORES[Soundness.CUT_OFF])
 
     def _unproven_streams(self) -> Iterator[list[str]]:
         """The framings that cut the start of the data into records, whatever those hold."""
@@ -283,19 +283,6 @@ def _doubted(stack: Stack, rival: ContainerTraits, *, both_parse: bool) -> Stack
     return replace(stack, doubt=f"the numbers were read as {stack.layers[-1]}; they {verb} as {rival.name}")
 
 
-def _scores(data: Rope) -> list[_Scored]:
-    """The containers that fit at all, best first."""
-    scored = []
-    head = data.read(0, SIGNATURE_SIZE)
-    for traits in registry.CONTAINERS:
-        score = 0.0 if traits.is_last_resort else traits.score(data, head)
-        if score >= _SURE:
-            return [(score, traits)]
-        if score:
-            scored.append((score, traits))
-    return sorted(scored, key=lambda pair: -pair[0])
-
-
 def _merit(score: float, sample: Sample) -> float:
     return score * (0.3 + 0.7 * sample.shape.orderliness())
 
@@ -303,7 +290,7 @@ def _merit(score: float, sample: Sample) -> float:
 def _promise(sample: Sample) -> float:
     """How much decoded bytes look like a message, or like one more layer around one."""
     content = sample.stack.content
-    layer_score = max((score for score, _ in _scores(content) if score > 0.5), default=0.0)
+    layer_score = max((score for score, _ in sample.scores if score > 0.5), default=0.0)
     return max(layer_score, _merit(_BARE_SCORES[examine(content)], sample))
 
 

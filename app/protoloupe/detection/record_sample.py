@@ -12,6 +12,7 @@ from protoloupe.containers import registry
 from protoloupe.containers.framings.frames import frames
 from protoloupe.containers.protocols import Context, Framing, TextNotation, Wrapper
 from protoloupe.containers.stack import Stack
+from protoloupe.containers.traits import SIGNATURE_SIZE, ContainerTraits
 from protoloupe.detection.wire_sample import Payload, Shape, Survey
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.storage.rope import Rope
@@ -51,6 +52,20 @@ class Sample:
     @cached_property
     def top_level_names(self) -> frozenset[str]:
         return frozenset(self.text[0].top_level_names(self.text[1]) if self.text else ())
+
+    @cached_property
+    def scores(self) -> list[tuple[float, ContainerTraits]]:
+        """The containers that fit the content at all, best first, less the last resorts."""
+        scored = []
+        data = self.stack.content
+        head = data.read(0, SIGNATURE_SIZE)
+        for traits in registry.CONTAINERS:
+            score = 0.0 if traits.is_last_resort else traits.score(data, head)
+            if score >= 1:
+                return [(score, traits)]
+            if score:
+                scored.append((score, traits))
+        return sorted(scored, key=lambda pair: -pair[0])
 
     def stated_types(self) -> Sequence[Descriptor]:
         """Those that a header around the message, or around each of the records, may mean."""

@@ -54,9 +54,13 @@ class Snappy(Compression):
         size = probe.snappy_size(data)
         if size > _MAX_LITERAL_IN_TAG or data.read(0, 10) == probe.SNAPPY_STREAM_START:
             return 1.0
-        if not size or probe.is_in_order(data):
+        if not size:
             return 0.0
         content = Rope(bytes(cramjam.snappy.decompress_raw(data.read())))
+        # Read bare, the length would be one more field 1 before the message's own.
+        is_field_twice = data.read(0, 1) == content.read(0, 1) and content.read().count(content.read(0, 1)) == 1
+        if probe.is_in_order(data) and not is_field_twice:
+            return 0.0
         return 1.0 if probe.examine(content) is probe.Soundness.WHOLE else 0.7 if size > 10 else 0.0
 
     def decoder(self) -> Decoder:

@@ -26,7 +26,7 @@ class Excerpt(Wrapper):
 
     def score(self, data: Rope) -> float:
         try:
-            found = candidates.find(_text_of(data)) if data.size <= MAX_TEXT_SIZE else ()
+            found = candidates.find(_text_of(data), is_quick=True) if data.size <= MAX_TEXT_SIZE else ()
         except FormatError:
             return 0.0
         return 0.0 if not found else 0.8 if found[0].bits >= CONVINCING else 0.5
@@ -35,8 +35,11 @@ class Excerpt(Wrapper):
         if data.size > MAX_TEXT_SIZE:
             raise LimitError(f"a text of {data.size:,} bytes is past the limit of 8 MB for finding a message in it")
         text = _text_of(data)
-        found = candidates.find(text)
-        run = _choose(text, found, context.argument.strip())
+        argument = context.argument.strip()
+        found = candidates.find(text, is_quick=True)
+        if "@" not in argument and not (found and argument in ("", *map(str, range(len(found) + 1)))):
+            found = candidates.find(text, is_quick=False)
+        run = _choose(text, found, argument)
         opened = run.open(text)
         before, after = text[: run.start], text[run.end :]
 

@@ -7,7 +7,7 @@ and words do not. Where none does, less is asked of a run that is set off as dat
 import functools
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Final, NamedTuple
 
 from protoloupe import progress
@@ -22,12 +22,14 @@ from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec
 
-MAX_RUNS: Final = 5_000  # of each notation
 MAX_CANDIDATES: Final = 100
 LEFT_OUT: Final = re.compile(r"[\s,]*+(?:\.\.\.|…)\s*+(?:\d++ more|[\]>)}]|\+\d)")  # after the bytes that were printed
 
 _FAINT: Final = 7.0
+_QUICK_REACH: Final = 64_000
+_QUICK_RUNS: Final = 300  # of each notation
 _MAX_PIECES: Final = 16
+_MAX_SHIFT: Final = 64  # of a run, when a count before it changes
 _NAMED_BITS: Final = 5.0
 _MAX_WRAPPING: Final = 24  # characters around a list that is all that the text is about
 _CONTEXT: Final = Context(Registry(), max_unpacked=16 << 20)
@@ -39,7 +41,10 @@ _DUMP_LINE: Final = r"[ \t]*+(?:0x)?[0-9a-fA-F]{4,16}:?[ \t]++[0-9a-fA-F]{2}[^\r
 _PLAIN_WORD: Final = re.compile(r"[A-Z]?[a-z_-]*+|[A-Z]*+[_-][A-Z_-]*+")
 _OPENS_DATA: Final = re.compile(r"""(?:["'`\[{(<>|]\s*+|-bin:\s*+|0[xX]|\\x)\Z""")
 _BODY_OPTION: Final = re.compile(r"\s(?:--data(?:-raw|-binary|-ascii)?|-d)[\s=]++\S{0,2}\Z")
-_NAMES_DATA: Final = re.compile(r"(?i)(?:payload|data|body|proto(?:buf)?|pb|bin|b(?:ase)?64|hex|bytes|blob)\W{1,6}\Z")
+_NAMES_DATA: Final = re.compile(
+    r"(?i)(?:payload|data|body|proto(?:buf)?|pb|bin|b(?:ase)?64|hex|bytes|blob|raw|msg|message|"
+    r"req(?:uest)?|resp(?:onse)?)\W{1,6}\Z"
+)
 _NAMES_BYTES: Final = re.compile(r"(?i)byte|buffer|u(?:int)?8")
 
 
@@ -90,7 +95,7 @@ NOTATIONS: Final = {
     "cmd": _Notation("a string for cmd", quoting.CMD_BODY, quoting.open_cmd_string),
     "dump": _Notation("a hex dump", rf"(?m)^({_DUMP_LINE}(?:\r?\n{_DUMP_LINE})*+)", _by_layer("hex")),
     "list": _Notation("a list of bytes", byte_lists.LIST, byte_lists.open_list, r"[\s,]++"),
-    "hex": _Notation("hex", rf"(?:0[xX]|\\x|\b)((?:{_HEX_PAIR}){{2,}}+)\b", _by_layer("hex")),
+    "hex": _Notation("hex", rf"(?:0[xX]|\\x|\b)((?:{_HEX_PAIR}){{2,}}+)(?:\b|(?=.\Z))", _by_layer("hex")),
     "pairs": _Notation(
         "hex",
         rf"\b((?:{_HEX_PAIR})++([ :-])(?:{_HEX_PAIR})++(?:\2(?:{_HEX_PAIR})++\b)*+)\b",
@@ -111,12 +116,13 @@ NOTATIONS: Final = {
 
 
 @functools.lru_cache(1)  # detection asks, then the layer is opened
-def find(text: str) -> tuple[Candidate, ...]:
-    """In the order of the text."""
+def find(text: str, *, is_quick: bool) -> tuple[Candidate, ...]:
+    """In the order of the text. A quick search, as for detection, takes only the first runs near the start."""
+    reach, most = (_QUICK_REACH, _QUICK_RUNS) if is_quick else (len(text), None)
     found: list[Candidate] = []
     convincing = 0
     for notation in NOTATIONS:
-        for cuts in _runs(text, notation):
+        for cuts in islice(_runs(text, notation, reach), most):
             progress.report("Looking for a message", cuts[0].start, len(text))
             for run in cuts:
                 if candidate := _judged(text, run):
@@ -136,21 +142,28 @@ def find(text: str) -> tuple[Candidate, ...]:
 
 def runs_near(text: str, notation: str, start: int) -> list[Run]:
     """The runs that start nearest to an offset, whatever they spell."""
-    runs = [run for cuts in _runs(text, notation) for run in cuts]
+    before = takewhile(lambda cuts: cuts[0].start <= start + _MAX_SHIFT, _runs(text, notation, len(text)))
+    runs = [run for cuts in before for run in cuts]
     least = min((abs(run.start - start) for run in runs), default=0)
     return [run for run in runs if abs(run.start - start) == least]
 
 
-def _runs(text: str, name: str) -> Iterator[list[Run]]:
+def _runs(text: str, name: str, reach: int) -> Iterator[list[Run]]:
     """Each run, followed by the shorter ones that it may stand for."""
     notation = NOTATIONS[name]
-    matches = (match for match in re.finditer(notation.pattern, text) if match[1] and len(match[1]) > 2)
-    for match in islice((match for match in matches if not _PLAIN_WORD.fullmatch(match[1])), MAX_RUNS):
-        start, end = match.span(1)
+    pattern = re.compile(notation.pattern)
+    for match in pattern.finditer(text, 0, reach):
+        whole = pattern.match(text, match.start()) if reach - _MAX_SHIFT < match.end(1) <= reach < len(text) else match
+        if not whole or len(whole[1] or "") < 3 or _PLAIN_WORD.fullmatch(whole[1]):
+            continue
+        if name == "base64" and whole[1] == whole[1].lower():
+            continue
+        start, end = whole.span(1)
         gaps = [gap.span() for gap in re.compile(notation.gap).finditer(text, start, end)] if notation.gap else []
         starts, ends = [start, *(gap[1] for gap in gaps)], [*(gap[0] for gap in gaps), end]
         spans = [(start, end)]
-        if gaps and (notation.has_pieces or not _OPENS_DATA.search(text, max(start - 8, 0), start)):
+        is_loose = len(gaps) < charset.SAMPLE_SIZE and not _OPENS_DATA.search(text, max(start - 8, 0), start)
+        if gaps and (notation.has_pieces or is_loose):
             spans += [(starts[1], end), (start, ends[-2])]
         if notation.has_pieces and len(gaps) < _MAX_PIECES:
             spans += [*((start, each) for each in reversed(ends)), *zip(starts, ends, strict=True)]

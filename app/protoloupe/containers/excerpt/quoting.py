@@ -16,16 +16,16 @@ ESCAPED_SIGN: Final = r"(?i:\^?%\^?2[BF]|\\+/|\\u002[BF]|&#(?:4[37]|x2[BF]);)"
 ESCAPED_PADDING: Final = r"(?i:\^?%\^?3D|\\u003D|&#(?:61|x3D);)"
 LINE_BREAK: Final = r"(?:(?:\r|\\r|&#13;|&#xD;)?(?:\n[ \t]*+|\\n|&#10;|&#xA;))"
 _DOUBLED: Final = r"\\\\(?:\\.|.)"  # an escape of a string that lies within another
-_STRINGS: Final = (
-    rf"""'(?=[^'\n]*\\)(?:[^'\\\n]++|\\"|{_DOUBLED})++'""",
-    r"""'[^'\\\n]*+(?:\\.[^'\\\n]*+)++'""",
-    r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)++"',
-    rf'\\"(?:[^"\\\n]++|{_DOUBLED})++\\"',
+_STRINGS: Final = (  # one that is still open where the search stops is matched again
+    rf"""'(?=[^'\n]*\\)(?:[^'\\\n]++|\\"|{_DOUBLED})++(?:'|\\*\Z)""",
+    r"""'[^'\\\n]*+(?:\\.[^'\\\n]*+)++(?:'|\\?\Z)""",
+    r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)++(?:"|\\?\Z)',
+    rf'\\"(?:[^"\\\n]++|{_DOUBLED})++(?:\\"|\\*\Z)',
 )
 STRING: Final = rf"(?<![\w\\])(?=([bB$]?(?:{'|'.join(_STRINGS)})))."  # looks ahead, so as to find one within another
 BARE_ESCAPES: Final = r"(?<![^\s=:|])(\\(?:x[0-9a-fA-F]{2}|[0-3][0-7]{2})[^\r\n]*+)"
 _CMD_PAIR: Final = r'\^?\\\^?["\\]|"\^\s++"|""'
-CMD_BODY: Final = rf'\s(?:--data(?:-raw|-binary)?|-d) \^?"((?:{_CMD_PAIR}|(?!\^?")[\s\S])++)\^?"'
+CMD_BODY: Final = rf'\s(?:--data(?:-raw|-binary)?|-d) \^?"((?:{_CMD_PAIR}|(?!\^?")[\s\S])++)(?:\^?"|\Z)'
 
 _ESCAPE: Final = re.compile(rf"{ESCAPED_SIGN}|{ESCAPED_PADDING}|\\[rn]|&#(?:1[03]|x[AD]);")
 _IN_QUERY: Final = re.compile(r"[?&][\w.\[\]-]++\^?=\Z")

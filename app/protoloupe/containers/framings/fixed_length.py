@@ -18,7 +18,10 @@ class FixedLength(Framing):
         self._byte_order = byte_order
 
     def score(self, data: Rope) -> float:
-        return frames.score_weak_framing(self, data) if self._width == 2 else super().score(data)
+        if self._width > 2:
+            return super().score(data)
+        is_in_range = int.from_bytes(data.read(0, 2), self._byte_order) < data.size  # a shortcut for a small message
+        return frames.score_weak_framing(self, data) if is_in_range else 0.0
 
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
         if end - start < self._width:
