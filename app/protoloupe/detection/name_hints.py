@@ -22,6 +22,7 @@ class NameHint(NamedTuple):
 
     closeness: int  # the length of the pattern that fits
     is_telling: bool  # no other format's pattern fits as closely
+    is_own_suffix: bool = False  # and it is a suffix, which says more than a whole name such as status.bin
 
 
 NO_HINT: Final = NameHint(0, False)
@@ -40,26 +41,23 @@ def name_hints(sample: Sample, context: Context, name: str) -> dict[str, NameHin
     hints = _by_patterns(formats, names)
     if not hints and stack.framing:  # a framing that is one format's own says as much as its suffix would
         hints = _by_patterns(formats, [name.rpartition("/")[2].lower() for name in stack.framing.file_names()])
-    if not layers:
-        return hints
     used = {traits.name for traits in layers}
     roots = (root for format in formats for root in format.roots if root.layers and not used.isdisjoint(root.layers))
-    return hints | {root.full_name: NameHint(1, True) for root in roots}
+    return {root.full_name: NameHint(1, True) for root in (roots if used else ())} | hints
 
 
 def _by_patterns(formats: Sequence[Format], names: Sequence[str]) -> dict[str, NameHint]:
-    closeness: dict[Format, int] = {}
+    closest: dict[Format, str] = {}
     for name in filter(None, names):
         for plain_part, pattern, format in _patterns(tuple(formats)):
             if plain_part in name and fnmatchcase(name, pattern):
-                closeness[format] = max(len(pattern), closeness.get(format, 0))
-    best = max(closeness.values(), default=0)
-    is_alone = list(closeness.values()).count(best) == 1
-    return {
-        root.full_name: NameHint(length, is_alone and length == best)
-        for format, length in closeness.items()
-        for root in format.roots
-    }
+                closest[format] = max(pattern, closest.get(format, ""), key=len)
+    hints: dict[str, NameHint] = {}
+    for format, pattern in closest.items():
+        is_telling = sum(len(each) >= len(pattern) for each in closest.values()) == 1
+        hint = NameHint(len(pattern), is_telling, is_telling and pattern.startswith("*."))
+        hints |= {root.full_name: hint for root in format.roots}
+    return hints
 
 
 @functools.lru_cache(8)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from protoloupe.schema.catalogue import RootType
 
 _ENOUGH_SUPPORT: Final = 3.45
+_AMPLE_SUPPORT: Final = 8.0
 _NAME_WEIGHT: Final = 1.5  # a name in a text says more than a tag
 _MAX_TIED: Final = 64
 _MARK_WEIGHT: Final = 3.0
@@ -96,7 +97,7 @@ def root_filter(sample: Sample, hints: Mapping[str, NameHint]) -> Callable[[Root
     """A test of whether a bundled root could be a candidate, which needs only the catalogue's index."""
 
     def is_possible(root: RootType) -> bool:
-        return hints.get(root.full_name, NO_HINT).is_telling or _meets_needs(root, sample)
+        return hints.get(root.full_name, NO_HINT).is_own_suffix or _meets_needs(root, sample)
 
     if not sample.text:
         return lambda root: is_possible(root) and may_fit(root, sample.shape)
@@ -118,16 +119,20 @@ def _apply_clues(entry: _Entry, root: RootType, sample: Sample, hint: NameHint) 
     """Weigh in what the format says of this root, and the file's name."""
     fit, is_possible = entry.fit, _meets_needs(root, sample)
     is_marked = is_possible and _is_marked(root, fit, sample)
-    is_vouched_for = is_marked or (is_possible and bool(root.needs) and (root.is_partial or hint.is_telling))
+    is_ample = not sample.text and not fit.has_conflict and fit.distinct_support >= _AMPLE_SUPPORT
+    is_expected = root.is_partial or hint.is_telling or is_ample
+    is_vouched_for = is_marked or (is_possible and bool(root.needs) and is_expected)
     if is_vouched_for:  # then unknown fields are likelier a newer writer's than another format's
         fit = fit._replace(against=fit.against - _UNKNOWN_FORGIVEN * fit.unknown)
     entry.fit, entry.hint = fit, hint.closeness
     if is_marked:  # this helps to convince, but not to outrank a type of the user's that fits as well
         fit = fit._replace(support=fit.support + _MARK_WEIGHT, distinct_support=fit.distinct_support + _MARK_WEIGHT)
     is_clean = not fit.against or (is_vouched_for and not fit.has_conflict and 3 * fit.against <= fit.support)
-    is_all_there_is = hint.is_telling and len(root.fields) <= 2 and fit.matched == fit.total == 1 and fit.support > 0.5
-    is_pointed_at = (hint.is_telling or is_marked) and is_clean and (fit.matched >= 2 or is_all_there_is)
-    entry.is_convincing = is_pointed_at or ((is_possible or hint.is_telling or entry.is_own) and _convinces(fit))
+    is_pointed_at = (hint.is_telling or is_marked) and is_clean and fit.matched >= 2
+    if hint.is_telling and fit.matched == fit.total == 1:  # a lone field will do where little more could be asked for
+        is_pointed_at = is_vouched_for if sample.text else len(root.fields) <= 2 and fit.support > 0.5
+    is_allowed = is_possible or hint.is_own_suffix or entry.is_own
+    entry.is_convincing = is_allowed and (is_pointed_at or _convinces(fit))
 
 
 def _is_marked(root: RootType, fit: Fit, sample: Sample) -> bool:

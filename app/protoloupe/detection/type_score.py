@@ -61,7 +61,7 @@ class _Level:
 
     @property
     def is_worth_descending(self) -> bool:
-        return self.against <= 2 * self.support + 1
+        return self.against - self.unknown / 3 <= 2 * self.support + 1
 
     def miss(self, what: object, weight: float) -> None:
         self.misses.add(what)
@@ -116,7 +116,7 @@ def may_fit(root: RootType, shape: Shape) -> bool:
             else:
                 level.support += weight + _gap_bonus(previous, number) + (_FAINT if is_required else 0.0)
         elif not any(start <= number < end for start, end in root.extension_ranges):
-            level.miss(number, _UNKNOWN_AT_TOP)
+            level.miss_unknown(number, _UNKNOWN_AT_TOP)
         previous = number
     return level.support > 0 and level.is_worth_descending
 

@@ -61,7 +61,9 @@ class Section(NamedTuple):
 def _file_section(root: Node, state: DocumentState) -> Section:
     snapshot, name = root.snapshot, root.descriptor.full_name if root.descriptor else ""
     name = "" if has_own_names(root.descriptor) else name
-    titles = (each.keys.title for each in catalogue.formats_defining(name))
+    homes = catalogue.formats_defining(name)  # several formats may share a package
+    rooted = [each for each in homes if any(known.full_name == name for known in each.roots)]
+    titles = (each.keys.title for each in rooted or homes)
     size, stack = format_size(snapshot.buffer.data.size), snapshot.stack
     if stack.transforms and not isinstance(state.file, OpenedStore):
         size += f" decoded{f', {format_size(state.file.data.size)} on disk' if state.file else ''}"
