@@ -140,6 +140,13 @@ def test_the_index_rules_out_no_candidate():
     assert compared > 40 and ruled_out > 100
 
 
+def test_the_manual_lists_every_format_with_its_origin():
+    rows = (PROJECT / "docs" / "formats.md").read_text("utf-8").splitlines()
+    for keys in (format.keys for format in catalogue.formats()):
+        start, end = f"| {keys.title} |", f"| {keys.origin}, {keys.licence} |"
+        assert any(row.startswith(start) and row.endswith(end) for row in rows), keys.title
+
+
 def test_every_data_file_is_package_data():
     patterns = tomllib.loads((PROJECT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-data"]
     folder = PROJECT / "proto"
