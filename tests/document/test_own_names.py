@@ -67,6 +67,16 @@ def test_values_cross_between_two_texts_by_name_and_never_by_number():
     assert text_of(old) == TEXT.replace("FAST", "SLOW")
 
 
+def test_a_message_that_is_edited_as_text_takes_new_names():
+    document = opened(TEXT)
+    document.set_message("quux", "frob: 3 mode: FAST more { on: true }", "text")
+    document.set_message("", '{"zork": 1, "blorb": 2.5, "quux": {"frob": 3}}', "json")
+    assert text_of(document) == TEXT.replace("2", "2.5").replace(" mode: FAST", "")
+    stream = opened('{"zork": 1}\n{"zork": 2}\n')
+    stream.set("[+]", 'zork: 3 more: "x"')
+    assert text_of(stream).endswith('2}\n{"zork": 3, "more": "x"}\n')
+
+
 def test_googles_parser_reads_what_was_edited():
     message = kitchen.oracle_type("kitchen.Three")(id=1, ratio=2, tags=["a"], child={"id": 3}, counts={"k": 4})
     document = opened(text_format.MessageToString(message), raw=True)

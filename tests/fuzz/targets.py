@@ -74,7 +74,10 @@ def _assert_reads_back(document, written, path):
     except ProtoloupeError as error:
         raise AssertionError(f"what was written cannot be opened: {error}") from error
     assert not any(problem.is_damage for problem in find_problems(again.snapshot))
-    assert summarise(again.node(path)) == summarise(document.node(path)), path
+    if document.has_own_names:  # the edit may have removed what made the name a double
+        assert again.node(path).value == document.node(path).value, path
+    else:
+        assert summarise(again.node(path)) == summarise(document.node(path)), path
 
 
 def check_wire(data):

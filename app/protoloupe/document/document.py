@@ -23,6 +23,7 @@ from protoloupe.editing.commands import Command, Repair
 from protoloupe.editing.editor import Editor, Event, Target
 from protoloupe.editing.history import Change, History, SpliceStep, TextStep, Transaction
 from protoloupe.editing.rebase import Conflict, reapply, unsaved
+from protoloupe.editing.set_from_text import Syntax
 from protoloupe.errors import EditError, FileChangedError, FileError, FormatError, LimitError, SchemaError
 from protoloupe.index.buffer import Buffer
 from protoloupe.schema.fields import has_own_names
@@ -220,6 +221,10 @@ class Document(Editor):
     def set(self, target: Target, text: str) -> str:
         path = target if isinstance(target, str) else target.path
         return self.edit_values([(path, text)], lambda editor: Editor.set(editor, target, text))
+
+    def set_message(self, target: Target, text: str, syntax: Syntax) -> None:
+        path = target if isinstance(target, str) else target.path
+        self.edit_values([(path, text)], lambda editor: Editor.set_message(editor, target, text, syntax))
 
     def edit_values(self, values: Sequence[tuple[str, str]], edit: Callable[[Editor], T]) -> T:
         """Make an edit that sets these paths to these values. A text with no schema then takes new names too."""

@@ -107,7 +107,10 @@ def _names_for(root: Descriptor, path: FieldPath, value: str, notation: Notation
         if field and is_free_value(field.descriptor):
             return SampledName()
         message = field.message_type if field else None
-    _add_value(node, field, value.strip(), notation)
+    if message and not field:  # the whole message, or a record
+        sample_names(value, "json" if _OBJECT.match(value.strip()) else "text", root=node)
+    else:
+        _add_value(node, field, value.strip(), notation)
     return names
 
 
@@ -125,7 +128,7 @@ def _add_value(node: SampledName, field: FieldInfo | None, value: str, notation:
     """A new name is a number, a bool, in text format a word in capitals, and else a string."""
     is_new = not field or is_of_unknown_kind(field.descriptor)
     is_message = bool(field and field.message_type and not field.is_map)
-    if notation == "json" and (is_new or is_message) and _OBJECT.match(value):
+    if (is_message or (is_new and notation == "json")) and _OBJECT.match(value):
         sample_names(value, "json", root=node)
     elif not field or is_new:
         is_plain = _PLAIN_VALUE.fullmatch(value) or (notation == "text" and _ENUM_VALUE.fullmatch(value))

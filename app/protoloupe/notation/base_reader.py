@@ -170,9 +170,7 @@ class Reader:
         shown = excerpt(name)
         what = f"{layout.name} has no field {shown}" if layout.name else f"no schema gives {shown} a number"
         if has_own_names(layout.descriptor):
-            what = (
-                f"{shown} cannot be read with no schema: its values differ in kind, or its message has too many names"
-            )
+            what = f"{shown} cannot be read with no schema, as when its values differ in kind"
         self.note(NoteKind.UNKNOWN_NAME, what, member.start(2))
         yield self.ignore(member[4], depth + 1)
         self.keep(name, member.start(4))

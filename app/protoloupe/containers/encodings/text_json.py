@@ -39,7 +39,8 @@ _BROKEN: Final = 0.45  # the score of text format with an early error: below tha
 _NO_FIELD: Final = ("#", "//", "/*", "```", "}", ">", "]")  # starts of lines that say nothing either way
 _YAML_LINE: Final = r"\w+\s*:\s*(?!true|false)[a-z][\w.-]*"
 _FIELD_START: Final = r"""[a-z_]\w*\s*(?::\s*["']|:?\s*\{)"""
-_FIELD_LINE: Final = r"""\w+\s*(?::?\s*[{<\[].*|:\s*(?:["'].*["']|[\w.+-]+)\s*[,;]?\s*(?:\w+\s*[:{].*|#.*)?)"""
+_FIELD_VALUE: Final = r"""(?::\s*(?:["'].*["']|\[.*\]|[\w.+-]+)|:?\s*[{<\[])"""
+_FIELD_LINE: Final = rf"[A-Za-z_]\w*\s*{_FIELD_VALUE}[\s,;}}]*(?:\w+\s*(?::\s|{{).*|#.*)?"
 
 
 def may_be_text(data: Rope) -> bool:

@@ -35,6 +35,7 @@ class Completer(QListWidget):
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self.ask)
         self.setAccessibleName("Names that fit")
+        self.setStyleSheet("QListWidget { border: 1px solid palette(placeholder-text); background: palette(window) }")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.clicked.connect(lambda index: self._take(index.row()))
