@@ -181,3 +181,20 @@ def test_a_schema_is_inferred_with_the_names_given_in_the_folder(cli):
     Path("draft.proto").write_text(cli("schema", "--infer", "d").out)
     assert cli("get", "d", "[*].serial", "-s", "draft.proto", "-t", "Root").out == "1\n2\n"
     assert cli("check", "--strict", "d", "-s", "draft.proto", "-t", "Root").status == 0
+
+
+@pytest.mark.parametrize("count", [3, 200])
+def test_a_bulk_edit_does_not_write_into_a_file_that_is_no_message(cli, count):
+    files = {f"{at:03}.pb": b"\x08\x01" for at in range(count)} | {"001.pb": b"\xff\xd8\xff\xe0 a picture"}
+    make(files)
+    outcome = cli("set", "d", "[*].1", "2", "--raw", "--container", "folder", "--in-place")
+    assert outcome.status == 2 and "[1] is damaged" in outcome.err
+    assert contents() == files
+
+
+def test_a_save_does_not_follow_a_link_out_of_the_folder(cli):
+    make({"1.pb": b"\x08\x01"})
+    Path("outside.pb").write_bytes(b"\x08\x01")
+    os.symlink("../outside.pb", "d/2.pb")
+    assert "a link out of the folder" in cli("set", "d", "[*].1", "2", "--raw", "--in-place").err
+    assert contents() == {"1.pb": b"\x08\x01", "2.pb": b"\x08\x01"}

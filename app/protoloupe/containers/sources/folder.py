@@ -203,8 +203,10 @@ class FolderStore(Store):
 
     def write(self, edits: Iterable[EntryEdit], *, overwrite: bool) -> list[str]:
         needed = self._checked(edits, overwrite)
-        for name in needed:
+        for name, content in needed.items():
             path = self.path / name
+            if content is not None and not path.resolve().is_relative_to(self.path.resolve()):
+                raise FileError(f"cannot save {path}: it is a link out of the folder; no file was written")
             if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
                 raise FileError(f"cannot save {path}: the file is read-only; no file was written")
         written: list[str] = []

@@ -172,6 +172,9 @@ class Rewrite:
         if self._removes_elements:
             return [operations.drop(self._occurrence(index))]
         element = self._items.elements[index]
+        if element.damage and self._choice.rest and not self._occurrence(index).missing:  # it may be no message at all
+            cause = element.damage[0].cause
+            raise EditError(f"{element.path} is damaged: {cause}. Delete or repair it first, or edit it by itself")
         if isinstance(value, dict):
             return [patch for path, text in value.items() for patch in _edit(element, FieldPath.parse(path), text)]
         if value is None and not self._choice.rest:
