@@ -138,7 +138,26 @@ def split_list(text: str, is_text: bool) -> list[str]:
     return found
 
 
-def _title(column: Column, repeated: set[Column | None]) -> str:
+def titles(columns: Sequence[Column]) -> list[str]:
+    """Their paths; but where every column lies in one map, as the features of a tf.Example do, its keys."""
+    keys = [column.key for column in columns if column.key]
+    others = [column for column in columns if not column.key]
+    if len({stem for stem, _ in keys}) != 1 or not all(column.is_special for column in others):
+        return [column.path or "value" for column in columns]
+    uses = Counter([*(column.path for column in others), *(key for _, key in keys)])
+    return [each.key[1] if each.key and each.key[1] and uses[each.key[1]] == 1 else each.path for each in columns]
+
+
+def titles_on_screen(columns: Sequence[Column]) -> list[str]:
+    """As `titles`, with a fact under its own name, and a field with no schema under the one that the user gave it."""
+    repeated = {part.parent for column in columns for part in column.lineage if part.is_later_element}
+    return [
+        column.fact or (_named_path(column, repeated) if title == column.path else title)
+        for column, title in zip(columns, titles(columns), strict=True)
+    ]
+
+
+def _named_path(column: Column, repeated: set[Column | None]) -> str:
     """With no schema any message may be a list, so `[0]` shows only where some row has more."""
     steps: list[Step] = []
     for part in column.lineage:
@@ -146,14 +165,3 @@ def _title(column: Column, repeated: set[Column | None]) -> str:
         if not (is_numbered and part.steps == (Index.of(0),) and part.parent not in repeated):
             steps += [Name(part.label)] if part.label else part.steps
     return str(FieldPath(tuple(steps)))
-
-
-def titles(columns: Sequence[Column]) -> list[str]:
-    """Their paths; but where every column lies in one map, as the features of a tf.Example do, its keys."""
-    keys = [column.key for column in columns if column.key]
-    others = [column for column in columns if not column.key]
-    if len({stem for stem, _ in keys}) != 1 or not all(column.is_special for column in others):
-        repeated = {part.parent for column in columns for part in column.lineage if part.is_later_element}
-        return [_title(column, repeated) or "value" for column in columns]
-    uses = Counter([*(column.path for column in others), *(key for _, key in keys)])
-    return [each.key[1] if each.key and each.key[1] and uses[each.key[1]] == 1 else each.path for each in columns]

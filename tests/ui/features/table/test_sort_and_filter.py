@@ -8,12 +8,13 @@ from PySide6.QtCore import QBuffer, QPoint
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QApplication
 
+from protoloupe.analysis.table import questions
 from protoloupe.tree.overrides import FieldOverride
 from tests.analysis.table.test_table import examples
 from tests.analysis.tensors.building import encoded
 from tests.kitchen import varint
 from tests.ui.features.table.test_pane import cells, open_children, titles
-from tests.ui.window_rig import three
+from tests.ui.window_rig import Stall, three
 
 PEOPLE = [(3, "c"), (10, "a"), (1, "b"), (7, "a")]
 
@@ -140,6 +141,16 @@ def test_the_filter_opens_the_table_completes_names_and_explains_a_mistake(rig):
     assert (ids(rig, pane), pane.rows.filter.box.hasFocus()) == ([10, 7], True)
     rig.press("Esc", "Ctrl+0", "Ctrl+6")
     assert ids(rig, pane) == [10, 7]
+
+
+def test_tab_waits_for_the_names_and_does_not_lead_the_typing_into_a_cell(rig, pane, monkeypatch):
+    stall, field_names = Stall(), questions.field_names
+    monkeypatch.setattr(questions, "field_names", lambda *arguments: stall() or field_names(*arguments))
+    rig.press("Ctrl+Shift+F", "w", "o", "Tab", "1", settles=False)
+    stall.released.set()
+    rig.settle()
+    assert pane.rows.filter.box.text() == "word1"
+    assert holds(rig, *PEOPLE)
 
 
 def test_filter_count_set_undo_redo_and_save_in_a_long_log(rig):

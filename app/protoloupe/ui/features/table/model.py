@@ -8,7 +8,7 @@ from typing import Final
 from PySide6.QtCore import QTimer, Signal
 
 from protoloupe import progress
-from protoloupe.analysis.table.cells import Column, Row, titles
+from protoloupe.analysis.table.cells import Column, Row, titles_on_screen
 from protoloupe.analysis.table.export import spreadsheet_text
 from protoloupe.analysis.table.shown_rows import ShownRows
 from protoloupe.analysis.table.table import ON_SCREEN, Table, filled_columns, in_order
@@ -168,7 +168,7 @@ class TableModel(SheetModel):
         first, known = len(self.shown_columns), self.known_columns
         known += in_order(self._unseen.difference(known))[: ON_SCREEN.cells - len(known)]
         self._unseen.clear()
-        self._titles = dict(zip(known, titles(known), strict=True))
+        self._titles = dict(zip(known, titles_on_screen(known), strict=True))
         self._lay_out()
         if first < len(self.shown_columns):
             self.columns_added.emit(first)

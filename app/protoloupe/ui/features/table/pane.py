@@ -17,6 +17,7 @@ from protoloupe.storage.saving import write_file
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summary import counted
+from protoloupe.ui.core.input_queue import hold_input, is_key
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import ViewWidget
@@ -200,7 +201,10 @@ class TablePane(ViewWidget):
             return field_names(table, columns)
 
         def offer(names: list[str]) -> None:
-            self.rows.filter.box.completion.names = self.query.editor.completion.names = names
+            for typed_in in (self.rows.filter.box, self.query.editor):
+                typed_in.completion.set_names(names)
 
         if job := self._jobs.run("names", "Reading the field names", work, offer, lambda error: None, inline=False):
             job.is_routine = True
+            # With no names yet, Tab would go on to the rows, and the rest of the condition would be typed into a cell.
+            hold_input(self, lambda: self._jobs.is_running("names"), lets_through=lambda key: not is_key(key, "Tab"))

@@ -33,6 +33,8 @@ class _Completion(QObject):
         """`replace` puts a name in place of so many UTF-16 units before the cursor."""
         super().__init__(widget)
         self.names: list[str] = []
+        self._widget = widget
+        self._last_typing: tuple[str, QRect] | None = None
         self._typed, self._replace = "", replace
         self._offered = QStringListModel(self)
         self._completer = QCompleter(self._offered, self)
@@ -44,7 +46,14 @@ class _Completion(QObject):
         self.popup.setAccessibleName("Field names")
         self._completer.activated.connect(self._take)
 
+    def set_names(self, names: list[str]) -> None:
+        """They may come after the user has begun to type one."""
+        is_first, self.names = not self.names, names
+        if is_first and self._last_typing and self._widget.hasFocus():
+            self.offer(*self._last_typing)
+
     def offer(self, before_cursor: str, cursor: QRect) -> None:
+        self._last_typing = before_cursor, cursor
         self._typed = name_being_typed(before_cursor)
         wanted = self._typed.lower().replace('"', "")
         starts = re.compile(rf"(?:^|[./_]){re.escape(wanted)}")
