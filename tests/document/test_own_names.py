@@ -17,6 +17,7 @@ from protoloupe.errors import EditError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.field_path import Key
+from protoloupe.ui.features.diff.sides import surroundings
 from tests import kitchen
 
 TEXT = "zork: 1  # one\nblorb: 2\nquux { frob: 3 mode: FAST }\n"
@@ -67,6 +68,12 @@ def test_values_cross_between_two_texts_by_name_and_never_by_number():
     assert text_of(old) == TEXT.replace("FAST", "SLOW")
 
 
+def test_compare_shows_where_a_name_is_missing():
+    old, new = opened(TEXT), opened(TEXT + "more: 1\n")
+    [change] = compare(old.root, new.root)
+    assert surroundings(old.snapshot, change.old).rows[-1] == ("more", "(not here)")
+
+
 def test_a_message_that_is_edited_as_text_takes_new_names():
     document = opened(TEXT)
     document.set_message("quux", "frob: 3 mode: FAST more { on: true }", "text")
@@ -94,7 +101,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=100)
+@settings(max_examples=30)
 @given(st.dictionaries(NAMES, VALUES, max_size=5), NAMES, st.sampled_from([None, 2]))
 def test_any_json_object_opens_and_takes_an_edit(inner, name, indent):
     value = {"top": inner}

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QSizePolicy, QTreeWidget, QTreeWidgetItem, QWidget
 
 from protoloupe.analysis.diff import Side
+from protoloupe.errors import PathError
 from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.nodes import Node
@@ -50,7 +51,12 @@ class Surroundings(NamedTuple):
 
 def surroundings(snapshot: Snapshot, side: Side) -> Surroundings:
     """Read the rows around a difference. Where this side lacks the value, a placeholder row marks the spot."""
-    node = paths.resolve(snapshot.root, side.path, creating=True)
+    try:
+        node = paths.resolve(snapshot.root, side.path, creating=True)
+    except PathError:  # a text with no schema has no place for a name that only the other text has
+        holder = paths.resolve(snapshot.root, side.path.parent)
+        last = _rows(holder, len(holder.rows()) - _NEIGHBOURS, len(holder.rows()))
+        return Surroundings(holder.path, [*last, (printable(str(side.path.last)), "(not here)")], len(last), [])
     is_gap = side.position is not None and isinstance(node, ListNode)
     parent = node if is_gap else node.parent
     if parent is None:
