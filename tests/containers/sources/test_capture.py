@@ -130,6 +130,7 @@ def test_a_capture_that_starts_mid_connection():
     assert messages(document) == [B, C, D, A, B]
     assert facts(document, "_direction") == [(each,) for each in ["response", "request"] * 2 + ["response"]]
     assert facts(document, "_method", "_status")[1::2] == [(None, "OK"), (HELLO, "UNAVAILABLE")]
+    assert "its method refers to headers that were sent before the capture began" in notes(document)
     assert "whose start or end is not in the capture" in notes(document)
 
 

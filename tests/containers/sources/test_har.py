@@ -154,3 +154,8 @@ def test_a_connect_stream_that_holds_only_its_end_frame(end):
     document = opened(frame(end, 2), typed=False)
     assert (document.layers, len(document.root.elements)) == (("grpc",), 0)
     assert [row.value for row in document.root.rows()] == [end.decode()]
+
+
+@pytest.mark.parametrize("status", [200.0, "200"])
+def test_a_number_in_another_spelling(status):
+    assert messages(opened(har(har_entry("application/protobuf", ONE, TWO, status=status)))) == [ONE, TWO]

@@ -29,6 +29,7 @@ class LeftOut(Enum):
     TLS = "connection", "encrypted with TLS, which cannot be read; capture the traffic before it is encrypted"
     OTHER_PROTOCOL = "connection", "neither HTTP/2 nor HTTP/1.1"
     OTHER_CALL = "HTTP request", "no protobuf in either direction"
+    UNKNOWN_CALL = "HTTP request", "too little of it is in the file to tell whether it carries protobuf"
     MALFORMED_HTTP = "HTTP message", "malformed or cut off"
     MISSING_BYTE = "byte", "sent, but not in the capture"
     STRAY_BYTE = "byte", "part of a frame or a body whose start or end is not in the capture"
@@ -57,6 +58,7 @@ class Call:
     is_rpc: bool = False  # its headers say so, and so the end of its path is a method
     is_protobuf: bool = False  # by its headers or its messages
     has_messages: bool = False
+    has_lost_body: bool = False  # the recorder did not keep it
     http_status: int = 0
     stated_status: CallStatus | None = None
     trailers: Headers | None = None

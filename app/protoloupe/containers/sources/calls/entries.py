@@ -39,7 +39,8 @@ def open_recording(
     Raises UnsupportedError, saying what the file holds instead, if it has no call with protobuf.
     """
     calls = [call for call in recording.calls if call.is_protobuf]
-    recording.left_out[LeftOut.OTHER_CALL] += len(recording.calls) - len(calls)
+    others = (call for call in recording.calls if not call.is_protobuf)
+    recording.left_out.update(LeftOut.OTHER_CALL if call.url else LeftOut.UNKNOWN_CALL for call in others)
     for number, call in enumerate(calls):
         call.number = number
     problems = [*recording.problems, *_call_notes(calls), *_left_out_notes(recording)]
@@ -93,7 +94,7 @@ def _left_out_notes(recording: Recording) -> Iterator[Problem]:
 
 
 class _Entries:
-    """The recording's messages in the order in which they are listed, and a row for each call that has none."""
+    """The recording's messages in the order in which they are listed, and a row for each call that lacks some."""
 
     def __init__(self, recording: Recording, order: Sequence[int]) -> None:
         self.places = array("q")  # by entry: of its message in the recording, or the complement of its call's
@@ -103,12 +104,13 @@ class _Entries:
     def fill(self, listing: Listing) -> None:
         recording, type_of = self._recording, cache(self._type_of)
         data, ends = Rope(recording.spool.finish()), recording.ends
-        bare = [~at for at, call in enumerate(recording.calls) if call.is_protobuf and not call.has_messages][::-1]
+        lacking = (at for at, call in enumerate(recording.calls) if call.has_lost_body or not call.has_messages)
+        bare = [~at for at in lacking if recording.calls[at].is_protobuf][::-1]
         for count, at in enumerate(self._order):
             if not count & 0x3FF:
                 progress.report("Listing messages", count, len(self._order))
             call = recording.message_calls[at]
-            while bare and recording.calls[~bare[-1]].number < call.number:
+            while bare and recording.calls[~bare[-1]].number <= call.number:
                 self._add_bare_call(listing, bare.pop())
             is_request = recording.are_requests[at] != call.is_reversed
             message_type = type_of(call.method, call.type_names[is_request], is_request)

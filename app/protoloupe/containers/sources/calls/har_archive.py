@@ -113,6 +113,7 @@ class HarArchive:
         except LostBody as lost:
             if reader.format.is_stated:
                 reader.call.note(f"the {name} {lost}")
+                reader.call.has_lost_body = True
             return
         reader.format, reader.spans = body.format, []
         reader.feed(body.data, time)
@@ -200,4 +201,7 @@ def _text(value: object) -> str:
 
 
 def _number(value: object) -> int | None:
-    return value if isinstance(value, int) else None
+    """Some tools write 200 as 200.0 or "200"."""
+    with suppress(ValueError, OverflowError):
+        return int(float(value)) if isinstance(value, int | float | str) else None
+    return None

@@ -22,6 +22,7 @@ _DATA, _HEADERS, _RESET, _PUSH_PROMISE, _CONTINUATION = 0, 1, 3, 5, 9
 _END_STREAM, _END_HEADERS, _PADDED, _PRIORITY = 0x01, 0x04, 0x08, 0x20
 _MAX_CONTROL_SIZE: Final = 1 << 20  # of a frame that is not DATA, and of a block of headers
 _MAX_CANDIDATES: Final = 32
+_UNSEEN: Final = "its {} refers to headers that were sent before the capture began, or before a gap in it"
 # gRPC's statuses for the error codes of RST_STREAM. Any other is INTERNAL.
 _RESET_CODES: Final = {7: "UNAVAILABLE", 8: "CANCELLED", 11: "RESOURCE_EXHAUSTED", 12: "PERMISSION_DENIED"}
 _STREAM: Final = rb"[\0-\x0f]..[" + b"".join(b"\\x%02x" % odd for odd in range(1, 256, 2)) + b"]"
@@ -234,7 +235,11 @@ class Http2:
         status = headers.get(":status", "")
         if stream.readers[side] or (ends_stream and not status and side != self._client):
             stream.call.end(grpc_status.from_trailers(headers), headers)
+            if stream.call.is_rpc and not stream.call.stated_status and side != self._client:
+                stream.call.note(_UNSEEN.format("status"))
         elif side == self._client:
+            if ":path" not in headers:
+                stream.call.note(_UNSEEN.format("method"))
             stream.readers[side] = bodies.start_request(
                 self._recording, stream.call, _url(headers), headers, self._time
             )
