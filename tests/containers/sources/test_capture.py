@@ -222,3 +222,25 @@ def test_a_capture_of_grpcio():
     document = opened((SHARED / "wild/calls/grpc.pcapng").read_bytes())
     assert len(messages(document)) == 9 and notes(document) == ""
     assert [each for each in facts(document, "_status", "_direction") if "OK" not in each] == [("NOT_FOUND", "request")]
+
+
+def test_an_empty_body_is_a_message_only_where_one_is_due():
+    headers = {"Host": "api", "Content-Type": "application/protobuf"}
+    turns = [
+        turn
+        for verb, reply in (("GET", A), ("OPTIONS", b""), ("HEAD", b""), ("POST", b""))
+        for turn in (
+            (CLIENT, http1(f"{verb} /a HTTP/1.1", headers)),
+            (SERVER, http1("HTTP/1.1 200 OK", headers, reply)),
+        )
+    ]
+    assert messages(opened(capture(segments(turns)))) == [A, b"", b""]
+
+
+def test_an_upgrade_from_http1():
+    preface, settings, _, *response = Http2Talk().call(A, [B]).turns
+    headers = {"Host": "api", "Content-Type": "application/grpc", "Upgrade": "h2c"}
+    asked = (CLIENT, http1(f"POST {HELLO} HTTP/1.1", headers, frame(A)))
+    agreed = (SERVER, b"HTTP/1.1 101 Switching\r\n\r\n" + settings[1])
+    document = opened(capture(segments([asked, agreed, preface, *response])))
+    assert (messages(document), facts(document, "_method", "_status", "_call")) == ([A, B], [(HELLO, "OK", 0)] * 2)

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from protoloupe.errors import UnsupportedError
+from protoloupe.errors import EditError, UnsupportedError
 from tests.containers.sources.recordings import (
     HELLO,
     WEB_END,
@@ -159,3 +159,10 @@ def test_a_connect_stream_that_holds_only_its_end_frame(end):
 @pytest.mark.parametrize("status", [200.0, "200"])
 def test_a_number_in_another_spelling(status):
     assert messages(opened(har(har_entry("application/protobuf", ONE, TWO, status=status)))) == [ONE, TWO]
+
+
+def test_text_frames_that_are_not_base64():
+    body = web_text(frame(ONE))
+    assert "it is not base64" in notes(opened(har(har_entry("application/grpc-web-text", b"?!?!" + body, body))))
+    with pytest.raises(EditError, match="not base64"):
+        edited(har(har_entry("application/grpc-web-text", body + b"A", body)), "[0].name", "a")

@@ -37,7 +37,7 @@ _ROWS_SAMPLED: Final = 32
 _MANY_COLUMNS: Final = 32
 _RARE_SHARE: Final = 0.1
 _NODES_SEARCHED: Final = 200
-_FEW_FACTS: Final = 4  # of more than these, all but two come after the fields
+_FEW_FACTS: Final = 4  # of more than these, all but three come after the fields
 _NUMBER: Final = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _DEPTH_OFFERED: Final = 3
 
@@ -78,7 +78,7 @@ class Table:
         element = self.elements[index]
         row = read_row(element, self.top, limits)
         facts = facts_of(element)
-        leading = len(facts) if len(facts) <= _FEW_FACTS else 2
+        leading = len(facts) if len(facts) <= _FEW_FACTS else 3
         for place, (name, text) in enumerate(facts.items()):
             if text:
                 rank = place - leading - 1 if place < leading else codec.MAX_FIELD_NUMBER + place

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import binascii
 import re
+import sys
 import zlib
 from contextlib import suppress
 from itertools import islice
@@ -25,6 +26,7 @@ from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault, first_fault
 
+VERBS_WITH_NO_MESSAGES: Final = ("OPTIONS", "HEAD")  # whatever their content types say
 BASE64_RUN: Final = re.compile(rb"[^=]+=*")
 _FRAME_START: Final = re.compile(rb"(?=[\0\1][\0-\3](?!\0\0\0)...[\x08-\xff])", re.DOTALL)
 _MAX_CANDIDATES: Final = 32
@@ -43,10 +45,10 @@ class ConnectQuery(NamedTuple):
     is_base64: bool
 
 
-def start_request(recording: Recording, call: Call, url: str, headers: Headers, time: int) -> BodyReader:
+def start_request(recording: Recording, call: Call, verb: str, url: str, headers: Headers, time: int) -> BodyReader:
     """Take in a request's line and headers, and give the reader of its body."""
-    call.url = url
-    reader = BodyReader(recording, call, True, BodyFormat.of(headers))
+    call.verb, call.url = sys.intern(verb.upper()), url
+    reader = BodyReader(recording, call, True, _format_in(call, headers))
     if "message=" in url and (query := connect_query(url)):
         in_url = BodyReader(recording, call, True, BodyFormat(BodyKind.MESSAGE, query.compression))
         in_url.feed(query.message, time)
@@ -61,7 +63,11 @@ def start_response(recording: Recording, call: Call, status: int, headers: Heade
         call.end(grpc_status.from_trailers(headers), {k: v for k, v in headers.items() if _is_metadata(k)})
     elif trailers := {name[8:]: value for name, value in headers.items() if name.startswith("trailer-")}:
         call.end(None, trailers)  # of a unary Connect call
-    return BodyReader(recording, call, False, BodyFormat.of(headers))
+    return BodyReader(recording, call, False, _format_in(call, headers))
+
+
+def _format_in(call: Call, headers: Headers) -> BodyFormat:
+    return BodyFormat(BodyKind.OTHER) if call.verb in VERBS_WITH_NO_MESSAGES else BodyFormat.of(headers)
 
 
 def connect_query(url: str) -> ConnectQuery | None:
@@ -82,7 +88,8 @@ def _is_metadata(name: str) -> bool:
 
 def decode_text_frames(text: bytes) -> bytes:
     """gRPC-web's base64, which is padded wherever the server flushed it. Raises ValueError."""
-    return b"".join(binascii.a2b_base64(run + b"==") for run in BASE64_RUN.findall(text))
+    runs = BASE64_RUN.findall(text + b"=" * (-len(text) % 4))
+    return b"".join(binascii.a2b_base64(run, strict_mode=True) for run in runs)
 
 
 class BodyReader:
@@ -163,6 +170,10 @@ class BodyReader:
             self.format = self.format._replace(kind=BodyKind.OTHER)
         return self.format.kind
 
+    def _may_be_empty(self) -> bool:
+        """Whether no bytes are a message with no fields, rather than no message."""
+        return self.call.verb not in ("GET", "DELETE") if self._is_request else self.call.http_status in (0, 200)
+
     def _is_failure(self) -> bool:
         return not self._is_request and self.call.http_status >= 400
 
@@ -184,7 +195,7 @@ class BodyReader:
         elif kind is BodyKind.DELIMITED:
             self._read_delimited(Rope(body), time)
         elif kind is BodyKind.MESSAGE:
-            if body or self._is_request or self.call.http_status in (0, 200):
+            if body or self._may_be_empty():
                 self._add(body, time, 0, len(body))
         elif self._is_failure():
             self._read_error(body)

@@ -11,6 +11,7 @@ from protoloupe.containers.framings.grpc import COMPRESSED, HEADER_SIZE
 from protoloupe.containers.protocols import Context
 from protoloupe.containers.sources.calls import bodies
 from protoloupe.containers.sources.calls.body_format import BodyFormat, BodyKind, open_compressed
+from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec
 
@@ -24,7 +25,10 @@ def edited_body(body: bytes, format: BodyFormat, messages: Mapping[Span, bytes],
         inner = edited_body(opened.data.read(), format._replace(content_encoding=""), messages, context)
         return opened.repack(Rope(inner)).read()
     is_text = format.kind is BodyKind.TEXT_FRAMES
-    decoded = bodies.decode_text_frames(b"".join(body.split())) if is_text else body
+    try:
+        decoded = bodies.decode_text_frames(b"".join(body.split())) if is_text else body
+    except ValueError:
+        raise EditError("the end of the edited body is not base64, so the body cannot be written again") from None
     splices = [
         (start, end, _enveloped(message, decoded[start:end], format, context))
         for (start, end), message in sorted(messages.items())

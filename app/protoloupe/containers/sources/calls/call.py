@@ -54,6 +54,7 @@ def header_map(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 class Call:
     """One request and its response. What the file does not tell stays empty."""
 
+    verb: str = ""  # HTTP's method, such as POST
     url: str = ""
     is_rpc: bool = False  # its headers say so, and so the end of its path is a method
     is_protobuf: bool = False  # by its headers or its messages

@@ -94,11 +94,11 @@ class HarArchive:
         recording, call = self.recording, self.recording.new_call()
         request, response = _object(entry.get("request")), _object(entry.get("response"))
         started, ended = _times(entry)
-        reader = bodies.start_request(recording, call, _text(request.get("url")), _headers(request, "request"), started)
+        verb, url = _text(request.get("method")), _text(request.get("url"))
+        reader = bodies.start_request(recording, call, verb, url, _headers(request, "request"), started)
         if len(self._places) < len(recording.times):
             self._places.append(_Place(at, "request", None))
-        if request.get("postData") or _stated_size(request, "request") or request.get("method") != "GET":
-            self._read_body(reader, request, at, "request", started)
+        self._read_body(reader, request, at, "request", started)
         if (status := _number(response.get("status"))) and status > 0:
             reader = bodies.start_response(recording, call, status, _headers(response, "response"))
             self._read_body(reader, response, at, "response", ended)
@@ -108,6 +108,8 @@ class HarArchive:
             call.note(f"no response came: {cause}" if cause else "no response came")
 
     def _read_body(self, reader: BodyReader, side: dict[str, Any], at: int, name: str, time: int) -> None:
+        if reader.call.verb in bodies.VERBS_WITH_NO_MESSAGES:
+            return
         try:
             body = self._body(side, name)
         except LostBody as lost:

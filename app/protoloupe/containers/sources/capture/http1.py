@@ -29,7 +29,7 @@ class Http1:
         self._parsers: list[h11.Connection | None] = [None, None]
         self._readers: list[BodyReader | None] = [None, None]
         self._is_adrift = [True, True]
-        self._unanswered: deque[tuple[Call, bytes]] = deque()  # with its verb, on which the response's length depends
+        self._unanswered: deque[Call] = deque()
         self._answered: Call | None = None
         self._time = 0
 
@@ -42,7 +42,7 @@ class Http1:
                 return b""
             self._is_adrift[side] = False
             while side != self.client and len(self._unanswered) > 1:
-                self._unanswered.popleft()[0].note("the capture lacks the response")
+                self._unanswered.popleft().note("the capture lacks the response")
         while data and not self.switched_by:
             data = self._parse(side, data)
         return data
@@ -61,7 +61,7 @@ class Http1:
     def finish(self) -> None:
         for reader in filter(None, self._readers):
             reader.finish(self._time, is_whole=False)
-        for call, _ in self._unanswered:
+        for call in self._unanswered:
             call.note("the capture does not show how the call ended")
 
     def _parse(self, side: int, data: bytes) -> bytes:
@@ -88,10 +88,12 @@ class Http1:
     def _new_parser(self, side: int) -> h11.Connection:
         if side == self.client:
             return h11.Connection(h11.SERVER, _MAX_HEAD)
-        self._answered, verb = self._unanswered.popleft() if self._unanswered else (self._recording.new_call(), b"GET")
+        self._answered = self._unanswered.popleft() if self._unanswered else self._recording.new_call()
         parser = h11.Connection(h11.CLIENT, _MAX_HEAD)
         # h11 reads a response only to a request. This one goes nowhere: `send` just returns its bytes.
-        parser.send(h11.Request(method=verb, target="/", headers=[("host", "-"), ("upgrade", "any")]))
+        parser.send(
+            h11.Request(method=self._answered.verb or "GET", target="/", headers=[("host", "-"), ("upgrade", "any")])
+        )
         parser.send(h11.EndOfMessage())
         return parser
 
@@ -100,8 +102,10 @@ class Http1:
         if isinstance(event, h11.Request):
             call, headers, url = self._recording.new_call(), _headers(event.headers), event.target.decode("latin-1")
             url = f"http://{headers['host']}{url}" if url.startswith("/") and "host" in headers else url
-            self._unanswered.append((call, event.method))
-            self._readers[side] = bodies.start_request(self._recording, call, url, headers, self._time)
+            self._unanswered.append(call)
+            self._readers[side] = bodies.start_request(
+                self._recording, call, event.method.decode(), url, headers, self._time
+            )
         elif isinstance(event, h11.Response) and self._answered:
             headers = _headers(event.headers)
             self._readers[side] = bodies.start_response(self._recording, self._answered, event.status_code, headers)

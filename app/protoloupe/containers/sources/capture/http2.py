@@ -241,7 +241,7 @@ class Http2:
             if ":path" not in headers:
                 stream.call.note(_UNSEEN.format("method"))
             stream.readers[side] = bodies.start_request(
-                self._recording, stream.call, _url(headers), headers, self._time
+                self._recording, stream.call, headers.get(":method", ""), _url(headers), headers, self._time
             )
         elif not status.startswith("1"):
             code = int(status) if len(status) == 3 and status.isascii() and status.isdigit() else 0
