@@ -102,6 +102,15 @@ def test_a_typed_over_byte_in_the_changes_leads_to_its_field(rig):
     assert (rig.data, rig.selected) == (three(id=1, display_name="aXc"), "display_name")
 
 
+def test_the_sizes_return_at_their_width_once_the_tree_is_no_longer_narrow(rig):
+    rig.open(three(id=1))
+    for keys in ((), ("Ctrl+9", "Ctrl+4", "Ctrl+0")):
+        rig.press(*keys)
+        rig.qtbot.wait(10)
+        assert rig.tree.columnWidth(4) >= rig.tree.fontMetrics().horizontalAdvance("999 MB")
+        assert all(rig.tree.wanted_widths)
+
+
 def test_a_small_window_keeps_room_for_values_and_notices(rig):
     rig.open(three(id=1))
     widths = [rig.tree.columnWidth(column) for column in (0, 2, 3, 4)]

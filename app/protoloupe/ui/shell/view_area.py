@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Final
 
 from PySide6.QtCore import Signal
@@ -22,11 +23,10 @@ _SHARES_BESIDE: Final = [4200, 5800]
 
 def why_not(view: View, session: Session, node: Node) -> str:
     """Why a view does not apply. Where that is slow to tell, the view itself finds out."""
-    try:
-        with progress.budget(_ANSWER_SECONDS):
+    for _ in range(2):  # the first try may spend its time on importing the view's code
+        with suppress(progress.Interrupted, ProtoloupeError), progress.budget(_ANSWER_SECONDS):
             return view.why_not(session, node)
-    except (progress.Interrupted, ProtoloupeError):
-        return ""
+    return ""
 
 
 class ViewArea(QSplitter):

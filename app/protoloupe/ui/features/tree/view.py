@@ -319,7 +319,7 @@ class Tree(QTreeView):
         header.sectionHandleDoubleClicked.disconnect()  # fitting to the contents would read every row
 
     def _note_width(self, column: int, old: int, new: int) -> None:
-        if not self._is_fitting:
+        if not self._is_fitting and not self.isColumnHidden(column):  # Qt may tell of a hidden one later
             self.wanted_widths[column] = new
 
     def _fit_columns(self) -> None:
