@@ -23,6 +23,13 @@ def test_several_messages_in_a_text_are_listed_and_each_can_be_chosen(cli):
     assert "the last in the text is excerpt:3" in cli("get", LOG, "1", "--container", "excerpt:4").err
 
 
+def test_the_users_type_picks_among_messages_and_outweighs_a_name_of_the_envelope(cli):
+    Path("a.proto").write_text('syntax = "proto3"; message Status { int32 code = 1; string text = 2; }')
+    assert cli("get", LOG, "text", "-s", "a.proto", "-t", "Status").out == "bam\n"
+    _, out, err = cli("get", b'{"code": 0, "detail": "CAMSA2JhZA=="}', "code", "-s", "a.proto")
+    assert (out, "also reads as json" in err) == ("3\n", True)
+
+
 def test_several_messages_in_a_url(cli):
     url = b"https://x/?a=CgNBZGE%3D&n=5&b=CAMSA2JhZA"
     assert "--container url:b,base64 reads parameter b" in cli("show", url).err

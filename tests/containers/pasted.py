@@ -14,6 +14,10 @@ def numbered(data, form, gap, first=0):
     return gap.join(form.format(at, byte) for at, byte in enumerate(data, first))
 
 
+def in_columns(data):
+    return ",\n  ".join(joined(data[at : at + 6], "{:3}") for at in range(0, len(data), 6))
+
+
 def b64(data):
     return base64.b64encode(data).decode()
 
@@ -53,8 +57,10 @@ NOTATIONS = {
     "Scala": lambda d: f"val res0: Array[Byte] = Array({joined(d, signed=True)})",
     "Node Buffer": lambda d: f"<Buffer {d.hex(' ')}>",
     "Node object": lambda d: f"{{ id: 7, body: <Buffer {d.hex(' ')}> }}",
-    "Node Uint8Array": lambda d: f"Uint8Array({len(d)}) [\n  {joined(d)}\n]",
-    "Node ArrayBuffer": lambda d: f"ArrayBuffer {{ [Uint8Contents]: <{d.hex(' ')}>, byteLength: {len(d)} }}",
+    "Node Uint8Array": lambda d: f"Uint8Array({len(d)}) [\n  {in_columns(d)}\n]",
+    "Node nested": lambda d: f"{{\n  b: Uint8Array({len(d)}) [\n  {in_columns(d)}\n] }}",
+    "Node string": lambda d: f"{{\n  s: `{escaped(d, UPPER)}`\n}}",
+    "Node ArrayBuffer": lambda d: f"ArrayBuffer {{\n [Uint8Contents]: <{d.hex(' ')}>,\n byteLength: {len(d)} }}",
     "Chrome": lambda d: f"Uint8Array({len(d)}) [{joined(d)}, buffer: ArrayBuffer({len(d)}), byteLength: {len(d)}]",
     "Buffer as JSON": lambda d: f'{{"type":"Buffer","data":[{joined(d, gap=",")}]}}',
     "Uint8Array as JSON": lambda d: json.dumps(dict(enumerate(d)), separators=(",", ":")),

@@ -64,13 +64,13 @@ def edited(data, path, value="Grace"):
 @every_form
 @pytest.mark.parametrize("size", [0, 170_000])
 def test_around_a_file(form, size):
-    more = field(3, random.Random(1).randbytes(size)) if size else b""
+    more = field(3, random.Random(1).randbytes(size // 2)) if size else b""
     layers, saved = edited(packed(form, person(more=more)), "1")
     assert (layers, unpacked(form, saved)) == ((FORMS[form][0],), person(b"Grace", more))
 
 
 @every_form
-@pytest.mark.parametrize("outer", ["delimited", "u32be", "u16le", "lines,base64"])
+@pytest.mark.parametrize("outer", ["delimited", "u16le", "lines,base64"])
 def test_around_each_record(form, outer):
     def framed(record):
         if outer == "lines,base64":
@@ -183,6 +183,21 @@ def test_a_stream_keeps_its_framing(layer, frame, count, name):
     rest = frame(person(name)) * (count - 1)
     layers, saved = edited(rest + frame(person(name)), f"[{count - 1}].1", "x" * 200)
     assert (layers, saved) == ((layer,), rest + frame(person(b"x" * 200)))
+
+
+@pytest.mark.parametrize(
+    ("layers", "pack"),
+    [
+        (("u32be", "zstd"), lambda data: bytes(cramjam.zstd.compress(data))),
+        (("u32be", "confluent"), lambda data: b"\0\0\0\0\x2a\0" + data),
+        (("delimited", "zlib"), zlib.compress),
+    ],
+)
+def test_usual_layers_around_each_record(layers, pack):
+    record = pack(person())
+    stream = (len(record).to_bytes(4 if layers[0] == "u32be" else 1, "big") + record) * 2
+    found, saved = edited(stream, "[1].1")
+    assert (found, protoloupe.from_bytes(saved).get("[1].1")) == (layers, "Grace")
 
 
 def test_a_record_may_not_outgrow_its_length():

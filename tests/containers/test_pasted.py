@@ -59,6 +59,8 @@ def test_every_byte_value_survives(name):
         ("grpc-status-details-bin: CAMSA2JhZA", "2", "worst!", "grpc-status-details-bin: CAMSBndvcnN0IQ"),
         ("worker[3] len=3 payload=CJYB ok", "1", 1, "worker[3] len=3 payload=CAE= ok"),
         ('{"data": "089601"}', "1", 1, '{"data": "0801"}'),
+        ("m = (b'\\n\\x03A'\n     b'da')", "1", "Bob", "m = (b'\\n\\x03Bob')"),
+        ('"\\n\\u0003Ada\\u0010\x96\\u0001"', "2", 1, r'"\n\u0003Ada\u0010\u0001"'),
         ("Ok([8, 1])", "1", 150, "Ok([8, 150, 1])"),
         ("10:08:01 len 45 0a 03 41 64 61", "1", "B", "10:08:01 len 45 0a 01 42"),
         ("0x7f10:\t0x08\t0x01\n", "1", 150, "0x7f10:\t0x08\t0x96\t0x01\n"),
@@ -100,6 +102,17 @@ def test_the_rest_of_a_long_text_is_searched_on_request():
     text = b"nothing here.\n" * 5000 + b"body=CgNBZGE=\n"
     assert not protoloupe.from_bytes(text).layers
     assert protoloupe.from_bytes(text, container="excerpt").get("1") == "Ada"
+
+
+def test_a_message_that_has_shrunk_past_detection_is_saved_again(tmp_path):
+    path = tmp_path / "log.txt"
+    path.write_text("x CgNBZGEQAQ== and y CAMSA2JhZA==")
+    document = protoloupe.open(path)
+    document.delete("1")
+    document.save()
+    document.set("2", 7)
+    document.save()
+    assert path.read_text() == "x EAc= and y CAMSA2JhZA=="
 
 
 def test_the_body_of_a_curl_command_goes_before_its_headers():

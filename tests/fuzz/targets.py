@@ -70,7 +70,7 @@ def _exercise(document):
 
 def _assert_reads_back(document, written, path):
     try:
-        again = _open(written, document.options.type_name, document.layers)
+        again = _open(written, document.options.type_name, document.snapshot.stack.lasting_layers)
     except ProtoloupeError as error:
         raise AssertionError(f"what was written cannot be opened: {error}") from error
     assert not any(problem.is_damage for problem in find_problems(again.snapshot))

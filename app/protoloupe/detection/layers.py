@@ -69,25 +69,33 @@ class LayerDetector:
                 return inner
             raise
         if self.notation:
-            inner = self._within_text(_LIKELY) if self._may_be_envelope(self.notation) else None
-            self.notation = None if inner else self.notation
-            return inner
+            return self._within_envelope(self.notation)
         if inner is None or self._is_sound(inner):
             return inner
         return self._within_text() or self._last_resort() or inner
 
+    def _within_envelope(self, notation: TextNotation) -> Sample | None:
+        inner = self._within_text(_LIKELY) if self._may_be_envelope(notation) else None
+        if inner is None:
+            return None
+        self.notation = None
+        if notation.score(self.sample.stack.content) <= _LIKELY:
+            return inner
+        doubt = f"a message within the text was read, and the text also reads as {notation.name}"
+        return Sample(replace(inner.stack, doubt=doubt), self._context)
+
     def _may_be_envelope(self, notation: TextNotation) -> bool:
-        """Whether JSON, or what passes for text format, may just carry a message: no type has its names."""
+        """Whether JSON, or what passes for text format, may just carry a message: no type has most of its names."""
         content = self.sample.stack.content
         if ContainerKind.EXCERPT not in self._text_kinds:
             return False
-        if registry.traits_of(notation.name).notation == "text":
-            lines = content.read(0, _SMALL).strip().splitlines()
-            if any(line.rstrip().endswith(b"{") for line in lines) or (lines[1:] and notation.score(content) > _LIKELY):
-                return False
+        is_text_format = registry.traits_of(notation.name).notation == "text"
+        if is_text_format and b"\n" in content.read(0, _SMALL).strip() and notation.score(content) > _LIKELY:
+            return False
         self.sample.text = notation, content
         is_chosen = self._context.message_type is not None
-        return not any(best.matched if is_chosen else best.is_convincing for best in self._rank(self.sample)[:1])
+        ranked = self._rank(self.sample)[:1]
+        return not any((is_chosen or best.is_convincing) and 2 * best.matched > best.total for best in ranked)
 
     def _within_text(self, least: float = _FAINT) -> Sample | None:
         """The message in a URL, a log line or the like."""

@@ -76,6 +76,16 @@ def with_counts(before: str, after: str, old: int, new: int) -> tuple[str, str]:
     return before[:near] + start, end + after[_COUNT_REACH:]
 
 
+def list_layout(words: list[str], gaps: list[str]) -> tuple[list[str], int]:
+    """From the first numbers of a list: the gaps of one line, and the width of its columns, if it has any."""
+    line_end = next((index for index, gap in enumerate(gaps) if "\n" in gap), None)
+    in_line = [(gap, word) for gap, word in zip(gaps, words[1:], strict=False) if "\n" not in gap]
+    is_aligned = len({gap for gap, _ in in_line}) > 1 and len({len(gap + word) for gap, word in in_line}) == 1
+    width = max(map(len, words)) if is_aligned else 0
+    unpadded = [gap[: len(gap) - max(width - len(word), 0)] for gap, word in zip(gaps, words[1:], strict=False)]
+    return unpadded[: (line_end or 0) + 1] or [", "], width
+
+
 def write_list(data: Rope, layer: str, words: list[str], gaps: list[str]) -> Iterator[str]:
     """Each byte as its word, with the gaps between them in rotation."""
     gap_before = cycle(gaps[-1:] + gaps[:-1])

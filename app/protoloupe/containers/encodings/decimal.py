@@ -50,11 +50,12 @@ class Decimal(Spelling):
 
         def repack(edited: Rope) -> Rope:
             table = _SIGNED if is_signed or "-" in charset.neighbours(context) else _UNSIGNED
-            gaps = _GAP.findall(text, start, min(end, start + charset.SAMPLE_SIZE))
-            line_end = next((index for index, gap in enumerate(gaps) if "\n" in gap), 0)
-            numbers = charset.write_list(edited, self.name, table, gaps[: line_end + 1] or [", "])
+            stop = min(end, start + charset.SAMPLE_SIZE)
+            words = _WORD.findall(text, start, stop)[: None if stop == end else -1]
+            gaps, width = charset.list_layout(words, _GAP.findall(text, start, stop))
+            numbers = "".join(charset.write_list(edited, self.name, [word.rjust(width) for word in table], gaps))
             before, after = charset.with_counts(text[:start], text[end:], decoded.size, edited.size)
-            return charset.write_text([before, *numbers, after], data)
+            return charset.write_text([before, numbers.lstrip(), after], data)
 
         return Unwrapped(decoded, repack, note="signed bytes" if is_signed else "")
 

@@ -39,7 +39,7 @@ class Excerpt(Wrapper):
         found = candidates.find(text, is_quick=True)
         if "@" not in argument and not (found and argument in ("", *map(str, range(len(found) + 1)))):
             found = candidates.find(text, is_quick=False)
-        run = _choose(text, found, argument)
+        run = _choose(text, found, argument, context)
         opened = run.open(text)
         before, after = text[: run.start], text[run.end :]
 
@@ -72,7 +72,7 @@ def _text_of(data: Rope) -> str:
     return "".join(charset.read_text(data, "text"))
 
 
-def _choose(text: str, found: tuple[Candidate, ...], argument: str) -> Run:
+def _choose(text: str, found: tuple[Candidate, ...], argument: str, context: Context) -> Run:
     notation, _, offset = argument.partition("@")
     if notation in candidates.NOTATIONS and re.fullmatch("[0-9]{1,9}", offset):
         if run := _at_offset(text, notation, int(offset)):
@@ -81,7 +81,8 @@ def _choose(text: str, found: tuple[Candidate, ...], argument: str) -> Run:
     if not found:
         raise FormatError("no base64, hex, list of bytes or escaped string in the text seems to hold a message")
     if not argument:
-        return next((each for each in found if each.is_body), found[0]).run
+        fit = context.type_fit if found[1:] else None
+        return max(found, key=lambda each: (fit(each.run.open(text).data) if fit else 0, each.is_body)).run
     if argument not in map(str, range(1, len(found) + 1)):
         raise FormatError(f"there is no excerpt:{argument}; the last in the text is excerpt:{len(found)}")
     return found[int(argument) - 1].run

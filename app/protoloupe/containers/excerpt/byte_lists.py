@@ -7,6 +7,7 @@ import re
 from itertools import cycle, pairwise
 from typing import Final
 
+from protoloupe.containers.encodings import charset
 from protoloupe.containers.protocols import Unwrapped
 from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
@@ -38,7 +39,7 @@ def open_list(run: str, before: str) -> Unwrapped:
 
     def repack(edited: Rope) -> Rope:
         gaps = [run[left.end() : right.start()] for left, right in pairwise(items)]
-        line_end = next((at for at, gap in enumerate(gaps) if "\n" in gap), 0)
+        gaps, column_width = charset.list_layout([item[0] for item in items], gaps)
         width = min(len(item["number"].lstrip("-")) for item in items)
         is_upper = bool(re.search(r"(?:0[xX]|#)\d?[A-F]", run))
         words = [
@@ -47,8 +48,12 @@ def open_list(run: str, before: str) -> Unwrapped:
         ]
         label = re.split(r"(\d++)", items[0]["index"] or "")
         parts = []
-        for at, (byte, gap) in enumerate(zip(edited.read(), cycle(gaps[: line_end + 1] or [", "]))):
-            parts += [f"{label[0]}{int(label[1]) + at}{label[2]}" if label[1:] else "", words[byte], gap]
+        for at, (byte, gap) in enumerate(zip(edited.read(), cycle(gaps))):
+            parts += [
+                f"{label[0]}{int(label[1]) + at}{label[2]}" if label[1:] else "",
+                words[byte].rjust(column_width * bool(at)),
+                gap,
+            ]
         return Rope("".join(parts[:-1]).encode())
 
     return Unwrapped(Rope(bytes(value & 0xFF for value in values)), repack)

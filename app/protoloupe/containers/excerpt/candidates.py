@@ -29,7 +29,8 @@ _FAINT: Final = 7.0
 _QUICK_REACH: Final = 64_000
 _QUICK_RUNS: Final = 300  # of each notation
 _MAX_PIECES: Final = 16
-_MAX_SHIFT: Final = 64  # of a run, when a count before it changes
+_MAX_SHIFT: Final = 8  # of a run, when a count before it changes
+_MAX_TOKEN: Final = 64  # the most that a search which stops inside a run may leave of it
 _NAMED_BITS: Final = 5.0
 _MAX_WRAPPING: Final = 24  # characters around a list that is all that the text is about
 _CONTEXT: Final = Context(Registry(), max_unpacked=16 << 20)
@@ -91,6 +92,7 @@ def _by_layer(name: str) -> Callable[[str, str], Unwrapped]:
 # Of two runs that overlap and give the same evidence, the earlier notation is taken.
 NOTATIONS: Final = {
     "string": _Notation("an escaped string", quoting.STRING, quoting.in_any_quotes(_by_layer("hex"))),
+    "strings": _Notation("an escaped string", quoting.JOINED_STRINGS, _by_layer("hex")),
     "escapes": _Notation("an escaped string", quoting.BARE_ESCAPES, _by_layer("hex"), " ++", has_pieces=True),
     "cmd": _Notation("a string for cmd", quoting.CMD_BODY, quoting.open_cmd_string),
     "dump": _Notation("a hex dump", rf"(?m)^({_DUMP_LINE}(?:\r?\n{_DUMP_LINE})*+)", _by_layer("hex")),
@@ -142,8 +144,14 @@ def find(text: str, *, is_quick: bool) -> tuple[Candidate, ...]:
 
 def runs_near(text: str, notation: str, start: int) -> list[Run]:
     """The runs that start nearest to an offset, whatever they spell."""
-    before = takewhile(lambda cuts: cuts[0].start <= start + _MAX_SHIFT, _runs(text, notation, len(text)))
-    runs = [run for cuts in before for run in cuts]
+    runs = [
+        run
+        for name, each in NOTATIONS.items()
+        if each.title == NOTATIONS[notation].title  # a save writes joined strings as one
+        for cuts in takewhile(lambda cuts: cuts[0].start <= start + _MAX_SHIFT, _runs(text, name, len(text)))
+        for run in cuts
+        if abs(run.start - start) <= _MAX_SHIFT
+    ]
     least = min((abs(run.start - start) for run in runs), default=0)
     return [run for run in runs if abs(run.start - start) == least]
 
@@ -153,7 +161,7 @@ def _runs(text: str, name: str, reach: int) -> Iterator[list[Run]]:
     notation = NOTATIONS[name]
     pattern = re.compile(notation.pattern)
     for match in pattern.finditer(text, 0, reach):
-        whole = pattern.match(text, match.start()) if reach - _MAX_SHIFT < match.end(1) <= reach < len(text) else match
+        whole = pattern.match(text, match.start()) if reach - _MAX_TOKEN < match.end(1) <= reach < len(text) else match
         if not whole or len(whole[1] or "") < 3 or _PLAIN_WORD.fullmatch(whole[1]):
             continue
         if name == "base64" and whole[1] == whole[1].lower():

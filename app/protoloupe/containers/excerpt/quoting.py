@@ -20,9 +20,12 @@ _STRINGS: Final = (  # one that is still open where the search stops is matched 
     rf"""'(?=[^'\n]*\\)(?:[^'\\\n]++|\\"|{_DOUBLED})++(?:'|\\*\Z)""",
     r"""'[^'\\\n]*+(?:\\.[^'\\\n]*+)++(?:'|\\?\Z)""",
     r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)++(?:"|\\?\Z)',
+    r"`[^`\\\n]*+(?:\\.[^`\\\n]*+)++(?:`|\\?\Z)",
     rf'\\"(?:[^"\\\n]++|{_DOUBLED})++(?:\\"|\\*\Z)',
 )
 STRING: Final = rf"(?<![\w\\])(?=([bB$]?(?:{'|'.join(_STRINGS)})))."  # looks ahead, so as to find one within another
+_LITERAL: Final = r"""[bB]?(?:'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+")"""
+JOINED_STRINGS: Final = rf"(?<![\w\\])({_LITERAL}(?:[ +]*+\r?\n[\s+]*+{_LITERAL})++)"  # as source code wraps one
 BARE_ESCAPES: Final = r"(?<![^\s=:|])(\\(?:x[0-9a-fA-F]{2}|[0-3][0-7]{2})[^\r\n]*+)"
 _CMD_PAIR: Final = r'\^?\\\^?["\\]|"\^\s++"|""'
 CMD_BODY: Final = rf'\s(?:--data(?:-raw|-binary)?|-d) \^?"((?:{_CMD_PAIR}|(?!\^?")[\s\S])++)(?:\^?"|\Z)'

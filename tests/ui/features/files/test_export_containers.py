@@ -2,15 +2,12 @@
 
 import lzma
 
-from protoloupe.containers import registry
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.files.export import ExportDialog
-from tests.containers.new_containers import XZ
 from tests.ui.window_rig import three
 
 
-def test_a_new_container_is_offered_with_its_suffix(rig, monkeypatch, tmp_path):
-    monkeypatch.setattr(registry, "CONTAINERS", [*registry.CONTAINERS, XZ])
+def test_a_container_is_offered_with_its_suffix(rig, monkeypatch, tmp_path):
     monkeypatch.setattr(file_dialogs, "choose_target", lambda workspace, title, name: tmp_path / name)
     rig.open(three(id=1), "kitchen.Three")
     rig.press("Ctrl+Shift+E")

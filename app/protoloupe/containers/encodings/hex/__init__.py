@@ -30,8 +30,8 @@ class Hex(Spelling):
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         if data.size > _MAX_SIZE:
             raise LimitError(f"hex text of {data.size:,} bytes is past the limit of 100 MB")
-        sample = charset.text_sample(data)
         text = "".join(charset.read_text(data, "hex"))
+        sample = text[: charset.SAMPLE_SIZE]
         if dumps.fits(sample):
             decoded = dumps.read(text, context)
         else:

@@ -16,9 +16,9 @@ from protoloupe.errors import FormatError
 from protoloupe.storage.rope import Rope
 
 _NAMED: Final = {"a": 7, "b": 8, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "e": 27, "Z": 26}
-_NAMED.update({sign: ord(sign) for sign in "\\'\"?#$/"})
-_OPENING: Final = re.compile(r"""\s*+\(?\s*+[bB$]?(["'])""")
-_LITERAL: Final = re.compile(r"""[\s(+]*+[bB$]?(["'])((?:\\.|(?!\1)[^\\])*+)\1""", re.DOTALL)
+_NAMED.update({sign: ord(sign) for sign in "\\'\"?#$/`"})
+_OPENING: Final = re.compile(r"""\s*+\(?\s*+[bB$]?(["'`])""")
+_LITERAL: Final = re.compile(r"""[\s(+]*+[bB$]?(["'`])((?:\\.|(?!\1)[^\\])*+)\1""", re.DOTALL)
 _HEX: Final = "[0-9a-fA-F]"
 _UNICODE: Final = rf"u[dD][89abAB]{_HEX}{{2}}\\u{_HEX}{{4}}|u{_HEX}{{4}}|U00{_HEX}{{6}}|u\{{{_HEX}{{1,6}}\}}"
 _ESCAPE: Final = rf"\\(?:x(\{{{_HEX}{{1,2}}\}}|{_HEX}{{1,2}})|([0-3][0-7]{{2}}|[0-7]{{1,2}})|({_UNICODE})|(.?))"

@@ -107,7 +107,7 @@ def open_pasted(workspace: Workspace, text: str) -> None:
         if read:
             workspace.tell(f"Read as {', then '.join(read)}")
         elif not state.detection.unread_notation:
-            problem = "The pasted text is not base64, hex, text format or JSON, so it is shown as its own bytes."
+            problem = "No message was found in the pasted text, so it is shown as its own bytes."
             workspace.hide_bar("type", session)  # no type would help
             workspace.show_bar("pasted", problem, session=session)
 
