@@ -56,7 +56,7 @@ def test_a_type_is_found_as_users_write_it(shop, typed, meant):
     ("typed", "said"),
     [
         ("Part", "ambiguous.*shop.GraphDef.Part or shop.Order.Part"),
-        ("ModelProto", "ambiguous.*mind_ir.ModelProto.*onnx.ModelProto"),
+        ("ModelProto", "ambiguous.*onnx.ModelProto.*mind_ir.ModelProto"),
         ("onnx.ModelProt", "did you mean onnx.ModelProto"),
         ("shop.State", "no loaded schema has a message type"),
         ("", "no loaded schema has a message type"),

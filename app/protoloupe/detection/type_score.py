@@ -105,6 +105,7 @@ def may_fit(root: RootType, shape: Shape) -> bool:
     """False if the type's top level rules it out. This is `_judge_level`, taking the best for what the index omits."""
     level = _Level()
     fields = {each[0]: each for each in root.fields}
+    has_more_below = False
     previous = 0
     for tag in sorted(shape.fields):
         seen, number = shape.fields[tag], codec.decode_tag(tag)[0]
@@ -115,9 +116,12 @@ def may_fit(root: RootType, shape: Shape) -> bool:
                 level.miss(number, weight)
             else:
                 level.support += weight + _gap_bonus(previous, number) + (_FAINT if is_required else 0.0)
+                has_more_below |= kind in (Field.TYPE_MESSAGE, Field.TYPE_GROUP)
         elif not any(start <= number < end for start, end in root.extension_ranges):
             level.miss_unknown(number, _UNKNOWN_AT_TOP)
         previous = number
+    if not has_more_below:
+        level.unknown = 0.0  # nothing could make up for them
     return level.support > 0 and level.is_worth_descending
 
 
