@@ -30,7 +30,9 @@ if TYPE_CHECKING:
     from protoloupe.schema.format_file import TensorFormat
     from protoloupe.tree.snapshot import Snapshot
 
-_SEARCHED_SIZE: Final = 16 << 20  # up to this, a search of the bytes is quicker than a walk
+# Up to these sizes a search of the bytes is quicker than a walk. Weights that lie inline are larger, and stay unread.
+_SEARCHED_LIST_SIZE: Final = 2 << 20
+_SEARCHED_MESSAGE_SIZE: Final = 16 << 10
 
 
 def find_home(outer: Rope, stack: Stack, context: Context, folder: Path | None) -> DataHome | None:
@@ -97,8 +99,8 @@ def external_tensors(top: Node) -> Iterator[tuple[MessageNode, TensorFormat]]:
     while pending:
         node = pending.pop()
         progress.report("Looking for data files")
-        span = node.span
-        if not span or (span.size <= _SEARCHED_SIZE and not any(map(span.data.read().__contains__, markers))):
+        span, limit = node.span, _SEARCHED_LIST_SIZE if isinstance(node, ListNode) else _SEARCHED_MESSAGE_SIZE
+        if not span or (span.size <= limit and not any(map(span.data.read().__contains__, markers))):
             continue
         if isinstance(node, ListNode):
             pending += reversed(list(node.elements))

@@ -24,7 +24,9 @@ _SWITCH: Final = re.compile(r"switch\s*\([^{;]{0,200}\{")
 _ONLY_CASE: Final = re.compile(
     r"getFieldNumber\(\)[^{}]{0,40}?===?\s*(\d{1,9})|(\d{1,9})\s*===?\s*[\w$]+\.getFieldNumber"
 )
-_OBJECT: Final = re.compile(r"(?<![\w.])proto\.([\w.]+)\s*=\s*\{((?:\s*\w+\s*:\s*-?\d{1,10}(?:e\d)?\s*,?)++)\}", re.ASCII)
+_OBJECT: Final = re.compile(
+    r"(?<![\w.])proto\.([\w.]+)\s*=\s*\{((?:\s*\w+\s*:\s*-?\d{1,10}(?:e\d)?\s*,?)++)\}", re.ASCII
+)
 _READ: Final = re.compile(r"\.read(Packed|Packable)?([A-Z]\w*?)(?:String|RequireUtf8|Into)?\b")
 _ACCESSOR: Final = re.compile(r"\.(set|add|get)([A-Z]\w*)\(", re.ASCII)
 _MESSAGE: Final = re.compile(r"(?<![\w$.])([\w$.]+)\.deserializeBinaryFromReader")
