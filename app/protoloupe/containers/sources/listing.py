@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.compression.base import check_limit
 from protoloupe.containers.facts import FactColumn, FactKind, FactValue
@@ -24,11 +24,13 @@ from protoloupe.containers.sources.entry_stream import (
     entry_runs,
 )
 from protoloupe.errors import FormatError
-from protoloupe.storage.rope import Rope
+from protoloupe.storage.rope import CHUNK_SIZE, Rope
 from protoloupe.storage.sources import Spool
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
+
+_RUN_LENGTH: Final = 4096
 
 
 class MessageSource(Wrapper):
@@ -56,8 +58,11 @@ class Listing:
         self._source, self._context = source, context
         self._kinds = columns
         self._values: list[list[FactValue]] = [[] for _ in columns]
-        self._types: dict[int, Descriptor | None] = {}  # of the entries that are messages
+        self._types: list[Descriptor | None] = []  # by entry
+        self._others: set[int] = set()  # the entries that are no messages
         self._spool, self._size = Spool(), 0
+        self._pending: list[bytes] = []  # framing many at once is quicker
+        self._spooled_size = 0
 
     def add(
         self,
@@ -70,12 +75,14 @@ class Listing:
         """Gives the entry's number. One that is no message, such as a call's trailers, is a row with no index."""
         number, self.count = self.count, self.count + 1
         self._size += len(payload)
-        check_limit(self._source.name, self._size, self._context)
-        self._spool.write(EntryRun([USUAL if is_message else NO_MESSAGE], [number], [payload]).framed())
+        self._pending.append(payload)
+        if len(self._pending) == _RUN_LENGTH or self._size - self._spooled_size > CHUNK_SIZE:
+            self._flush()
         for values, fact in zip(self._values, facts, strict=True):
             values.append(fact)
-        if is_message:
-            self._types[number] = message_type
+        self._types.append(message_type if is_message else None)
+        if not is_message:
+            self._others.add(number)
         return number
 
     def set_fact(self, number: int, name: str, value: FactValue) -> None:
@@ -95,10 +102,11 @@ class Listing:
 
         `rewrite` gives the source's outer bytes with some entries changed. Without it, the source is read-only.
         """
+        self._flush()
         usual, own_types = self._sorted_types()
         data = Rope(self._spool.finish())
-        if own_types:
-            data = Rope.from_chunks(_marked(run, own_types).framed() for run in entry_runs(data))
+        if own_types or self._others:
+            data = Rope.from_chunks(self._marked(run, own_types).framed() for run in entry_runs(data))
         columns = {
             name: FactColumn(self._kinds[name], each) for name, each in zip(self._kinds, self._values, strict=True)
         }
@@ -111,21 +119,26 @@ class Listing:
         repack = (lambda edited: rewrite(changes(data, edited))) if rewrite else read_only
         return Unwrapped(data, repack, problems, note, framing=framing)
 
+    def _flush(self) -> None:
+        check_limit(self._source.name, self._size, self._context)
+        self._spool.write(EntryRun.usual(self.count - len(self._pending), self._pending).framed())
+        self._pending, self._spooled_size = [], self._size
+
+    def _marked(self, run: EntryRun, own_types: Mapping[int, object]) -> EntryRun:
+        kinds = [NO_MESSAGE if at in self._others else OWN_TYPE if at in own_types else USUAL for at in run.numbers]
+        return run._replace(kinds=kinds)
+
     def _sorted_types(self) -> tuple[Descriptor | None, dict[int, Descriptor | None]]:
         """The stream's type, and the entries that have another.
 
         It is the commonest, or the one that the user chose. A chosen type is also that of the entries that state
         none; and of all, if no entry states it.
         """
-        stated, chosen = Counter(filter(None, self._types.values())), self._context.message_type
+        stated, chosen = Counter(filter(None, self._types)), self._context.message_type
         if not stated or (chosen and all(each.full_name != chosen.full_name for each in stated)):
             return None, {}
         if chosen:
-            return chosen, {at: each for at, each in self._types.items() if each and each.full_name != chosen.full_name}
+            others = {each for each in stated if each.full_name != chosen.full_name}
+            return chosen, {at: each for at, each in enumerate(self._types) if each in others}
         usual = stated.most_common(1)[0][0]
-        return usual, {at: each for at, each in self._types.items() if each is not usual}
-
-
-def _marked(run: EntryRun, own_types: Mapping[int, object]) -> EntryRun:
-    pairs = zip(run.kinds, run.numbers, strict=True)
-    return run._replace(kinds=[OWN_TYPE if number in own_types else kind for kind, number in pairs])
+        return usual, {at: each for at, each in enumerate(self._types) if each is not usual and at not in self._others}

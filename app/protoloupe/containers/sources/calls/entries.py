@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Final
 
 from protoloupe import progress
@@ -100,10 +100,11 @@ class _Entries:
         self.places = array("q")  # by entry: of its message in the recording, or the complement of its call's
         self._recording, self._order = recording, order
         self._registry = recording.context.registry
+        self._method_type = cache(self._registry.method_type)
 
     def fill(self, listing: Listing) -> None:
-        recording, type_of = self._recording, cache(self._type_of)
-        data, ends = Rope(recording.spool.finish()), recording.ends
+        recording, type_of = self._recording, lru_cache(maxsize=256)(self._type_of)
+        data, ends = recording.spool.finish(), recording.ends
         lacking = (at for at, call in enumerate(recording.calls) if call.has_lost_body or not call.has_messages)
         bare = [~at for at in lacking if recording.calls[at].is_protobuf][::-1]
         for count, at in enumerate(self._order):
@@ -113,7 +114,7 @@ class _Entries:
             while bare and recording.calls[~bare[-1]].number <= call.number:
                 self._add_bare_call(listing, bare.pop())
             is_request = recording.are_requests[at] != call.is_reversed
-            message_type = type_of(call.method, call.type_names[is_request], is_request)
+            message_type = type_of(call, is_request)
             self.places.append(at)
             listing.add(data.read(ends[at - 1] if at else 0, ends[at]), (), message_type)
         for place in reversed(bare):
@@ -157,8 +158,8 @@ class _Entries:
             "_note": of_call(lambda call: "; ".join(call.notes)),
         }
 
-    def _type_of(self, method: str, type_name: str, is_request: bool) -> Descriptor | None:
-        by_method = self._registry.method_type(method, is_request=is_request)
+    def _type_of(self, call: Call, is_request: bool) -> Descriptor | None:
+        by_method, type_name = self._method_type(call.method, is_request=is_request), call.type_names[is_request]
         return by_method or (self._registry.lookup(type_name) if type_name else None)
 
     def _call(self, number: int) -> Call:
