@@ -49,6 +49,11 @@ def test_another_header_gets_a_hint_that_works(cli, header, content, inner):
     assert cli("get", "in.pb", "1", "--container", containers).out == "Ada\n"
 
 
+def test_a_stream_that_is_cut_off_gets_no_hint_of_a_header(cli):
+    report = cli("check", b"\n".join([b"\x08" + MESSAGE] * 3)).out
+    assert ("cut off" in report, "slice" in report) == (True, False)
+
+
 @pytest.mark.parametrize("message", [MESSAGE, b"\x0a\x03Ada"])
 def test_zero_padding_is_named_and_kept(cli, message):
     assert "zero padding of 56 bytes" in cli("check", message + bytes(56)).out

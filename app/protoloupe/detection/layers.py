@@ -72,7 +72,7 @@ class LayerDetector:
             return self._within_envelope(self.notation)
         if inner is None or self._is_sound(inner):
             return inner
-        return self._within_text() or self._last_resort() or inner
+        return self._last_resort() or self._within_text() or inner
 
     def _within_envelope(self, notation: TextNotation) -> Sample | None:
         inner = self._within_text(_LIKELY) if self._may_be_envelope(notation) else None

@@ -82,6 +82,8 @@ def _by_header(data: Rope) -> str | None:
     """A message that follows a short header of some program's own."""
     if evidence.could_be_text(data) or (own_bits := evidence.weigh(data)) >= _HEADER_BITS:
         return None
+    if any(each.score(data) > 0.5 for each in registry.of_kind(ContainerKind.FRAMING)):  # sound records come first
+        return None
     from protoloupe.containers.plausibility import message_bits
 
     found = []
