@@ -95,3 +95,15 @@ def test_a_schema_that_is_no_draft_is_not_offered_for_naming(qtbot, tmp_path):
     rig.go("count")
     rig.window.menus.refresh()
     assert not rig.window.menus.actions["schema.name"].isEnabled()
+
+
+def test_a_folders_names_hold_for_the_files_in_it_and_not_beside_it(rig):
+    (rig.folder / "samples").mkdir()
+    for each in "abc":
+        (rig.folder / "samples" / f"{each}.bin").write_bytes(BOB)
+    rig.workspace.open_paths([rig.folder / "samples"])
+    rig.settle()
+    name(rig, "[0].2", "buyer")
+    for path, expected in (("samples/d.bin", "buyer"), ("e.bin", "2")):
+        rig.open(ANN, name=path)
+        assert rig.rows()[1] == expected
