@@ -25,6 +25,7 @@ MAX_RESULT_CELLS: Final = 500_000
 _MAX_TEXT: Final = 1000
 _BINS: Final = 40
 _LARGEST_DRAWN: Final = 1e30  # Qt's coordinates overflow not far above
+_SMALLEST_DRAWN: Final = 1e-100  # the scale of an axis overflows where its whole range is far below
 
 Floats = NDArray[np.float64]
 
@@ -118,6 +119,7 @@ def points(shown: ShownRows, columns: Sequence[Column]) -> tuple[NDArray[np.int6
     chunks = [[_floats(each) for each in array.children] for array in query.arrays(filled) if array.length]
     found = np.concatenate(chunks, axis=1) if chunks else np.empty((len(terms), 0))
     found = found[:, (np.abs(found) < _LARGEST_DRAWN).all(axis=0)]
+    found[np.abs(found) < _SMALLEST_DRAWN] = 0
     return found[0].astype(np.int64), list(map(Numbers, found[1:], are_times))
 
 

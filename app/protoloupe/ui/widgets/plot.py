@@ -22,6 +22,9 @@ class Plot(QWidget):
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.setMinimumSize(140, 60)
         self.plot = self.view.getPlotItem()
+        # Without a parent, these would be destroyed by whichever thread next collects garbage.
+        self.plot.ctrlMenu.setParent(self, self.plot.ctrlMenu.windowFlags())
+        self.plot.stateGroup.setParent(self)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
         self.plot.setContentsMargins(2, 8, 8, 2)

@@ -1,3 +1,4 @@
+import threading
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +10,7 @@ from PySide6.QtTest import QTest
 from protoloupe.analysis.drawing.cards import line_top
 from protoloupe.analysis.drawing.families import Family
 from protoloupe.ui.features.graph import pages
+from protoloupe.ui.widgets import theme
 from tests.analysis.drawing.networks import branching, diamond, model, node, weight
 from tests.ui.window_rig import three
 
@@ -149,8 +151,9 @@ def test_inferred_shapes_follow_and_large_weights_are_not_read(rig, draw, monkey
     assert seen[0].ByteSize() < 1000
 
 
-def test_export(rig, draw, target):
-    pane = draw(diamond())
+def test_export(rig, draw, target, monkeypatch):
+    pane, asking, colours = draw(diamond()), set(), theme.colours
+    monkeypatch.setattr(theme, "colours", lambda: asking.add(threading.current_thread()) or colours())
     svg = target("net.svg")
     rig.run("graph.export_svg")
     assert "Tanh" in ElementTree.parse(svg).getroot().itertext()
@@ -158,6 +161,7 @@ def test_export(rig, draw, target):
     rig.run("graph.export_png")
     box = pane.page.picture.diagram.boxes[titles(pane).index("MatMul")]
     assert QImage(str(png)).pixelColor(int(2 * box.middle), int(2 * box.y) + 4).name() == Family.LAYER.value
+    assert asking == {threading.main_thread()}  # only there may the application's palette be read
 
 
 def test_a_model_with_no_graph_says_so(rig, open_view):

@@ -277,3 +277,12 @@ def test_export_writes_the_shown_rows_in_their_order(rig, pane, choose, tmp_path
     assert [row["id"] for row in csv.DictReader((tmp_path / "t.csv").read_text().splitlines())] == ["10", "7", "3"]
     assert [json.loads(line)["id"] for line in (tmp_path / "t.jsonl").read_text().splitlines()] == [10, 7, 3]
     assert pyarrow.parquet.read_table(tmp_path / "t.parquet")["id"].to_pylist() == [10, 7, 3]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_numbers_next_to_nothing_are_plotted_as_zero(rig, open_view):
+    rig.open(three(children=[{"id": 1, "samples": [5e-324]}, {"id": 2, "samples": [1e-323]}]), "kitchen.Three")
+    pane = open_view("Ctrl+6")
+    go_to_column(pane, "samples")
+    rig.run("table.plot"), rig.answer("id"), rig.window.grab()
+    assert list(pane.rows.summary.chart.curve.getData()[1]) == [0, 0]

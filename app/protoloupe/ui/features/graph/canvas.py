@@ -134,7 +134,7 @@ class Canvas(QWidget):
                 area = self.area
                 painter.translate(self.from_diagram(QPointF()).toPoint())
                 painter.scale(self.zoom, self.zoom)
-                self.picture.paint(painter, area, self.zoom)
+                self.picture.paint(painter, area, self.zoom, theme.colours())
                 if self._marked:
                     self.picture.paint_marks(painter, self._marked, area, self.zoom)
                 if self.current is not None:

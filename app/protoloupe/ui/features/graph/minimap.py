@@ -82,5 +82,5 @@ class Minimap(QWidget):
         made.fill(theme.colours().stripe)
         with QPainter(made) as painter:
             painter.setTransform(self._transform(picture))
-            picture.paint(painter, picture.bounds, zoom=0)
+            picture.paint(painter, picture.bounds, 0, theme.colours())
         return made

@@ -18,6 +18,7 @@ from protoloupe.analysis.drawing.diagram import Diagram
 from protoloupe.analysis.drawing.families import Family
 from protoloupe.analysis.drawing.layout import STEM, Point
 from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.theme import Colours
 
 _READABLE: Final = 0.4  # the least zoom at which cards have their texts
 _MAX_DETAILED: Final = 400  # cards and wires in one frame
@@ -59,24 +60,25 @@ class Picture:
         near = _touching(self._card_bounds, QRectF(point, point)).tolist()
         return next((at for at in near if self.rects[at].contains(point)), None)
 
-    def paint(self, painter: QPainter, area: QRectF, zoom: float, is_whole: bool = False) -> None:
+    def paint(self, painter: QPainter, area: QRectF, zoom: float, colours: Colours, is_whole: bool = False) -> None:
         """The painter is in the diagram's coordinates. A picture that `is_whole` leaves out no detail to be quick."""
         shown, pieces = _touching(self._card_bounds, area), _touching(self._piece_bounds, area).tolist()
         if is_whole or (zoom >= _READABLE and len(shown) <= _MAX_DETAILED):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if is_whole or len(pieces) <= 2 * _MAX_DETAILED:
-                self._paint_curves(painter, pieces)
+                self._paint_curves(painter, colours, pieces)
             else:
-                self._paint_lines(painter, pieces)
+                self._paint_lines(painter, colours, pieces)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_cards(painter, shown.tolist())
+            self._paint_cards(painter, colours, shown.tolist())
         else:
-            self._paint_lines(painter, pieces)
-            self._paint_blocks(painter, shown)
+            self._paint_lines(painter, colours, pieces)
+            self._paint_blocks(painter, colours, shown)
 
     def paint_selection(self, painter: QPainter, at: int, path: str, zoom: float) -> None:
         """A ring around a card, its edges, and a mark on the line that leads to `path`."""
-        diagram, accent = self.diagram, theme.colours().accent
+        diagram, colours = self.diagram, theme.colours()
+        accent = colours.accent
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         wires = [*self._arriving[at], *(Wire(at, target) for target in diagram.below[at])][:_MAX_DETAILED]
@@ -88,7 +90,7 @@ class Picture:
         if zoom >= _READABLE:
             self._paint_arrowheads(painter, wires, accent)
             for each in {at, *diagram.above[at][:_MAX_DETAILED]}:
-                self._paint_shape(painter, each)
+                self._paint_shape(painter, colours, each)
             box, tint = diagram.boxes[at], QColor(accent.red(), accent.green(), accent.blue(), 50)
             for row, line in enumerate(diagram.cards[at].lines):
                 if line.path == path:
@@ -103,13 +105,13 @@ class Picture:
         gap = max(2 * _HALO, 1 / zoom)
         painter.drawRects([self.rects[at].adjusted(-gap, -gap, gap, gap) for at in shown])
 
-    def _paint_lines(self, painter: QPainter, pieces: list[int]) -> None:
+    def _paint_lines(self, painter: QPainter, colours: Colours, pieces: list[int]) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setPen(QPen(_blend(theme.colours().dim, theme.colours().base, 0.6), 0))
+        painter.setPen(QPen(_blend(colours.dim, colours.base, 0.6), 0))
         painter.drawLines([self._lines[at] for at in pieces])
 
-    def _paint_curves(self, painter: QPainter, pieces: list[int]) -> None:
-        solid, dashed = QPen(theme.colours().dim, 1), QPen(theme.colours().dim, 0, Qt.PenStyle.DashLine)
+    def _paint_curves(self, painter: QPainter, colours: Colours, pieces: list[int]) -> None:
+        solid, dashed = QPen(colours.dim, 1), QPen(colours.dim, 0, Qt.PenStyle.DashLine)
         if painter.transform().m11() < 1.5:  # a hairline is many times quicker, and here looks the same
             solid.setCosmetic(True)
         painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -124,21 +126,21 @@ class Picture:
         for wire in wires:
             painter.drawConvexPolygon(QPolygonF([QPointF(*point) for point in self.diagram.arrowhead(wire)]))
 
-    def _paint_blocks(self, painter: QPainter, shown: NDArray[np.intp]) -> None:
+    def _paint_blocks(self, painter: QPainter, colours: Colours, shown: NDArray[np.intp]) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for code, family in enumerate(Family):
-            colour = theme.colours().dim if family is Family.TERMINAL else _fill(family)
+            colour = colours.dim if family is Family.TERMINAL else _fill(family, colours)
             painter.setPen(QPen(colour, 0))  # so that a card of less than a pixel still shows
             painter.setBrush(colour)
             painter.drawRects([self.rects[at] for at in shown[self._families[shown] == code].tolist()])
 
-    def _paint_cards(self, painter: QPainter, shown: list[int]) -> None:
-        colours = theme.colours()
+    def _paint_cards(self, painter: QPainter, colours: Colours, shown: list[int]) -> None:
         self._paint_arrowheads(painter, (wire for at in shown for wire in self._arriving[at]), colours.dim)
         inks = {"plain": colours.text, "dim": colours.dim, "link": colours.accent}
         for at in shown:
+            progress.report("Drawing the graph")
             card, rect = self.diagram.cards[at], self.rects[at]
-            fill = _fill(card.family)
+            fill = _fill(card.family, colours)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(fill)
             painter.drawRoundedRect(rect, CORNER, CORNER)
@@ -149,13 +151,13 @@ class Picture:
             title = colours.text if card.family is Family.TERMINAL else QColor(Qt.GlobalColor.white)
             for text in cards.texts_of(card, self.diagram.boxes[at]):
                 _paint_text(painter, text, inks.get(text.style, title))
-            self._paint_shape(painter, at)
+            self._paint_shape(painter, colours, at)
 
-    def _paint_shape(self, painter: QPainter, at: int) -> None:
+    def _paint_shape(self, painter: QPainter, colours: Colours, at: int) -> None:
         if label := self.diagram.shape_label(at):
             width, height = cards.text_width(label.text, label.style), FONT_SIZES[label.style] + 1
-            painter.fillRect(QRectF(label.x - width / 2, label.y - height / 2, width, height), theme.colours().base)
-            _paint_text(painter, label, theme.colours().dim)
+            painter.fillRect(QRectF(label.x - width / 2, label.y - height / 2, width, height), colours.base)
+            _paint_text(painter, label, colours.dim)
 
 
 def _without_overlaps(pieces: Iterable[tuple[Point, Point, bool]]) -> list[tuple[Point, Point, bool]]:
@@ -167,8 +169,7 @@ def _without_overlaps(pieces: Iterable[tuple[Point, Point, bool]]) -> list[tuple
     return list(kept.values())
 
 
-def _fill(family: Family) -> QColor:
-    colours = theme.colours()
+def _fill(family: Family, colours: Colours) -> QColor:
     if family is Family.TERMINAL:
         return colours.line
     return QColor(family.value).lighter(115 if colours is theme.DARK else 100)

@@ -26,7 +26,7 @@ from protoloupe.ui.features.graph.canvas import ZOOM_STEP, Canvas
 from protoloupe.ui.features.graph.pages import Page, PageOptions
 from protoloupe.ui.features.graph.png import to_png
 from protoloupe.ui.features.graph.source import SourcePane, read_source
-from protoloupe.ui.widgets import layouts
+from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import button, literal, plain_label, tool_button
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 
@@ -107,10 +107,12 @@ class GraphPane(FollowingPane):
     def export(self, target: Path, is_png: bool) -> None:
         if not self.page:
             return
-        picture, title = self.page.picture, self.session.state.name
+        picture, title, colours = self.page.picture, self.session.state.name, theme.colours()
         self.session.jobs.start(
             "Exporting the graph",
-            lambda: write_file(target, [to_png(picture) if is_png else to_svg(picture.diagram, title).encode()]),
+            lambda: write_file(
+                target, [to_png(picture, colours) if is_png else to_svg(picture.diagram, title).encode()]
+            ),
             lambda _: self.session.status_message.emit(f"Wrote {target.name}"),
         )
 
