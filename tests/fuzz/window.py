@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -47,14 +48,16 @@ def main(arguments=None):
     parser.add_argument("--seed", type=int, default=random.randrange(1_000_000))
     options = parser.parse_args(arguments)
     deadline = time.monotonic() + options.seconds
-    seed = options.seed
+    seed, places = options.seed, Counter()
     while True:
         taken, failure = run_window(seed, options.steps)
         print(f"seed {seed}: {len(taken)} steps, {'FAILED after' if failure else 'clean'}", flush=True)
         if failure:
             print(*taken[-STEPS_SHOWN:], failure, sep="\n")
             return 1
+        places.update(step.rpartition(" in ")[2] for step in taken)
         if time.monotonic() >= deadline:
+            print("steps by place:", ", ".join(f"{place} {count}" for place, count in places.most_common()))
             return 0
         seed += 1
 
