@@ -227,7 +227,7 @@ def _values(root: Node, path: str, where: str | None) -> Iterator[list[Any]]:
     from protoloupe.bulk import wildcards
 
     for each in wildcards.read(choose(root, path, where)):
-        if isinstance(each, wildcards.Found):
+        if isinstance(each, wildcards.FoundValue):
             yield [_value(each.node)]
         elif each.field and each.field.enum_type:
             names: dict[object, str] = {number: v.name for number, v in each.field.enum_type.values_by_number.items()}

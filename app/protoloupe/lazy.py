@@ -23,6 +23,8 @@ class cached(Generic[T]):
 
 
 class Lazy(Sequence[T]):
+    """A sequence whose items are made by a function each time that they are asked for."""
+
     def __init__(self, length: int, item: Callable[[int], T]) -> None:
         self._length = length
         self._item = item

@@ -7,7 +7,7 @@ import gzip
 import pytest
 from google.protobuf.wrappers_pb2 import BytesValue, StringValue
 
-from protoloupe.analysis.search import Query, find
+from protoloupe.analysis.search import SearchQuery, find
 from protoloupe.document.document import Document, Options
 from protoloupe.editing.validation import find_problems
 from protoloupe.errors import EditError, FormatError
@@ -115,7 +115,7 @@ def test_check_and_find_miss_nothing_among_many_lines():
     lines[9000], lines[15_000] = base64.b64encode(b"\x0a\x01\xff"), b'"%s"' % lines[15_000]
     document = opened(b"\n".join(lines))
     assert [problem.path for problem in find_problems(document.snapshot)] == ["[9000].value"]
-    found = [match.node.path for match in find(document.root, Query("name1500"))]
+    found = [match.node.path for match in find(document.root, SearchQuery("name1500"))]
     assert found == [f"[{number}].value" for number in (1500, *range(15_000, 15_010))]
 
 

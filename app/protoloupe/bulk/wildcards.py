@@ -21,7 +21,7 @@ from protoloupe.wire import codec
 from protoloupe.wire.scalars import Value
 
 
-class Choice(NamedTuple):
+class ChosenElements(NamedTuple):
     """Some elements of a list, and a path within each."""
 
     items: ListNode
@@ -69,17 +69,17 @@ class Payloads(NamedTuple):
         return list(map(scalar.decode, self.each())) if scalar else [*self.each()]
 
 
-class Found(NamedTuple):
+class FoundValue(NamedTuple):
     """A value that the tree found."""
 
     node: Node
     element_index: int
 
 
-def choose(node: Node, path: FieldPath) -> Choice:
+def choose(node: Node, path: FieldPath) -> ChosenElements:
     """The elements that the path's first wildcard, slice or selector takes."""
     items, step, rest = paths.first_list(node, path)
-    return Choice(items, mask_of(items, step), rest)
+    return ChosenElements(items, mask_of(items, step), rest)
 
 
 def mask_of(items: ListNode, step: Subscript) -> Mask:
@@ -94,7 +94,7 @@ def mask_of(items: ListNode, step: Subscript) -> Mask:
     target = route.target if route else None
     if not len(mask) or not target or not target.scalar:
         route = None
-    for each in _read(Choice(items, everything, step.field), route):
+    for each in _read(ChosenElements(items, everything, step.field), route):
         if isinstance(each, int):
             element = items.elements[each]
             mask[each] = not _is_of_other_records(element, step.field) and paths.is_selected(element, step)
@@ -109,7 +109,7 @@ def may_hold(items: ListNode, routes: list[FieldPath], wanted: Value) -> list[in
     everything = np.broadcast_to(True, len(items.counted))
     mask = np.zeros(len(everything), bool)
     for path in routes if len(mask) else ():
-        for each in _read(Choice(items, everything, path), route_for(items, path, route_kernel.READ)):
+        for each in _read(ChosenElements(items, everything, path), route_for(items, path, route_kernel.READ)):
             if isinstance(each, int):
                 mask[each] = True
             elif each.field and each.field.scalar:
@@ -123,20 +123,20 @@ def _equal(payloads: Payloads, wanted: Value) -> list[bool]:
     return list(map(payloads.field.scalar.encode(wanted).__eq__, payloads.each()))
 
 
-def read(choice: Choice) -> Iterator[Payloads | Found]:
+def read(choice: ChosenElements) -> Iterator[Payloads | FoundValue]:
     """Every value that the choice names, in order, as `paths.expand` gives them."""
     items, _, rest = choice
     route = route_for(items, rest, route_kernel.READ) if choice.size > walking.FEW else None
     for each in _read(choice, route):
         if not isinstance(each, int):
             yield each
-        elif isinstance(inner := within(items.elements[each], rest), Choice):
+        elif isinstance(inner := within(items.elements[each], rest), ChosenElements):
             yield from read(inner)
         elif inner:
-            yield Found(inner, each)
+            yield FoundValue(inner, each)
 
 
-def within(element: Node, path: FieldPath, *, creating: bool = False) -> Choice | Node | None:
+def within(element: Node, path: FieldPath, *, creating: bool = False) -> ChosenElements | Node | None:
     """What a path names in one of many elements. None where this one lacks an index, a key or an undeclared field."""
     with suppress(paths.NotFoundError):
         if not _is_of_other_records(element, path):
@@ -155,7 +155,7 @@ def _is_of_other_records(record: Node, path: FieldPath) -> bool:
     return any(layout_of(each).named(first.name) for each in types)
 
 
-def _read(choice: Choice, route: Route | None) -> Iterator[Payloads | int]:
+def _read(choice: ChosenElements, route: Route | None) -> Iterator[Payloads | int]:
     items = choice.items
     walker = route_kernel.RouteWalker(route.table, route_kernel.READ, None) if route else None
     descriptor = items.descriptor or (items.field.message_type if items.field else None)

@@ -4,7 +4,7 @@ import argparse
 from itertools import chain, islice
 from typing import Final
 
-from protoloupe.analysis.search import Mode, Query, list_matches, preview, replace_all
+from protoloupe.analysis.search import Mode, SearchQuery, list_matches, preview, replace_all
 from protoloupe.cli import inputs, outputs, terminal
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.replace is None and outputs.has_target(arguments):
         raise EditError("-o and --in-place write the result of --replace, which is missing")
-    query = Query(
+    query = SearchQuery(
         arguments.text, arguments.mode or Mode.VALUE, arguments.ignore_case, arguments.whole, arguments.unpack
     )
     document = inputs.open_document(arguments)
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     return int(not first)
 
 
-def _replace(document: Document, top: Node, query: Query, arguments: argparse.Namespace) -> int:
+def _replace(document: Document, top: Node, query: SearchQuery, arguments: argparse.Namespace) -> int:
     replacements = list(preview(top, query, arguments.replace))
     if doubtful := sum(each.is_doubtful for each in replacements):
         terminal.warn(f"the text is also replaced in {counted(doubtful, 'binary value')}; --under narrows the search")

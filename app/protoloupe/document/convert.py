@@ -26,6 +26,8 @@ Form = Literal["binary", "text", "json"]
 
 
 class Converted(NamedTuple):
+    """The whole result of a conversion."""
+
     data: Rope
     losses: list[str]  # what the form cannot hold, and so lacks
 

@@ -27,7 +27,7 @@ _MAX_TABLED_NUMBERS: Final = 1 << 18
 _FEW_TAGS: Final = 4
 
 
-class Run(NamedTuple):
+class BlockRun(NamedTuple):
     """Neighbouring blocks. `bounds` has one more entry than `blocks`."""
 
     bounds: Sequence[int]
@@ -37,7 +37,7 @@ class Run(NamedTuple):
 class BlockIndex:
     """The sparse index of a range of bytes: its blocks, where they start, and the fault that ends it."""
 
-    def __init__(self, scanner: Scanner, data: Rope, start: int, end: int, offered: Sequence[Run] = ()) -> None:
+    def __init__(self, scanner: Scanner, data: Rope, start: int, end: int, offered: Sequence[BlockRun] = ()) -> None:
         self.scanner = scanner
         self.end = end
         self.bounds = array("q", [start])
@@ -87,9 +87,9 @@ class BlockIndex:
         row_size = self.blocks[-1].size // self.blocks[-1].count(())
         return WINDOW // 8 if row_size > WINDOW else min(max(row_size * _ROWS_IN_BLOCK, WINDOW), 4 * WINDOW)
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[BlockRun]:
         with self._lock:
-            return [Run(self.bounds[:], self.blocks[:]), *reversed(self._offered)]
+            return [BlockRun(self.bounds[:], self.blocks[:]), *reversed(self._offered)]
 
     @cached
     def tally(self) -> Tally:
@@ -132,7 +132,7 @@ class BlockIndex:
         return table
 
 
-def shift_runs(runs: Sequence[Run], splices: Sequence[Splice]) -> list[Run]:
+def shift_runs(runs: Sequence[BlockRun], splices: Sequence[Splice]) -> list[BlockRun]:
     """The blocks that no splice touches, at their new offsets. Splices are in order, in the old offsets."""
     kept = []
     for bounds, blocks in runs:
@@ -150,6 +150,6 @@ def shift_runs(runs: Sequence[Run], splices: Sequence[Splice]) -> list[Run]:
     return kept
 
 
-def _shifted(bounds: Sequence[int], blocks: list[Block], first: int, last: int, shift: int) -> Run:
+def _shifted(bounds: Sequence[int], blocks: list[Block], first: int, last: int, shift: int) -> BlockRun:
     bounds = bounds[first : last + 1]
-    return Run(array("q", [bound + shift for bound in bounds]) if shift else bounds, blocks[first:last])
+    return BlockRun(array("q", [bound + shift for bound in bounds]) if shift else bounds, blocks[first:last])

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Final
 
 from protoloupe.containers.stack import Stack
-from protoloupe.index.block_index import BlockIndex, Run, shift_runs
+from protoloupe.index.block_index import BlockIndex, BlockRun, shift_runs
 from protoloupe.index.scanners import WINDOW, Scanner
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.splices import Splice, apply_splices
@@ -25,7 +25,7 @@ class Buffer:
         self.layers = layers  # the transforms that these bytes came out of
         self.key = key  # empty for the document's own bytes; else the offsets of the payloads that were unpacked
         self._indexes: dict[tuple[Scanner, int], BlockIndex] = {}
-        self._inherited: dict[tuple[Scanner, int], list[Run]] = {}
+        self._inherited: dict[tuple[Scanner, int], list[BlockRun]] = {}
         self._unpacked: dict[Hashable, tuple[Stack, Buffer]] = {}
 
     def index(self, scanner: Scanner, start: int, end: int) -> BlockIndex:

@@ -7,20 +7,20 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from protoloupe.analysis.search import Mode, Query, find, list_matches, listing, regexes
+from protoloupe.analysis.search import Mode, SearchQuery, find, list_matches, listing, regexes
 from tests.analysis.plain_records import list_of, records
 
 QUERIES = [
-    *(Query(text) for text in ("a", "1", "0", "-1", "7", "nan", "true", "false", "CALM", "中")),
-    Query("éA", Mode.TEXT, ignore_case=True),
-    Query("a", Mode.TEXT, whole=True),
-    Query("", whole=True),
-    Query(r"\d{2}|\W", Mode.REGEX),
-    Query(".*", Mode.REGEX, whole=True),
-    Query("a", Mode.ENUM, ignore_case=True),
-    Query("a", Mode.FIELD),
-    Query("2", Mode.FIELD),
-    Query("01", Mode.HEX),
+    *(SearchQuery(text) for text in ("a", "1", "0", "-1", "7", "nan", "true", "false", "CALM", "中")),
+    SearchQuery("éA", Mode.TEXT, ignore_case=True),
+    SearchQuery("a", Mode.TEXT, whole=True),
+    SearchQuery("", whole=True),
+    SearchQuery(r"\d{2}|\W", Mode.REGEX),
+    SearchQuery(".*", Mode.REGEX, whole=True),
+    SearchQuery("a", Mode.ENUM, ignore_case=True),
+    SearchQuery("a", Mode.FIELD),
+    SearchQuery("2", Mode.FIELD),
+    SearchQuery("01", Mode.HEX),
 ]
 
 
@@ -37,7 +37,7 @@ def test_the_list_is_that_of_the_nodes(case, is_stream, cut, chance):
 def test_many_matches_make_few_nodes():
     items = list_of("kitchen.Three", [b"\x08\x07"] * 1000, is_stream=False)
     with patch.object(items, "_element", wraps=items._element) as made:
-        found = list(list_matches(items, Query("7")))
+        found = list(list_matches(items, SearchQuery("7")))
     assert (len(found), found[-1]) == (1000, ("children[999].id", "7", 0))
     assert made.call_count < 20
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protoloupe import progress
-from protoloupe.analysis.search import Mode, Query, find, prefilter, preview, regexes, replace_all
+from protoloupe.analysis.search import Mode, SearchQuery, find, prefilter, preview, regexes, replace_all
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import ScalarNode
@@ -24,7 +24,7 @@ def three(**fields):
 
 
 def found(doc, text, mode=Mode.VALUE, under="", **options):
-    matches = list(find(doc.node(under), Query(text, mode, **options)))
+    matches = list(find(doc.node(under), SearchQuery(text, mode, **options)))
     for match in matches:
         assert doc.node(match.node.path).payload.read() == match.node.payload.read()
     return [(match.node.path, match.value) for match in matches]
@@ -111,7 +111,7 @@ def test_the_shortcuts_find_what_reading_every_row_finds(monkeypatch, case, text
 
     nodes = list(every_node(doc.root))
     keyed = [node.path for node in nodes if node.entry and fits(node.entry.get("key"))]
-    ours = [match.node.path for match in find(doc.root, Query(text))]
+    ours = [match.node.path for match in find(doc.root, SearchQuery(text))]
     assert len(ours) == len(set(ours))
     assert {path for path in ours if ":" not in path} == {*keyed, *(node.path for node in nodes if fits(node))}
 
@@ -158,7 +158,7 @@ def test_deep_nesting_and_long_values():
     for _ in range(900):
         data = delimited(8, data)
     for mode, text in ((Mode.TEXT, "deep"), (Mode.REGEX, "[d]e+p$")):
-        [match] = find(document(data, "kitchen.Three").root, Query(text, mode))
+        [match] = find(document(data, "kitchen.Three").root, SearchQuery(text, mode))
         assert match.node.path == "child." * 900 + "display_name"
         assert re.fullmatch(r"…\.+\\x1b\[deep", match.value)
 
@@ -176,11 +176,11 @@ def test_deep_nesting_and_long_values():
 )
 def test_a_query_that_means_nothing_is_refused_at_once(sample, text, mode):
     with pytest.raises(FormatError):
-        find(sample.root, Query(text, mode))
+        find(sample.root, SearchQuery(text, mode))
 
 
 def test_a_slow_expression_can_be_cancelled_and_has_a_limit(monkeypatch):
-    doc, query = three(word="a" * 60 + "!"), Query(r"(a|aa)+\1$", Mode.REGEX)
+    doc, query = three(word="a" * 60 + "!"), SearchQuery(r"(a|aa)+\1$", Mode.REGEX)
 
     def cancel(activity, done, total):
         if activity == "Matching":
@@ -192,12 +192,12 @@ def test_a_slow_expression_can_be_cancelled_and_has_a_limit(monkeypatch):
     with pytest.raises(LimitError, match="seconds"):
         list(find(doc.root, query))
     with pytest.raises(LimitError, match="repeats"):
-        find(doc.root, Query("(a{9999}){9999}", Mode.REGEX))
+        find(doc.root, SearchQuery("(a{9999}){9999}", Mode.REGEX))
 
 
 def test_replace_all_is_previewed_and_is_one_step(sample):
     before = saved(sample)
-    planned = list(preview(sample.root, Query("eric"), "\\1" * 70))
+    planned = list(preview(sample.root, SearchQuery("eric"), "\\1" * 70))
     assert [each.text is None for each in planned] == [False, True, False, False]
     assert saved(sample) == before
     assert replace_all(sample, planned) == 3
@@ -212,13 +212,13 @@ def test_replace_all_is_previewed_and_is_one_step(sample):
 @pytest.mark.parametrize(
     ("query", "new", "expected"),
     [
-        (Query("7"), "-300", {"id": -300, "level": 7}),
-        (Query("calm", ignore_case=True), "EAGER", {"mood": 2}),
-        (Query(r"(\w)-(\w)", Mode.REGEX), r"\2+\1", {"word": "b+a d+c"}),
-        (Query("a", Mode.REGEX), r"\9", {}),
-        (Query("2d", Mode.HEX), "ff", {}),
-        (Query("2d", Mode.HEX), "", {"word": "ab cd"}),
-        (Query("word", Mode.FIELD), "x", {}),
+        (SearchQuery("7"), "-300", {"id": -300, "level": 7}),
+        (SearchQuery("calm", ignore_case=True), "EAGER", {"mood": 2}),
+        (SearchQuery(r"(\w)-(\w)", Mode.REGEX), r"\2+\1", {"word": "b+a d+c"}),
+        (SearchQuery("a", Mode.REGEX), r"\9", {}),
+        (SearchQuery("2d", Mode.HEX), "ff", {}),
+        (SearchQuery("2d", Mode.HEX), "", {"word": "ab cd"}),
+        (SearchQuery("word", Mode.FIELD), "x", {}),
     ],
 )
 def test_a_value_that_the_replacement_does_not_fit_is_kept(query, new, expected):
@@ -238,7 +238,7 @@ def test_text_is_never_replaced_in_tensor_data(mode, weights):
         return {"graph": {"initializer": [tensor], "node": [{"attribute": [{"t": tensor}]}]}}
 
     doc = built("onnx.ModelProto", **model("sid"))
-    rows = list(preview(doc.root, Query("sid", mode), "emb"))
+    rows = list(preview(doc.root, SearchQuery("sid", mode), "emb"))
     assert [row.new for row in rows if row.text is None] == ["kept: text is not replaced in a tensor's data"] * 2
     replace_all(doc, rows)
     assert saved(doc) == encoded("onnx.ModelProto", **model("emb"))
@@ -248,9 +248,9 @@ def test_tensor_data_is_known_in_any_format_and_takes_hex_and_numbers():
     def texts(doc, query, replacement):
         return [row.text for row in preview(doc.root, query, replacement)]
 
-    assert texts(built(TENSORFLOW, tensor_content=b"sid!"), Query("sid"), "emb") == [None]
+    assert texts(built(TENSORFLOW, tensor_content=b"sid!"), SearchQuery("sid"), "emb") == [None]
     for name, field in [("WeightParams", "rawValue"), ("MILSpec.TensorValue.RepeatedBytes", "values")]:
-        assert texts(built(f"CoreML.Specification.{name}", **{field: b"sid!"}), Query("sid"), "emb") == [None]
-    assert texts(document(delimited(9, b"sid!") * 2, ONNX), Query("sid"), "emb") == [None, None]
-    assert texts(built(ONNX, raw_data=b"sid!"), Query("73", Mode.HEX), "00") == ["00696421"]
-    assert texts(built(ONNX, float_data=[5]), Query("5"), "6") == ["6"]
+        assert texts(built(f"CoreML.Specification.{name}", **{field: b"sid!"}), SearchQuery("sid"), "emb") == [None]
+    assert texts(document(delimited(9, b"sid!") * 2, ONNX), SearchQuery("sid"), "emb") == [None, None]
+    assert texts(built(ONNX, raw_data=b"sid!"), SearchQuery("73", Mode.HEX), "00") == ["00696421"]
+    assert texts(built(ONNX, float_data=[5]), SearchQuery("5"), "6") == ["6"]

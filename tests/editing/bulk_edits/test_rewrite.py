@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from protoloupe import progress
-from protoloupe.analysis.search import Query, preview, replace_all
+from protoloupe.analysis.search import SearchQuery, preview, replace_all
 from protoloupe.analysis.wildcards import printing
 from protoloupe.analysis.wildcards.changing import delete_values, set_values
 from protoloupe.analysis.wildcards.choosing import choose
@@ -214,7 +214,7 @@ def test_replace_all_is_one_change_for_a_list():
     model = family()
     model.children[3].word = model.word = "n"
     doc = document(model.SerializeToString(), "kitchen.Three")
-    assert replace_all(doc, list(preview(doc.root, Query("n"), "me"))) == 202
+    assert replace_all(doc, list(preview(doc.root, SearchQuery("n"), "me"))) == 202
     model.children[3].word = model.word = "me"
     for at, child in enumerate(model.children):
         child.display_name = f"me{at}"

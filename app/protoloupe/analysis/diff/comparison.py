@@ -17,7 +17,7 @@ from protoloupe.analysis.diff.alignment import Aligner, AlignmentStep, Elements
 from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.diff.differences import Difference, ElementMove, Mark, Side, changed, moved, moved_unchanged
 from protoloupe.analysis.diff.fingerprints import exact
-from protoloupe.analysis.diff.value_changes import MAX_RECORD_SIZE, RecordChange, record_change, record_summary
+from protoloupe.analysis.diff.value_changes import MAX_RECORD_SIZE, RecordDifferences, record_change, record_summary
 from protoloupe.analysis.leaves import record_type
 from protoloupe.containers.protocols import Frame
 from protoloupe.errors import FormatError
@@ -277,13 +277,13 @@ def _common_summary(old: Occurrence, new: Occurrence, descriptor: Descriptor | N
 
 def _change_finder(
     descriptor: Descriptor | None, ours: Elements, theirs: Elements
-) -> Callable[[int, int], RecordChange | None]:
+) -> Callable[[int, int], RecordDifferences | None]:
     """A shortcut for two elements, by their positions. It gives None where their nodes must be compared."""
     if not descriptor:
         return lambda *_: None
 
     @lru_cache(maxsize=1)
-    def change_of(was: int, at: int) -> RecordChange | None:
+    def change_of(was: int, at: int) -> RecordDifferences | None:
         pair = ours.items[was], theirs.items[at]
         if not all(map(_is_small_and_bare, pair)):
             return None

@@ -9,7 +9,7 @@ import numpy as np
 
 from protoloupe import progress
 from protoloupe.analysis.tensors.elements import Array
-from protoloupe.analysis.tensors.stores import Fetch, Store
+from protoloupe.analysis.tensors.stores import Fetch, TensorStore
 from protoloupe.analysis.tensors.tensor import Tensor, open_tensor
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import ListNode
@@ -28,13 +28,13 @@ class NumberChanges(NamedTuple):
 
 def compare_lists(old: ListNode, new: ListNode, listed: int) -> NumberChanges:
     """Whether packed or not. The largest change is given only for floats."""
-    ours, theirs = Store(old), Store(new)
+    ours, theirs = TensorStore(old), TensorStore(new)
     shared = range(min(len(old.counted), len(new.counted)))
     changes = _compare(_elements(old, ours), _elements(new, theirs), shared, ours.dtype, listed)
     return changes if ours.dtype.kind == "f" else changes._replace(largest=0.0)
 
 
-def _elements(node: ListNode, store: Store) -> Fetch:
+def _elements(node: ListNode, store: TensorStore) -> Fetch:
     """The store's numbers, without those that a closed enum does not know."""
 
     def read_counted(start: int, stop: int) -> Array:

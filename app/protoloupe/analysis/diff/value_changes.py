@@ -30,14 +30,14 @@ class ValueChange(NamedTuple):
         return Difference(Mark.CHANGED, Side(old_record / self.path, self.old), Side(new_record / self.path, self.new))
 
 
-class RecordChange(NamedTuple):
+class RecordDifferences(NamedTuple):
     """All that differs between two records."""
 
     values: list[ValueChange]
     kept: list[int]  # the numbers of the plain scalars that both have, equal and not empty
 
 
-def record_change(old: bytes, new: bytes, descriptor: Descriptor, depth: int = 0) -> RecordChange | None:
+def record_change(old: bytes, new: bytes, descriptor: Descriptor, depth: int = 0) -> RecordDifferences | None:
     """None if the records are equal, or if they differ in any other way: then the tree must compare them."""
     layout, ours, theirs = layout_of(descriptor), _fields(old), _fields(new)
     if ours is None or theirs is None or (tags := ours[ROW_TAG::ROW]) != theirs[ROW_TAG::ROW]:
@@ -45,7 +45,7 @@ def record_change(old: bytes, new: bytes, descriptor: Descriptor, depth: int = 0
     if depth > _MAX_DEPTH or layout.is_message_set or descriptor.full_name == ANY_TYPE:
         return None
     numbers = [codec.decode_tag(tag)[0] for tag in tags]
-    change = RecordChange([], [])
+    change = RecordDifferences([], [])
     for row, number in zip(range(0, len(ours), ROW), numbers, strict=True):
         field = layout.by_number.get(number)
         is_equal = (

@@ -219,7 +219,7 @@ class Graph:
         return sorted({(tail.index, head.index) for value, head in reads if (tail := self.holder_of(value.producer))})
 
 
-class Duplicate(NamedTuple):
+class DuplicateName(NamedTuple):
     """A name that is defined twice where the format allows it once."""
 
     name: str
@@ -236,7 +236,7 @@ class Model:
     main: Graph
     functions: list[Graph]
     facts: dict[str, str]  # such as the producer and the opset, by their titles
-    duplicates: list[Duplicate]
+    duplicates: list[DuplicateName]
     refusals: dict[str, str]  # why not, for each kind of edit that this model does not take
     is_damaged: bool  # some of what was read does not parse, so parts may be missing
 

@@ -8,7 +8,7 @@ from typing import Final, TypeAlias
 
 from protoloupe import progress
 from protoloupe.analysis.models.network import (
-    Duplicate,
+    DuplicateName,
     Graph,
     GraphNode,
     GraphValue,
@@ -40,7 +40,7 @@ class ModelReader:
 
     def __init__(self, root: MessageView, format: ModelFormat) -> None:
         self.root, self.format = root, format
-        self.duplicates: list[Duplicate] = []
+        self.duplicates: list[DuplicateName] = []
         self.refusals = dict(format.refusals)
         self._depth = 0
         tensor = catalogue.tensor_format(format.types_of)
@@ -220,7 +220,7 @@ class ModelReader:
         value = GraphValue(text, graph, origin, path, text, mentions=[Mention(name.path)] if name.path else [])
         graph.values.append(value)
         if (first := scope.maps[0].get(text)) and not self.format.in_place:
-            self.duplicates.append(Duplicate(text, name.path or path, first.path))
+            self.duplicates.append(DuplicateName(text, name.path or path, first.path))
         scope[text] = value
         return value
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 from protoloupe.analysis.leaves import SMALL_BATCH, RecordPaths, path_of, record_type
 from protoloupe.analysis.leaves_kernel import REFUSED, SCALAR, SCALARS, Slot
 from protoloupe.analysis.search.prefilter import Prefilter
-from protoloupe.analysis.search.query import Matcher, Mode, Query
+from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery
 from protoloupe.analysis.search.walk import Match, Search, describe_payload
 from protoloupe.bulk.batches import Batch, Damaged, batches
 from protoloupe.index.regions import Region
@@ -39,7 +39,7 @@ class Listed(NamedTuple):
     offset: int | None
 
 
-def list_matches(top: Node, query: Query) -> Iterator[Listed]:
+def list_matches(top: Node, query: SearchQuery) -> Iterator[Listed]:
     """What `find` gives, but far faster where that is much. A bad query raises FormatError at once."""
     found: Iterator[Match | Listed] = _Listing(top, query).matches()
     return (Listed(each.node.path, each.value, each.offset) if isinstance(each, Match) else each for each in found)

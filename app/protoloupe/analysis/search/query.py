@@ -41,7 +41,7 @@ class Mode(Enum):
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     """A search as the user typed it: the text and its options."""
 
     text: str
@@ -54,7 +54,7 @@ class Query:
 class Matcher:
     """A compiled query, which tests values and names. Raises FormatError for one that means nothing in its mode."""
 
-    def __init__(self, query: Query, registry: Registry) -> None:
+    def __init__(self, query: SearchQuery, registry: Registry) -> None:
         text, mode = query.text, query.mode
         if not text and not (query.whole and mode in (Mode.VALUE, Mode.TEXT)):
             raise FormatError("there is nothing to look for; an empty text matches only as a whole value")
@@ -79,7 +79,7 @@ class Matcher:
             self._texts = [self.literal] if text else None
         self.text_prefilter = Prefilter(self._texts or ())
 
-    def _compile_expression(self, text: str, query: Query) -> None:
+    def _compile_expression(self, text: str, query: SearchQuery) -> None:
         from protoloupe.analysis.search import regexes
 
         self.expression = regexes.Expression(text, query.ignore_case, query.whole)

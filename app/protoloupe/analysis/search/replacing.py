@@ -12,7 +12,7 @@ from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.analysis.excerpts import shortened
-from protoloupe.analysis.search.query import Matcher, Mode, Query, parse_hex
+from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery, parse_hex
 from protoloupe.analysis.search.walk import Match, Search
 from protoloupe.analysis.tensors.formats import is_tensor_data
 from protoloupe.editing import set_from_text
@@ -39,7 +39,7 @@ class Replacement(NamedTuple):
     is_doubtful: bool = False  # text was found in binary data, perhaps by chance
 
 
-def preview(top: Node, query: Query, replacement: str) -> Iterator[Replacement]:
+def preview(top: Node, query: SearchQuery, replacement: str) -> Iterator[Replacement]:
     search = Search(top, query)
     if query.mode is Mode.HEX:
         parse_hex(replacement)

@@ -15,7 +15,7 @@ from typing import Final, NamedTuple
 from protoloupe import progress
 from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.search.prefilter import Prefilter
-from protoloupe.analysis.search.query import Matcher, Mode, Query
+from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery
 from protoloupe.detection.identify import detect_field_layers
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.index.regions import Occurrence, Region
@@ -71,7 +71,7 @@ def describe_payload(payload: Rope, is_string: bool, offset: int) -> str:
     return f"{format_size(payload.size)}, at offset {offset}: {payload.read(offset, offset + 16).hex()}…"
 
 
-def find(top: Node, query: Query) -> Iterator[Match]:
+def find(top: Node, query: SearchQuery) -> Iterator[Match]:
     """The matches in a node and all that it holds. A bad query raises FormatError at once."""
     return Search(top, query).matches()
 
@@ -79,7 +79,7 @@ def find(top: Node, query: Query) -> Iterator[Match]:
 class Search:
     """One run of a query over a node and everything under it."""
 
-    def __init__(self, top: Node, query: Query) -> None:
+    def __init__(self, top: Node, query: SearchQuery) -> None:
         self.matcher = Matcher(query, top.snapshot.decoding.registry)
         self._top = top
         self._query = query

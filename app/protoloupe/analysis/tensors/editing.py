@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from protoloupe.analysis.tensors.quantized import Dequantized
-from protoloupe.analysis.tensors.stores import ExternalStore, Store
+from protoloupe.analysis.tensors.stores import ExternalStore, TensorStore
 from protoloupe.analysis.tensors.tensor import Tensor
 from protoloupe.editing.commands import PatchDataFile
 from protoloupe.editing.editor import Editor
@@ -38,7 +38,7 @@ def set_element(editor: Editor, tensor: Tensor, position: int, text: str) -> Non
                 editor.set(store.node.rows()[first + at], str(units[at]))
 
 
-def store_to_edit(tensor: Tensor, stop: int) -> Store:
+def store_to_edit(tensor: Tensor, stop: int) -> TensorStore:
     """Raises EditError unless each element before `stop` has bytes of its own."""
     if isinstance(tensor, Dequantized):
         raise EditError("dequantized values are not stored: change the quantized ones, or their scale")

@@ -130,7 +130,7 @@ class _UnpackedRun(_IndexedRun):
                 yield Patch(self.region, offset, offset + len(data), Rope(written.tobytes()))
 
 
-class Store:
+class TensorStore:
     """A tensor's data field, as one flat array of numbers that is read and rewritten by ranges."""
 
     def __init__(self, node: Node, as_bytes: bool = False) -> None:
@@ -186,7 +186,7 @@ class Store:
         return _Run(self.number_codec, table.region, count)
 
 
-class ExternalStore(Store):
+class ExternalStore(TensorStore):
     """A range of a data file, as the bytes of the tensor message that names it."""
 
     def __init__(self, message: Node, extent: Extent) -> None:

@@ -19,7 +19,7 @@ from protoloupe.analysis.models.loading import find_model
 from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES, Array, Coding, ElementType, element_type
 from protoloupe.analysis.tensors.external import Extent, find_extent
-from protoloupe.analysis.tensors.stores import CHUNK, ExternalStore, Store, StridedStore
+from protoloupe.analysis.tensors.stores import CHUNK, ExternalStore, StridedStore, TensorStore
 from protoloupe.errors import FileError, FormatError, LimitError, PathError
 from protoloupe.schema.format_file import TensorFormat
 from protoloupe.tree import routes
@@ -49,7 +49,7 @@ class Tensor:
 
     node: Node  # the tensor message, or the bare list or bytes
     name: str
-    store: Store | None
+    store: TensorStore | None
     coding: Coding
     shape: Dims
     stored: int  # elements; any after these repeat the last, or are zero
@@ -114,7 +114,7 @@ def open_tensor(chosen: Node, choice: TensorOverride | None = None) -> Tensor:
     if described := formats.format_of(node):
         return _open_described(node, described, chosen, choice)
     is_guess = isinstance(node, PackedNode) and node.is_guess
-    store = Store(node, as_bytes=is_guess and choice.type_name is not None)
+    store = TensorStore(node, as_bytes=is_guess and choice.type_name is not None)
     flat = _flat(node, nearest_name(node), store, _coding(store, choice.type_name, packs_bits=store.is_bytes))
     return _reshaped(flat, flat.shape if choice.shape is None else _completed(choice.shape, flat.size))
 
@@ -151,16 +151,16 @@ def _weight_in_model(message: Node) -> Weight | None:
     return model.weights_by_path.get(message.path) if model else None
 
 
-def _find_store(message: Node, described: TensorFormat, chosen: Node) -> Store | None:
+def _find_store(message: Node, described: TensorFormat, chosen: Node) -> TensorStore | None:
     """The data field that was chosen, else the first that is not empty."""
     fields = [field for route in described.data for field in routes.follow(message, route)]
     filled = [field for field in fields if (field.is_present if isinstance(field, ListNode) else field.payload.size)]
     asked = [field for field in filled if field.path in (chosen.path, chosen.parent and chosen.parent.path)]
-    return Store((asked or filled)[0]) if filled else None
+    return TensorStore((asked or filled)[0]) if filled else None
 
 
 def _open_flat(
-    message: Node, described: TensorFormat, store: Store | None, shape: Dims, chosen_type: str | None
+    message: Node, described: TensorFormat, store: TensorStore | None, shape: Dims, chosen_type: str | None
 ) -> Tensor:
     """The elements in one dimension, with any reason why they cannot be read as the message declares."""
     name = printable(next(map(str, routes.values(message, described.name)), "")[:200]) or nearest_name(message)
@@ -195,7 +195,7 @@ def extent_of(message: Node, described: TensorFormat) -> Extent:
     return find_extent(message, described, _declared_shape(message, described), element.bits if element else None)
 
 
-def _open_external(message: Node, described: TensorFormat) -> tuple[Store | None, str]:
+def _open_external(message: Node, described: TensorFormat) -> tuple[TensorStore | None, str]:
     """The store, or why there is none."""
     problem = f"stored elsewhere, in {_location(message, described)}"
     if not described.offset:
@@ -235,12 +235,12 @@ def _declared_shape(message: Node, described: TensorFormat) -> Dims:
     return ()
 
 
-def _coding(store: Store | None, type_name: str | None, packs_bits: bool) -> Coding:
+def _coding(store: TensorStore | None, type_name: str | None, packs_bits: bool) -> Coding:
     unit = store.dtype if store else np.dtype(np.uint8)
     return Coding(unit, element_type(type_name or unit.name), not store or store.is_bytes, packs_bits)
 
 
-def _flat(node: Node, name: str, store: Store | None, coding: Coding, problem: str = "") -> Tensor:
+def _flat(node: Node, name: str, store: TensorStore | None, coding: Coding, problem: str = "") -> Tensor:
     count = coding.elements_in(store.count) if store else 0
     return Tensor(node, name, store, coding, (count,), count, problem)
 

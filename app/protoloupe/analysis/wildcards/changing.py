@@ -11,7 +11,7 @@ from typing import Any, Final
 import numpy as np
 
 from protoloupe.analysis.wildcards.choosing import bounds, choose
-from protoloupe.bulk.wildcards import Choice
+from protoloupe.bulk.wildcards import ChosenElements
 from protoloupe.editing.bulk_edits import edits, new_values
 from protoloupe.editing.bulk_edits.new_values import NewValue
 from protoloupe.editing.commands import Delete
@@ -31,7 +31,7 @@ def set_values(
     editor: Editor, pairs: Sequence[tuple[str, str | Rope]], where: str | None, *, are_expressions: bool = False
 ) -> list[int]:
     """Every condition and expression is evaluated before any change. Returns how many elements each path chose."""
-    by_list: dict[str, Choice] = {}
+    by_list: dict[str, ChosenElements] = {}
     planned = []
     for path, value in pairs:
         choice = _choose_once(editor.root, path, where, by_list, creating=True)
@@ -48,7 +48,7 @@ def set_values(
 def delete_values(editor: Editor, targets: Sequence[str], where: str | None) -> list[int]:
     """Every path means what it did before any removal. Returns how many elements each path chose."""
     root = editor.root
-    by_list: dict[str, Choice] = {}
+    by_list: dict[str, ChosenElements] = {}
     singles = [path for path in targets if where is None and not paths.plural(root, path)]
     choices = [_choose_once(root, path, where, by_list) for path in targets if path not in singles]
     sizes = iter([choice.size for choice in choices])
@@ -65,7 +65,7 @@ def delete_values(editor: Editor, targets: Sequence[str], where: str | None) -> 
     return [1 if path in singles else next(sizes) for path in targets]
 
 
-def sample_target(choice: Choice) -> Node | None:
+def sample_target(choice: ChosenElements) -> Node | None:
     """An absent node of the kind that the choice names, where the schema says."""
     node: Node = choice.items
     try:
@@ -82,8 +82,8 @@ def sample_target(choice: Choice) -> Node | None:
 
 
 def _choose_once(
-    root: Node, path: str, where: str | None, by_list: dict[str, Choice], *, creating: bool = False
-) -> Choice:
+    root: Node, path: str, where: str | None, by_list: dict[str, ChosenElements], *, creating: bool = False
+) -> ChosenElements:
     """Paths that start alike share one run of the condition."""
     parsed = paths.plural(root, path, creating=creating)
     if parsed is None:
@@ -95,7 +95,7 @@ def _choose_once(
     return by_list[start]._replace(rest=rest)
 
 
-def _are_independent(choices: Sequence[Choice]) -> bool:
+def _are_independent(choices: Sequence[ChosenElements]) -> bool:
     """Whether no removal within the elements can change what another path names."""
     inner = [choice.rest for choice in choices if choice.rest]
     are_fields = all(
@@ -104,7 +104,7 @@ def _are_independent(choices: Sequence[Choice]) -> bool:
     return len({choice.items.path for choice in choices}) == 1 and (len(inner) < 2 or are_fields)
 
 
-def _nodes(choice: Choice) -> Iterator[Node]:
+def _nodes(choice: ChosenElements) -> Iterator[Node]:
     for index in np.flatnonzero(choice.mask).tolist():
         try:
             yield from paths.expand(choice.items.elements[index], choice.rest)
@@ -112,7 +112,7 @@ def _nodes(choice: Choice) -> Iterator[Node]:
             continue
 
 
-def _evaluated(choice: Choice, expression: str) -> Iterator[list[NewValue]]:
+def _evaluated(choice: ChosenElements, expression: str) -> Iterator[list[NewValue]]:
     from protoloupe.analysis.query.selecting import evaluate
 
     target = sample_target(choice)

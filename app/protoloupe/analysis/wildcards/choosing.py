@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from protoloupe.bulk import wildcards
-from protoloupe.bulk.wildcards import Choice
+from protoloupe.bulk.wildcards import ChosenElements
 from protoloupe.errors import PathError
 from protoloupe.tree import paths
 from protoloupe.tree.nodes import Node
 
 
-def choose(root: Node, path: str, where: str | None, *, creating: bool = False) -> Choice:
+def choose(root: Node, path: str, where: str | None, *, creating: bool = False) -> ChosenElements:
     """The condition is on the elements of the path's first wildcard, slice or selector."""
     parsed = paths.plural(root, path, creating=creating)
     if parsed is None:
@@ -30,7 +30,7 @@ def choose(root: Node, path: str, where: str | None, *, creating: bool = False) 
     return choice._replace(mask=mask & choice.mask)
 
 
-def bounds(choice: Choice) -> tuple[int, int]:
+def bounds(choice: ChosenElements) -> tuple[int, int]:
     """From the first chosen element to after the last."""
     mask = choice.mask
     return (int(mask.argmax()), len(mask) - int(mask[::-1].argmax())) if mask.any() else (0, 0)

@@ -10,7 +10,7 @@ import numpy as np
 from protoloupe import notation
 from protoloupe.analysis.wildcards.changing import sample_target
 from protoloupe.bulk import walking, wildcards
-from protoloupe.bulk.wildcards import Choice, Found, Payloads
+from protoloupe.bulk.wildcards import ChosenElements, FoundValue, Payloads
 from protoloupe.editing.set_from_text import context_of, payload_chunks, require_read, value_text
 from protoloupe.errors import FormatError
 from protoloupe.notation.field_names import PLAIN, NamedField, named_layout
@@ -29,13 +29,13 @@ if TYPE_CHECKING:
     from protoloupe.containers.protocols import Context
 
 
-def lines(choice: Choice, losses: list[str], *, as_json: bool) -> Iterator[bytes]:
+def lines(choice: ChosenElements, losses: list[str], *, as_json: bool) -> Iterator[bytes]:
     """A line for each value, many at a time. In text, a list has one for each element."""
     sample = sample_target(choice)
     if not as_json and isinstance(sample, ListNode) and not isinstance(sample, MapNode) and sample.field:
         choice, sample = choice._replace(rest=choice.rest / WILDCARD), sample.new_element()
     for each in wildcards.read(choice):
-        if isinstance(each, Found):
+        if isinstance(each, FoundValue):
             texts = [json_text(each.node, losses)] if as_json else list(_text_lines(each.node, losses))
         elif each.field and each.field.kind == "string" and not as_json:
             yield walking.joined(each.data, each.starts, each.ends, b"\n")
@@ -50,10 +50,10 @@ def lines(choice: Choice, losses: list[str], *, as_json: bool) -> Iterator[bytes
             yield ("\n".join(texts) + "\n").encode("utf-8", "surrogateescape")
 
 
-def payloads(choice: Choice) -> Iterator[bytes]:
+def payloads(choice: ChosenElements) -> Iterator[bytes]:
     """The bytes of the values, one after another."""
     for each in wildcards.read(choice):
-        if isinstance(each, Found):
+        if isinstance(each, FoundValue):
             yield from payload_chunks(each.node)
         else:
             yield walking.joined(each.data, each.starts, each.ends)

@@ -39,15 +39,15 @@ class Unsaved:
     journal: JournalFile
 
 
-class Found(NamedTuple):
+class FoundJournals(NamedTuple):
     """What a search for journals gave."""
 
     documents: list[Unsaved]
     notices: list[str]
 
 
-def find_unsaved() -> Found:
-    found = Found([], [])
+def find_unsaved() -> FoundJournals:
+    found = FoundJournals([], [])
     for journal in JournalFile.claim_abandoned():
         try:
             try:
@@ -66,7 +66,7 @@ def find_unsaved() -> Found:
     return found
 
 
-def _take_up(journal: JournalFile, found: Found) -> None:
+def _take_up(journal: JournalFile, found: FoundJournals) -> None:
     contents = journal.read()
     record = entries.read_record(contents.entries, contents.version)
     if contents.is_damaged:

@@ -1,4 +1,4 @@
-"""Setting or deleting what a `Choice` names, as one command."""
+"""Setting or deleting what a `ChosenElements` names, as one command."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import numpy as np
 from protoloupe import progress
 from protoloupe.bulk import walking
 from protoloupe.bulk.walking import Mask
-from protoloupe.bulk.wildcards import Choice
+from protoloupe.bulk.wildcards import ChosenElements
 from protoloupe.editing.bulk_edits import new_values
 from protoloupe.editing.commands import DeleteEach, SetEach, SetEachPayload, SetEachTo, SetValue
 from protoloupe.editing.editor import Editor
@@ -23,25 +23,25 @@ from protoloupe.tree.list_nodes import ListNode, MapNode, StreamNode
 _VALUES_IN_CHUNK: Final = 1 << 14
 
 
-def choice_of(items: ListNode, indexes: Iterable[int], rest: FieldPath | None = None) -> Choice:
+def choice_of(items: ListNode, indexes: Iterable[int], rest: FieldPath | None = None) -> ChosenElements:
     """The elements at these indexes, in any order, and a path within each."""
     mask = np.zeros(len(items.counted), bool)
     mask[np.fromiter(indexes, np.int64)] = True
-    return Choice(items, mask, rest or FieldPath())
+    return ChosenElements(items, mask, rest or FieldPath())
 
 
-def delete_each(editor: Editor, choice: Choice, label: str = "") -> None:
+def delete_each(editor: Editor, choice: ChosenElements, label: str = "") -> None:
     editor.run_together([(choice.items, DeleteEach(str(choice.rest), _packed(choice.mask)))], label)
 
 
-def set_each(editor: Editor, choice: Choice, value: str | Rope, label: str = "") -> None:
+def set_each(editor: Editor, choice: ChosenElements, value: str | Rope, label: str = "") -> None:
     """One value for all: a text as `Editor.set` takes it, or a payload."""
     rest, chosen = str(choice.rest), _packed(choice.mask)
     command = SetEach(rest, chosen, value) if isinstance(value, str) else SetEachPayload(rest, chosen, value)
     editor.run_together([(choice.items, command)], label)
 
 
-def set_each_to(editor: Editor, choice: Choice, values: Rope, label: str = "") -> None:
+def set_each_to(editor: Editor, choice: ChosenElements, values: Rope, label: str = "") -> None:
     """`values` is from `new_values.stored`, with one for each chosen element."""
     editor.run_together([(choice.items, SetEachTo(str(choice.rest), _packed(choice.mask), values))], label)
 

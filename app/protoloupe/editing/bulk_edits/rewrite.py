@@ -20,7 +20,7 @@ from protoloupe.bulk import route_kernel, splice_kernel, walking, wildcards
 from protoloupe.bulk.routes import Route, route_for
 from protoloupe.bulk.splice_kernel import CHECKSUM, CHECKSUM_SIZE, SPLICE_END, SPLICE_FROM, SPLICE_START, SPLICE_TO
 from protoloupe.bulk.walking import Numbers, Portion
-from protoloupe.bulk.wildcards import Choice
+from protoloupe.bulk.wildcards import ChosenElements
 from protoloupe.containers.framings.tfrecord import TFRecord
 from protoloupe.containers.protocols import RecordChange
 from protoloupe.editing import operations, set_from_text
@@ -53,7 +53,7 @@ class _Stretch:
 class Rewrite:
     """One bulk edit of one snapshot. It sets one value in all the chosen elements, or takes `each` one's in turn."""
 
-    def __init__(self, choice: Choice, value: NewValue = None, each: Rope | None = None) -> None:
+    def __init__(self, choice: ChosenElements, value: NewValue = None, each: Rope | None = None) -> None:
         self.checksum = 0  # of the chosen elements, once the patches are made
         self._choice, self._items = choice, choice.items
         self._value = value
@@ -209,7 +209,7 @@ class Rewrite:
                     yield operations.drop(region.enclosure)
 
 
-def unpacked_choice(items: Node, within: str, chosen: Rope) -> Choice:
+def unpacked_choice(items: Node, within: str, chosen: Rope) -> ChosenElements:
     """From the fields of a command. The list may since have grown, and may have shrunk up to the last chosen."""
     if not isinstance(items, ListNode):
         raise EditError(f"{items.path or 'the document'} is not a list")
@@ -217,12 +217,12 @@ def unpacked_choice(items: Node, within: str, chosen: Rope) -> Choice:
     mask = np.unpackbits(np.frombuffer(chosen.read().ljust(count // 8 + 1, b"\0"), np.uint8)).view(bool)
     if mask[count:].any():
         raise EditError(f"{items.path or 'the stream'} no longer has all the elements")
-    return Choice(items, mask[:count], FieldPath.parse(within))
+    return ChosenElements(items, mask[:count], FieldPath.parse(within))
 
 
 def _edit(element: Node, path: FieldPath, value: NewValue) -> list[Patch]:
     node = wildcards.within(element, path, creating=value is not None)
-    if isinstance(node, Choice):
+    if isinstance(node, ChosenElements):
         return Rewrite(node, value).patches()
     if node is None:
         return []

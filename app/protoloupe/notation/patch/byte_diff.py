@@ -9,7 +9,7 @@ from protoloupe.notation.patch.list_diff import unequal_runs
 from protoloupe.wire import codec, faults
 
 
-class Difference(NamedTuple):
+class ByteDifference(NamedTuple):
     """A range of the old bytes, and the range of the new ones that takes its place."""
 
     start: int
@@ -27,10 +27,10 @@ class _Span(NamedTuple):
     end: int
 
 
-def differences(old: bytes, new: bytes) -> list[Difference]:
+def differences(old: bytes, new: bytes) -> list[ByteDifference]:
     """In order. Bytes that only look like a message are split too, which does no harm: the result is the same."""
-    found: list[Difference] = []
-    pending = [Difference(0, len(old), 0, len(new))]
+    found: list[ByteDifference] = []
+    pending = [ByteDifference(0, len(old), 0, len(new))]
     while pending:
         progress.report("Comparing the fields")
         whole = pending.pop()
@@ -46,14 +46,14 @@ def differences(old: bytes, new: bytes) -> list[Difference]:
             for one, other in zip((before[at] for at in gone), (after[at] for at in come), strict=False):
                 is_same_tag = old[one.start : one.tag_end] == new[other.start : other.tag_end]
                 if is_same_tag and one.tag_end < one.payload_start:
-                    found.append(Difference(one.tag_end, one.payload_start, other.tag_end, other.payload_start))
-                    pending.append(Difference(one.payload_start, one.end, other.payload_start, other.end))
+                    found.append(ByteDifference(one.tag_end, one.payload_start, other.tag_end, other.payload_start))
+                    pending.append(ByteDifference(one.payload_start, one.end, other.payload_start, other.end))
                 elif is_same_tag:
-                    found.append(Difference(one.tag_end, one.end, other.tag_end, other.end))
+                    found.append(ByteDifference(one.tag_end, one.end, other.tag_end, other.end))
                 else:
-                    found.append(Difference(one.start, one.end, other.start, other.end))
+                    found.append(ByteDifference(one.start, one.end, other.start, other.end))
             rest = _bounds(before, gone[paired:], whole.end) + _bounds(after, come[paired:], whole.new_end)
-            found.append(Difference(*rest))
+            found.append(ByteDifference(*rest))
     return sorted(each for each in found if old[each.start : each.end] != new[each.new_start : each.new_end])
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from protoloupe.tree.nodes import Node
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import View, ViewWidget
-from protoloupe.ui.widgets.notice_bar import Bars
+from protoloupe.ui.widgets.notice_bar import NoticeBars
 
 W = TypeVar("W", bound=QWidget)
 
@@ -35,7 +35,7 @@ class DocumentView(Protocol):
     """A document's tab, as features see it. `shell.document_tab.DocumentTab` implements and documents it."""
 
     session: Session
-    bars: Bars
+    bars: NoticeBars
 
     @property
     def widget(self) -> QWidget: ...

@@ -23,7 +23,7 @@ from protoloupe.ui.core.jobs import Job, Jobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.controls import literal, plain_tip, sentence
 from protoloupe.ui.widgets.icons import IconButton
-from protoloupe.ui.widgets.notice_bar import Bar, Bars, Buttons, show_newest
+from protoloupe.ui.widgets.notice_bar import Bar, Buttons, NoticeBars, show_newest
 from protoloupe.ui.widgets.tabs import Tabs
 
 _MAX_RECENT: Final = 12
@@ -55,7 +55,7 @@ class Workspace(QObject):
         self.settings = Settings()
         self.jobs = Jobs(self)  # for work that belongs to no document
         self.jobs.failed.connect(self.show_error)
-        self.bars = Bars(window)
+        self.bars = NoticeBars(window)
         self.tabs = Tabs("Open documents", window)
         self.tabs.setMovable(True)
         self.tabs.setCornerWidget(IconButton("tab-list", "List of tabs", lambda: self.run_action("go.tab_list")))
@@ -223,7 +223,7 @@ class Workspace(QObject):
             session.edit("Applying the schema", reread)
         self.registry_changed.emit()
 
-    def _bars(self, session: Session | None) -> Bars:
+    def _bars(self, session: Session | None) -> NoticeBars:
         return self._tabs[session].bars if session in self._tabs else self.bars
 
     def _on_changed(self, session: Session, event: Event) -> None:

@@ -37,7 +37,7 @@ from protoloupe.ui.shell.jump_history import JumpHistory, Visit
 from protoloupe.ui.shell.view_area import TREE, ViewArea
 from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import literal
-from protoloupe.ui.widgets.notice_bar import Bars
+from protoloupe.ui.widgets.notice_bar import NoticeBars
 from protoloupe.ui.widgets.tabs import Tabs
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class DocumentTab(QWidget):
         session.jumping.connect(self.jumps.expect_jump)
         session.selected.connect(self._note_selection)  # ahead of the tree, which then shows any selection as its own
         self.header = TypeBar(session, workspace.run_action)
-        self.bars = Bars()
+        self.bars = NoticeBars()
         self.breadcrumb = Breadcrumb(session)
         self.tree = Tree(session, _first_row_options(session, workspace))
         self.text: QPlainTextEdit | None = None  # in the tree's place, while no type can read it

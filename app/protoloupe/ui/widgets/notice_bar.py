@@ -56,7 +56,7 @@ class Bar(QWidget):
         painter.fillRect(0, self.height() - 1, self.width(), 1, colours.line)
 
 
-class Bars(QWidget):
+class NoticeBars(QWidget):
     """The notices of a window or of a tab, at most one for each key. `show_newest` chooses the one in sight."""
 
     changed = Signal()

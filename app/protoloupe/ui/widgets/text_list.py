@@ -58,7 +58,7 @@ class RowTable(QTableView):
         header.setStretchLastSection(True)
 
 
-class Listing(RowTable):
+class TextList(RowTable):
     """A read-only table of plain texts."""
 
     chosen = Signal(int)  # the user moved to this row, or clicked it

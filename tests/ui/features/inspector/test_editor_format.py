@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 
 from protoloupe.errors import EditError
 from protoloupe.ui.features.inspector.editor_format import FORMS, EditorFormat
-from protoloupe.ui.features.inspector.editors import TextEditor
+from protoloupe.ui.features.inspector.editors import StringEditor
 
 AWKWARD = "a\\x41u \t\n\r\0\x7f\x85\xa0\xad\u2028\u2029\u202e\ufdd0\ufdd1\ufeff\ufffc\uffff\U0001f600"
 payloads = st.binary() | st.lists(st.sampled_from([*AWKWARD, "\r\n"])).map(lambda parts: "".join(parts).encode())
 
 
 def test_any_bytes_come_back_from_a_real_editor_in_every_form(qtbot):
-    editor = TextEditor()
+    editor = StringEditor()
     qtbot.addWidget(editor)
 
     @given(payloads, st.sampled_from(FORMS))

@@ -22,7 +22,7 @@ from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button, plain_label
-from protoloupe.ui.widgets.text_list import Listing
+from protoloupe.ui.widgets.text_list import TextList
 
 
 def reverter(state: DocumentState, row: int) -> Callable[[Document], object] | None:
@@ -70,7 +70,7 @@ class ChangesPane(QWidget):
         super().__init__()
         self._session = session
         self.changes: list[Change] = []
-        self.listing = Listing("Unsaved changes", {"Field": 36, "Before": 32, "After": 20}, "No unsaved changes")
+        self.listing = TextList("Unsaved changes", {"Field": 36, "Before": 32, "After": 20}, "No unsaved changes")
         self.revert = button("Revert", self._revert)
         self._hint = plain_label(dim=True)
         self._footer = QWidget()

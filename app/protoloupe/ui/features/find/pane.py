@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
-from protoloupe.analysis.search import Mode, Query, Replacement, list_matches, preview, replace_all
+from protoloupe.analysis.search import Mode, Replacement, SearchQuery, list_matches, preview, replace_all
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
 from protoloupe.tree import paths
@@ -37,7 +37,7 @@ _MATCH_COLUMNS: Final = (ResultColumn("Path", lambda row: row.path), ResultColum
 class _Request(NamedTuple):
     """The inputs of one search, compared to tell whether the listed results are current."""
 
-    query: Query
+    query: SearchQuery
     scope: str
     replacement: str | None
     snapshot: Snapshot
@@ -140,7 +140,7 @@ class FindPane(QWidget):
         options = not self.match_case.isChecked(), self.whole.isChecked(), self.unpack.isChecked()
         replacement = self.replacement.text() if self.replacing.isChecked() else None
         scope = self._scope if self.in_selection.isChecked() else ""
-        return _Request(Query(self._box.text(), mode, *options), scope, replacement, self._session.snapshot)
+        return _Request(SearchQuery(self._box.text(), mode, *options), scope, replacement, self._session.snapshot)
 
     def _await_typing(self) -> None:
         self._pause.start()

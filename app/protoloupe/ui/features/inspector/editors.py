@@ -290,7 +290,7 @@ class BoolEditor(ValueEditor):
         self.control.setChecked(text == "true")
 
 
-class TextEditor(ValueEditor):
+class StringEditor(ValueEditor):
     """A multi-line editor for a string, which grows with its text."""
 
     control: QPlainTextEdit
@@ -343,7 +343,7 @@ class TextEditor(ValueEditor):
         self.control.setFixedHeight(math.ceil(min(sample.size().height(), most)) + 2)
 
 
-class JsonEditor(TextEditor):
+class JsonEditor(StringEditor):
     """An editor for the JSON in a string, indented. What was stored on one line is stored so again."""
 
     def __init__(self) -> None:
@@ -362,7 +362,7 @@ class JsonEditor(TextEditor):
         return lambda document: document.set_payload(node, payload)
 
 
-class BytesEditor(TextEditor):
+class BytesEditor(StringEditor):
     """An editor for bytes, with tabs to show them as hex, text or base64."""
 
     def __init__(self) -> None:

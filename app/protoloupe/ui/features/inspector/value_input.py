@@ -29,7 +29,7 @@ _EDITORS: Final[dict[EditorKind, Callable[[], ValueEditor]]] = {
     "line": editors.LineEditor,
     "enum": editors.EnumEditor,
     "bool": editors.BoolEditor,
-    "string": editors.TextEditor,
+    "string": editors.StringEditor,
     "bytes": editors.BytesEditor,
     "time": editors.TimeEditor,
     "key": editors.KeyEditor,

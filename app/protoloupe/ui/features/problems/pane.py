@@ -15,13 +15,13 @@ from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.controls import sentence
-from protoloupe.ui.widgets.text_list import Listing
+from protoloupe.ui.widgets.text_list import TextList
 
 MAX_LISTED: Final = 1000
 _DELAY_MS: Final = 150
 
 
-class ProblemsPane(Listing):
+class ProblemsPane(TextList):
     """The list of a document's validation problems, refreshed by a job shortly after each change."""
 
     checked = Signal()

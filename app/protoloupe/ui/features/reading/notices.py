@@ -20,7 +20,7 @@ from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.problems import ProblemsPane
 from protoloupe.ui.features.reading.pickers import reread, use_type
 from protoloupe.ui.widgets.controls import sentence
-from protoloupe.ui.widgets.notice_bar import Bars, Buttons
+from protoloupe.ui.widgets.notice_bar import Buttons, NoticeBars
 
 _MANY_PARTS: Final = 20
 
@@ -32,7 +32,7 @@ class Notices(QObject):
     """
 
     def __init__(
-        self, session: Session, bars: Bars, problems: ProblemsPane, run_action: Callable[[str], object]
+        self, session: Session, bars: NoticeBars, problems: ProblemsPane, run_action: Callable[[str], object]
     ) -> None:
         super().__init__(bars)
         self._session, self._bars, self._problems, self._run = session, bars, problems, run_action

@@ -15,7 +15,7 @@ from PySide6.QtCore import QObject
 
 from protoloupe.document.document import Document
 from protoloupe.document.journal import restore
-from protoloupe.document.journal.restore import Found, Unsaved
+from protoloupe.document.journal.restore import FoundJournals, Unsaved
 from protoloupe.editing.rebase import Conflict
 from protoloupe.errors import FileChangedError, ProtoloupeError
 from protoloupe.tree.scalar_text import printable
@@ -48,7 +48,7 @@ class RecoveryOffer(QObject):
         self._is_asked = self._is_recovering = False
 
     def look(self, *, recovers: bool = False) -> None:
-        def take_in(found: Found) -> None:
+        def take_in(found: FoundJournals) -> None:
             is_asked, self._is_asked = self._is_asked, False
             self._waiting += found.documents
             if found.notices:

@@ -24,7 +24,7 @@ from protoloupe.schema.registry import Registry
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
-from protoloupe.ui.features.schemas.definition_pages import MARK, Address, Page, page_at
+from protoloupe.ui.features.schemas.definition_pages import MARK, Address, DefinitionPage, page_at
 from protoloupe.ui.features.schemas.type_list import Package, TypeListModel, best_match, packages_in
 from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import button, literal
@@ -56,7 +56,7 @@ class SchemaBrowser(QSplitter):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(childrenCollapsible=False)
-        self.page: Page | None = None
+        self.page: DefinitionPage | None = None
         self._workspace = workspace
         self._session = workspace.session or next(reversed(workspace.sessions), None)  # the one last in front
         self._history: list[Address] = []
@@ -189,7 +189,7 @@ class SchemaBrowser(QSplitter):
             "page", _READING, partial(page_at, address, theme.colours(), theme.monospace().family()), self._show_page
         )
 
-    def _show_page(self, page: Page) -> None:
+    def _show_page(self, page: DefinitionPage) -> None:
         self.page = page
         self.text.setHtml(page.markup)
         if page.address.member:
@@ -199,7 +199,7 @@ class SchemaBrowser(QSplitter):
         self._select_row(page)
         self._enable()
 
-    def _select_row(self, page: Page) -> None:
+    def _select_row(self, page: DefinitionPage) -> None:
         address, entry = page.address, page.entry
         self._is_following = True
         names = (entry.package, entry.full_name) if entry else (address.name, "")

@@ -38,7 +38,7 @@ class Address(NamedTuple):
     member: str = ""  # the full name of a field to mark
 
 
-class Page(NamedTuple):
+class DefinitionPage(NamedTuple):
     """One rendered page of the browser: its rich text, and the targets of its links."""
 
     address: Address
@@ -47,7 +47,7 @@ class Page(NamedTuple):
     links: Sequence[Address]  # a link's target is a position here
 
 
-def page_at(address: Address, colours: Colours, font_family: str) -> Page:
+def page_at(address: Address, colours: Colours, font_family: str) -> DefinitionPage:
     writer = _Writer(address, colours, font_family)
     index, schema = index_of(address.schema), address.schema
     origin = ("from " if schema.source else "from the bundled schema ") + _escaped(schema.name)
@@ -71,7 +71,7 @@ def page_at(address: Address, colours: Colours, font_family: str) -> Page:
         name = address.name if address.kind == "file" else schema.pool.FindFileContainingSymbol(address.name).name
         text = ProtoPrinter(schema).file_text(name)
         parts = [writer.title(name, f"File {origin}"), writer.code(text, schema.all_files[name].package)]
-    return Page(address, entry, "".join(parts), writer.links)
+    return DefinitionPage(address, entry, "".join(parts), writer.links)
 
 
 class _Writer:
