@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 INDEX_NAME: Final = "index.json"
 FORMAT_FILE_NAME: Final = "format.toml"
-BY_CALL: Final = "(by its call)"  # in place of an embedded type's name: see `tree/binary_log.py`
+BY_CALL: Final = "(by its call)"  # in place of an embedded type's name: see `schema/binary_log.py`
 
 
 # A line of `needs` or `marks`: the spellings of each path's first name; each path's field numbers, with the descriptor

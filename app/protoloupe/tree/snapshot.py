@@ -17,6 +17,7 @@ from protoloupe.index.scanners import FIELDS
 from protoloupe.lazy import cached
 from protoloupe.notation.notes import TextNote
 from protoloupe.schema import catalogue
+from protoloupe.tree.field_path import Index
 from protoloupe.tree.list_nodes import PackedNode, StreamNode
 from protoloupe.tree.message_node import MAX_MERGED_PARTS, MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, NodeNote, NoteCause, Place, ScalarNode
@@ -27,6 +28,8 @@ from protoloupe.wire.scalars import SCALARS, ScalarType
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
+
+    from protoloupe.schema.binary_log import BinaryLog
 
 _TOO_DEEP: Final = f"nested deeper than the limit of {codec.MAX_NESTING:,} levels, so it is kept and shown as bytes"
 _UNSIGNED: Final = {codec.VARINT: "uint64", codec.FIXED32: "fixed32", codec.FIXED64: "fixed64"}
@@ -112,9 +115,7 @@ class Snapshot:
                 )
                 return node
         elif (name := catalogue.embedded_type_name(place.field.descriptor.full_name)) == catalogue.BY_CALL:
-            from protoloupe.tree.binary_log import logged_type
-
-            descriptor = logged_type(containing_message)
+            descriptor = self._logged_type(containing_message.containing_message)
         else:
             descriptor = self.decoding.registry.lookup(name, near=containing_message.descriptor) if name else None
             if descriptor and parts and (layers := catalogue.embedded_layers(place.field.descriptor.full_name)):
@@ -122,6 +123,23 @@ class Snapshot:
         return (
             self._message_or_bytes(place, parts, [part.content for part in parts], descriptor) if descriptor else None
         )
+
+    def _logged_type(self, record: MessageNode | None) -> Descriptor | None:
+        """The type of the message in a record of gRPC's binary log."""
+        registry = self.decoding.registry
+        if not registry.user_schemas or not record or record.parent is not self.root or not self._binary_log:
+            return None
+        step = record.place.steps[0]
+        return self._binary_log.message_type(step.position, registry) if isinstance(step, Index) else None
+
+    @cached
+    def _binary_log(self) -> BinaryLog | None:
+        from protoloupe.schema.binary_log import ENTRY_TYPE, BinaryLog
+
+        log = self.root
+        if not isinstance(log, StreamNode) or not log.descriptor or log.descriptor.full_name != ENTRY_TYPE:
+            return None
+        return BinaryLog(log.descriptor, lambda index: log.elements[index].payload.read())
 
     def _read_packed(self, place: Place, parts: Sequence[Occurrence], reading: FieldOverride) -> Node:
         """A message inside the layers that the catalogue states; or the bytes, with the reason why not."""
