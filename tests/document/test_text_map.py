@@ -4,7 +4,7 @@ import pytest
 
 from protoloupe.containers.protocols import Context
 from protoloupe.document.text_map import TextMap
-from protoloupe.notation.completion import completions
+from protoloupe.notation.names.completion import completions
 from protoloupe.schema.registry import Registry
 from protoloupe.tree.field_path import FieldPath
 from tests.support import KITCHEN_PROTOS

@@ -9,12 +9,12 @@ from protoloupe.cli.text_notes import warn_of_notes
 from protoloupe.containers.registry import has_source
 from protoloupe.containers.stack import split_layers
 from protoloupe.detection.verdict import archive_member
+from protoloupe.display import counted
 from protoloupe.document.convert import Conversion
 from protoloupe.errors import FormatError
 from protoloupe.notation.context import JsonOptions
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.saving import is_replaced_atomically
-from protoloupe.tree.summary import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

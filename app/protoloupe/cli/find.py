@@ -6,10 +6,10 @@ from typing import Final
 
 from protoloupe.analysis.search import Mode, SearchQuery, list_matches, preview, replace_all
 from protoloupe.cli import inputs, outputs, terminal
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
 from protoloupe.tree.nodes import Node
-from protoloupe.tree.summary import counted
 
 _MODES: Final = {
     Mode.TEXT: "only text, in strings and bytes",

@@ -9,10 +9,10 @@ from typing import Final, NamedTuple
 from protoloupe.analysis.models.loading import read_model
 from protoloupe.analysis.models.network import Graph, GraphValue, Model, Weight, describe_type
 from protoloupe.cli import inputs, outputs, terminal
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
 from protoloupe.tree.scalar_text import printable, quoted
-from protoloupe.tree.summary import counted
 
 
 class _EditOption(NamedTuple):

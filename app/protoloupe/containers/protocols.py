@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
     from protoloupe.containers.sources.store import Store
-    from protoloupe.notation.name_sample import SampledName
+    from protoloupe.notation.names.sample import SampledName
     from protoloupe.schema.registry import Registry
 
 DEFAULT_MAX_UNPACKED: Final = 4 << 30

@@ -209,7 +209,7 @@ def _open_text(sample: Sample, layers: Sequence[str], context: Context, rank: Ra
             return Detection(stack, None, candidates)
     if outer.content.size > MAX_TEXT_SIZE:
         return Detection(outer, None, candidates, notation.name)
-    from protoloupe.notation.own_names import own_type
+    from protoloupe.notation.names.own_type import own_type
 
     own = own_type(notation.all_names(outer.content), registry.notation_of(layers) or "text")
     return Detection(outer.push_all(layers, replace(context, message_type=own)), None, candidates, own_type=own)

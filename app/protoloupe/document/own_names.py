@@ -19,8 +19,8 @@ from protoloupe.errors import PathError
 from protoloupe.index.buffer import Buffer
 from protoloupe.notation.context import NotationName
 from protoloupe.notation.grammar import JSON_NUMBER
-from protoloupe.notation.name_sample import SampledName, sample_names
-from protoloupe.notation.own_names import is_free_value, is_of_unknown_kind, own_type
+from protoloupe.notation.names.own_type import is_free_value, is_of_unknown_kind, own_type
+from protoloupe.notation.names.sample import SampledName, sample_names
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.tree import paths
 from protoloupe.tree.field_path import APPEND, FieldPath, Index, Key, Name, Step, names_many, unquoted

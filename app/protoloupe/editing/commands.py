@@ -11,6 +11,7 @@ from typing import ClassVar, Final, NamedTuple, dataclass_transform
 
 from protoloupe import progress
 from protoloupe.containers.stack import Stack
+from protoloupe.display import counted, format_size
 from protoloupe.editing import clipboard, operations, set_from_text, source_text
 from protoloupe.editing.history import DataStep
 from protoloupe.editing.patches import Patch
@@ -27,7 +28,7 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.navigation import node_at
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.scalar_text import parse_value, printable, quoted
-from protoloupe.tree.summary import counted, format_size, summarise
+from protoloupe.tree.summary import summarise
 
 COMMANDS: Final[dict[str, type["Command"]]] = {}  # by stored name
 

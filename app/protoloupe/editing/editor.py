@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from protoloupe import progress
 from protoloupe.containers.stack import Stack
+from protoloupe.display import counted
 from protoloupe.editing import commands, operations
 from protoloupe.editing.commands import Command, Effect
 from protoloupe.editing.history import Change, DataStep, History, SpliceStep, TextStep, Transaction
@@ -27,7 +28,7 @@ from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.snapshot import Snapshot
-from protoloupe.tree.summary import counted, summarise
+from protoloupe.tree.summary import summarise
 
 Target = str | Node
 

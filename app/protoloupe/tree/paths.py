@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from protoloupe.containers import registry
 from protoloupe.detection.identify import detect_field_layers
+from protoloupe.display import counted
 from protoloupe.errors import EditError, FormatError, LimitError, PathError
 from protoloupe.index.occurrence_table import position_at
 from protoloupe.notation.grammar import RESULT_NAME
@@ -39,7 +40,6 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, NoteCause, Place, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import is_integer, parse_value, quoted
-from protoloupe.tree.summary import counted
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import SCALARS, ScalarType, Value

@@ -9,7 +9,7 @@ from typing import Final
 
 from protoloupe.containers import registry
 from protoloupe.containers.traits import ContainerKind
-from protoloupe.display import counted as counted
+from protoloupe.display import counted, format_size
 from protoloupe.schema import catalogue
 from protoloupe.schema.fields import ANY_TYPE, FieldInfo, MessageLayout, has_own_names
 from protoloupe.tree.list_nodes import ListNode, MapNode
@@ -83,13 +83,6 @@ def _plain_fields(
             return None
         found[field.number] = field, payload
     return found
-
-
-def format_size(size: int) -> str:
-    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if size >= scale * 0.9995:
-            return f"{size / scale:.{1 if size < scale * 9.95 else 0}f} {unit}"
-    return f"{size} B"
 
 
 def iso_form(node: MessageNode) -> str | None:

@@ -52,7 +52,7 @@ def read_alike(model: Document, other: Document) -> None:
 def _under_joint_type(old: Node, new: Node) -> tuple[Node, Node]:
     """Each text with no schema numbers its names in its own way, so both are read again with the names of both."""
     from protoloupe.document.own_names import read_as
-    from protoloupe.notation.own_names import joint_type
+    from protoloupe.notation.names.own_type import joint_type
 
     ours, theirs = (each.snapshot.decoding.message_type for each in (old, new))
     notation, other = (notation_of(each.snapshot.stack.layers) for each in (old, new))

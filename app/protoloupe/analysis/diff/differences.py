@@ -8,12 +8,13 @@ from typing import Final, NamedTuple
 from protoloupe.analysis.diff.common_bytes import CommonRuns
 from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.tensors.formats import array_at
+from protoloupe.display import counted
 from protoloupe.index.regions import Region
 from protoloupe.schema.fields import FieldInfo
 from protoloupe.tree.field_path import FieldPath, Index
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_value, quoted
-from protoloupe.tree.summary import counted, summarise
+from protoloupe.tree.summary import summarise
 from protoloupe.wire import codec
 
 _WHOLE_TEXT: Final = 1024

@@ -12,10 +12,10 @@ from protoloupe.analysis.diff.differences import Difference, Mark, Side
 from protoloupe.analysis.diff.identity import pairs_in_turn, unique_pairs
 from protoloupe.analysis.diff.order import Gap, split_at_kept_pairs
 from protoloupe.analysis.models.network import QUANTIZED_SUFFIX, GraphNode, Model, Weight, describe_type
+from protoloupe.display import counted
 from protoloupe.tree.field_path import Index
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 
 MANY: Final = 20  # more alike differences than this, in one list, become one
 _NAMES_LISTED: Final = 2

@@ -19,7 +19,7 @@ from protoloupe.analysis.models.network import (
     TensorShape,
     describe_type,
 )
-from protoloupe.tree.summary import counted
+from protoloupe.display import counted
 
 Shapes = Mapping[str, TensorShape]  # by a value's name
 

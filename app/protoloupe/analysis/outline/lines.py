@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Final
 from protoloupe.analysis.outline.printer_kernel import WHOLE_STRINGS_BELOW, OutlinePrinter
 from protoloupe.bulk.printing import printed_elements
 from protoloupe.containers.facts import HasFacts
+from protoloupe.display import counted
 from protoloupe.index.buffer import Buffer
 from protoloupe.index.regions import Region
 from protoloupe.notation.printer_kernel import DECLINED
@@ -22,7 +23,7 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, Place, ScalarNode
 from protoloupe.tree.record_facts import failure_of, label_of
 from protoloupe.tree.scalar_text import printable, quoted
-from protoloupe.tree.summary import counted, iso_form, summarise
+from protoloupe.tree.summary import iso_form, summarise
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec
 

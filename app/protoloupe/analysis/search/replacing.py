@@ -15,12 +15,12 @@ from protoloupe.analysis.excerpts import shortened
 from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery, parse_hex
 from protoloupe.analysis.search.walk import Match, Search
 from protoloupe.analysis.tensors.formats import is_tensor_data
+from protoloupe.display import counted, format_size
 from protoloupe.editing import set_from_text
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError, FormatError
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted, format_size
 from protoloupe.wire import guess
 from protoloupe.wire.scalars import SCALARS
 

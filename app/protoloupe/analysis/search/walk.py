@@ -17,6 +17,7 @@ from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.search.prefilter import Prefilter
 from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery
 from protoloupe.detection.identify import detect_field_layers
+from protoloupe.display import format_size
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.storage.rope import Rope
@@ -26,7 +27,7 @@ from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import format_value, printable
-from protoloupe.tree.summary import format_size, summarise
+from protoloupe.tree.summary import summarise
 from protoloupe.tree.traversal import Walk, count_while, flatten
 from protoloupe.wire import codec, guess, kernel
 from protoloupe.wire.scalars import SCALARS

@@ -6,10 +6,10 @@ from typing import Final, NamedTuple
 
 from protoloupe import progress
 from protoloupe.analysis.sizes.parts import Route, SizePart
+from protoloupe.display import format_size
 from protoloupe.document.data_files import external_tensors
 from protoloupe.errors import FileError, FormatError
 from protoloupe.tree.nodes import Node
-from protoloupe.tree.summary import format_size
 
 _NAME: Final = "(in data files)"
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Final
 from protoloupe import progress
 from protoloupe.analysis.sizes.external import add_external_data
 from protoloupe.analysis.sizes.parts import SizePart
+from protoloupe.display import format_size
 from protoloupe.errors import PathError
 from protoloupe.index.kernel_walk import WalkAction, WalkTable
 from protoloupe.index.regions import Occurrence
@@ -32,7 +33,6 @@ from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, Place
 from protoloupe.tree.overrides import FieldOverride, NumberPath
-from protoloupe.tree.summary import format_size
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec, kernel
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Column, split_list
 from protoloupe.analysis.table.table import Table
+from protoloupe.display import counted
 from protoloupe.editing.bulk_edits import edits
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import EditError
@@ -20,7 +21,7 @@ from protoloupe.tree.field_path import (
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.meanings.meaning import likely_scalar
 from protoloupe.tree.nodes import Node, ScalarNode
-from protoloupe.tree.summary import TIMESTAMP, counted
+from protoloupe.tree.summary import TIMESTAMP
 
 
 def set_cell(editor: Editor, table: Table, index: int, column: Column, text: str) -> None:

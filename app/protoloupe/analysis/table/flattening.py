@@ -16,6 +16,7 @@ from google.protobuf.message import DecodeError, Message
 
 from protoloupe import progress
 from protoloupe.analysis.table.cells import Cell, Column, Row, kind_of, value_text
+from protoloupe.display import format_size
 from protoloupe.schema import catalogue
 from protoloupe.schema.fields import ANY_TYPE, FieldInfo, layout_of
 from protoloupe.tree.field_path import (
@@ -30,7 +31,7 @@ from protoloupe.tree.meanings.meaning import likely_scalar
 from protoloupe.tree.meanings.times import NANOS_PER_SECOND, format_time
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
-from protoloupe.tree.summary import TIMESTAMP, format_size, iso_form, summarise
+from protoloupe.tree.summary import TIMESTAMP, iso_form, summarise
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec
 from protoloupe.wire.scalars import ScalarType

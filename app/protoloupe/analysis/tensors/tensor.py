@@ -20,6 +20,7 @@ from protoloupe.analysis.tensors import formats
 from protoloupe.analysis.tensors.elements import ELEMENT_TYPES, Array, Coding, ElementType, element_type
 from protoloupe.analysis.tensors.external import Extent, find_extent
 from protoloupe.analysis.tensors.stores import CHUNK, ExternalStore, StridedStore, TensorStore
+from protoloupe.display import counted
 from protoloupe.errors import FileError, FormatError, LimitError, PathError
 from protoloupe.schema.format_file import TensorFormat
 from protoloupe.tree import routes
@@ -28,7 +29,6 @@ from protoloupe.tree.list_nodes import ListNode, PackedNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.routes import MAX_RANK
 from protoloupe.tree.scalar_text import printable, quoted
-from protoloupe.tree.summary import counted
 
 if TYPE_CHECKING:
     from protoloupe.analysis.models.network import Weight

@@ -27,7 +27,7 @@ from protoloupe.wire import faults
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
-    from protoloupe.notation.name_sample import SampledName
+    from protoloupe.notation.names.sample import SampledName
 
 MAX_TEXT_SIZE: Final = 100_000_000
 
@@ -100,7 +100,7 @@ class NotationLayer(Wrapper):
         return Unwrapped(Rope(wire), repack, notes, note, reopen=reopen, own_type=own)
 
     def _unwrap_by_own_names(self, data: Rope, context: Context) -> Unwrapped:
-        from protoloupe.notation.own_names import own_type
+        from protoloupe.notation.names.own_type import own_type
 
         descriptor = own_type(self.all_names(data), self._notation, like=context.message_type)
         return self.unwrap(data, replace(context, message_type=descriptor))
@@ -131,25 +131,25 @@ class NotationLayer(Wrapper):
         return wrapped
 
     def rank(self, data: Rope, types: Sequence[Descriptor]) -> list[tuple[Descriptor, int, int]]:
-        from protoloupe.notation.name_sample import rank_types
+        from protoloupe.notation.names.sample import rank_types
 
         return rank_types(_sampled_names(sample_text(data), self._notation), self._notation, types)
 
     def top_level_names(self, data: Rope) -> Collection[str]:
-        from protoloupe.notation.name_sample import message_names
+        from protoloupe.notation.names.sample import message_names
 
         levels = message_names(_sampled_names(sample_text(data), self._notation), self._notation)
         return [name for level in levels for name in level.children]
 
     def all_names(self, data: Rope) -> SampledName:
-        from protoloupe.notation.name_sample import sample_names
+        from protoloupe.notation.names.sample import sample_names
 
         return sample_names(decoded_text(data, self._notation)[0].replace("\x1e", " "), self._notation).root
 
 
 @functools.lru_cache(1)  # detection asks about one text several times
 def _sampled_names(text: str, notation: NotationName) -> SampledName:
-    from protoloupe.notation.name_sample import sample_names
+    from protoloupe.notation.names.sample import sample_names
 
     return sample_names(text, notation, 3000).root
 
@@ -169,7 +169,7 @@ def text_score(data: Rope) -> float:
     if not (may_be_text(data) or _has_few_controls(data.read(0, 256))):
         return 0.0
     from protoloupe.notation.grammar import DEBUG_MARK
-    from protoloupe.notation.name_sample import sample_names
+    from protoloupe.notation.names.sample import sample_names
 
     sample = sample_text(data)
     if data.size <= SAMPLE_SIZE and re.fullmatch(_ONLY_COMMENTS, sample):

@@ -21,7 +21,7 @@ from protoloupe.wire.faults import Fault
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
 
-    from protoloupe.notation.name_sample import SampledName
+    from protoloupe.notation.names.sample import SampledName
 
 _FRAME: Final = re.compile(rb"(?:\xef\xbb\xbf)?+\s*+([^\r\n]++)\s*+(?=\S)")  # one that another follows
 _UTF16: Final = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

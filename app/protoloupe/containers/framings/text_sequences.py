@@ -21,7 +21,7 @@ from protoloupe.notation import sample_text
 from protoloupe.storage.rope import Rope
 
 if TYPE_CHECKING:
-    from protoloupe.notation.name_sample import SampledName
+    from protoloupe.notation.names.sample import SampledName
 
 _SEPARATOR: Final = "\x1e"
 _BETWEEN_OBJECTS: Final = re.compile(r"(?:\xef\xbb\xbf)?+[ \t\r\n\x1e]*+")
@@ -142,7 +142,7 @@ class TextSequence(TextRecords):
         return _without_separators(data)
 
     def all_names(self, data: Rope) -> SampledName:
-        from protoloupe.notation.name_sample import SampledName, sample_names
+        from protoloupe.notation.names.sample import SampledName, sample_names
 
         root, records = SampledName(), decoded_text(data, "text")[0].split(_SEPARATOR)
         for done, record in enumerate(records):

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Final, NamedTuple
 
 from protoloupe import progress
+from protoloupe.display import counted
 from protoloupe.errors import EditError
 from protoloupe.tree.field_path import WILDCARD, FieldPath, Index, Name, Selector, Step, Subscript, unquoted
 from protoloupe.tree.list_nodes import ListNode, MapNode
@@ -17,7 +18,6 @@ from protoloupe.tree.scalar_text import format_key, format_value, parse_value, p
 from protoloupe.tree.summaries.parts import Line, Part, Role, join, text_of
 from protoloupe.tree.summaries.templates import Filter, Placeholder, Template
 from protoloupe.tree.summaries.values import brief_value, text_value
-from protoloupe.tree.summary import counted
 from protoloupe.wire.scalars import SCALARS
 
 MAX_VALUES: Final = 8  # of one list

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import Final
 
+from protoloupe.display import counted
 from protoloupe.schema import catalogue
 from protoloupe.tree.field_path import Key
 from protoloupe.tree.list_nodes import ListNode, MapNode
@@ -17,7 +18,7 @@ from protoloupe.tree.summaries.filling import MAX_VALUES, MORE, TemplateFiller, 
 from protoloupe.tree.summaries.parts import Line, Part, Role, join
 from protoloupe.tree.summaries.templates import Template, templates_for
 from protoloupe.tree.summaries.values import brief_value, scalar_row
-from protoloupe.tree.summary import NAMING_FIELDS, counted, iso_form, summarise, unwrapped
+from protoloupe.tree.summary import NAMING_FIELDS, iso_form, summarise, unwrapped
 
 _MAX_DEPTH: Final = 10  # of messages inside messages, with templates
 _MAX_PLAIN_DEPTH: Final = 2  # and without

@@ -7,8 +7,8 @@ from typing import Final, NamedTuple
 from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader
 
+from protoloupe.display import format_size
 from protoloupe.storage.rope import Rope
-from protoloupe.tree.summary import format_size
 
 MAX_BYTES: Final = 32_000_000
 MAX_PIXELS: Final = 25_000_000

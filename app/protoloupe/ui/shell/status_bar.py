@@ -7,8 +7,8 @@ from typing import Final
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
+from protoloupe.display import format_size
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import format_size
 from protoloupe.ui.core.input_queue import CANCELS_WORK
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace

@@ -7,13 +7,13 @@ from typing import Final
 
 from PySide6.QtGui import QKeySequence
 
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.editing.history import Transaction
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import FieldList, ListNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.action import Action, Keys, on_session, selection_is
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.editing.commands import Overwrite
 from protoloupe.editing.history import Change
@@ -17,7 +18,6 @@ from protoloupe.storage.rope import Rope
 from protoloupe.tree import paths
 from protoloupe.tree.field_path import APPEND, FieldPath, Index, Subscript
 from protoloupe.tree.list_nodes import FieldList
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets import layouts

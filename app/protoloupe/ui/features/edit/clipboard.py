@@ -10,6 +10,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
 from protoloupe.containers import registry
+from protoloupe.display import counted, format_size
 from protoloupe.editing import clipboard
 from protoloupe.editing.set_from_text import Syntax, message_text, payload_chunks, value_text
 from protoloupe.errors import EditError, LimitError
@@ -18,7 +19,6 @@ from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import FieldList
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
-from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.action import Action, always, on_session
 from protoloupe.ui.core.input_queue import hold_input
 from protoloupe.ui.core.session import Session

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout
 from protoloupe.containers import registry
 from protoloupe.containers.stack import split_layers
 from protoloupe.containers.traits import ContainerKind
+from protoloupe.display import counted
 from protoloupe.document.convert import Converted, Form, convert
 from protoloupe.errors import FormatError
 from protoloupe.storage.saving import write_file
@@ -18,7 +19,6 @@ from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace

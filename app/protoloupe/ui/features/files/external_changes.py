@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Final
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.editing.editor import Event
 from protoloupe.editing.rebase import Conflict
 from protoloupe.errors import ProtoloupeError
 from protoloupe.storage.files import CHANGED, OpenedFile
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files import save

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QWidget
 
+from protoloupe.display import counted
 from protoloupe.document.data_loss import Loss, large_loss
 from protoloupe.document.document import Document
 from protoloupe.errors import FileChangedError, ProtoloupeError
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace

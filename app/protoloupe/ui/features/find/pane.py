@@ -11,12 +11,12 @@ from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from protoloupe.analysis.search import Mode, Replacement, SearchQuery, list_matches, preview, replace_all
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
 from protoloupe.tree import paths
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.snapshot import Snapshot
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.document_view import DocumentView
 from protoloupe.ui.core.streamed_table import ResultColumn, ResultsView
 from protoloupe.ui.widgets import controls, layouts, theme

@@ -10,8 +10,8 @@ from typing import Final
 from protoloupe.analysis.models import edits
 from protoloupe.analysis.models.loading import read_model
 from protoloupe.analysis.models.network import GraphNode, GraphValue, Model, Port, describe_type
+from protoloupe.display import counted
 from protoloupe.errors import EditError
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser

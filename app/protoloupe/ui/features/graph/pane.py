@@ -16,10 +16,10 @@ from protoloupe.analysis.drawing.scenes import Level, Shapes, all_levels, trail
 from protoloupe.analysis.drawing.svg import to_svg
 from protoloupe.analysis.models.network import GraphNode
 from protoloupe.analysis.models.onnx_shapes import inferred_shapes
+from protoloupe.display import counted
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.snapshot import Snapshot
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.job_pane import FollowingPane
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.graph.canvas import ZOOM_STEP, Canvas

@@ -6,10 +6,10 @@ from typing import Final
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from protoloupe.display import format_size
 from protoloupe.errors import FileError
 from protoloupe.tree.scalar_text import printable, printable_lines
 from protoloupe.tree.snapshot import Snapshot
-from protoloupe.tree.summary import format_size
 from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import plain_label
 

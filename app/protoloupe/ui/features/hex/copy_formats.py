@@ -4,9 +4,9 @@ import base64
 from collections.abc import Callable
 from typing import Final
 
+from protoloupe.display import format_size
 from protoloupe.errors import LimitError
 from protoloupe.storage.rope import Rope
-from protoloupe.tree.summary import format_size
 
 MAX_COPIED: Final = 4_000_000
 _BYTES_PER_LINE: Final = 12

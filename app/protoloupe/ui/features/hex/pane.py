@@ -11,6 +11,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox, QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from protoloupe.containers import registry
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.editing.editor import Event
 from protoloupe.errors import ProtoloupeError
@@ -21,7 +22,6 @@ from protoloupe.tree.navigation import buffer_owner, child_buffer, nearest_prese
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.overrides import MESSAGE, FieldOverride
 from protoloupe.tree.scalar_text import parse_value, printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.hex.copy_formats import COPY_FORMATS, format_bytes
 from protoloupe.ui.features.hex.marks import Marks, Span, damage_in, marks_in

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Final
 
+from protoloupe.display import format_size
 from protoloupe.document.document import Document
 from protoloupe.storage.files import open_file
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.list_nodes import FieldList
 from protoloupe.tree.nodes import DamageNode, Node
-from protoloupe.tree.summary import format_size
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action, on_session, selection_is
 from protoloupe.ui.core.session import Session

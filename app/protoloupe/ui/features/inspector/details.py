@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final, Literal, NamedTuple
 
+from protoloupe.display import counted, format_size
 from protoloupe.document.saved_state import Baseline
 from protoloupe.index.regions import Occurrence
 from protoloupe.schema.fields import has_own_names
@@ -14,7 +15,7 @@ from protoloupe.tree.meanings.kinds import JSON
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import format_value, printable, printable_lines
-from protoloupe.tree.summary import DURATION, TIMESTAMP, counted, format_size, iso_form, summarise
+from protoloupe.tree.summary import DURATION, TIMESTAMP, iso_form, summarise
 from protoloupe.ui.features.hex import parts_of
 from protoloupe.ui.features.inspector.form.outline import FormRow, form_rows, packed_message
 from protoloupe.ui.features.inspector.interpretations import Interpretation, interpretations_for

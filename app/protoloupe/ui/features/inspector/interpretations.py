@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 from protoloupe.analysis.drafts.location import draft_of
 from protoloupe.detection.identify import detect_field_layers, identify
+from protoloupe.display import format_size
 from protoloupe.errors import EditError, ProtoloupeError
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import OccurrenceList, PackedNode
@@ -17,7 +18,7 @@ from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED, FieldOverride
 from protoloupe.tree.scalar_text import format_value, printable
 from protoloupe.tree.snapshot import Snapshot
-from protoloupe.tree.summary import format_size, summarise
+from protoloupe.tree.summary import summarise
 from protoloupe.wire import codec, guess
 from protoloupe.wire.scalars import SCALARS
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from protoloupe.analysis.models.loading import find_model
+from protoloupe.display import counted, format_size
 from protoloupe.document.stores import OpenedStore
 from protoloupe.errors import LimitError, PathError
 from protoloupe.schema import catalogue
@@ -26,7 +27,6 @@ from protoloupe.tree.record_facts import facts_of
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summaries.line import summary_line
 from protoloupe.tree.summaries.parts import text_of
-from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.inspector.labels import ElidedLabel, LinkButton, WrappingLabel, heading

@@ -9,10 +9,10 @@ from typing import Final
 from PySide6.QtCore import QTimer, Signal
 
 from protoloupe.containers.protocols import Problem
+from protoloupe.display import counted
 from protoloupe.editing.validation import find_problems, kind_of
 from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.snapshot import Snapshot
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.widgets.controls import sentence
 from protoloupe.ui.widgets.text_list import TextList

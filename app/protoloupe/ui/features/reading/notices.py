@@ -11,11 +11,11 @@ from PySide6.QtCore import QObject
 from protoloupe.containers import registry
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.detection.verdict import Recognition
+from protoloupe.display import counted
 from protoloupe.document.signing import broken_signatures
 from protoloupe.notation.notes import TextNote
 from protoloupe.schema.fields import has_own_names
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.problems import ProblemsPane
 from protoloupe.ui.features.reading.pickers import reread, use_type

@@ -13,13 +13,13 @@ from typing import Final
 
 from PySide6.QtCore import QObject
 
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.document.journal import restore
 from protoloupe.document.journal.restore import FoundJournals, Unsaved
 from protoloupe.editing.rebase import Conflict
 from protoloupe.errors import FileChangedError, ProtoloupeError
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.document_state import DocumentState
 from protoloupe.ui.core.jobs import Job

@@ -10,11 +10,11 @@ from PySide6.QtCore import Qt
 from protoloupe.analysis.drafts.naming import adopt_draft
 from protoloupe.analysis.drafts.samples import sibling_samples
 from protoloupe.analysis.schema_inference import identifier, infer_proto
+from protoloupe.display import counted
 from protoloupe.errors import FileError
 from protoloupe.schema.emit.export import Export
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.schemas.actions import exported_type

@@ -15,10 +15,10 @@ from typing import Final
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
+from protoloupe.display import counted
 from protoloupe.errors import ProtoloupeError
 from protoloupe.schema.catalogue import FORMAT_FILE_NAME
 from protoloupe.storage.settings import Settings
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.schemas.loading import LoadResult, load

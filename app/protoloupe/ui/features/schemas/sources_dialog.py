@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
+from protoloupe.display import counted
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.schemas.actions import load_files, load_folder

@@ -12,13 +12,13 @@ from protoloupe.analysis.sizes.largest import FEW_ENOUGH_TO_LIST, itemise_bulk, 
 from protoloupe.analysis.sizes.measuring import measure
 from protoloupe.analysis.sizes.parts import SizePart
 from protoloupe.analysis.tensors.formats import holds_bytes, list_scalar
+from protoloupe.display import format_size
 from protoloupe.errors import PathError
 from protoloupe.tree import paths
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import format_size
 from protoloupe.ui.core.job_pane import FollowingPane
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.sizes.size_table import SizeTable

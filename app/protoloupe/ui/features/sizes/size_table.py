@@ -9,8 +9,8 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from protoloupe.analysis.sizes.parts import SizePart
+from protoloupe.display import format_size
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import format_size
 from protoloupe.ui.widgets.controls import plain_tip
 
 NAME, SIZE, SHARE, COUNT = range(4)

@@ -10,8 +10,8 @@ from PySide6.QtGui import QBrush, QColor, QHelpEvent, QMouseEvent, QPainter, QPa
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from protoloupe.analysis.sizes.parts import SizePart
+from protoloupe.display import format_size
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import format_size
 from protoloupe.ui.widgets import theme
 from protoloupe.ui.widgets.controls import plain_tip
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QWidget
 
 from protoloupe.analysis.table.shown_rows import ShownRows
-from protoloupe.tree.summary import counted
+from protoloupe.display import counted
 from protoloupe.ui.features.table.sql_inputs import FilterBox
 from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import plain_label, plain_tip, sentence

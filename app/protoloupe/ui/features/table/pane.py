@@ -13,10 +13,10 @@ from protoloupe.analysis.table.cells import Column
 from protoloupe.analysis.table.export import form_for
 from protoloupe.analysis.table.shown_rows import PARQUET
 from protoloupe.analysis.table.table import Table
+from protoloupe.display import counted
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.input_queue import hold_input, is_key
 from protoloupe.ui.core.latest_jobs import LatestJobs
 from protoloupe.ui.core.session import Session

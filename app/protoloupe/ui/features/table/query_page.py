@@ -9,8 +9,8 @@ from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QProgressBar
 
 from protoloupe.analysis.table.table import Table
+from protoloupe.display import counted
 from protoloupe.tree import paths
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.input_queue import CANCELS_WORK
 from protoloupe.ui.core.job_pane import FollowingPane
 from protoloupe.ui.core.jobs import Job

@@ -12,10 +12,10 @@ from protoloupe.analysis.table.cells import Cell
 from protoloupe.analysis.table.export import spreadsheet_text
 from protoloupe.analysis.table.shown_rows import ShownRows
 from protoloupe.analysis.table.table import Table
+from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.widgets.grid import MAX_COPIED
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
 

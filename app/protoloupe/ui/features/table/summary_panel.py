@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 
 from protoloupe.analysis.table.cells import Column
 from protoloupe.analysis.table.shown_rows import ShownRows
+from protoloupe.display import counted
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.job_pane import FollowingPane
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.table.model import TableModel

@@ -28,6 +28,7 @@ from protoloupe.analysis.tensors.statistics import (
     statistics,
 )
 from protoloupe.analysis.tensors.tensor import Tensor, TensorOverride, format_shape, open_tensor, parse_shape
+from protoloupe.display import counted
 from protoloupe.editing.editor import Editor
 from protoloupe.errors import FormatError
 from protoloupe.storage.files import open_file
@@ -35,7 +36,6 @@ from protoloupe.storage.saving import write_file
 from protoloupe.tree import paths
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.job_pane import FollowingPane
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.tensor.controls import SliceChooser, StatisticsLabels

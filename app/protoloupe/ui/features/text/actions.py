@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
+from protoloupe.display import format_size
 from protoloupe.editing.source_text import has_source_text
 from protoloupe.errors import LimitError
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
-from protoloupe.tree.summary import format_size
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import View, ViewWidget
 from protoloupe.ui.core.workspace import Workspace

@@ -11,8 +11,8 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit
 
-from protoloupe.notation.completion import Completion, completions
 from protoloupe.notation.context import NotationName, TypeContext
+from protoloupe.notation.names.completion import Completion, completions
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.text.highlighting import utf16_length
 

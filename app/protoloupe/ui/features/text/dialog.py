@@ -10,13 +10,13 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from protoloupe import notation, progress
+from protoloupe.display import counted, format_size
 from protoloupe.document.document import Document
 from protoloupe.editing.set_from_text import Syntax, context_of, message_text
 from protoloupe.errors import LimitError, ProtoloupeError
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted, format_size
 from protoloupe.ui.core.input_queue import Input, hold_input, is_key
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.text.editor import TextEditor

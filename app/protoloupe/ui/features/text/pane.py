@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeySequence, QPalette, QShortcut
 from PySide6.QtWidgets import QApplication, QComboBox, QMenu, QMenuBar, QSizePolicy, QWidget
 
+from protoloupe.display import counted
 from protoloupe.editing.editor import Event
 from protoloupe.editing.set_from_text import Syntax, context_of
 from protoloupe.editing.source_text import has_source_text
@@ -19,7 +20,6 @@ from protoloupe.notation.patch.line_ends import with_newlines
 from protoloupe.tree import paths
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
-from protoloupe.tree.summary import counted
 from protoloupe.ui.core.input_queue import hold_input
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import ViewWidget

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from protoloupe.display import format_size
 from protoloupe.document.saved_state import Baseline
 from protoloupe.errors import ProtoloupeError
 from protoloupe.schema.fields import has_own_names
@@ -11,7 +12,6 @@ from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.scalar_text import printable
 from protoloupe.tree.summaries.parts import Line, text_of
-from protoloupe.tree.summary import format_size
 from protoloupe.ui.features.tree.branches import Branch
 
 COLUMNS: Final = ("Field", "Value", "Type", "#", "Size")

@@ -18,7 +18,7 @@ from google.protobuf.descriptor_pool import DescriptorPool
 
 from protoloupe import progress
 from protoloupe.notation.context import NotationName
-from protoloupe.notation.name_sample import SampledName, TokenKind
+from protoloupe.notation.names.sample import SampledName, TokenKind
 from protoloupe.notation.text.scalars import BOOL_WORDS
 from protoloupe.schema.fields import OWN_NAMES_PACKAGE, has_own_names
 
