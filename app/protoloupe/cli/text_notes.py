@@ -47,6 +47,6 @@ def _list_other_messages(document: Document) -> None:
     shown, *others = islice(messages_in_text(document), _MAX_WARNINGS + 2)
     terminal.warn(f"{document.name} holds several messages, and this reads {shown.detail}")
     for other in others[:_MAX_WARNINGS]:
-        terminal.warn(f"--container {','.join(other.layers)} reads {other.detail}")
+        terminal.warn(f"--container {','.join(other.layers + other.inner)} reads {other.detail}")
     if others[_MAX_WARNINGS:]:
         terminal.warn("`protoloupe identify --parts` lists the rest")

@@ -50,16 +50,17 @@ def list_parts(document: Document) -> Iterator[FilePart]:
 
 
 def messages_in_text(document: Document) -> Iterator[FilePart]:
-    """Where a log or a URL spells several messages: the one that is open, then the others, each with all its layers."""
+    """Where a log or a URL spells several messages: the one that is open, then the others."""
     stack = document.snapshot.stack
     for depth, layer in enumerate(stack.opened):
         if layer.choice_notes:
-            yield FilePart(stack.layers, note=layer.note)
+            yield FilePart(stack.layers[: depth + 1], stack.layers[depth + 1 :], note=layer.note)
         for choice, note in layer.choice_notes.items():
             outer = (*stack.lasting_layers[:depth], choice)
+            layers = outer
             with suppress(FormatError, LimitError):
-                outer = tuple(options_for_part(document, outer).layers or outer)
-            yield FilePart(outer, note=note)
+                layers = tuple(options_for_part(document, outer).layers or outer)
+            yield FilePart(outer, layers[len(outer) :], note=note)
 
 
 def _typed_members(outer: Sequence[str], members: Iterator[tuple[str, Rope]], options: Options) -> Iterator[FilePart]:

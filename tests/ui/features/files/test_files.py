@@ -54,6 +54,15 @@ def test_pasted_base64_goes_back_as_base64(rig):
     assert base64.b64decode(QApplication.clipboard().text()) == three(id=1, display_name="other")
 
 
+def test_one_of_several_pasted_messages_is_chosen_and_goes_back_in_its_text(rig):
+    QApplication.clipboard().setText("sent CgNBZGEQlgE=\ngot <Buffer 0a 03 42 6f 62> ok")
+    rig.press("Ctrl+V")
+    rig.click(rig.bar("members").buttons["Choose message…"])
+    rig.press("Return")
+    rig.go("1"), rig.enter("Al"), rig.press("Ctrl+Alt+C")
+    assert QApplication.clipboard().text() == "sent CgNBZGEQlgE=\ngot <Buffer 0a 02 41 6c> ok"
+
+
 def test_type_and_container_can_be_chosen_and_edits_stay(rig):
     path = rig.open(gzip.compress(three(id=1) + UNKNOWN))
     assert rig.bar("type")
