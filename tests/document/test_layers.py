@@ -25,6 +25,8 @@ every_stack = pytest.mark.parametrize("layers", STACKS, ids=",".join)
 
 
 def wrapped(layers):
+    if layers == ("excerpt",):
+        return b"sent body=" + wrapped(("base64",)) + b" ok"
     if layers == ("slice:4",):
         return b"SAVE" + MESSAGE.SerializeToString()
     context = Context(kitchen.registry(), kitchen.registry().find_message("Three"))
