@@ -1,5 +1,10 @@
 import base64
 import gzip
+import io
+import json
+import zipfile
+import zlib
+from urllib.parse import quote
 import re
 import struct
 
@@ -124,6 +129,48 @@ def test_a_match_holds_one_of_the_required_texts(expression, text):
         return
     required = regexes.required_texts(expression)
     assert not is_match or required is None or any(each in text for each in required)
+
+
+ADDRESS = "josé+1@example.com"
+AS_JSON = json.dumps({"mail": ADDRESS, "padding": "ab" * 40}, ensure_ascii=False).encode()
+
+
+def zipped(data):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
+        writer.writestr("a.json", data)
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("type_name", ["kitchen.Three", None])
+@pytest.mark.parametrize(
+    ("layers", "value"),
+    [
+        ("gzip", gzip.compress(AS_JSON)),
+        ("zlib", zlib.compress(AS_JSON)),
+        ("base64", b"Basic " + base64.b64encode(f"{ADDRESS}:secret".encode())),
+        ("base64", b"eyJhbGciOiJub25lIn0." + base64.urlsafe_b64encode(AS_JSON).rstrip(b"=") + b".c2ln"),
+        ("base64", base64.encodebytes(b"x" * 50 + ADDRESS.encode())),
+        ("base64, gzip", base64.b64encode(gzip.compress(AS_JSON))),
+        ("hex", b"id=" + ADDRESS.encode().hex().encode()),
+        ("url", f"https://host/?to={quote(ADDRESS)}".encode()),
+        ("JSON", json.dumps({"mail": ADDRESS}).encode()),
+        ("UTF-16", ADDRESS.encode("utf-16")),
+        ("zip:a.json", zipped(AS_JSON)),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_unpack_finds_text_in_what_is_no_message(layers, value, type_name):
+    doc = document(Three(blob=value, children=[Three(blob=value)]).SerializeToString(), type_name)
+    assert paths(doc, ADDRESS) == paths(doc, "eve@example.com", unpack=True) == []
+    first, second = (shown for _, shown in found(doc, ADDRESS, unpack=True))
+    assert first == second and first.startswith(f"(inside {layers}) ") and ADDRESS in first
+    assert [each.text for each in preview(doc.root, Query(ADDRESS, unpack=True), "x")] == [None, None]
+
+
+def test_unpack_takes_no_short_text_from_a_word_that_only_looks_like_base64():
+    assert b"+-" in base64.b64decode("administrators==")
+    assert paths(three(word="administrators"), "+-", unpack=True) == []
 
 
 def test_values_are_found_inside_layers():

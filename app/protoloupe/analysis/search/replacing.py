@@ -59,6 +59,8 @@ def replace_all(editor: Editor, replacements: Iterable[Replacement]) -> int:
 def _replacement(matcher: Matcher, match: Match, replacement: str) -> Replacement:
     node = match.node
     try:
+        if match.hidden:
+            raise EditError("it is packed into the value; set or delete the whole value")
         if not isinstance(node, ScalarNode) or match.offset is None:
             raise EditError("the match is not in a value")
         text = shown = replacement

@@ -39,6 +39,8 @@ _OTHER_NUMBERS: Final = tuple(name for name in SCALARS if name not in ("uint32",
 # Tags and lengths would pass for numbers or letters in almost any larger message.
 _MAX_DOUBTFUL_MESSAGE: Final = 64
 _MIN_TELLING_TEXT: Final = 4
+_REMEMBERED, _REMEMBERED_SIZE = 1 << 15, 512
+_MIN_TELLING_IN_NOISE: Final = 6  # any long word decodes as base64, to bytes that may hold a shorter text by chance
 
 
 class Match(NamedTuple):
@@ -46,10 +48,11 @@ class Match(NamedTuple):
 
     node: Node
     offset: int | None = 0  # in its payload; None where what matched is a name, a map's key, a tag or a length
+    hidden: str = ""  # where it shows only once the value is unpacked: the layers, and what is inside them
 
     @property
     def value(self) -> str:
-        return describe(self.node, self.offset or 0)
+        return self.hidden or describe(self.node, self.offset or 0)
 
 
 def describe(node: Node, offset: int = 0) -> str:
@@ -87,6 +90,7 @@ class Search:
         self._anywhere = query.mode is Mode.HEX and not query.whole  # in tags and lengths too
         self._number_types = [name for name in _OTHER_NUMBERS if name in self.matcher.numbers]
         self._count = 0
+        self._barren: set[bytes] = set()  # short values that unpack to no match; trying is slow, and they often repeat
         self._unfiltered = {
             number_path[:depth]
             for number_path, override in top.snapshot.decoding.readings.items()
@@ -110,12 +114,47 @@ class Search:
             yield inside
         elif match := next(inside, Match(node, None) if is_around else None):
             yield match
-        for override in self._other_overrides(node) if self._count == count else ():
+        if self._count == count:
+            yield self._other_readings(node, count)
+
+    def _other_readings(self, node: Node, count: int) -> Walk[Match]:
+        """For a node that has no match as the tree shows it."""
+        may_unpack = self._may_unpack(node)
+        for override in self._other_overrides(node, may_unpack):
             with suppress(FormatError, LimitError):
                 other = paths.reread(node, override)
                 yield self._visit(other) if override.layers else self._inside(other)
             if self._count > count:
-                break
+                return
+        if may_unpack and (hidden := self._hidden_match(node)):
+            yield Match(node, None, hidden)
+        elif may_unpack and node.payload.size <= _REMEMBERED_SIZE and len(self._barren) < _REMEMBERED:
+            self._barren.add(node.payload.read())
+
+    def _may_unpack(self, node: Node) -> bool:
+        if not self._query.unpack or not node.content:
+            return False
+        is_opaque = node.is_guess or isinstance(node, ScalarNode)
+        is_payload = is_opaque and node.occurrence and node.wire_type == codec.LENGTH_DELIMITED
+        if not is_payload and not isinstance(node, DamageNode):
+            return False
+        return node.payload.size > _REMEMBERED_SIZE or node.payload.read() not in self._barren
+
+    def _hidden_match(self, node: Node) -> str:
+        """Describes the text where it lies in something that is packed into a value, and that is no message."""
+        from protoloupe.analysis.search.unpacking import hidden_contents
+
+        content, matcher = node.content, self.matcher
+        if not content or not (matcher.literal or matcher.expression):
+            return ""
+        if isinstance(node, MessageNode) and not guess.is_text(content.read(guess.SAMPLE_SIZE), content.size):
+            return ""  # its fields were searched
+        is_telling = matcher.literal and len(matcher.literal.data) >= _MIN_TELLING_IN_NOISE
+        for layers, data in hidden_contents(content.data, node.snapshot.decoding.context(None)):
+            offset = matcher.locate_in(data)
+            if offset is not None and (is_telling or _is_legible(data)):
+                return f"(inside {printable(', '.join(layers))}) {describe_payload(Rope(data), False, offset)}"
+        return ""
 
     def _inside(self, node: Node) -> Walk[Match]:
         if isinstance(node, MessageNode):
@@ -203,12 +242,11 @@ class Search:
                 if at == item.end:
                     yield position
 
-    def _other_overrides(self, node: Node) -> Iterator[FieldOverride]:
+    def _other_overrides(self, node: Node, may_unpack: bool) -> Iterator[FieldOverride]:
         content = node.content
         if not content or not node.containing_message or not node.occurrence or node.layers or node.occurrence.missing:
             return
         is_payload = node.wire_type == codec.LENGTH_DELIMITED
-        may_unpack = self._query.unpack and is_payload and (node.is_guess or isinstance(node, ScalarNode))
         if may_unpack and (layers := detect_field_layers(content.data, node.snapshot.decoding.context(None))):
             yield FieldOverride(MESSAGE, layers)
         if not node.is_guess or self._anywhere:
@@ -235,6 +273,11 @@ class Search:
             width = codec.FIXED_WIDTHS.get(SCALARS[name].wire_type)
             if content.size % width == 0 if width else _holds_varints(content, sample):
                 yield PACKED + name
+
+
+def _is_legible(data: bytes) -> bool:
+    sample = data[: guess.SAMPLE_SIZE]
+    return guess.is_text(sample, len(data)) or guess.is_message(sample, len(data))
 
 
 def _holds_varints(content: Region, sample: bytes) -> bool:
