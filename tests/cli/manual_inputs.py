@@ -1,4 +1,4 @@
-"""The files that the manual's examples speak of. `python -m tests.cli.manual_inputs DIR` writes them, to try by hand."""
+"""The files in the manual's examples. `python -m tests.cli.manual_inputs DIR` writes them, to try by hand."""
 
 import base64
 import gzip
@@ -12,9 +12,9 @@ from pathlib import Path
 
 import google_crc32c
 
+from protoloupe.wire import codec
 from tests.containers.sources import recordings
 from tests.support import PROJECT, bundled_message
-from protoloupe.wire import codec
 
 SCHEMAS = {
     "greet.proto": """package greet;

@@ -45,7 +45,7 @@ def test_the_magic_of_kubernetes_is_kept(cli):
 @pytest.mark.parametrize(("content", "inner"), [(MESSAGE, ""), (zlib.compress(MESSAGE), ",zlib")])
 def test_another_header_gets_a_hint_that_works(cli, header, content, inner):
     containers = f"slice:{len(header)}{inner}"
-    assert f"the container {containers} reads it" in cli("show", header + content).err
+    assert f"--container {containers} reads it" in cli("show", header + content).err
     assert cli("get", "in.pb", "1", "--container", containers).out == "Ada\n"
 
 

@@ -22,7 +22,7 @@ COMMANDS: Final = {
     "delete": "remove fields",
     "check": "read every field, and list the problems",
     "repair": "drop damaged bytes and mend lengths",
-    "identify": "name the containers and the likely types",
+    "identify": "name the layers and the likely types",
     "convert": "write as binary, text format or JSON",
     "find": "search for a value, a pattern or a field, and replace it",
     "diff": "list what differs between two files",

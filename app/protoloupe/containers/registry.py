@@ -148,7 +148,7 @@ def traits_of(layer: str) -> Traits:
         if traits.name == name.strip().lower():
             return traits
     known = ", ".join(traits.name for traits in CONTAINERS)
-    raise FormatError(f"there is no container named {name!r}; the containers are {known}")
+    raise FormatError(f"there is no layer named {name!r}; the layers are {known}")
 
 
 def find(layer: str) -> tuple[Wrapper | Framing, str]:

@@ -132,5 +132,5 @@ def split_layers(text: str) -> tuple[str, ...]:
     """Read a list such as `gzip, delimited`, or `none`."""
     names = tuple(name.strip() for name in text.split(",") if name.strip())
     if not names:
-        raise FormatError("name at least one container, or none")
+        raise FormatError("name at least one layer, or none")
     return () if [name.lower() for name in names] == ["none"] else names

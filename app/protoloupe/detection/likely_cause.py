@@ -97,7 +97,7 @@ def _by_header(data: Rope) -> str | None:
     if bits <= own_bits or bits < 4 + 2 * log2(start + 1) + min(log2(data.size), 8) / 2:
         return None
     header = data.read(0, min(start, 8)).hex(" ") + (" ..." if start > 8 else "")
-    return f"a message seems to follow a header ({header}); the container {containers} reads it"
+    return f"a message seems to follow a header ({header}); --container {containers} reads it"
 
 
 def _by_texture(data: Rope, sample: bytes) -> str | None:

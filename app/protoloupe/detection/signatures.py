@@ -10,10 +10,10 @@ _SAMPLE_SIZE: Final = 4096
 _SAMPLED_RECORDS: Final = 24
 
 _OTHER: Final = "this is {}, not protobuf data"
-_NO_COLUMN: Final = "this is {}; its messages, if it has any, open with the container sqlite:TABLE.COLUMN"
-_HOLDER: Final = "this is {}; it may hold protobuf data, but in a container that is not supported"
+_NO_COLUMN: Final = "this is {}; its messages, if it has any, open with the layer sqlite:TABLE.COLUMN"
+_HOLDER: Final = "this is {}; it may hold protobuf data, but in a wrapping that is not supported"
 _PACKED: Final = "the data is packed with {}; unpack it first"
-_UNOPENED: Final = "this is {} that cannot be unpacked, or was opened without that container"
+_UNOPENED: Final = "this is {} that cannot be unpacked, or was opened without that layer"
 
 
 class Signature(NamedTuple):

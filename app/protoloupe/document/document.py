@@ -170,7 +170,7 @@ class Document(Editor):
         if not self.verdict.allows_edits and not self._is_insisting:
             raise EditError(
                 f"{self.name} was not recognised, and an edit could break it: {self.verdict.cause}. "
-                "To edit it all the same, choose its container (none for a bare message)"
+                "To edit it all the same, choose its layers (--container none for a plain message)"
             )
 
     @contextmanager

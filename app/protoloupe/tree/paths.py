@@ -393,7 +393,5 @@ def _override(node: Node, words: list[str]) -> FieldOverride:
         try:
             registry.find(layer)
         except FormatError:
-            raise PathError(
-                f"{layer} is not a type or a container; the types are {', '.join(SCALARS)}, message"
-            ) from None
+            raise PathError(f"{layer} is not a type or a layer; the types are {', '.join(SCALARS)}, message") from None
     return FieldOverride(type_name, tuple(layers))

@@ -2,11 +2,11 @@ import base64
 import gzip
 import io
 import json
+import re
+import struct
 import zipfile
 import zlib
 from urllib.parse import quote
-import re
-import struct
 
 import pytest
 from hypothesis import given

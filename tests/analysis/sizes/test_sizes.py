@@ -123,7 +123,7 @@ def test_compressed_records_and_fields_count_unpacked():
     containing_message.set_override((13,), FieldOverride("kitchen.Three", ("gzip",)))
     whole = measure(containing_message.root)
     assert sizes(whole) == {"blob": 505, "blob.blob": 503, "blob (tags and lengths)": 2}
-    assert "gzip" in whole.note or "containers" in whole.note
+    assert "gzip" in whole.note or "layers" in whole.note
 
 
 def test_a_group_counts_both_of_its_tags():

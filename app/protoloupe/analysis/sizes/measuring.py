@@ -108,7 +108,7 @@ class _Measurer:
             total.size += size
         part = _to_parts(whole, top.field_path, "(container)" if is_root else "(tags and lengths)")
         if self._growth or (is_root and self._snapshot.stack.transforms):
-            layers = ", ".join(self._snapshot.stack.layers or top.layers) or "its containers"
+            layers = ", ".join(self._snapshot.stack.layers or top.layers) or "its layers"
             part.note = f"sizes are those of the {format_size(part.size)} of wire bytes inside {layers}"
         return part
 

@@ -10,7 +10,7 @@ def test_another_format_gets_no_repair_and_no_edit(rig, kind):
     rig.checked()
     bar = rig.bar("unrecognised")
     assert words in bar.label.text()
-    assert list(bar.buttons) == ["Choose container…"]
+    assert list(bar.buttons) == ["Choose layers…"]
     assert not rig.bar("damage")
     rig.window.menus.refresh()
     assert not rig.window.menus.actions["tools.repair"].isEnabled()
@@ -22,7 +22,7 @@ def test_choosing_a_container_allows_edits(rig):
     rig.enter("5")
     assert not rig.session.document.is_modified
     rig.press("Escape")
-    rig.click(rig.bar("unrecognised").buttons["Choose container…"])
+    rig.click(rig.bar("unrecognised").buttons["Choose layers…"])
     rig.answer("none")
     rig.go("1")
     rig.enter("5")

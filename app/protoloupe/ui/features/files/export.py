@@ -47,14 +47,14 @@ class ExportDialog(QDialog):
         self.form.addItems(list(_FORMS.values()))
         offered = [each.name for each in registry.CONTAINERS if each.stands_alone and not each.notation]
         self.wrapping.addItems(["none", *offered, *registry.USUAL_STACKS])
-        self.remark = controls.plain_label("Containers are listed outermost first.", dim=True, wrap=True)
+        self.remark = controls.plain_label("Layers are listed outermost first.", dim=True, wrap=True)
         buttons = QDialogButtonBox(self)
         buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         buttons.accepted.connect(self._choose_file)
         buttons.rejected.connect(self.reject)
         layout = QFormLayout(self)
-        for title, box in (("&Format", self.form), ("&What", self.scope), ("&Containers", self.wrapping)):
+        for title, box in (("&Format", self.form), ("&What", self.scope), ("&Layers", self.wrapping)):
             box.setAccessibleName(title[1:])
             layout.addRow(title, box)
         layout.addRow(self.remark)

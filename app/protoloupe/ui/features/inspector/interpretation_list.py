@@ -25,7 +25,7 @@ class InterpretationList(QWidget):
         super().__init__()
         self.rows: list[tuple[QRadioButton, ElidedLabel]] = []
         self.other = button("Read as…", ask_for_another)
-        self.other.setToolTip("Choose any type, or containers such as base64, gzip")
+        self.other.setToolTip("Choose any type, or layers such as base64, gzip")
         self.reset = button("Reset", partial(self._choose, FieldOverride()))
         self.reset.setToolTip("Go back to the schema's type, or to the guess")
         self._session = session

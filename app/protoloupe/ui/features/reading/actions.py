@@ -7,7 +7,7 @@ from protoloupe.ui.features.reading import pickers
 
 ACTIONS: Final = (
     Action("schema.type", "Schema", 0, "Choose &Type…", on_session(pickers.choose_type), ("Ctrl+T",)),
-    Action("schema.container", "Schema", 0, "Choose &Container…", on_session(pickers.choose_container), ("Ctrl+K",)),
+    Action("schema.container", "Schema", 0, "Choose La&yers…", on_session(pickers.choose_container), ("Ctrl+K",)),
     Action(
         "file.part",
         "File",

@@ -84,15 +84,15 @@ class Notices(QObject):
         self._notify_unrecognised()
         self._notify_unread()
         doubt = self._session.snapshot.stack.doubt
-        choose = ("Choose container…", partial(self._run, "schema.container"))
+        choose = ("Choose layers…", partial(self._run, "schema.container"))
         self._show("doubt", doubt and sentence(doubt), [choose], is_warning=False)
 
     def _notify_unrecognised(self) -> None:
         verdict, text = self._session.snapshot.decoding.verdict, ""
         if not verdict.is_recognised and not self._session.state.detection.unread_notation:
             text = f"The data was not recognised: {printable(verdict.cause)}."
-            text += "" if verdict.allows_edits else " It cannot be edited until you choose a container."
-        buttons = [("Choose container…", partial(self._run, "schema.container"))]
+            text += "" if verdict.allows_edits else " It cannot be edited until you choose its layers."
+        buttons = [("Choose layers…", partial(self._run, "schema.container"))]
         if verdict.recognition is Recognition.UNRECOGNISED:
             buttons.append(("Choose type…", partial(self._run, "schema.type")))
         self._show("unrecognised", text, buttons, is_warning=False)

@@ -127,8 +127,8 @@ def choose_container(workspace: Workspace, session: Session) -> None:
         ContainerKind.NOTATION: "text",
     }
     each_alone = [choice([each.name], kinds.get(each.kind, "")) for each in registry.CONTAINERS]
-    prompt = "Choose a container, or type several, as in: base64, gzip, slice:16"
-    Chooser(workspace.window, prompt, [*members, detect, choice((), "one bare message"), *each_alone], typed)
+    prompt = "Choose a layer, or type several, as in: base64, gzip, slice:16"
+    Chooser(workspace.window, prompt, [*members, detect, choice((), "one plain message"), *each_alone], typed)
 
 
 def choose_part(workspace: Workspace, session: Session) -> None:
@@ -168,7 +168,7 @@ def choose_reading(workspace: Workspace, session: Session) -> None:
     def typed(query: str) -> list[Choice]:
         layers = typed_layers(query) if wire_type == codec.LENGTH_DELIMITED else ()
         take = partial(change_reading, session, node, "", layers)
-        return [Choice(", ".join(layers), "unpack these containers", take)] if layers else []
+        return [Choice(", ".join(layers), "unpack these layers", take)] if layers else []
 
     def value_as(scalar: ScalarType) -> str:
         is_one_number = scalar.is_packable and isinstance(node, ScalarNode)

@@ -59,7 +59,7 @@ class TypeBar(QWidget):
         super().__init__()
         self._session = session
         self.type_box = ChoiceBox("Message type", lambda: run_action("schema.type"))
-        self.container_box = ChoiceBox("Container", lambda: run_action("schema.container"))
+        self.container_box = ChoiceBox("Layers", lambda: run_action("schema.container"))
         self.type_mark, self.container_mark = plain_label(dim=True), Heading(Qt.TextElideMode.ElideRight)
         self.container_mark.setForegroundRole(self.type_mark.foregroundRole())
         self.row = QHBoxLayout(self)
@@ -82,7 +82,7 @@ class TypeBar(QWidget):
         self.type_mark.setText("detected" if message_type and not options.type_name else "")
         candidates = self._session.state.detection.candidates
         self.type_mark.setToolTip(plain_tip(candidates[0].evidence) if candidates else "")
-        self.container_box.set_text(printable(", ".join(stack.layers)) or "No container")
+        self.container_box.set_text(printable(", ".join(stack.layers)) or "No layers")
         notes = [printable(layer.note) for layer in stack.opened if layer.note]
         marks = "; ".join((["detected"] if stack.layers and options.layers is None else []) + notes)
         self.container_mark.setText(marks)
