@@ -268,13 +268,9 @@ class Document(Editor):
         if not now.transforms and not self.snapshot.stack.transforms:
             saved, is_same = replace(now, data=self.baseline.snapshot.buffer.data), True
         else:
-            context = decoding.context(decoding.message_type)
-            if now.text is not None and edited is not self.stored and detection.own_type:
-                saved = options.identify(self.stored, self.name, self.folder).stack  # which has other names
-                now, typed = saved.with_text(now.text), now.text
-            else:
-                saved = now if edited is self.stored else open_stack(self.stored, now.lasting_layers, context)
-                typed = now.text if self.has_own_names and edited is not self.stored else typed
+            saved = now
+            if edited is not self.stored:
+                saved, now, typed = self._saved_and_edited(options, detection, decoding, typed)
             is_same = now.data.equals(self.snapshot.buffer.data) and saved.data.equals(
                 self.baseline.snapshot.buffer.data
             )
@@ -286,11 +282,8 @@ class Document(Editor):
             decoding = max(
                 decoding, options.decoding(detection._replace(stack=saved)), key=lambda each: each.verdict.recognition
             )
-        decoding = self._at_home(decoding, saved)
-        if is_same and decoding.message_type == self.message_type and now.transforms == self.snapshot.stack.transforms:
-            decoding = replace(decoding, data_files=self._carried_over(decoding.data_files))
-        elif any(transaction.data_steps for transaction in unsaved(self.history)):
-            raise EditError("some unsaved edits are in the model's data files: save or undo them first")
+        keeps_layers = is_same and now.transforms == self.snapshot.stack.transforms
+        decoding = self._with_edited_data_files(self._at_home(decoding, saved), keeps_layers)
         stack = saved.with_text(typed) if is_same and typed is not None else saved
         self.options, self.detection, self._opened = options, detection, self.stored
         if is_same:
@@ -305,6 +298,25 @@ class Document(Editor):
             steps = [SpliceStep([Splice(0, saved.data.size, now.data)], ())]
             text = None if typed is None or now.text is None else TextStep(EMPTY, now.text)
             self.replay(Transaction("Earlier edits", changes, steps, text=text))
+
+    def _saved_and_edited(
+        self, options: Options, detection: Detection, decoding: DecodeOptions, typed: Rope | None
+    ) -> tuple[Stack, Stack, Rope | None]:
+        """The saved bytes and the edited ones in the layers that were detected in the latter, and any typed text."""
+        now = detection.stack
+        if now.text is not None and detection.own_type:
+            saved = options.identify(self.stored, self.name, self.folder).stack  # which has other names
+            return saved, saved.with_text(now.text), now.text
+        saved = open_stack(self.stored, now.lasting_layers, decoding.context(decoding.message_type))
+        return saved, now, now.text if self.has_own_names else typed
+
+    def _with_edited_data_files(self, decoding: DecodeOptions, keeps_layers: bool) -> DecodeOptions:
+        """Raises EditError where edits to a model's data files cannot be carried over."""
+        if keeps_layers and decoding.message_type == self.message_type:
+            return replace(decoding, data_files=self._carried_over(decoding.data_files))
+        if any(transaction.data_steps for transaction in unsaved(self.history)):
+            raise EditError("some unsaved edits are in the model's data files: save or undo them first")
+        return decoding
 
     def _carried_over(self, fresh: DataFiles) -> DataFiles:
         """The saved data files, with the unsaved edits made on them again."""

@@ -212,7 +212,7 @@ class Editor:
             if not effect.is_empty:
                 # An element that is yet to be added has a path only once it is there.
                 path = target if isinstance(target, str) else node.path
-                old = effect.old or (summarise(node) if node.span else "")
+                old = _old_text(node, effect)
                 expected = precondition(node, command.subject(node), effect, known)
                 changes.append(Change(command, path, expected, bool(changes), old, effect.new))
                 what = counted(len(changes), "value") if len(changes) > 1 else printable(node.label) or "message"
@@ -268,3 +268,8 @@ class Editor:
         with progress.watching(None):  # the change is made: it is too late to cancel
             for listener in tuple(self.listeners):
                 listener(event)
+
+
+def _old_text(node: Node, effect: Effect) -> str:
+    """What the list of changes shows as the value before an edit."""
+    return effect.old or (summarise(node) if node.span else "")

@@ -17,6 +17,7 @@ from protoloupe.tree.scalar_text import printable
 
 if TYPE_CHECKING:
     from protoloupe.analysis.tensors.tensor import Tensor
+    from protoloupe.schema.format_file import TensorFormat
 
 
 class WeightChange(NamedTuple):
@@ -35,23 +36,31 @@ def weight_change(old: Node, new: Node) -> WeightChange:
     from protoloupe.analysis.tensors.tensor import open_tensor
 
     ours, theirs = open_tensor(old), open_tensor(new)
-    if ours.problem or theirs.problem or ours.shape != theirs.shape or not ours.store or not theirs.store:
+    if not _are_comparable(ours, theirs) or not ours.store or not theirs.store:
         return WeightChange()
     is_outside, is_retyped = _is_outside(old) or _is_outside(new), ours.element.name != theirs.element.name
     is_same_field = not is_outside and ours.store.node.number == theirs.store.node.number
     if is_same_field and not (is_retyped and _differ_in_data(ours.store.node, theirs.store.node)):
         return WeightChange()
-    stores = [*described.data, described.elsewhere, described.location]
-    covered = [*stores, *([described.type, described.name] if is_retyped else [])]
     note, mark = describe_value_change(ours, theirs), Mark.CHANGED
     if not note and is_outside and not is_retyped:
         note, mark = f"its data {theirs.note or 'is stored inline'}" if ours.note != theirs.note else "", Mark.ENCODING
     elif not note:
         note = "the same values" if is_retyped else f"the same values, now in {theirs.store.node.label}"
     found = Difference(mark, _side(ours), _side(theirs), note, is_summary=is_outside)
-    return WeightChange(
-        (found,) if note else (), frozenset(str(FieldPath.parse(each).steps[0]) for each in covered if each)
-    )
+    return WeightChange((found,) if note else (), _covered_fields(described, is_retyped))
+
+
+def _are_comparable(ours: Tensor, theirs: Tensor) -> bool:
+    return not ours.problem and not theirs.problem and ours.shape == theirs.shape
+
+
+def _covered_fields(described: TensorFormat, is_retyped: bool) -> frozenset[str]:
+    """The fields of a tensor's message that a difference in its values speaks for."""
+    paths = [*described.data, described.elsewhere, described.location]
+    if is_retyped:
+        paths += [described.type, described.name]
+    return frozenset(str(FieldPath.parse(each).steps[0]) for each in paths if each)
 
 
 def changes_in_data_files(old: Node, new: Node, models: tuple[Model, Model]) -> Iterator[Difference]:

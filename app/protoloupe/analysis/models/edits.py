@@ -266,6 +266,11 @@ def _passed_result(node: GraphNode, title: str) -> GraphValue | None:
     return first
 
 
+def _first_to_write(name: str, nodes: Sequence[GraphNode], without: GraphNode | None) -> GraphNode | None:
+    writers = (node for node in nodes if node is not without and any(each.name == name for each in node.written))
+    return next(writers, None)
+
+
 def _require_in_reach(writer: ModelWriter, value: GraphValue, port: Port, without: GraphNode | None = None) -> None:
     """Raises EditError unless the value's name, written in that port, would mean it once `without` is gone."""
     name, reader = quoted(value.name), port.node or without
@@ -280,9 +285,8 @@ def _require_in_reach(writer: ModelWriter, value: GraphValue, port: Port, withou
         raise EditError(f"{name} is not made before {reader.path}, and a node may read only what comes before it")
     if writer.format.in_place:
         start, stop = value.producer.index + 1 if value.producer else 0, holder.index if holder else 0
-        for node in value.graph.nodes[start:stop]:
-            if node is not without and any(each.name == value.name for each in node.written):
-                raise EditError(f"{node.path} writes {name} again before {reader.path} could read it")
+        if node := _first_to_write(value.name, value.graph.nodes[start:stop], without):
+            raise EditError(f"{node.path} writes {name} again before {reader.path} could read it")
     elif holder:
         seen = (each for graph in reader.graph.outwards() for each in graph.values if each.name == value.name)
         if next(seen, None) is not value:

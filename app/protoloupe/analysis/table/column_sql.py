@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Mapping
 
 from protoloupe.analysis.query.records import Records
 from protoloupe.analysis.query.shapes import fields_of
@@ -30,7 +31,7 @@ def column_sql(records: Records, column: Column) -> str:
     numbers: NumberPath = ()
     while steps:
         step = steps.popleft()
-        name, field = next(((name, field) for name, field in fields.items() if _names(step, field, name)), ("", None))
+        name, field = _field_at(step, fields)
         if field is None:
             break
         numbers += (field.number,)
@@ -50,6 +51,10 @@ def column_sql(records: Records, column: Column) -> str:
             return ".".join(parts)
         fields = fields_of(field.message_type) if field.message_type and not is_timestamp(field) else {}
     raise QueryError(f"the column {column.path or 'value'} is no field of the rows' own type, so SQL cannot see it")
+
+
+def _field_at(step: Step, fields: Mapping[str, FieldInfo]) -> tuple[str, FieldInfo | None]:
+    return next(((name, field) for name, field in fields.items() if _names(step, field, name)), ("", None))
 
 
 def _names(step: Step, field: FieldInfo, sql_name: str) -> bool:

@@ -136,11 +136,14 @@ def _open_described(message: Node, described: TensorFormat, chosen: Node, choice
         shape = _completed(shape, flat.size)
     elif choice.type_name and store and flat.coding.units_for(math.prod(shape)) != store.count:
         return _reshaped(flat, flat.shape)
-    note = "is column-major, so its dimensions are shown in reverse" if described.column_major and shape[1:] else ""
-    if isinstance(store, ExternalStore):
-        note = f"is stored in {quoted(store.extent.name)}, from byte {store.extent.start:,}"
     may_repeat = described.repeats_last and choice == TensorOverride() and not (store and store.is_bytes)
-    return _reshaped(flat, shape, may_repeat, note)
+    return _reshaped(flat, shape, may_repeat, _storage_note(store, described, shape))
+
+
+def _storage_note(store: TensorStore | None, described: TensorFormat, shape: Dims) -> str:
+    if isinstance(store, ExternalStore):
+        return f"is stored in {quoted(store.extent.name)}, from byte {store.extent.start:,}"
+    return "is column-major, so its dimensions are shown in reverse" if described.column_major and shape[1:] else ""
 
 
 def _weight_in_model(message: Node) -> Weight | None:

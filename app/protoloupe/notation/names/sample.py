@@ -83,8 +83,14 @@ def sample_names(
 
     Separators are not checked, and the records of a stream of JSON count as one.
     """
-    grammar, is_json = grammar_of(notation), notation == "json"
+    is_json = notation == "json"
     names = NameSample(root or SampledName(), end=0 if is_json else skip(DEBUG_MARK, sample, 0))
+    _read_names(names, sample, notation, max_values)
+    return names
+
+
+def _read_names(names: NameSample, sample: str, notation: NotationName, max_values: int | None) -> None:
+    grammar, is_json = grammar_of(notation), notation == "json"
     stack: list[tuple[SampledName, object]] = [(names.root, None if is_json else object())]  # a list has no identity
     for done in islice(count(1), max_values):
         if not done % 4096:
@@ -92,18 +98,16 @@ def sample_names(
         node, message = stack[-1]
         match = (grammar.member if message else grammar.item).match(sample, names.end)
         if not match or len(stack) > 2 * codec.MAX_NESTING + 2:
-            next_record = _RECORD_START.search(sample, names.end + 1) if is_json else None
-            if not next_record:
-                return names
-            names.end = next_record.start()  # one bad line does not hide the names of the others
+            if not _skip_to_next_record(names, sample, is_json):
+                return
             del stack[1:]
             continue
         names.end = match.end()
         token = match[4 if message else 2]
         if token is None:
             if len(stack) == 1 or not match[match.lastindex or 0]:
-                names.is_whole = len(stack) == 1 and bool(message) and not match[5]
-                return names
+                names.is_whole = _ends_whole(match, len(stack), message)
+                return
             stack.pop()
             continue
         names.has_structure |= token[0] in "\"'{<["
@@ -121,7 +125,19 @@ def sample_names(
         if token in CLOSERS:
             stack.append((node, None if token == "[" else object()))
     names.is_whole = True
-    return names
+
+
+def _skip_to_next_record(names: NameSample, sample: str, is_json: bool) -> bool:
+    """One bad line of a stream does not hide the names of the others. False if no record follows."""
+    next_record = _RECORD_START.search(sample, names.end + 1) if is_json else None
+    if next_record:
+        names.end = next_record.start()
+    return bool(next_record)
+
+
+def _ends_whole(last: re.Match[str], depth: int, message: object) -> bool:
+    """Whether the text ended in its top-level message, and not at a stray closing bracket."""
+    return depth == 1 and bool(message) and not last[5]
 
 
 def _member(parent: SampledName, message: object, name: str, token: str, is_json: bool) -> SampledName:

@@ -58,18 +58,25 @@ def marks_in(node: Node, key: tuple[int, ...], start: int, end: int) -> Marks:
     root = node.snapshot.root
     if not key and isinstance(root, StreamNode) and root.framing.separator_size:
         marks.separators = [(each.start, each.payload_start) for _, each in _within(root.items, start, end)]
+    level = node if not marks.parts and node.content else node.parent
+    marks.stripes = _stripes(level, node, key, start, end)
+    return marks
+
+
+def _stripes(level: Node | None, node: Node, key: tuple[int, ...], start: int, end: int) -> list[Span]:
+    """Every other occurrence of each level around the node, from this one outwards."""
+    stripes: list[Span] = []
     inner: Span = (0, 0)
-    level: Node | None = node if not marks.parts and node.content else node.parent
     while level and child_buffer(level).key == key and not inner[0] <= start < end <= inner[1]:
         if (occurrences := _occurrences_in(level, node)) and (covered := level.content or level.span):
-            marks.stripes += [
+            stripes += [
                 (each.start, each.end)
                 for position, each in _within(occurrences, start, end)
                 if position % 2 and not (each.start < inner[1] and inner[0] < each.end)
             ]
             inner = covered.start, covered.end
         level = level.parent
-    return marks
+    return stripes
 
 
 def damage_in(owner: Node, start: int, end: int) -> list[Span]:

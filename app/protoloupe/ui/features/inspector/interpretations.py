@@ -20,7 +20,7 @@ from protoloupe.tree.scalar_text import format_value, printable
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.tree.summary import summarise
 from protoloupe.wire import codec, guess
-from protoloupe.wire.scalars import SCALARS
+from protoloupe.wire.scalars import SCALARS, ScalarType
 
 _TITLES: Final = {
     "uint64": "Unsigned",
@@ -124,11 +124,15 @@ def _is_offered(node: Node, reading: FieldOverride, sample: bytes, size: int) ->
         return guess.is_message(sample, size)
     if not reading.type.startswith(PACKED) or not reading.scalar:
         return True
-    if width := codec.FIXED_WIDTHS.get(reading.scalar.wire_type):
+    return _may_be_packed(reading.scalar, sample, size)
+
+
+def _may_be_packed(scalar: ScalarType, sample: bytes, size: int) -> bool:
+    if width := codec.FIXED_WIDTHS.get(scalar.wire_type):
         return size > 0 and size % width == 0
     has_negative = b"\xff\xff\xff\xff\x01" in sample
     is_run = size > 0 and (sample[-1] < 0x80 or len(sample) < size) and not _OVERLONG_VARINT.search(sample)
-    return is_run and (has_negative or reading.scalar.name != "int64")
+    return is_run and (has_negative or scalar.name != "int64")
 
 
 def _layered(node: Node, payload: Rope) -> FieldOverride | None:
