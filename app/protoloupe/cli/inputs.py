@@ -127,7 +127,9 @@ def open_for_editing(arguments: argparse.Namespace) -> Document:
 def require_read(document: Document) -> Document:
     if document.lacks_expected_type:
         form = traits_of(document.detection.unread_notation or document.layers[-1]).title
-        ways = "give a schema with -s, or a type with -t" + ("; --raw reads its own names" * document.has_own_names)
+        ways = "give a schema with -s, or a type with -t" + (
+            "; --raw reads its own names" if document.has_own_names else ""
+        )
         raise SchemaError(f"{document.name} is {form}, and {document.detection.why_unread}: {ways}")
     return document
 

@@ -120,7 +120,7 @@ class Conversion:
             by_number=self._by_number,
             options=self._options,
         )
-        return (piece.encode() for piece in chain(pieces, "\n" * one_line))
+        return (piece.encode() for piece in chain(pieces, ["\n"] if one_line else []))
 
 
 def _is_framing(layer: str) -> bool:

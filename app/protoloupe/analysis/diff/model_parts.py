@@ -73,9 +73,9 @@ class PairedList(NamedTuple):
         sides = Side(self.old.field_path), Side(self.new.field_path)
         if first.places:
             kinds = Counter(each.kind for each in members if each.kind).most_common()
-            listed = [f"{count:,} {kind}" for kind, count in kinds[:_KINDS_LISTED]] + ["…"] * (
-                len(kinds) > _KINDS_LISTED
-            )
+            listed = [f"{count:,} {kind}" for kind, count in kinds[:_KINDS_LISTED]]
+            if len(kinds) > _KINDS_LISTED:
+                listed.append("…")
             note = printable(f"moved: {', '.join(listed)}" if listed else "moved")
             return Difference(Mark.CHANGED, sides[0], sides[1]._replace(text=text), note, is_summary=True)
         note = printable(", ".join([*(each.name for each in members[:_NAMES_LISTED] if each.name), "…"]))

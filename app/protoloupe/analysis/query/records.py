@@ -108,7 +108,7 @@ class Records:
     @property
     def warnings(self) -> list[str]:
         """What has been left out so far."""
-        more = ["more elements are damaged, and were left out: `check` lists them"] * self._has_more_damage
+        more = ["more elements are damaged, and were left out: `check` lists them"] if self._has_more_damage else []
         found = sorted(self._damage.copy().items(), key=lambda each: math.inf if each[0] is None else each[0])
         return [f"{text}; it was left out" for _, text in found] + more
 

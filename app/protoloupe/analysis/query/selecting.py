@@ -58,7 +58,7 @@ def row_order(
 
 def order_terms(sort: Sequence[SortKey]) -> list[str]:
     """The `order` for `select`."""
-    return [expression(key.expression, "a sort key") + " DESC" * key.is_descending for key in sort]
+    return [expression(key.expression, "a sort key") + (" DESC" if key.is_descending else "") for key in sort]
 
 
 def evaluate(

@@ -58,7 +58,8 @@ def fields_of(descriptor: Descriptor) -> dict[str, FieldInfo]:
 def choose_columns(fields: Mapping[str, FieldInfo], mentions: Mentions) -> list[FieldColumn]:
     pending: deque[_Pending] = deque()
     own_type = next((field.descriptor.containing_type for field in fields.values()), None)
-    top = _columns(fields, [*mentions.chains, *[()] * mentions.has_star], (own_type,), (), pending)
+    chains = [*mentions.chains, ()] if mentions.has_star else [*mentions.chains]
+    top = _columns(fields, chains, (own_type,), (), pending)
     count = len(top)
     while pending:
         each = pending.popleft()

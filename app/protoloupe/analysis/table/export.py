@@ -99,7 +99,8 @@ def to_csv(table: Table) -> Iterator[bytes]:
 def _csv_with_facts(table: Table, chunks: Iterator[bytes], has_fields: bool) -> Iterator[bytes]:
     lines = chain.from_iterable(map(_CSV_ROW.findall, chunks))
     for line, cells in zip(lines, _fact_cells(table), strict=True):
-        yield line + b"," * has_fields + _csv_line([spreadsheet_text(cell) if cell else "" for cell in cells])
+        facts = _csv_line([spreadsheet_text(cell) if cell else "" for cell in cells])
+        yield line + b"," + facts if has_fields else line + facts
 
 
 def _fact_cells(table: Table) -> Iterator[tuple[Cell | None, ...]]:

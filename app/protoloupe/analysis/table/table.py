@@ -112,7 +112,7 @@ class Table:
             for field in layout_of(descriptor).declared:
                 inner = field.message_type
                 if not inner or (inner.full_name == TIMESTAMP and not field.is_repeated):
-                    found[parent.field(field)] = field.type_name + "[]" * field.is_repeated
+                    found[parent.field(field)] = f"{field.type_name}[]" if field.is_repeated else field.type_name
                 elif not field.is_repeated and inner.full_name != ANY_TYPE and len(parent.order) < _DEPTH_OFFERED:
                     pending.append((parent.field(field), inner))
         return found

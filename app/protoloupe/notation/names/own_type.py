@@ -183,7 +183,8 @@ class _Builder:
         declared = scope.enum_type.add(name="enum")
         for number, word in enumerate(words, _FIRST_WORD_NUMBER):
             declared.value.add(name=word, number=number)
-            declared.name += "_" * (word == declared.name)
+            if word == declared.name:
+                declared.name += "_"
         return f"{scope_name}.{declared.name}"
 
     def _is_map(self, node: SampledName) -> bool:

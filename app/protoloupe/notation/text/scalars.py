@@ -148,7 +148,7 @@ def spell(field: NamedField, payload: bytes, like: str) -> str:
     if "x" in like.lower() and isinstance(value, int):
         digits = like.lower().partition("x")[2]
         width = len(digits) if digits.startswith("0") else 1
-        return f"{'-' * (value < 0)}0x{abs(value):0{width}{'x' if like.endswith(digits) else 'X'}}"
+        return f"{'-' if value < 0 else ''}0x{abs(value):0{width}{'x' if like.endswith(digits) else 'X'}}"
     return str(value)
 
 

@@ -114,7 +114,7 @@ class Toolbar(QWidget):
         header, buttons = self._tab.header, list(self._views.values())
         labels, commands = sum(each.label_width for each in buttons), self._commands.sizeHint().width() + 1
         spare = header.width() - header.sizeHint().width() + _FIND_GIVES
-        spare += labels * buttons[0].has_label + commands * (not self._commands.isHidden())
+        spare += (labels if buttons[0].has_label else 0) + (0 if self._commands.isHidden() else commands)
         self._commands.setVisible(spare >= commands)
         if (has_labels := spare >= commands + labels) != buttons[0].has_label:
             for button in buttons:

@@ -149,6 +149,6 @@ class Treemap(QWidget):
                     hue = _HUES[colours_used % len(_HUES)] if takes_colour else parent.hue
                     is_open = bool(child.children) and area.width() > 60 and area.height() > 2.5 * header
                     self.tiles.append(
-                        Tile(child, area, hue, max(parent.depth + 1, 2 * (child.kind == "element")), is_open)
+                        Tile(child, area, hue, max(parent.depth + 1, 2 if child.kind == "element" else 0), is_open)
                     )
                     pending += self.tiles[-1:] if is_open else ()

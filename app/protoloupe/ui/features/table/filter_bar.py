@@ -36,7 +36,7 @@ class FilterBar(QWidget):
 
     def show_mistake(self, error: object) -> None:
         text = sentence(error)
-        self.mistake.setText(text[:_MAX_MISTAKE] + "…" * (len(text) > _MAX_MISTAKE))
+        self.mistake.setText(text if len(text) <= _MAX_MISTAKE else text[:_MAX_MISTAKE] + "…")
         self.mistake.setToolTip(plain_tip(text))
         self.mistake.setVisible(bool(text))
         self.box.setAccessibleDescription(text)

@@ -109,7 +109,7 @@ class QueryPage(FollowingPane):
         self.sheet.show_rows(result.names, result.are_numbers, result.rows)
         rows = counted(len(result.rows), "row")
         count = f"The first {rows}; an export has them all." if result.is_cut else f"{rows}."
-        self.heading.setText(count + " Enter or a double click opens a row's record." * bool(result.indexes))
+        self.heading.setText(f"{count} Enter or a double click opens a row's record." if result.indexes else count)
         self.say("\n".join(table.records.warnings))
 
     def _cancel(self) -> None:
