@@ -96,7 +96,7 @@ def test_features_are_columns():
     data = example(Label=ints(3), ids=ints(1)) * 2 + example(ids=ints(1, 2), name=delimited(1, delimited(1, b"cat")))
     items = protoloupe.from_bytes(data, type="tensorflow.Example", container="delimited")._document.snapshot.root
     assert rows(items, "SELECT * EXCLUDE (features) FROM records")[1:] == [(3, [1], None, 1), (None, [1, 2], "cat", 2)]
-    assert selecting.count_by_value(items, "label") == [(3, 2), (None, 1)]
+    assert rows(items, "SELECT label, count(*) FROM records GROUP BY 1 ORDER BY 1") == [(3, 2), (None, 1)]
 
 
 def test_selecting():

@@ -206,16 +206,7 @@ class Graph:
     @cached
     def edges(self) -> list[tuple[int, int]]:
         """Each distinct pair of indexes into `nodes` of which the first makes an input of the second."""
-        return self._pairs((port.value, node) for node in self.nodes for port in node.inputs)
-
-    @cached
-    def captured_edges(self) -> list[tuple[int, int]]:
-        """The further pairs of which the first makes a value that a sub-graph of the second uses."""
-        direct = set(self.edges)
-        pairs = self._pairs((value, node) for node in self.nodes if node.subgraphs for value in node.captured)
-        return [pair for pair in pairs if pair not in direct]
-
-    def _pairs(self, reads: Iterator[tuple[GraphValue, GraphNode]]) -> list[tuple[int, int]]:
+        reads = ((port.value, node) for node in self.nodes for port in node.inputs)
         return sorted({(tail.index, head.index) for value, head in reads if (tail := self.holder_of(value.producer))})
 
 

@@ -1,4 +1,4 @@
-"""Ready-made questions about a list: which elements meet a condition, in what order, and with what values.
+"""Ready-made questions about a list: which elements meet a condition, and in what order.
 
 Conditions and expressions are the user's SQL. Each call takes a list, or a `Records` that is kept between calls.
 """
@@ -75,15 +75,6 @@ def evaluate(
     if len(query.names) != len(columns) or spreads_rows(query.sql):
         raise QueryError("an expression must give exactly one value for each element")
     return query.rows()
-
-
-def count_by_value(
-    items: ListNode | Records, value: str, condition: str | None = None, limit: int = 1000
-) -> list[tuple[Any, int]]:
-    """The most frequent values of an expression among the matches, with their counts."""
-    inner = f"SELECT {expression(value, 'an expression')} FROM {TABLE}{_where(condition)}"
-    sql = f"SELECT v, count(*) AS n FROM ({inner}) AS found(v) GROUP BY v ORDER BY n DESC, v LIMIT {limit:d}"
-    return [(value, count) for rows in Query(_records(items), sql).rows() for value, count in rows]
 
 
 def column_names(items: ListNode | Records) -> list[tuple[str, ...]]:
