@@ -26,8 +26,8 @@ from protoloupe.index.occurrence_table import OccurrenceTable
 from protoloupe.index.regions import Region
 from protoloupe.index.scanners import FIELDS
 from protoloupe.schema import standard_imports
-from protoloupe.schema.draft import DRAFT_HEADING, folded_name
-from protoloupe.schema.fields import FieldInfo, has_own_names, layout_of
+from protoloupe.schema.draft import DRAFT_HEADING
+from protoloupe.schema.fields import FieldInfo, folded_name, has_own_names, layout_of
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.list_nodes import ListNode, StreamNode
 from protoloupe.tree.message_node import MessageNode

@@ -19,7 +19,7 @@ from protoloupe.errors import PathError
 from protoloupe.index.buffer import Buffer
 from protoloupe.notation.context import NotationName
 from protoloupe.notation.grammar import JSON_NUMBER
-from protoloupe.notation.names.own_type import is_free_value, is_of_unknown_kind, own_type
+from protoloupe.notation.names.own_type import IDENTIFIER, is_free_value, is_of_unknown_kind, own_type
 from protoloupe.notation.names.sample import SampledName, sample_names
 from protoloupe.schema.fields import FieldInfo, layout_of
 from protoloupe.tree import paths
@@ -35,7 +35,6 @@ T = TypeVar("T")
 _PLAIN_VALUE: Final = re.compile(rf"{JSON_NUMBER}|true|false")
 _OBJECT: Final = re.compile(r'\{\s*["}]')
 _ENUM_VALUE: Final = re.compile(r"[A-Z][A-Z_0-9]*")
-_IDENTIFIER: Final = re.compile(r"[A-Za-z_][A-Za-z_0-9]*")
 
 
 def edit_widely(
@@ -97,7 +96,7 @@ def _names_for(root: Descriptor, path: FieldPath, value: str, notation: Notation
             field = layout_of(field.message_type).by_number[2]
         elif isinstance(step, Name | Key):
             spelled, field = _field_at(message, step)
-            if not field and notation == "text" and not _IDENTIFIER.fullmatch(spelled):
+            if not field and notation == "text" and not IDENTIFIER.fullmatch(spelled):
                 return SampledName()
             node.kinds.add("message")
             node = node.child(spelled)
@@ -135,7 +134,7 @@ def _add_value(node: SampledName, field: FieldInfo | None, value: str, notation:
         node.add_value(value if is_plain else '""', notation == "json")
     elif is_message:
         sample_names(value, "text", root=node)
-    elif field.enum_type and _IDENTIFIER.fullmatch(value):
+    elif field.enum_type and IDENTIFIER.fullmatch(value):
         node.add_value(value, is_json=False)
     elif field.kind.endswith("int64"):
         for number in filter(re.compile(JSON_NUMBER).fullmatch, re.split(r"[\s,\[\]]+", value)):

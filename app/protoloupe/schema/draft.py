@@ -33,11 +33,6 @@ def read_draft(path: Path) -> tuple[str, str]:
     return data.decode(encoding, "surrogateescape"), encoding
 
 
-def folded_name(name: str) -> str:
-    """Names that differ only in case and underscores clash in JSON."""
-    return name.replace("_", "").lower()
-
-
 @lru_cache(maxsize=16)
 def _draft_in(schema: Schema, file_name: str) -> Path | None:
     assert schema.source

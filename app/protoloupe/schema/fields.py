@@ -221,7 +221,7 @@ class MessageLayout:
         """By its .proto name; failing that, by a spelling that can only mean one field."""
         if name in self._by_name:
             return self._by_name[name]
-        alike = [field for field in self.declared if _loosely(field.name) == _loosely(name)]
+        alike = [field for field in self.declared if folded_name(field.name) == folded_name(name)]
         return alike[0] if len(alike) == 1 else None
 
     def labelled(self, label: str) -> FieldInfo | None:
@@ -233,7 +233,8 @@ class MessageLayout:
         return next(iter(difflib.get_close_matches(name, self._by_name, 1)), None)
 
 
-def _loosely(name: str) -> str:
+def folded_name(name: str) -> str:
+    """Without case and underscores. Names that differ only in those clash in JSON."""
     return name.replace("_", "").lower()
 
 

@@ -107,14 +107,14 @@ class Spool:
         try:
             self._source.size += self._source.file.write(chunk)
         except OSError as error:
-            raise _unwritable(error) from error
+            raise temporary_file_error(error) from error
 
     def finish(self) -> Source:
         source = self._source
         try:
             source.file.seek(0)
         except OSError as error:
-            raise _unwritable(error) from error
+            raise temporary_file_error(error) from error
         return source if source.size > self._limit else MemorySource(source.file.read())
 
 
@@ -124,9 +124,9 @@ def spool(chunks: Iterable[bytes], memory_limit: int = MEMORY_LIMIT // 4) -> Sou
         for chunk in chunks:
             collected.write(chunk)
     except OSError as error:  # the chunks may come from a temporary file too
-        raise _unwritable(error) from error
+        raise temporary_file_error(error) from error
     return collected.finish()
 
 
-def _unwritable(error: OSError) -> FileError:
+def temporary_file_error(error: OSError) -> FileError:
     return FileError(f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}")

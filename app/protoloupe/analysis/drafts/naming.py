@@ -10,7 +10,8 @@ from protoloupe.analysis.drafts.location import draft_of
 from protoloupe.analysis.schema_inference import infer_field
 from protoloupe.document.document import Document
 from protoloupe.errors import EditError, FileError
-from protoloupe.schema.draft import folded_name, read_draft
+from protoloupe.schema.draft import read_draft
+from protoloupe.schema.fields import folded_name
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.overrides import MESSAGE, FieldOverride

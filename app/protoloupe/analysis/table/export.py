@@ -19,7 +19,8 @@ from protoloupe.analysis.table.flattening import RowLimits, read_row
 from protoloupe.analysis.table.plain_rows import PlainRows
 from protoloupe.analysis.table.table import Table, filled_columns, in_order
 from protoloupe.containers.facts import FactColumn, FactKind
-from protoloupe.errors import FileError, LimitError
+from protoloupe.errors import LimitError
+from protoloupe.storage.sources import temporary_file_error
 from protoloupe.tree.field_path import SpecialRow
 from protoloupe.tree.scalar_text import format_key
 
@@ -93,7 +94,7 @@ def to_csv(table: Table) -> Iterator[bytes]:
             yield _csv_line([_inert(title) for title in (*titles(draft.columns), *table.facts)])
             yield from _csv_with_facts(table, draft.lines(), bool(draft.columns)) if table.facts else draft.lines()
     except OSError as error:
-        raise FileError(f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}") from error
+        raise temporary_file_error(error) from error
 
 
 def _csv_with_facts(table: Table, chunks: Iterator[bytes], has_fields: bool) -> Iterator[bytes]:

@@ -25,7 +25,7 @@ from protoloupe.schema.fields import OWN_NAMES_PACKAGE, has_own_names
 _MAX_FIELDS: Final = 2000  # of one message; the runtime takes about twice as many
 _MIN_MAP_KEYS: Final = 500  # a JSON object with more names than this is a map
 _FIRST_WORD_NUMBER: Final = 1 << 30  # so that no number that a user types is taken for a word
-_IDENTIFIER: Final = re.compile(r"[A-Za-z_][A-Za-z_0-9]*")
+IDENTIFIER: Final = re.compile(r"[A-Za-z_][A-Za-z_0-9]*")
 _FLOAT_WORDS: Final = frozenset({"inf", "infinity", "nan"})
 _INTEGERS: Final = frozenset[TokenKind]({"bit", "integer", "based"})
 
@@ -161,7 +161,7 @@ class _Builder:
         taken = set(node.children)
         for spelled in [name for name in node.children if name not in given and name.isprintable()][:_MAX_FIELDS]:
             number, name = next(numbers), spelled
-            if not _IDENTIFIER.fullmatch(name):
+            if not IDENTIFIER.fullmatch(name):
                 name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
                 name = name if name[:1].isalpha() else f"_{name}"
                 while name in taken:

@@ -12,6 +12,7 @@ from typing import Final, NamedTuple
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from protoloupe import progress
+from protoloupe.display import listed
 from protoloupe.schema.extract.carving import CarvedDescriptor
 from protoloupe.schema.extract.contents import defined_types, fields_of, used_types
 from protoloupe.schema.extract.partial_schema import ImportedType, PartialSchema
@@ -98,8 +99,7 @@ class Findings:
             if candidate.caveat:
                 origins_by_caveat.setdefault(candidate.caveat, {})[candidate.origin] = None
         for caveat, origins in origins_by_caveat.items():
-            others = f" and {len(origins) - 1} more" if len(origins) > 1 else ""
-            self.warn(f"{next(iter(origins))}{others}: {caveat}")
+            self.warn(f"{listed(list(origins), 1)}: {caveat}")
         return ExtractedSchema([candidate.file for candidate in chosen], list(self._warnings))
 
     def _resolve_imports(self) -> None:

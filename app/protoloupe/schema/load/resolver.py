@@ -12,6 +12,7 @@ from typing import Any, Final
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 
 from protoloupe import progress
+from protoloupe.display import listed
 from protoloupe.schema.descriptors import (
     Definition,
     candidates,
@@ -213,8 +214,7 @@ class Resolver:
         absent = [each for each in imports_of(file) if each not in self.files and (missing or not found_elsewhere)]
         causes = [(each, f'the import "{each}" is missing') for each in absent]
         causes += [(each, f'the import "{each}" leads back to this file') for each in circular]
-        more = f" and {len(missing) - _MAX_TYPES_LISTED} more" if len(missing) > _MAX_TYPES_LISTED else ""
-        effect = f"fields of {', '.join(missing[:_MAX_TYPES_LISTED])}{more} show raw" if missing else ""
+        effect = f"fields of {listed(missing, _MAX_TYPES_LISTED)} show raw" if missing else ""
         if effect and not causes:
             causes = [("", "some types are not defined in any loaded schema")]
         for position, (name, cause) in enumerate(causes, 1):

@@ -55,6 +55,10 @@ def colours() -> Colours:
     return DARK if QApplication.palette().color(QPalette.ColorRole.Base).lightness() < 128 else LIGHT
 
 
+def faded(colour: QColor, alpha: int) -> QColor:
+    return QColor(colour.red(), colour.green(), colour.blue(), alpha)
+
+
 def palette(theme: Colours) -> QPalette:
     """A palette works everywhere; Qt's colour scheme does nothing on bare X11."""
     role = QPalette.ColorRole

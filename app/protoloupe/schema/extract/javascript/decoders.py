@@ -30,7 +30,7 @@ _FUNCTION: Final = re.compile(
 )
 _CREATION: Final = re.compile(rf"({_PATH})\s*=\s*(?:[\w$]+\s*\|\|\s*)?new\s+([\w$.]+)", re.ASCII)
 _ROOT: Final = re.compile(rf"({_PATH})\s*=\s*[\w$]+\.roots\b")
-_SWITCH: Final = re.compile(r"switch\s*\([^{;]{0,200}\{")
+SWITCH: Final = re.compile(r"switch\s*\([^{;]{0,200}\{")
 _NUMBER_SWITCH: Final = re.compile(r"switch\s*\([^{;]{0,200}>>>=?\s*3\s*\)\s*\{")
 _ONLY_CASE: Final = re.compile(r">>>\s*3\s*===?\s*(\d{1,9})")  # what a minifier makes of a switch with one case
 _SCOPED_ENUM_VALUE: Final = re.compile(
@@ -174,7 +174,7 @@ class _Decoders:
                 yield PartialField("", 0, match[3][:-1], "repeated")
 
     def _read_text_decoder(self, start: int, end: int) -> None:
-        creation, switch = _CREATION.search(self._text, start, end), _SWITCH.search(self._text, start, end)
+        creation, switch = _CREATION.search(self._text, start, end), SWITCH.search(self._text, start, end)
         if creation and switch:
             for name, case_start, case_end in self._code.cases(switch.end()):
                 if enum := re.search(r"\.enum\(([\w$.]+)\)", self._text[case_start:case_end], re.ASCII):

@@ -8,6 +8,7 @@ import re
 from typing import Final
 
 from protoloupe.schema.extract.findings import Findings, SourceCode
+from protoloupe.schema.extract.javascript.decoders import SWITCH
 from protoloupe.schema.extract.javascript.modules import Module, parts_after
 from protoloupe.schema.extract.js_code import Code
 from protoloupe.schema.extract.partial_schema import SCALARS, Kind, PartialField
@@ -20,7 +21,6 @@ _FUNCTION: Final = re.compile(
     r"(?<![\w.])proto\.([\w.]+)\.(deserializeBinaryFromReader|serializeBinaryToWriter)\s*=\s*function\s*\([^()]*\)\s*\{",
     re.ASCII,
 )
-_SWITCH: Final = re.compile(r"switch\s*\([^{;]{0,200}\{")
 _ONLY_CASE: Final = re.compile(
     r"getFieldNumber\(\)[^{}]{0,40}?===?\s*(\d{1,9})|(\d{1,9})\s*===?\s*[\w$]+\.getFieldNumber"
 )
@@ -63,7 +63,7 @@ def read(source: SourceCode, findings: Findings) -> None:
 
 def _read_fields(code: Code, module: Module) -> dict[int, PartialField]:
     end, fields = code.block_end(1), {}
-    cases = list(code.cases(switch.end())) if (switch := _SWITCH.search(code.text, 0, end)) else []
+    cases = list(code.cases(switch.end())) if (switch := SWITCH.search(code.text, 0, end)) else []
     if not switch and (only := _ONLY_CASE.search(code.text, 0, end)):  # what a minifier makes of one case
         cases = [(only[1] or only[2], only.end(), end)]
     for label, case_start, case_end in cases:

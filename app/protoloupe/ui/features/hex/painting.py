@@ -34,12 +34,12 @@ class HexPainter:
     def damage(self, spans: Sequence[Span]) -> None:
         """Hatch damaged ranges. Truncated data has no bytes to hatch, so the cell after its end is hatched."""
         spans = [(start, max(end, start + 1)) for start, end in spans]
-        self._fill(spans, QBrush(_faded(self._colours.damage, 85), Qt.BrushStyle.BDiagPattern))
+        self._fill(spans, QBrush(theme.faded(self._colours.damage, 85), Qt.BrushStyle.BDiagPattern))
         for span in spans:
             self._outline(span, QPen(self._colours.damage, 0), QColor(Qt.GlobalColor.transparent))
 
     def selection(self, span: Span) -> None:
-        self._outline(span, QPen(self._colours.accent, 2), _faded(self._colours.accent, 60))
+        self._outline(span, QPen(self._colours.accent, 2), theme.faded(self._colours.accent, 60))
 
     def text(self, data: bytes, half_typed: tuple[int, str] | None) -> None:
         grid, painter = self._grid, self._painter
@@ -67,11 +67,11 @@ class HexPainter:
     def blank(self, spans: Sequence[Span]) -> None:
         """Cover the bytes that are not the user's."""
         self._fill(spans, QBrush(self._colours.base))
-        self._fill(spans, QBrush(_faded(self._colours.dim, 90), Qt.BrushStyle.Dense6Pattern))
+        self._fill(spans, QBrush(theme.faded(self._colours.dim, 90), Qt.BrushStyle.Dense6Pattern))
 
     def fade(self, spans: Sequence[Span]) -> None:
         """Fade the bytes that lie outside the message."""
-        self._fill(spans, QBrush(_faded(self._colours.base, 140)))
+        self._fill(spans, QBrush(theme.faded(self._colours.base, 140)))
 
     def cursor(self, offset: int, active: ByteColumn) -> None:
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -93,7 +93,3 @@ class HexPainter:
         for column in self._columns:
             for outline in self._grid.outlines(span[0] - self._start, span[1] - self._start, column):
                 self._painter.drawPolygon(outline)
-
-
-def _faded(colour: QColor, alpha: int) -> QColor:
-    return QColor(colour.red(), colour.green(), colour.blue(), alpha)

@@ -31,11 +31,11 @@ from protoloupe.ui.features.inspector.editor_format import FORMS, EditorFormat
 from protoloupe.ui.features.inspector.interpretations import check_name
 from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.commit_filter import CommitOnFocusOut
+from protoloupe.ui.widgets.controls import ENTER_KEYS
 from protoloupe.wire import guess
 
 Edit = Callable[[Document], object]
 
-_ENTER: Final = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _STEPS: Final = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 _MAX_LINES: Final = 10
 _MEASURED_LETTERS: Final = 3000
@@ -107,7 +107,7 @@ class ValueEditor(QWidget):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent):
             return False
-        is_enter = event.key() in _ENTER and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        is_enter = event.key() in ENTER_KEYS and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         is_escape = event.key() == Qt.Key.Key_Escape and self.is_dirty
         if event.type() == QEvent.Type.ShortcutOverride:
             is_history = any(map(event.matches, (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)))

@@ -11,9 +11,9 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QCompleter, QLineEdit, QPlainTextEdit, QWidget
 
 from protoloupe.ui.widgets import theme
+from protoloupe.ui.widgets.controls import ENTER_KEYS
 from protoloupe.ui.widgets.row_delegate import RoomyRows
 
-_ENTER_KEYS: Final = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TOKEN: Final = re.compile(r"""(?P<name>(?:[^\W\d]|"[^"]*"?)(?:[\w.]|"[^"]*"?|\[[^\]]*\])*)|'[^']*'?|\w+""")
 _QUERY_LINES: Final = 4
 _MAX_OFFERED: Final = 200
@@ -73,13 +73,13 @@ class _Completion(QObject):
         """Whether this is a key that the list used."""
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent) or not self.popup.isVisible():
             return False
-        if event.key() not in (*_ENTER_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Escape):
+        if event.key() not in (*ENTER_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Escape):
             return False
         row = self.popup.currentIndex().row()
         self.popup.hide()
-        if event.key() == Qt.Key.Key_Tab or (event.key() in _ENTER_KEYS and row >= 0):
+        if event.key() == Qt.Key.Key_Tab or (event.key() in ENTER_KEYS and row >= 0):
             self._take(self._offered.stringList()[max(row, 0)])
-        elif event.key() in _ENTER_KEYS:
+        elif event.key() in ENTER_KEYS:
             return False
         event.accept()
         return True
@@ -118,7 +118,7 @@ class FilterBox(QLineEdit):
         return (event.type() == QEvent.Type.KeyPress and self.completion.takes(event)) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _ENTER_KEYS:
+        if event.key() in ENTER_KEYS:
             self.applied.emit(self.text())
         elif event.key() == Qt.Key.Key_Escape:
             self.left.emit()
@@ -156,7 +156,7 @@ class QueryEditor(QPlainTextEdit):
         return (event.type() == QEvent.Type.KeyPress and self.completion.takes(event)) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _ENTER_KEYS and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        if event.key() in ENTER_KEYS and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.submitted.emit()
             return
         before = self.toPlainText()

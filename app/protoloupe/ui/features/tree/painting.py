@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from PySide6.QtCore import QPointF, QRect, Qt
-from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetrics, QPainter, QPen
+from PySide6.QtGui import QFont, QFontInfo, QFontMetrics, QPainter, QPen
 
 from protoloupe.tree.summaries.parts import Line, Part, Role
 from protoloupe.ui.features.tree.cells import FIELD, NUMBER, SIZE, TYPE, VALUE, Cells
@@ -42,9 +42,9 @@ class RowPainter:
         self._font = font
         self._metrics = QFontMetrics(font)
         self._columns = columns
-        self._selection = self._colours.selection if has_focus else _faded(self._colours.selection, 150)
+        self._selection = self._colours.selection if has_focus else theme.faded(self._colours.selection, 150)
         self._share = self._colours.bar
-        self._mark = _faded(self._colours.dim, 36)
+        self._mark = theme.faded(self._colours.dim, 36)
         self._small_font = QFont(font)
         self._small_font.setPointSizeF(QFontInfo(font).pointSizeF() * 0.8)
         self._role_colours = {
@@ -182,9 +182,3 @@ def fitted(summary: Line, font: QFont, width: int) -> list[tuple[Part, int]]:
         shown.append((part, offset))
         offset += needed
     return shown
-
-
-def _faded(colour: QColor, alpha: int) -> QColor:
-    faded = QColor(colour)
-    faded.setAlpha(alpha)
-    return faded
