@@ -13,7 +13,7 @@ from protoloupe.analysis.models import adapters
 from protoloupe.containers import registry as containers
 from protoloupe.errors import FormatError, PathError, SchemaError
 from protoloupe.schema import catalogue
-from protoloupe.schema.model import SchemaProblem, message_in
+from protoloupe.schema.model import SchemaProblem, message_in, mistake_in, problem_of
 from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.meanings.meaning import KINDS
 from protoloupe.tree.summaries.checking import check_path, check_summaries
@@ -35,7 +35,7 @@ def withdraw_broken_formats(registry: Registry) -> list[SchemaProblem]:
             check_format(format, schema.pool, registry)
         except SchemaError as error:
             catalogue.set_own(format.folder, None)
-            problems.append(SchemaProblem(path, 0, str(error).removeprefix(f"{path}: ")))
+            problems.append(problem_of(error, path))
     return problems
 
 
@@ -45,7 +45,7 @@ def check_format(format: catalogue.Format, pool: DescriptorPool, registry: Regis
     try:
         _Checker(pool, registry).check(format.keys)
     except ValueError as error:
-        raise SchemaError(f"{format.folder / catalogue.FORMAT_FILE_NAME}: {error}") from None
+        raise mistake_in(format.folder / catalogue.FORMAT_FILE_NAME, error) from None
 
 
 @contextmanager

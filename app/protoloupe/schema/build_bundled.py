@@ -15,7 +15,7 @@ from protoloupe.schema.descriptors import definitions
 from protoloupe.schema.fields import layout_of
 from protoloupe.schema.load.compiler import compile_files
 from protoloupe.schema.load.import_search import ImportSearch
-from protoloupe.schema.model import Schema, message_in
+from protoloupe.schema.model import Schema, message_in, mistake_in
 from protoloupe.schema.standard_imports import is_well_known
 
 
@@ -59,7 +59,7 @@ def index_entry(keys: format_file.FormatFile, schema: Schema, path: str) -> dict
         for each in definitions(file, ("message", "extension"))
     }
     if strays := keys.detect.keys() - set(keys.roots):
-        raise SchemaError(f"{path}: detect.{min(strays)} is not one of the roots")
+        raise mistake_in(path, f"detect.{min(strays)} is not one of the roots")
     roots = []
     for name in keys.roots:
         root = _root_type(schema, name, keys.detect.get(name, format_file.DetectionHints()), path)
@@ -70,7 +70,7 @@ def index_entry(keys: format_file.FormatFile, schema: Schema, path: str) -> dict
 def _root_type(schema: Schema, name: str, hints: format_file.DetectionHints, path: str) -> catalogue.RootType:
     message = message_in(schema.pool, name)
     if message is None:
-        raise SchemaError(f"{path}: roots names {name}, which is not a message type")
+        raise mistake_in(path, f"roots names {name}, which is not a message type")
     fields = [(field.number, field.type, field.is_repeated, field.is_required) for field in message.fields]
     names = {spelling for field in message.fields for spelling in (field.name, field.json_name)}
     # Text format spells a group by its type's name.
@@ -80,7 +80,7 @@ def _root_type(schema: Schema, name: str, hints: format_file.DetectionHints, pat
     try:
         needs, marks = ([_clue(message, line) for line in lines] for lines in (hints.needs, hints.marks))
     except ValueError as error:
-        raise SchemaError(f"{path}: detect.{name}: {error}") from None
+        raise mistake_in(path, f"detect.{name}: {error}") from None
     layout = layout_of(message)
     firsts = ({numbers[0] for numbers, _ in routes} for _, routes, _ in needs)
     tags = [[tag for field in layout.declared if field.number in each for tag in field.tags] for each in firsts]

@@ -10,8 +10,8 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Final, NamedTuple, get_args, get_origin
 
-from protoloupe.errors import SchemaError
 from protoloupe.schema.catalogue import FORMAT_FILE_NAME
+from protoloupe.schema.model import mistake_in
 
 VERSION: Final = 1
 _TOML_TYPES: Final = {str: "a string", int: "an integer", bool: "true or false", list: "a list", dict: "a table"}
@@ -146,7 +146,7 @@ def read_format_file(folder: Path) -> FormatFile:
             raise ValueError(f"version must be {VERSION}, the only one that this release reads")
         keys: FormatFile = _convert(table, FormatFile, "")
     except (OSError, ValueError, RecursionError) as error:
-        raise SchemaError(f"{path}: {error}") from None
+        raise mistake_in(path, error) from None
     return keys
 
 

@@ -9,6 +9,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
 
+from protoloupe.errors import SchemaError
 from protoloupe.schema.descriptors import comments, definitions
 
 
@@ -24,6 +25,24 @@ class SchemaProblem(NamedTuple):
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
         return f"{place}: {self.message}"
+
+
+class SchemaFileError(SchemaError):
+    """A problem in one file that stopped a schema or a format from loading."""
+
+    def __init__(self, problem: SchemaProblem) -> None:
+        super().__init__(str(problem))
+        self.problem = problem
+
+
+def mistake_in(file: Path | str, cause: object) -> SchemaFileError:
+    """The error for a mistake whose line is not known."""
+    return SchemaFileError(SchemaProblem(str(file), 0, str(cause)))
+
+
+def problem_of(error: SchemaError, file: str) -> SchemaProblem:
+    """The error as a problem of this file, unless it names its own."""
+    return error.problem if isinstance(error, SchemaFileError) else SchemaProblem(file, 0, str(error))
 
 
 class SchemaContents(NamedTuple):

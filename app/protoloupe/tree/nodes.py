@@ -272,7 +272,7 @@ def _cause(parent: Node, region: Region, fault: Fault) -> str:
             return "one stray newline follows the data, as `echo` or an editor adds; it can be removed"
         if region.enclosure is None and (zeros := zero_padding(region.buffer.data.slice(fault.offset, region.end))):
             return f"zero padding of {zeros:,} bytes follows the data, as in a fixed buffer; it can be removed"
-        is_file_cut = fault.is_cut_off and region.enclosure is None and "cut off" not in fault.message
+        is_file_cut = fault.is_cut_off and region.enclosure is None and not fault.tells_of_cut
         return fault.message + (": the file is cut off" if is_file_cut else "")
     if outermost.wire_type == codec.START_GROUP:
         cause = f"group {outermost.number} is never closed"

@@ -60,15 +60,15 @@ def format_value(value: Value, scalar: ScalarType, enum_type: EnumDescriptor | N
     return str(value)
 
 
-def parse_value(text: str, scalar: ScalarType, enum_type: EnumDescriptor | None = None) -> Value:
-    """Raises EditError, saying why, for a value that does not fit the type."""
+def parse_value(text: str, scalar: ScalarType, enum_type: EnumDescriptor | None = None, needed_by: str = "") -> Value:
+    """Raises EditError, saying why, for a value that does not fit. `needed_by` is the type's name for the user."""
     if scalar.name == "string":
         return text
     word = text.strip()
     if enum_type:
         return _parse_enum(word, scalar, enum_type)
     if scalar.limits:
-        return _parse_integer(word, scalar)
+        return _parse_integer(word, scalar, needed_by)
     if scalar.name == "bytes":
         try:
             return bytes.fromhex(word.lower().removeprefix("0x"))
@@ -78,30 +78,30 @@ def parse_value(text: str, scalar: ScalarType, enum_type: EnumDescriptor | None 
         if word.lower() not in _BOOLEANS:
             raise EditError(f"{_cited(word)} is not a bool: give true or false")
         return _BOOLEANS[word.lower()]
-    return _parse_float(word, scalar)
+    return _parse_float(word, scalar, needed_by)
 
 
 def is_integer(text: str) -> bool:
     return bool(_INTEGER.fullmatch(text.strip()))
 
 
-def _parse_integer(word: str, scalar: ScalarType) -> int:
+def _parse_integer(word: str, scalar: ScalarType, needed_by: str = "") -> int:
     assert scalar.limits
     if not is_integer(word):
-        raise EditError(f"{_cited(word)} is not a whole number, as {scalar.name} needs")
+        raise EditError(f"{_cited(word)} is not a whole number, as {needed_by or scalar.name} needs")
     value = int(word, 16 if "x" in word.lower() else 10)
     if value not in scalar.limits:
         raise EditError(f"{word} does not fit {scalar.name}, which runs from {scalar.limits[0]} to {scalar.limits[-1]}")
     return value
 
 
-def _parse_float(word: str, scalar: ScalarType) -> float:
+def _parse_float(word: str, scalar: ScalarType, needed_by: str) -> float:
     try:
         value = float(int(word, 16)) if is_integer(word) and "x" in word.lower() else float(word)
         scalar.encode(value)
     except ValueError:
         hint = "; the decimal mark is a point" if "," in word else ""
-        raise EditError(f"{_cited(word)} is not a number, as {scalar.name} needs{hint}") from None
+        raise EditError(f"{_cited(word)} is not a number, as {needed_by or scalar.name} needs{hint}") from None
     except OverflowError:
         value = math.inf
     if math.isinf(value) and "inf" not in word.lower():

@@ -27,6 +27,7 @@ class Fault(NamedTuple):
     needs: int = 0  # for a field that is only cut off: the least size that it could have
     tag: int = 0  # for a field whose header is whole
     header_size: int = 0
+    tells_of_cut: bool = False  # the message itself says that something is cut off
 
     @property
     def is_cut_off(self) -> bool:
@@ -40,7 +41,7 @@ class Fault(NamedTuple):
 def explain(header: bytes, offset: int, available: int) -> Fault:
     """`header` is the first HEADER_SIZE of the `available` bytes at an offset where the scanner gave up."""
     if len(header) < codec.MAX_TAG_WIDTH and min(header) >= 0x80:
-        return Fault(offset, "a tag is cut off", available + 1)
+        return Fault(offset, "a tag is cut off", available + 1, tells_of_cut=True)
     if min(header[: codec.MAX_TAG_WIDTH]) >= 0x80:
         return Fault(offset, "expected a tag, found a varint of more than 5 bytes")
     tag, tag_size = codec.decode_varint(header)
@@ -64,7 +65,7 @@ def explain(header: bytes, offset: int, available: int) -> Fault:
             return Fault(offset, f"the {part} of field {number} is a varint of more than 10 bytes")
         if header == b"\n":
             return Fault(offset, "one stray newline follows the last field", 2)
-        return Fault(offset, f"the {part} of field {number} is cut off", available + 1)
+        return Fault(offset, f"the {part} of field {number} is cut off", available + 1, tells_of_cut=True)
     message = f"field {number} declares {length:,} bytes and has {available - header_size:,}"
     return Fault(offset, message, header_size + length, tag, header_size)
 

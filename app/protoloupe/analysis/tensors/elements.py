@@ -56,10 +56,7 @@ class ElementType:
             except ValueError:
                 raise EditError(f"{quoted(text[:40])} is not a complex number, such as 1.5-2j") from None
         widest = {"b": "bool", "f": "double"}.get(self.plain.kind) or ("int64" if "-" in text else "uint64")
-        try:
-            return self.convert(np.array([parse_value(text, SCALARS[widest])]))
-        except EditError as error:
-            raise EditError(str(error).replace(f"as {widest} needs", f"as {self.name} needs")) from None
+        return self.convert(np.array([parse_value(text, SCALARS[widest], needed_by=self.name)]))
 
     def convert(self, values: Array) -> Array:
         """Floats may be rounded. Raises EditError for any other change of a value."""

@@ -27,11 +27,11 @@ def frame_after(start: int, header_size: int, length: int, end: int, trailer_siz
         message = f"the {'checksum' if trailer_size > 1 else 'end'} of a record is cut off"
     else:
         message = f"a record declares {length:,} bytes and has {end - payload_start:,}"
-    return Fault(start, message, header_size + length + trailer_size, 0, header_size)
+    return Fault(start, message, header_size + length + trailer_size, 0, header_size, tells_of_cut=payload_end <= end)
 
 
 def cut_header(start: int, needs: int) -> Fault:
-    return Fault(start, "the header of a record is cut off", needs)
+    return Fault(start, "the header of a record is cut off", needs, tells_of_cut=True)
 
 
 def four_byte_length(size: int) -> int:

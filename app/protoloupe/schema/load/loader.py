@@ -17,7 +17,7 @@ from protoloupe.schema.load.descriptor_sets import read_descriptor_set, unlinked
 from protoloupe.schema.load.linker import link
 from protoloupe.schema.load.resolver import FallbackSource, Files
 from protoloupe.schema.load.unlinked import UnlinkedFiles
-from protoloupe.schema.model import Schema, SchemaProblem
+from protoloupe.schema.model import Schema, SchemaFileError, SchemaProblem
 
 _MAX_CODE_FILES_WATCHED: Final = 2000
 
@@ -44,17 +44,13 @@ def load_sources(
         others = [fallback for other, fallback in fallbacks.items() if other != source]
         linked, its_problems = link(unlinked, source, [*others, *built_in])
         if not linked:
-            raise SchemaError(_first_cause(source, its_problems))
+            raise _failure(source, its_problems)
         if not any(any(definitions(file)) for file in unlinked.files.values()):
             its_problems.append(SchemaProblem(str(source), 0, "it defines nothing: no message, enum or service"))
         schemas += linked
         problems += its_problems
         stamps |= unlinked.stamps
     return schemas, list(dict.fromkeys(problems)), stamps
-
-
-def _first_cause(source: Path, problems: Sequence[SchemaProblem]) -> str:
-    return str(problems[0]) if problems else f"{source} holds no schema"
 
 
 def _own_files(schema: Schema) -> Files:
@@ -84,9 +80,8 @@ def _unlinked(source: Path, roots: list[str]) -> UnlinkedFiles:
         return cached([str(source)], lambda: _extracted(source))
     unlinked = cached([str(source), *roots], lambda: _compiled(source, roots))
     if str(source) not in unlinked.paths.values():  # its imports alone are not what was asked for
-        raise SchemaError(
-            _first_cause(source, [each for each in unlinked.problems if each.file == str(source)] or unlinked.problems)
-        )
+        own = [each for each in unlinked.problems if each.file == str(source)]
+        raise _failure(source, own or unlinked.problems)
     return unlinked
 
 
@@ -119,3 +114,7 @@ def _extracted(source: Path) -> UnlinkedFiles:
         for each in definitions(file, ("field", "extension")):
             each.proto.json_name = each.proto.json_name or default_json_name(each.proto.name)
     return unlinked
+
+
+def _failure(source: Path, problems: Sequence[SchemaProblem]) -> SchemaError:
+    return SchemaFileError(problems[0]) if problems else SchemaError(f"{source} holds no schema")

@@ -11,7 +11,7 @@ from protoloupe.schema.build_bundled import index_entry
 from protoloupe.schema.file_stamps import Stamps, stamp
 from protoloupe.schema.format_file import read_format_file
 from protoloupe.schema.load.loader import load_sources
-from protoloupe.schema.model import Schema, SchemaProblem, message_in
+from protoloupe.schema.model import Schema, SchemaProblem, message_in, problem_of
 
 
 class OwnFormats(NamedTuple):
@@ -56,7 +56,7 @@ def _add(folder: Path, schemas: Sequence[Schema], found: OwnFormats) -> None:
         schema = next((each for each in schemas if keys.roots and message_in(each.pool, keys.roots[0])), schemas[0])
         entry = index_entry(keys, schema, path)
     except SchemaError as error:
-        found.problems.append(SchemaProblem(path, 0, str(error).removeprefix(f"{path}: ")))
+        found.problems.append(problem_of(error, path))
         return
     entry["file_patterns"] = [pattern.lower() for pattern in keys.file_patterns]
     format = catalogue.Format.of_entry(folder, entry)

@@ -14,6 +14,7 @@ from typing import Final, NamedTuple, TypeAlias
 from protoloupe.errors import PathError, SchemaError
 from protoloupe.schema import catalogue
 from protoloupe.schema.format_file import FormatFile
+from protoloupe.schema.model import mistake_in
 from protoloupe.tree.field_path import WILDCARD, FieldPath, Index, Key, Name, Selector, unquoted
 from protoloupe.tree.scalar_text import printable
 
@@ -65,7 +66,7 @@ def read_templates(format: catalogue.Format, key: str) -> tuple[Template, ...]:
 
 
 def mistake(format: catalogue.Format, key: str, cause: str) -> SchemaError:
-    return SchemaError(f"{format.folder / catalogue.FORMAT_FILE_NAME}: summaries.{key}: {cause}")
+    return mistake_in(format.folder / catalogue.FORMAT_FILE_NAME, f"summaries.{key}: {cause}")
 
 
 def _parse(text: str, keys: FormatFile) -> Template:

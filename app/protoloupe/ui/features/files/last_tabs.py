@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 from PySide6.QtCore import QObject
 
 from protoloupe.document.document import Document
-from protoloupe.errors import ProtoloupeError
+from protoloupe.errors import FileError, ProtoloupeError
 from protoloupe.ui.core.document_view import TabState
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files.loading_tab import Wait
@@ -62,7 +62,7 @@ class LastTabs(QObject):
             open_next()
 
         def failed(stored: _StoredTab, error: ProtoloupeError) -> None:
-            errors.append(str(error) if stored.path.name in str(error) else f"{stored.path.name}: {error}")
+            errors.append(str(error) if isinstance(error, FileError) else f"{stored.path.name}: {error}")
             text = sentence(f"Not every tab is back: {'; '.join(errors)}.")
             workspace.show_bar("last tabs", text, is_warning=True)
             open_next()

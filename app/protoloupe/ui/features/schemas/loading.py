@@ -11,9 +11,12 @@ from typing import Final
 
 from protoloupe.errors import ProtoloupeError
 from protoloupe.schema.file_stamps import Stamps, are_current, existing_paths, listing, stamp
+from protoloupe.schema.model import SchemaFileError, SchemaProblem
 from protoloupe.schema.registry import Registry
 
 _MAX_STAMPED: Final = 200
+
+Failures = dict[Path, SchemaProblem | str]  # sources and import roots that gave nothing, and why
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class LoadResult:
     """The result of loading the sources: a registry, and the sources that failed."""
 
     registry: Registry
-    failures: dict[Path, str] = field(default_factory=dict)  # sources and import roots that gave nothing, and why
+    failures: Failures = field(default_factory=dict)
     failure_stamps: Stamps = field(default_factory=dict)
 
     def is_stale(self) -> bool:
@@ -36,7 +39,7 @@ def load(sources: Sequence[Path], import_roots: Sequence[Path]) -> LoadResult:
     stamps = {path: _stamps_in(path) for path in sources} | {
         root: {str(root): stamp(str(root))} for root in import_roots if root not in sources
     }
-    failures = {root: f"the import root {root} is not a folder" for root in import_roots if not root.is_dir()}
+    failures: Failures = {root: f"the import root {root} is not a folder" for root in import_roots if not root.is_dir()}
     roots = [root for root in import_roots if root not in failures]
     try:
         registry = Registry.load(sources, roots)
@@ -45,7 +48,7 @@ def load(sources: Sequence[Path], import_roots: Sequence[Path]) -> LoadResult:
             try:
                 Registry.load([source], roots)
             except ProtoloupeError as error:
-                failures[source] = str(error)
+                failures[source] = error.problem if isinstance(error, SchemaFileError) else str(error)
         registry = Registry.load([source for source in sources if source not in failures], roots)
     for schema in registry.user_schemas:
         schema.messages()  # built here, so that the window never waits for it

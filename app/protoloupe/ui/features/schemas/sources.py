@@ -113,7 +113,7 @@ class SchemaSources(QObject):
         if not is_kept:
             workspace.set_registry(loaded.registry)
         problems = loaded.registry.problems
-        troubles = [*loaded.failures.values(), *map(str, problems)]
+        troubles = [str(each) for each in (*loaded.failures.values(), *problems)]
         is_news = (
             is_asked
             or bool(loaded.failures)

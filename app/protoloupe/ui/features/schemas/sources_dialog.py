@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from protoloupe.display import counted
+from protoloupe.schema.model import SchemaProblem
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.workspace import Workspace
@@ -113,7 +114,7 @@ class SourcesDialog(QDialog):
         problems = loaded.registry.problems[:_MAX_PROBLEMS_LISTED]
         rows = [(path.name, *_line_and_cause(path, cause)) for path, cause in loaded.failures.items()]
         rows += [(self._short(each.file), str(each.line or ""), each.message) for each in problems]
-        self.problems.fill(rows, [*loaded.failures.values(), *map(str, problems)])
+        self.problems.fill(rows, [str(each) for each in (*loaded.failures.values(), *problems)])
         total = len(loaded.failures) + len(loaded.registry.problems)
         found = counted(total, "problem") if total else "No problems"
         cut = f", of which the first {len(rows):,} are listed" if len(rows) < total else ""
@@ -156,11 +157,10 @@ class SourcesDialog(QDialog):
         self._sources.arrange(self._sources.paths, _without(self._sources.import_roots, self.roots.row))
 
 
-def _line_and_cause(path: Path, failure: str) -> tuple[str, str]:
-    """A failure that names a place starts as protoc's messages do."""
-    place, _, cause = failure.removeprefix(f"{path}:").partition(": ")
-    line = place.partition(":")[0]
-    return (line, cause) if line.isdecimal() else ("", failure)
+def _line_and_cause(path: Path, failure: SchemaProblem | str) -> tuple[str, str]:
+    if isinstance(failure, SchemaProblem) and failure.line and Path(failure.file) == path:
+        return str(failure.line), failure.message
+    return "", str(failure)
 
 
 def _without(paths: Sequence[Path], row: int) -> list[Path]:
