@@ -148,7 +148,8 @@ class Scene:
         lines += [*weights, *self._opening_lines(node)]
         values = [*node.outputs, *(self._stored[port.value] for port in folded)]
         shapes = dict.fromkeys(self._shape_text(value) for value in node.outputs if value.uses)
-        keywords = "\n".join([node.name, *(f"{value.name}\n{value.title}" for value in values)])
+        names = (f"{value.name}\n{value.title}" for value in values)
+        keywords = "\n".join([node.name, *names, *(line.label for line in weights)])
         shape = " | ".join(filter(None, shapes))
         at = self._add(Card(node.op or "?", family_of(node.op), node.path, name, tuple(lines), shape, keywords))
         self._sources |= dict.fromkeys(node.outputs, at)

@@ -167,3 +167,29 @@ def test_export(rig, draw, target, monkeypatch):
 def test_a_model_with_no_graph_says_so(rig, open_view):
     rig.open(b"\x08\x08", "onnx.ModelProto")
     assert "no graph" in open_view("Ctrl+7").notice.text()
+
+
+def test_a_double_click_on_a_weight_shows_its_values(rig, draw):
+    pane = draw(diamond())
+    box = pane.page.picture.diagram.boxes[titles(pane).index("MatMul")]
+    point = pane.canvas.from_diagram(QPointF(box.middle, line_top(box, 1) + 5)).toPoint()
+    QTest.mouseDClick(pane.canvas, Qt.MouseButton.LeftButton, pos=point)
+    rig.until(lambda: rig.tab.views.current.key == "array")
+    assert rig.selected == "graph.initializer[0]"
+
+
+def test_enter_on_a_node_shows_its_weight_and_back_returns(rig, draw):
+    draw(diamond(), "graph.node[0]")
+    rig.press("Return")
+    rig.until(lambda: rig.tab.views.current.key == "array")
+    assert rig.selected == "graph.initializer[0]"
+    rig.press("Alt+Left")
+    assert rig.tab.views.current.key == "graph"
+
+
+def test_the_form_of_a_weight_leads_to_its_values(rig, draw):
+    draw(diamond(), "graph.node[0]")
+    assert rig.tab.inspector.array.isHidden()
+    rig.go("graph.initializer[0]")
+    rig.click(rig.tab.inspector.array)
+    rig.until(lambda: rig.tab.views.current.key == "array")

@@ -14,6 +14,7 @@ from protoloupe.ui.core.file_dialogs import choose_target
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import View, ViewWidget
 from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.features.tensor import ARRAY
 
 if TYPE_CHECKING:
     from protoloupe.ui.features.graph.pane import GraphPane
@@ -32,7 +33,12 @@ def _why_not(session: Session, node: Node) -> str:
 def _make(workspace: Workspace, session: Session) -> ViewWidget:
     from protoloupe.ui.features.graph.pane import GraphPane
 
+    def show_array(weight: Node) -> None:
+        session.select(weight)
+        workspace.tab_of(session).show_view(ARRAY, weight)
+
     made = GraphPane(session)
+    made.array_requested.connect(show_array)
     made.canvas.menu_requested.connect(lambda where: _pop_up(workspace, where))
     return made
 

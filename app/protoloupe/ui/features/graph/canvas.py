@@ -38,6 +38,7 @@ class Canvas(QWidget):
 
     chosen = Signal(str)  # a path
     activated = Signal(int)  # a card, by a double click or Enter
+    weight_activated = Signal(str)  # its path, by a double click on its line
     menu_requested = Signal(object)  # a global QPoint
     moved = Signal()
 
@@ -187,8 +188,10 @@ class Canvas(QWidget):
             self._choose(at)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        at = self._hit(event.position())[0]
-        if at is not None and at == self.current:
+        at, line = self._hit(event.position())
+        if line and line.path is not None and not line.opens:
+            self.weight_activated.emit(line.path)
+        elif at is not None and at == self.current:
             self.activated.emit(at)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

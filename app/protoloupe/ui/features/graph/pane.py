@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Final
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QSplitter, QToolButton, QWidget
 
@@ -18,6 +18,7 @@ from protoloupe.analysis.models.network import GraphNode
 from protoloupe.analysis.models.onnx_shapes import inferred_shapes
 from protoloupe.display import counted
 from protoloupe.storage.saving import write_file
+from protoloupe.tree import paths
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.ui.core.job_pane import FollowingPane
@@ -41,6 +42,8 @@ _CRUMB_WIDTH: Final = 140
 class GraphPane(FollowingPane):
     """A canvas under a row with the breadcrumb, Find and the zoom."""
 
+    array_requested = Signal(object)  # a weight's node
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.page: Page | None = None
@@ -61,6 +64,7 @@ class GraphPane(FollowingPane):
         self._bind_keys()
         self.canvas.chosen.connect(session.select)
         self.canvas.activated.connect(self._open)
+        self.canvas.weight_activated.connect(self._open_weight)
         self.canvas.moved.connect(lambda: self._zoom.setText(f"{self.canvas.zoom:.0%}"))
         self.query.textChanged.connect(lambda: self._find(goes_there=True))
         self.query.returnPressed.connect(self._next_match)
@@ -247,15 +251,19 @@ class GraphPane(FollowingPane):
         return crumb
 
     def _open(self, at: int) -> None:
-        """A card's sub-graph, function or block."""
+        """A card's sub-graph, function or block; or else one of its weights."""
         lines = self.page.picture.diagram.cards[at].lines if self.page else ()
         choices = [
             Choice(line.label, line.text, partial(self.session.select, line.path or "")) for line in lines if line.opens
-        ]
+        ] or [Choice(line.label, line.text, partial(self._open_weight, line.path)) for line in lines if line.path]
         if len(choices) == 1:
             choices[0].take()
         elif choices:
             Chooser(self.window(), "Open", choices)
+
+    def _open_weight(self, path: str) -> None:
+        find = partial(paths.resolve, self.session.snapshot.root, path)
+        self.run_latest("Finding the weight", find, self.array_requested.emit)
 
     def _find(self, goes_there: bool) -> None:
         self._matches = self.page.matches(self.query.text()) if self.page else []

@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QScrollArea, QWidget
 
 from protoloupe.analysis.drafts.location import draft_of
+from protoloupe.analysis.tensors.formats import format_of
 from protoloupe.containers.facts import HasFacts
 from protoloupe.errors import ProtoloupeError
 from protoloupe.schema.fields import has_own_names
@@ -35,6 +36,7 @@ from protoloupe.ui.features.inspector.overview import Overview, Section, overvie
 from protoloupe.ui.features.inspector.value_input import InputMemory, ValueInput
 from protoloupe.ui.features.inspector.wire_breakdown import WireBreakdown
 from protoloupe.ui.features.schemas import SHOW_DEFINITION, definition_of
+from protoloupe.ui.features.tensor import ARRAY
 from protoloupe.ui.widgets import layouts
 from protoloupe.ui.widgets.controls import button, plain_label, sentence
 
@@ -79,6 +81,8 @@ class Inspector(QScrollArea):
         self.image = ImagePreview(session)
         self.interpretations = InterpretationList(session, partial(self.action_requested.emit, "schema.reading"))
         self.wire = WireBreakdown()
+        self.array = LinkButton()
+        self.array.clicked.connect(lambda: self.action_requested.emit(f"view.{ARRAY.key}"))
         self.declared = LinkButton()
         self.declared.clicked.connect(lambda: self.action_requested.emit(SHOW_DEFINITION))
         self._value_caption = _caption("Value")
@@ -97,7 +101,7 @@ class Inspector(QScrollArea):
         self.comment.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         body = self._body = QWidget()
         top = _row(self.back, self.title, self.signature, grow=self.signature), self._key_row, self._value_row
-        form = self.meaning, self.notes, self.overview, self._form_heading, self.search, self.form
+        form = self.meaning, self.array, self.notes, self.overview, self._form_heading, self.search, self.form
         state = self.cause, self.state, self.note, self._was_row, self.image, self._buttons, self.comment
         encoding = self._name_row, self.interpretations, self._wire_heading, self.wire, self.declared
         self._rows = layouts.column(
@@ -157,6 +161,7 @@ class Inspector(QScrollArea):
         self.name.present(node, text_editable("name", name) if can_be_named else None)
         self._name_row.setVisible(can_be_named)
         self.meaning.present(node, details.meanings, details.meaning)
+        self.array.set_text("View and edit its values" if node.is_present and format_of(node) else "")
         self.notes.present(details.notes)
 
     def _show_state(self, details: NodeDetails) -> None:

@@ -121,7 +121,7 @@ class OpenButton(_FlatButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, room = theme.colours(), GlyphButton.WIDTH - _PADDING
         box = self.rect().adjusted(_PADDING + room * self._is_addition, 0, -room * (not self._is_addition), 0)
-        text = self.fontMetrics().elidedText(self.summary, Qt.TextElideMode.ElideRight, box.width())
+        text = self.fontMetrics().elidedText(self.summary, Qt.TextElideMode.ElideMiddle, box.width())
         with QPainter(self) as painter:
             self._draw_ground(painter)
             painter.setPen(colours.dim if self._is_addition else colours.accent)
