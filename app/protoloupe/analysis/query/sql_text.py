@@ -25,6 +25,9 @@ SAFE_SETTINGS: Final[dict[str, Any]] = {
 _TABLE_FUNCTIONS: Final = ("unnest", "range", "generate_series", "repeat", "json_each", "json_tree")
 _READING_NODES: Final = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE")
 _ONLY_SELECT: Final = f"only one SELECT statement can be run, on the table {TABLE}"
+# Quoted text matches first, with an empty group.
+_COMPARED_WORD: Final = re.compile(r"""'[^']*'|"[^"]*"|(?<![.\w])(\w+)\s*(?:[=<>]|!=|\b(?:like|in|is)\b)""", re.I)
+_BEFORE_COMPARISON: Final = ("not", "null", "true", "false", "and", "or", "where")
 _Json = dict[str, Any]
 
 
@@ -164,11 +167,19 @@ def _parse(sql: str) -> _Json:
     except RecursionError:
         raise QueryError("the SQL is nested too deeply") from None
     if parsed["error"] and parsed["error_type"] == "parser":
-        raise QueryError(f"bad SQL: {parsed['error_message']}")
+        raise QueryError(f"bad SQL: {parsed['error_message']}{_keyword_hint(sql)}")
     if parsed["error"] or len(parsed["statements"]) != 1:
         raise QueryError(_ONLY_SELECT)
     statement: _Json = parsed["statements"][0]
     return statement
+
+
+def _keyword_hint(sql: str) -> str:
+    """Fields are often called `offset`, `order` or `from`, and DuckDB's message does not say why that fails."""
+    for word in _COMPARED_WORD.findall(sql):
+        if word.lower() in _keywords() and word.lower() not in _BEFORE_COMPARISON:
+            return f". {word} is a word of SQL: for a field, write {quote_name(word)}"
+    return ""
 
 
 def _children(node: _Json) -> list[_Json]:

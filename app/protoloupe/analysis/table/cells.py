@@ -93,6 +93,7 @@ class Cell(NamedTuple):
     kind: Kind
     is_default: bool = False  # of an absent field that cannot be told from one set to this
     is_cut: bool = False  # too long to show, so it cannot be edited as text
+    caption: str = ""  # shown in place of the text, with what a number stands for
 
     @property
     def text(self) -> str:

@@ -19,8 +19,9 @@ from protoloupe.tree.field_path import (
     ReadAs,
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode
-from protoloupe.tree.meanings.meaning import likely_scalar
+from protoloupe.tree.meanings.meaning import likely_scalar, shown_meaning
 from protoloupe.tree.nodes import Node, ScalarNode
+from protoloupe.tree.scalar_text import format_value, parse_value
 from protoloupe.tree.summary import TIMESTAMP
 
 
@@ -113,6 +114,12 @@ def _is_text(node: Node) -> bool:
 
 
 def _as_typed(node: Node, text: str) -> str:
-    """In the form that `Editor.set` takes, which for bytes is hex."""
+    """In the form that `Editor.set` takes, which for bytes is hex, and for a time in a number is that number."""
+    meaning = shown_meaning(node, {}) if isinstance(node, ScalarNode) and node.scalar.is_packable else None
+    if meaning and (node.is_present or meaning.is_stated):
+        try:
+            parse_value(text, meaning.scalar)
+        except EditError:
+            return format_value(meaning.kind.parse(text, meaning.scalar), meaning.scalar)
     is_bytes = isinstance(node, ScalarNode) and node.scalar.name == "bytes"
     return text.encode("utf-8", "replace").hex() if is_bytes and not text.startswith("0x") else text

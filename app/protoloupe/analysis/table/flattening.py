@@ -27,14 +27,14 @@ from protoloupe.tree.field_path import (
 )
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList
 from protoloupe.tree.meanings.images import image_format, image_format_of
-from protoloupe.tree.meanings.meaning import likely_scalar
+from protoloupe.tree.meanings.meaning import likely_scalar, number_meaning
 from protoloupe.tree.meanings.times import NANOS_PER_SECOND, format_time
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, FieldStatus, Node, ScalarNode
 from protoloupe.tree.summary import TIMESTAMP, iso_form, summarise
 from protoloupe.tree.traversal import Walk, flatten
 from protoloupe.wire import codec
-from protoloupe.wire.scalars import ScalarType
+from protoloupe.wire.scalars import ScalarType, Value
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
@@ -81,7 +81,8 @@ def from_tree(top_node: Node, top: Column, limits: RowLimits) -> Row:
             is_cut = node.payload.size > limits.value_size
             text = summarise(node) if is_cut else _text_of(node, limits)
             if column not in row or row[column].text != text:  # a default stays one, though it is written out
-                row[column] = Cell(text, kind_of(node.scalar, node.enum_type), is_cut=is_cut)
+                caption = _caption_of(node) if limits.shows_meanings else ""
+                row[column] = Cell(text, kind_of(node.scalar, node.enum_type), is_cut=is_cut, caption=caption)
         elif isinstance(node, MessageNode):
             _add_defaults(row, column, node.descriptor)
             yield from starmap(visit, _fields(node, column, limits))
@@ -102,6 +103,20 @@ def _text_of(node: ScalarNode, limits: RowLimits) -> str:
     scalar = likely_scalar(node) if limits.shows_meanings else node.scalar
     value = node.value if scalar is node.scalar else scalar.decode(node.payload.read())
     return value_text(value, scalar, node.enum_type)
+
+
+def _caption_of(node: ScalarNode) -> str:
+    if not node.scalar.is_packable:
+        return ""
+    scalar = likely_scalar(node)
+    return _caption(node.field, scalar, node.value if scalar is node.scalar else scalar.decode(node.payload.read()))
+
+
+def _caption(field: FieldInfo | None, scalar: ScalarType, value: Value) -> str:
+    """A guess does not hide the number. Zero is often just the default, so it stands for nothing."""
+    if not value or not (meaning := number_meaning(field, scalar, value)):
+        return ""
+    return meaning.text if meaning.is_stated else f"{value_text(value, scalar, None)} ({meaning.text})"
 
 
 def _meaning_cell(node: Node) -> Cell | None:
@@ -195,7 +210,9 @@ def _from_runtime(descriptor: Descriptor, data: bytes, top: Column, limits: RowL
 
     def add(value: Any, field: FieldInfo, column: Column) -> None:
         if field.scalar:
-            row[column] = Cell(text_of(value, field.scalar, field), kind_of(field.scalar, field.enum_type))
+            text, kind = text_of(value, field.scalar, field), kind_of(field.scalar, field.enum_type)
+            caption = _caption(field, field.scalar, value) if limits.shows_meanings else ""
+            row[column] = Cell(text, kind, caption=caption)
         else:
             pending.append((value, field.message_type, column))
 

@@ -86,8 +86,17 @@ def likely_meaning(node: Node) -> Meaning | None:
         return None if stated is NUMBER else _meaning(stated, node.scalar, node.value, is_stated=True)
     scalar = likely_scalar(node)
     value = scalar.decode(node.content.read())
-    found = (_meaning(kind, scalar, value) for kind in _guesses(node, value))
+    found = (_meaning(kind, scalar, value) for kind in _guesses(node.field, value))
     return next(filter(None, found), None) or (None if scalar is node.scalar else _meaning(NUMBER, scalar, value))
+
+
+def number_meaning(field: FieldInfo | None, scalar: ScalarType, value: Value) -> Meaning | None:
+    """What `likely_meaning` finds for a number, such as a time, for a reader that makes no nodes."""
+    if isinstance(value, bool | str | bytes) or (field and field.enum_type):
+        return None
+    stated = _stated_kind(field) if field and field.descriptor else None
+    kind = stated or next(_guesses(field, value), NUMBER)
+    return None if kind is NUMBER else _meaning(kind, scalar, value, is_stated=bool(stated))
 
 
 def possible_meanings(node: Node) -> list[Meaning]:
@@ -170,9 +179,9 @@ def likely_scalar(node: ScalarNode) -> ScalarType:
     return node.scalar if is_time else SCALARS["float"]
 
 
-def _guesses(node: ScalarNode, value: Value) -> Iterator[ValueKind]:
+def _guesses(field: FieldInfo | None, value: Value) -> Iterator[ValueKind]:
     """A field's name has to agree with a guess, unless the value leaves little doubt. An id can look like any time."""
-    words = _words(node.field.name) if node.field else None
+    words = _words(field.name) if field else None
     is_address = bool(words and words & _ADDRESS_WORDS)
     if isinstance(value, str | bytes):
         yield from _guesses_for_bytes(value, words, is_address)

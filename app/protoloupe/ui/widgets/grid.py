@@ -63,6 +63,7 @@ class Look(NamedTuple):
     is_editable: bool = True
     picture: QImage | None = None  # drawn before the text
     share: float = 0.0  # of the cell, filled by a bar behind the text
+    caption: str = ""  # shown in place of the text, until it is edited
 
 
 class SheetModel(QAbstractTableModel):
@@ -117,7 +118,8 @@ class SheetModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role not in (_DISPLAY, _EDIT, _TIP) or not index.isValid():
             return None
-        text = self.look(index.row(), index.column()).text
+        look = self.look(index.row(), index.column())
+        text = look.text if role == _EDIT else look.caption or look.text
         return text if role == _EDIT else printable(text) if role == _DISPLAY else plain_tip(printable(text[:1000]))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
@@ -230,7 +232,9 @@ class Sheet(QTableView):
         metrics, top, cells = self.fontMetrics(), max(self.rowAt(0), 0), self.cells
         for column in range(first, cells.columns):
             looks = [cells.look(row, column) for row in range(top, min(top + _ROWS_FITTED, cells.rows))]
-            widths = [metrics.horizontalAdvance(each.text[:60]) + _room_for(each.picture) for each in looks]
+            widths = [
+                metrics.horizontalAdvance(each.caption or each.text[:60]) + _room_for(each.picture) for each in looks
+            ]
             titles = map(metrics.horizontalAdvance, (cells.title(column, True) + " ↓", "000000"))
             self.setColumnWidth(column, min(max(*titles, *widths) + 3 * _PADDING, _MAX_FITTED_WIDTH))
 
@@ -324,8 +328,8 @@ class Sheet(QTableView):
         looks = [[look_at(row, column) for column, _, _ in columns] for row, _, _ in rows]
         for at, (_, x, width) in enumerate(columns):
             for (_, y, height), line in zip(rows, looks, strict=True):
-                text, colour, is_number, _, picture, share = line[at]
-                if not text:
+                text, colour, is_number, _, picture, share, caption = line[at]
+                if not (text := caption or text):
                     continue
                 if share:
                     painter.fillRect(x + 2, y + 3, round((width - 5) * share), height - 6, colours.bar)

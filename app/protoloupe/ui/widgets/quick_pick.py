@@ -12,9 +12,10 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
+from protoloupe.errors import EditError
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.widgets import theme
-from protoloupe.ui.widgets.controls import plain_label, plain_tip
+from protoloupe.ui.widgets.controls import plain_label, plain_tip, sentence
 
 _MAX_LISTED: Final = 200
 _WIDTH: Final = 660
@@ -57,7 +58,7 @@ class Chooser(QFrame):
     """A popup list that narrows as the user types. It shows itself when made."""
 
     def __init__(self, window: QWidget, prompt: str, choices: Sequence[Choice], typed: Typed | None = None) -> None:
-        """`typed` offers more choices made from the query itself."""
+        """`typed` offers more choices made from the query itself, or raises EditError to say why there are none."""
         super().__init__(window, Qt.WindowType.Popup)
         self._choices, self._typed = choices, typed
         self.listed: list[Choice] = []
@@ -104,8 +105,12 @@ class Chooser(QFrame):
         painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
 
     def _filter(self) -> None:
-        query = self.query.text()
-        found = [*matching(self._choices, query), *(self._typed(query.strip()) if self._typed else ())]
+        query, why_none = self.query.text(), "Nothing matches"
+        found = matching(self._choices, query)
+        try:
+            found += self._typed(query.strip()) if self._typed else ()
+        except EditError as error:
+            why_none = sentence(error)
         self.listed = found[:_MAX_LISTED]
         self.list.clear()
         for choice in self.listed:
@@ -117,7 +122,7 @@ class Chooser(QFrame):
         self.list.setColumnWidth(1, min(self.list.sizeHintForColumn(1) + 8, _WIDTH * 3 // 5))
         self.list.setCurrentIndex(self.list.model().index(0, 0))
         more = len(found) - len(self.listed)
-        self._footer.setText(f"{more:,} more: type to narrow the list" if more else "" if found else "Nothing matches")
+        self._footer.setText(f"{more:,} more: type to narrow the list" if more else "" if found else why_none)
         self._footer.setVisible(bool(self._footer.text()))
         self.list.setVisible(bool(found))
         self.list.setFixedHeight(min(len(found), _ROWS_IN_SIGHT) * self._row_height + 2 * self.list.frameWidth())

@@ -8,7 +8,9 @@ from PySide6.QtCore import QBuffer, QPoint
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QApplication
 
+from protoloupe.analysis.query.sql_text import expression
 from protoloupe.analysis.table import questions
+from protoloupe.errors import QueryError
 from protoloupe.tree.overrides import FieldOverride
 from tests.analysis.table.test_table import examples
 from tests.analysis.tensors.building import encoded
@@ -286,3 +288,43 @@ def test_numbers_next_to_nothing_are_plotted_as_zero(rig, open_view):
     go_to_column(pane, "samples")
     rig.run("table.plot"), rig.answer("id"), rig.window.grab()
     assert list(pane.rows.summary.chart.curve.getData()[1]) == [0, 0]
+
+
+def test_a_number_that_is_a_time_is_shown_and_typed_as_one(rig, open_view):
+    def log(*times):
+        return b"".join(b"\x0a\x07\x08" + varint(each) for each in times)
+
+    rig.open(log(1772366400000, 1772366401500), raw=True)
+    pane = open_view("Ctrl+6")
+    assert cells(rig, pane) and pane.model.index(1, 0).data() == "1772366401500 (2026-03-01T12:00:01.500Z)"
+    assert pane.model.copied_text(1, 0) == "1772366401500"
+    for row, typed in enumerate(("2030-01-31T12:00:00Z", "1772366409999")):
+        pane.model.setData(pane.model.index(row, 0), typed), rig.settle()
+    assert rig.data == log(1896091200000, 1772366409999)
+
+
+def test_a_time_that_the_format_states_is_shown_alone(rig, open_view):
+    event = b"\x09" + struct.pack("<d", 1772366400.5)
+    rig.open((b"\x09" + event) * 2, "tensorflow.Event", layers=("delimited",))
+    pane = open_view("Ctrl+6")
+    assert cells(rig, pane) and pane.model.index(0, 0).data() == "2026-03-01T12:00:00.500Z"
+
+
+def test_a_column_with_no_schema_is_named_from_its_menu(rig, open_view):
+    rig.open(b"\x0a\x02\x08\x01" * 2, raw=True)
+    pane = open_view("Ctrl+6")
+    pane.sheet.go_to(1, 0), rig.settle()
+    pane.menu_requested.emit(QPoint())
+    menu = QApplication.activePopupWidget()
+    entry = next(each for each in menu.actions() if each.text() == "Name Field…")
+    menu.hide(), entry.trigger()
+    rig.answer("count")
+    assert titles(pane) == ["count"]
+
+
+def test_a_field_named_like_a_word_of_sql_gets_a_hint():
+    with pytest.raises(QueryError, match='for a field, write "offset"'):
+        expression("word = 'end = 1' AND offset < 3")
+    with pytest.raises(QueryError) as raised:
+        expression("id NOT IN (1,")
+    assert "for a field" not in str(raised.value)

@@ -38,3 +38,4 @@ ACTIONS: Final = (
         in_context_menu=True,
     ),
 )
+FIELD_ACTIONS: Final = tuple(each for each in ACTIONS if each.in_context_menu)

@@ -12,7 +12,7 @@ from protoloupe.containers import registry
 from protoloupe.containers.stack import split_layers
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.document.document import Document
-from protoloupe.errors import FormatError
+from protoloupe.errors import EditError, FormatError
 from protoloupe.schema.registry import Registry
 from protoloupe.tree.nodes import Node, ScalarNode
 from protoloupe.tree.overrides import MESSAGE, PACKED
@@ -197,10 +197,16 @@ def name_field(workspace: Workspace, session: Session) -> None:
         session.edit("Naming", lambda document: naming.name_field(document, node, name))
         session.hold_input()
 
-    def typed(name: str) -> list[Choice]:
-        if name and (not (name.isascii() and name.isidentifier()) or name in taken):
-            return []
+    def typed(words: str) -> list[Choice]:
+        name = "_".join(words.replace("-", " ").split())
+        if name in taken - {""}:
+            raise EditError(f"another field of this message is called {name}")
+        if name and not (name.isascii() and name.isidentifier()):
+            raise EditError("a name has only the letters A to Z, digits and _, and does not start with a digit")
         return [Choice(name or "No name", f"field {node.number}", partial(take, name))]
 
-    prompt = f"Name field {node.number}: letters, digits and _, unlike its neighbours' names"
-    Chooser(workspace.window, prompt, (), typed).query.setPlaceholderText("user_id")
+    query = Chooser(workspace.window, f"Name field {node.number}", (), typed).query
+    query.setPlaceholderText("user_id")
+    given = session.snapshot.decoding.readings.get(node.number_path)
+    query.setText(node.field.name if node.field else given.name if given else "")
+    query.selectAll()

@@ -16,6 +16,7 @@ from protoloupe.ui.core.file_dialogs import choose_target
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.view import View, ViewWidget
 from protoloupe.ui.core.workspace import Workspace
+from protoloupe.ui.features.reading import FIELD_ACTIONS
 from protoloupe.ui.widgets.controls import literal
 
 if TYPE_CHECKING:
@@ -64,6 +65,10 @@ def _pop_up_menu(workspace: Workspace, pane: TablePane, point: QPoint) -> None:
         for action in group:
             entry = menu.addAction(action.title, partial(workspace.run_action, action.id))
             entry.setEnabled(action.is_enabled(workspace))
+    menu.addSeparator()
+    for action in FIELD_ACTIONS:
+        if action.is_enabled(workspace):
+            menu.addAction(action.title.replace("&", ""), partial(workspace.run_action, action.id))
     menu.popup(point)
 
 

@@ -107,7 +107,7 @@ class TableModel(SheetModel):
             picture = self.thumbnails.get(self.shown.table, (index, self.shown_columns[column]))
             return Look(cell.text, "dim", is_editable=False, picture=picture)
         colour = "dim" if cell.is_default else _COLOURS[cell.kind]
-        return Look(cell.text, colour, cell.kind == "number", not cell.is_cut)
+        return Look(cell.text, colour, cell.kind == "number", not cell.is_cut, caption=cell.caption)
 
     def copied_text(self, row: int, column: int) -> str:
         assert self.shown
