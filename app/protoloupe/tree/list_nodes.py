@@ -336,7 +336,7 @@ class StreamNode(ListNode):
         self.framing = framing
         self.record_layers = record_layers
         self.descriptor = descriptor
-        self.element_type_name = descriptor.name if descriptor else "message"
+        self.element_type_name = descriptor.name if descriptor and not framing.other_types() else "message"
         self.type_name = f"{self.element_type_name}[]"
 
     @property

@@ -120,7 +120,8 @@ class EntryFraming(Framing, HasFacts):
     def permit(self, change: RecordChange) -> None:
         if self.is_read_only:
             raise EditError(
-                f"{self.title} is read-only: open a message as a document, or `get --binary` it, and edit that"
+                f"{self.title} is read-only, so edit a copy of the message. "
+                "File > Open Message as Document makes one, and so does the command get --binary"
             )
         if change is RecordChange.ADD:
             raise EditError(f"a record cannot be added to {self.title}: nothing says where it would be stored")

@@ -94,7 +94,7 @@ class _Summariser(TemplateFiller):
         rows = [row for row in last_rows if row.status is not FieldStatus.OVERRIDDEN]
         if not rows:
             return () if node.damage else (Part("empty"),)
-        rows.sort(key=lambda row: (not isinstance(row, ScalarNode), row.label not in NAMING_FIELDS))
+        rows.sort(key=lambda row: (not isinstance(row, ScalarNode), row.label not in NAMING_FIELDS, _is_opaque(row)))
         if self._plain_depth > 1 and isinstance(rows[0], ScalarNode):
             rows = [row for row in rows if isinstance(row, ScalarNode)]
         return self.listed(map(self._field, rows[:_FIELDS_SHOWN]), len(rows), "  ")
@@ -133,6 +133,11 @@ class _Summariser(TemplateFiller):
             inside = inside.elements[0]
         is_brief = isinstance(inside, ScalarNode) or (inside.size <= _SMALL and has_template(inside))
         return (*key_of(value), *self.nested(inside)) if is_brief else key_of(value)[:1]
+
+
+def _is_opaque(node: Node) -> bool:
+    """With no schema, text tells a record from its neighbours better than a number or bytes do."""
+    return not node.field and not (node.scalar and node.scalar.name == "string")
 
 
 def _inside(node: Node) -> Node:

@@ -53,6 +53,7 @@ class Action(NamedTuple):
     is_checked: Callable[[Workspace], bool] | None = None
     in_context_menu: bool = False  # the tree's, while it is enabled
     needs_tree_focus: bool = False  # other controls have their own use for its keys
+    suits_context: Callable[[Workspace], bool] = always  # False where it is enabled only to say why it cannot work
 
     @property
     def key_sequences(self) -> list[QKeySequence]:

@@ -60,6 +60,7 @@ class Workspace(QObject):
         self.tabs.setMovable(True)
         self.tabs.setCornerWidget(IconButton("tab-list", "List of tabs", lambda: self.run_action("go.tab_list")))
         self.bars.changed.connect(self._show_one_notice)
+        self.bars.focus_freed.connect(lambda: self.tab.setFocus() if self.tab else None)
         self.tabs.currentChanged.connect(self._on_current_changed)
         self._tabs: dict[Session, DocumentView] = {}
 
@@ -126,6 +127,7 @@ class Workspace(QObject):
         session = Session(document, self)
         tab = self._tabs[session] = self._make_tab(session, self)
         tab.bars.changed.connect(self._show_one_notice)
+        tab.bars.focus_freed.connect(tab.setFocus)
         session.status_message.connect(self.status_message)
         session.jobs.failed.connect(lambda error: self.show_error(error, session))
         session.changed.connect(lambda event: self._on_changed(session, event))

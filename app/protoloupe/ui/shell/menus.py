@@ -70,9 +70,8 @@ class Menus(QObject):
         menu = QMenu(self._workspace.window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.refresh()
-        self._fill(
-            menu, (each for each in ACTIONS if each.in_context_menu and self.actions[each.id].isEnabled()), False
-        )
+        enabled = (each for each in ACTIONS if each.in_context_menu and self.actions[each.id].isEnabled())
+        self._fill(menu, (each for each in enabled if each.suits_context(self._workspace)), False)
         return menu
 
     def _make(self, action: Action) -> QAction:

@@ -37,6 +37,7 @@ def action_for(view: View) -> Action:
         (view.shortcut,),
         is_checked=_tab_is(lambda tab: tab.views.current is view),
         in_context_menu=view.make is not None,
+        suits_context=_tab_is(lambda tab: not tab.views.reason_against(view, tab.session.selection)),
     )
 
 

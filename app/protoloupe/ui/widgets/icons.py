@@ -8,7 +8,7 @@ from importlib import resources
 from typing import Final
 
 from PySide6.QtCore import QBuffer, QRect, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QImageReader, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QCursor, QImageReader, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from protoloupe.ui.widgets import theme
@@ -64,7 +64,9 @@ class IconButton(QToolButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, painter = theme.colours(), QPainter(self)
-        is_pointed_at = self.isEnabled() and (self.underMouse() or self.isDown())
+        # Qt goes on saying "under the mouse" of a button that has moved from under it.
+        is_under_mouse = self.underMouse() and self.rect().contains(self.mapFromGlobal(QCursor.pos()))
+        is_pointed_at = self.isEnabled() and (is_under_mouse or self.isDown())
         ground = colours.selection if self.isChecked() else colours.line if is_pointed_at else QColor(0, 0, 0, 0)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(ground)

@@ -60,6 +60,7 @@ class NoticeBars(QWidget):
     """The notices of a window or of a tab, at most one for each key. `show_newest` chooses the one in sight."""
 
     changed = Signal()
+    focus_freed = Signal()  # the notice that has the focus is about to go
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -86,6 +87,8 @@ class NoticeBars(QWidget):
 
     def remove(self, key: str) -> None:
         if bar := self.shown.pop(key, None):
+            if (focus := self.window().focusWidget()) and bar.isAncestorOf(focus):
+                self.focus_freed.emit()
             bar.hide()
             bar.deleteLater()
             self.changed.emit()

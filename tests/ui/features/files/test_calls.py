@@ -62,3 +62,37 @@ def test_edits_to_a_har_outlive_a_new_schema_a_crash_and_a_save(rig):
     rig.go("[0].name"), rig.enter("longer"), rig.press("Ctrl+S")
     assert recordings.messages(recordings.opened(path.read_bytes())) == [text("longer"), text("dos"), text("raw"), b""]
     assert rig.session.snapshot.root.elements[2].descriptor is None
+
+
+def open_two_calls(rig):
+    talk = Http2Talk().call(text("Ada"), [text("Hi")]).call(text("Bo"), [], {"grpc-status": "5"})
+    open_file(rig, "a.pcap", capture(segments(talk.turns)))
+
+
+def test_the_overview_counts_the_calls_and_names_every_type(rig):
+    open_two_calls(rig), load_greet(rig)
+    rig.until(lambda: rig.tab.inspector.overview.facts)
+    facts = {fact.title: fact.text for fact in rig.tab.inspector.overview.facts}
+    assert (facts["Content"], facts["Types"]) == ("2 calls, 1 failed", "greet.HelloReply\ngreet.HelloRequest")
+    assert rig.tab.breadcrumb.steps()[0][0] == "message[]"
+
+
+def test_the_copy_to_mend_opens_from_one_of_its_values(rig):
+    open_two_calls(rig)
+    rig.go("[2].1"), rig.press("Ctrl+Shift+O")
+    assert rig.data == text("Bo")
+
+
+def test_the_context_menu_leaves_out_what_cannot_work(rig):
+    open_two_calls(rig)
+    rig.go("[2]")
+    offered = {each.iconText() for each in rig.window.menus.context_menu().actions()}
+    assert {"Copy as JSON", "View as Table"} <= offered
+    assert not {"Delete", "Duplicate", "Move Up", "View as Graph"} & offered
+
+
+def test_a_notice_that_goes_gives_the_focus_back_to_the_tree(rig):
+    open_two_calls(rig)
+    rig.workspace.show_bar("error", "Something", session=rig.session)
+    rig.press("Shift+F8", "Space")
+    assert rig.tree.hasFocus()

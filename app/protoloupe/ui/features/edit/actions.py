@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from PySide6.QtGui import QKeySequence
 
+from protoloupe.containers.protocols import RecordChange
 from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.editing.history import Transaction
-from protoloupe.errors import ProtoloupeError
-from protoloupe.tree.list_nodes import FieldList, ListNode
+from protoloupe.errors import EditError, ProtoloupeError
+from protoloupe.tree.list_nodes import FieldList, ListNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
 from protoloupe.ui.core.action import Action, Keys, on_session, selection_is
@@ -102,6 +104,10 @@ def _repair(workspace: Workspace, session: Session) -> None:
     session.edit("Repairing", Document.repair, report)
 
 
+def _is_stored(node: Node) -> bool:
+    return bool(node.parent and node.span)
+
+
 def _is_element(node: Node) -> bool:
     is_listed = isinstance(node.parent, ListNode) or bool(
         node.containing_message and (not node.field or node.field.is_repeated)
@@ -121,10 +127,23 @@ def field_action(
     keys: Keys,
     test: Callable[[Node], object],
     needs_tree_focus: bool = True,
+    makes: RecordChange | None = None,
 ) -> Action:
-    return Action(
+    """`makes` is the change that it makes when a record of a stream is selected."""
+    action = Action(
         f"edit.{name}", "Edit", section, title, on_session(run), keys, selection_is(test), None, True, needs_tree_focus
     )
+    return action._replace(suits_context=selection_is(lambda node: _stream_permits(node, makes))) if makes else action
+
+
+def _stream_permits(node: Node, change: RecordChange) -> bool:
+    stream = node.snapshot.root
+    try:
+        if isinstance(stream, StreamNode):
+            stream.framing.permit(change if node.parent is stream else RecordChange.CONTENT)
+    except EditError:
+        return False
+    return True
 
 
 ACTIONS: Final = (
@@ -159,13 +178,9 @@ ACTIONS: Final = (
         lambda node: node.entry and node.row_occurrence,
     ),
     field_action("insert", 4, "&Add Field or Element…", choose_addition, ("Insert", "Ctrl+I"), lambda node: True),
-    field_action("delete", 4, "&Delete", delete, ("Del", "Ctrl+Backspace"), lambda node: node.parent and node.span),
-    field_action("duplicate", 4, "Dupl&icate", _duplicate, ("Ctrl+D",), _is_element),
-    field_action(
-        "up", 4, "&Move Up", lambda workspace, session: _move(workspace, session, -1), ("Alt+Up",), _is_element
-    ),
-    field_action(
-        "down", 4, "Move Do&wn", lambda workspace, session: _move(workspace, session, 1), ("Alt+Down",), _is_element
-    ),
+    field_action("delete", 4, "&Delete", delete, ("Del", "Ctrl+Backspace"), _is_stored, makes=RecordChange.REMOVE),
+    field_action("duplicate", 4, "Dupl&icate", _duplicate, ("Ctrl+D",), _is_element, makes=RecordChange.ADD),
+    field_action("up", 4, "&Move Up", partial(_move, by=-1), ("Alt+Up",), _is_element, makes=RecordChange.MOVE),
+    field_action("down", 4, "Move Do&wn", partial(_move, by=1), ("Alt+Down",), _is_element, makes=RecordChange.MOVE),
     Action("tools.repair", "Tools", 80, "&Repair", on_session(_repair), (), selection_is(_is_recognised)),
 )

@@ -10,6 +10,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
 from protoloupe.containers import registry
+from protoloupe.containers.protocols import RecordChange
 from protoloupe.display import counted, format_size
 from protoloupe.editing import clipboard
 from protoloupe.editing.set_from_text import Syntax, message_text, payload_chunks, value_text
@@ -163,7 +164,9 @@ def _is_message(node: Node) -> bool:
 
 
 ACTIONS: Final = (
-    actions.field_action("cut", 6, "Cu&t", _cut, (Key.Cut,), lambda node: node.parent and _has_value(node)),
+    actions.field_action(
+        "cut", 6, "Cu&t", _cut, (Key.Cut,), lambda node: node.parent and _has_value(node), makes=RecordChange.REMOVE
+    ),
     actions.field_action("copy", 6, "&Copy", _copy, (Key.Copy,), _has_value),
     Action("edit.paste", "Edit", 6, "&Paste", _paste, (Key.Paste,), always, in_context_menu=True),
     actions.field_action("copy_path", 8, "Copy Pat&h", _copy_path, ("Ctrl+Shift+C",), lambda node: node.parent, False),

@@ -8,7 +8,6 @@ from typing import Final
 
 from PySide6.QtGui import QGuiApplication, QKeySequence
 
-from protoloupe.tree.message_node import MessageNode
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.core.action import Action, always, on_session, selection_is
 from protoloupe.ui.core.session import Session
@@ -108,7 +107,7 @@ ACTIONS: Final = (
         "Open Messa&ge as Document",
         on_session(open.open_selection),
         ("Ctrl+Shift+O",),
-        selection_is(lambda node: isinstance(node, MessageNode) and node.parent and node.is_present),
+        selection_is(open.message_to_copy),
         in_context_menu=True,
     ),
     Action("file.save", "File", 20, "&Save", on_session(save.save), (Key.Save,)),

@@ -17,6 +17,8 @@ from protoloupe.document.file_preferences import recall_choices
 from protoloupe.errors import FormatError, LimitError, ProtoloupeError
 from protoloupe.storage.files import read_stream
 from protoloupe.storage.rope import Rope
+from protoloupe.tree.message_node import MessageNode
+from protoloupe.tree.nodes import Node
 from protoloupe.ui.core.session import Session
 from protoloupe.ui.core.workspace import Workspace
 from protoloupe.ui.features.files.loading_tab import Wait
@@ -117,11 +119,22 @@ def open_pasted(workspace: Workspace, text: str) -> None:
         workspace.tell("The clipboard holds no text")
 
 
+def message_to_copy(selection: Node) -> MessageNode | None:
+    """The selected message, or the one that holds the selected value. Never the whole document."""
+    node: Node | None = selection
+    while node and not isinstance(node, MessageNode):
+        node = node.parent
+    return node if isinstance(node, MessageNode) and node.parent and node.is_present else None
+
+
 def open_selection(workspace: Workspace, session: Session) -> None:
-    """Open a copy of the selected message, with its type, as a document that has no file yet."""
-    node, options = session.selection, workspace.options
+    """Open a copy of the selected message, with its type and given names, as a document with no file yet."""
+    node, options = message_to_copy(session.selection), workspace.options
+    assert node
     name = f"{session.state.name} {node.path}"
-    options = replace(options, layers=(), type_name=None, raw=True, readings={})
+    depth, given = len(node.number_path), session.snapshot.decoding.readings
+    inside = {path[depth:]: each for path, each in given.items() if path[depth:] and path[:depth] == node.number_path}
+    options = replace(options, layers=(), type_name=None, raw=True, readings=inside)
     if node.descriptor:
         registry = session.snapshot.decoding.registry.including(node.descriptor)
         options = replace(options, registry=registry, type_name=node.descriptor.full_name, raw=False)

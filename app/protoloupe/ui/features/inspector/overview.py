@@ -69,8 +69,9 @@ def _file_section(root: Node, state: DocumentState) -> Section:
         size += f" decoded{f', {format_size(state.file.data.size)} on disk' if state.file else ''}"
     facts = [
         Fact("Format", next(titles, "")),
-        Fact("Type", name or "No schema"),
+        _type_fact(root, name),
         Fact("Layers", printable(", ".join(stack.layers))),
+        _source_fact("Content", "; ".join(layer.note for layer in stack.opened if layer.note)),
         Fact("Size", size),
     ]
     if isinstance(root, StreamNode):
@@ -84,6 +85,13 @@ def _file_section(root: Node, state: DocumentState) -> Section:
             count += f", and {len(present) - known:,} unknown" if known < len(present) else ""
         facts.append(Fact("Top level", count))
     return Section("", facts)
+
+
+def _type_fact(root: Node, name: str) -> Fact:
+    """The records of a capture have the types of their methods."""
+    others = root.framing.other_types() if isinstance(root, StreamNode) else ()
+    names = sorted(filter(None, {name, *(each.full_name for each in others if each)}))
+    return _source_fact("Types", "\n".join(names)) if len(names) > 1 else Fact("Type", name or "No schema")
 
 
 def _catalogue_section(root: Node, state: DocumentState) -> Section | None:
