@@ -93,3 +93,11 @@ def test_replace_keeps_weights_and_warns_of_other_binary_values(tmp_path, capsys
     assert main(["find", str(path), "sid", "--replace", "emb", "--in-place", "-t", "onnx.ModelProto"]) == 0
     assert path.read_bytes() == model("emb", b"\xffemb")
     assert "1 binary value" in capsys.readouterr().err
+
+
+def test_find_warns_of_what_may_be_left(cli):
+    message = Three(word="ann", counts={"ann": 1}, blob=gzip.compress(bytes(range(256)))[:100])
+    status, _, err = cli("find", message.SerializeToString(), "ann", "--unpack", "--replace", "x", "-o", "out", *SCHEMA)
+    assert status == 0
+    assert "blob could not be unpacked whole" in err
+    assert "1 of 2 matches stayed unchanged" in err

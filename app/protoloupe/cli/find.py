@@ -45,19 +45,25 @@ def run(arguments: argparse.Namespace) -> int:
     top = inputs.find_node(document, arguments.under)
     if arguments.replace is not None:
         return _replace(document, top, query, arguments)
-    matches = list_matches(top, query)
+    matches = list_matches(top, query, _warn_of_unsearched)
     first = list(islice(matches, 1))
     terminal.write_lines(f"{match.path or '.'}\t{match.value}" for match in chain(first, matches))
     return int(not first)
 
 
+def _warn_of_unsearched(path: str, reason: str) -> None:
+    terminal.warn(f"{path} could not be unpacked whole, so it may hold more matches: {reason}")
+
+
 def _replace(document: Document, top: Node, query: SearchQuery, arguments: argparse.Namespace) -> int:
-    replacements = list(preview(top, query, arguments.replace))
+    replacements = list(preview(top, query, arguments.replace, _warn_of_unsearched))
     if doubtful := sum(each.is_doubtful for each in replacements):
         terminal.warn(f"the text is also replaced in {counted(doubtful, 'binary value')}; --under narrows the search")
     if outputs.has_target(arguments):
         replace_all(document, replacements)
         outputs.save(document, arguments)
+        if kept := sum(each.text is None for each in replacements):
+            terminal.warn(f"{kept:,} of {len(replacements):,} matches stayed unchanged; each such line says why")
     if arguments.output != "-":
         terminal.write_lines(f"{each.path}\t{each.old}\t{each.new}" for each in replacements)
     return int(not replacements)

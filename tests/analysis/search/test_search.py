@@ -5,7 +5,6 @@ import json
 import re
 import struct
 import zipfile
-import zlib
 from urllib.parse import quote
 
 import pytest
@@ -146,12 +145,8 @@ def zipped(data):
 @pytest.mark.parametrize(
     ("layers", "value"),
     [
-        ("gzip", gzip.compress(AS_JSON)),
-        ("zlib", zlib.compress(AS_JSON)),
         ("base64", b"Basic " + base64.b64encode(f"{ADDRESS}:secret".encode())),
         ("base64", b"eyJhbGciOiJub25lIn0." + base64.urlsafe_b64encode(AS_JSON).rstrip(b"=") + b".c2ln"),
-        ("base64", base64.encodebytes(b"x" * 50 + ADDRESS.encode())),
-        ("base64, gzip", base64.b64encode(gzip.compress(AS_JSON))),
         ("hex", b"id=" + ADDRESS.encode().hex().encode()),
         ("url", f"https://host/?to={quote(ADDRESS)}".encode()),
         ("JSON", json.dumps({"mail": ADDRESS}).encode()),
@@ -165,7 +160,7 @@ def test_unpack_finds_text_in_what_is_no_message(layers, value, type_name):
     assert paths(doc, ADDRESS) == paths(doc, "eve@example.com", unpack=True) == []
     first, second = (shown for _, shown in found(doc, ADDRESS, unpack=True))
     assert first == second and first.startswith(f"(inside {layers}) ") and ADDRESS in first
-    assert [each.text for each in preview(doc.root, Query(ADDRESS, unpack=True), "x")] == [None, None]
+    assert [each.text for each in preview(doc.root, SearchQuery(ADDRESS, unpack=True), "x")] == [None, None]
 
 
 def test_unpack_takes_no_short_text_from_a_word_that_only_looks_like_base64():

@@ -10,7 +10,7 @@ from protoloupe.analysis.leaves import SMALL_BATCH, RecordPaths, path_of, record
 from protoloupe.analysis.leaves_kernel import REFUSED, SCALAR, SCALARS, Slot
 from protoloupe.analysis.search.prefilter import Prefilter
 from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery
-from protoloupe.analysis.search.walk import Match, Search, describe_payload
+from protoloupe.analysis.search.walk import Match, OnUnsearched, Search, describe_payload
 from protoloupe.bulk.batches import Batch, Damaged, batches
 from protoloupe.index.regions import Region
 from protoloupe.schema.fields import FieldInfo, layout_of
@@ -39,9 +39,9 @@ class Listed(NamedTuple):
     offset: int | None
 
 
-def list_matches(top: Node, query: SearchQuery) -> Iterator[Listed]:
+def list_matches(top: Node, query: SearchQuery, on_unsearched: OnUnsearched | None = None) -> Iterator[Listed]:
     """What `find` gives, but far faster where that is much. A bad query raises FormatError at once."""
-    found: Iterator[Match | Listed] = _Listing(top, query).matches()
+    found: Iterator[Match | Listed] = _Listing(top, query, on_unsearched).matches()
     return (Listed(each.node.path, each.value, each.offset) if isinstance(each, Match) else each for each in found)
 
 

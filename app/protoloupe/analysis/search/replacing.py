@@ -2,7 +2,8 @@
 
 In a string or in bytes each occurrence of the text is replaced. A number, a bool or an enum takes the replacement as
 its value. Names, map keys, tags and damage are kept, and so is a value that the replacement does not fit.
-Text is never replaced in a tensor's data, where bytes spell it only by chance.
+Text is never replaced in a tensor's data, where bytes spell it only by chance, nor in compressed bytes, which
+would no longer unpack.
 """
 
 from __future__ import annotations
@@ -13,7 +14,8 @@ from typing import Final, NamedTuple
 from protoloupe import progress
 from protoloupe.analysis.excerpts import shortened
 from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery, parse_hex
-from protoloupe.analysis.search.walk import Match, Search
+from protoloupe.analysis.search.unpacking import marked_packing
+from protoloupe.analysis.search.walk import Match, OnUnsearched, Search
 from protoloupe.analysis.tensors.formats import is_tensor_data
 from protoloupe.display import counted, format_size
 from protoloupe.editing import set_from_text
@@ -39,8 +41,10 @@ class Replacement(NamedTuple):
     is_doubtful: bool = False  # text was found in binary data, perhaps by chance
 
 
-def preview(top: Node, query: SearchQuery, replacement: str) -> Iterator[Replacement]:
-    search = Search(top, query)
+def preview(
+    top: Node, query: SearchQuery, replacement: str, on_unsearched: OnUnsearched | None = None
+) -> Iterator[Replacement]:
+    search = Search(top, query, on_unsearched)
     if query.mode is Mode.HEX:
         parse_hex(replacement)
     return (_replacement(search.matcher, match, replacement) for match in search.matches())
@@ -61,12 +65,16 @@ def _replacement(matcher: Matcher, match: Match, replacement: str) -> Replacemen
     try:
         if match.hidden:
             raise EditError("it is packed into the value; set or delete the whole value")
+        if node.entry and match.offset is None and matcher.query.mode is not Mode.HEX:
+            raise EditError("the match is in a map's key; delete the entry, or rename it in the window")
         if not isinstance(node, ScalarNode) or match.offset is None:
             raise EditError("the match is not in a value")
         text = shown = replacement
         is_text_match = not node.scalar.is_packable and matcher.query.mode is not Mode.HEX
         if is_text_match and is_tensor_data(node):
             raise EditError("text is not replaced in a tensor's data")
+        if is_text_match and (packing := marked_packing(node.payload)):
+            raise EditError(f"the match is in packed bytes ({packing.title}), which a replacement would break")
         if not node.scalar.is_packable:
             data = _substituted(matcher, node, replacement)
             shown = data.decode("utf-8", "surrogateescape")

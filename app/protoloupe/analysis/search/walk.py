@@ -7,7 +7,7 @@ that finds nothing, under its other readings, and then the path names the readin
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import accumulate
 from typing import Final, NamedTuple
@@ -16,6 +16,7 @@ from protoloupe import progress
 from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.search.prefilter import Prefilter
 from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery
+from protoloupe.analysis.search.unpacking import PATH_LAYERS, hidden_contents, marked_packing
 from protoloupe.detection.identify import detect_field_layers
 from protoloupe.display import format_size
 from protoloupe.errors import FormatError, LimitError
@@ -41,6 +42,9 @@ _MAX_DOUBTFUL_MESSAGE: Final = 64
 _MIN_TELLING_TEXT: Final = 4
 _REMEMBERED, _REMEMBERED_SIZE = 1 << 15, 512
 _MIN_TELLING_IN_NOISE: Final = 6  # any long word decodes as base64, to bytes that may hold a shorter text by chance
+
+# Is told the path of each field that could not be unpacked whole, and why.
+OnUnsearched = Callable[[str, str], None]
 
 
 class Match(NamedTuple):
@@ -83,10 +87,11 @@ def find(top: Node, query: SearchQuery) -> Iterator[Match]:
 class Search:
     """One run of a query over a node and everything under it."""
 
-    def __init__(self, top: Node, query: SearchQuery) -> None:
+    def __init__(self, top: Node, query: SearchQuery, on_unsearched: OnUnsearched | None = None) -> None:
         self.matcher = Matcher(query, top.snapshot.decoding.registry)
         self._top = top
         self._query = query
+        self._on_unsearched = on_unsearched
         self._anywhere = query.mode is Mode.HEX and not query.whole  # in tags and lengths too
         self._number_types = [name for name in _OTHER_NUMBERS if name in self.matcher.numbers]
         self._count = 0
@@ -107,6 +112,12 @@ class Search:
         count = self._count
         is_named = node.containing_message and not isinstance(node.parent, ListNode) and node.is_present
         is_around = (is_named and self.matcher.fits_field(node.number, node.label)) or self._fits_around(node)
+        may_unpack = self._may_unpack(node)
+        if may_unpack and not is_around and marked_packing(node.payload):  # compression leaves some text as it is
+            may_unpack = False
+            yield self._other_readings(node, count, may_unpack=True)
+            if self._count > count:
+                return
         inside = self._inside(node)
         if isinstance(node, MessageNode | ListNode):
             if is_around:
@@ -115,20 +126,25 @@ class Search:
         elif match := next(inside, Match(node, None) if is_around else None):
             yield match
         if self._count == count:
-            yield self._other_readings(node, count)
+            yield self._other_readings(node, count, may_unpack=may_unpack)
 
-    def _other_readings(self, node: Node, count: int) -> Walk[Match]:
-        """For a node that has no match as the tree shows it."""
-        may_unpack = self._may_unpack(node)
+    def _other_readings(self, node: Node, count: int, *, may_unpack: bool) -> Walk[Match]:
+        """The matches under the first reading that has any, besides the one that the tree shows."""
         for override in self._other_overrides(node, may_unpack):
             with suppress(FormatError, LimitError):
                 other = paths.reread(node, override)
                 yield self._visit(other) if override.layers else self._inside(other)
             if self._count > count:
                 return
-        if may_unpack and (hidden := self._hidden_match(node)):
-            yield Match(node, None, hidden)
-        elif may_unpack and node.payload.size <= _REMEMBERED_SIZE and len(self._barren) < _REMEMBERED:
+        if not may_unpack:
+            return
+        troubles: list[str] = []
+        if match := self._hidden_match(node, troubles):
+            yield match
+        elif troubles:
+            if self._on_unsearched:
+                self._on_unsearched(node.path, troubles[0])
+        elif node.payload.size <= _REMEMBERED_SIZE and len(self._barren) < _REMEMBERED:
             self._barren.add(node.payload.read())
 
     def _may_unpack(self, node: Node) -> bool:
@@ -140,21 +156,22 @@ class Search:
             return False
         return node.payload.size > _REMEMBERED_SIZE or node.payload.read() not in self._barren
 
-    def _hidden_match(self, node: Node) -> str:
-        """Describes the text where it lies in something that is packed into a value, and that is no message."""
-        from protoloupe.analysis.search.unpacking import hidden_contents
-
+    def _hidden_match(self, node: Node, troubles: list[str]) -> Match | None:
+        """Of text that lies in something that is packed into a value, and that is no message."""
         content, matcher = node.content, self.matcher
         if not content or not (matcher.literal or matcher.expression):
-            return ""
+            return None
         if isinstance(node, MessageNode) and not guess.is_text(content.read(guess.SAMPLE_SIZE), content.size):
-            return ""  # its fields were searched
+            return None  # its fields were searched
         is_telling = matcher.literal and len(matcher.literal.data) >= _MIN_TELLING_IN_NOISE
-        for layers, data in hidden_contents(content.data, node.snapshot.decoding.context(None)):
+        for layers, data in hidden_contents(content.data, node.snapshot.decoding.context(None), troubles):
             offset = matcher.locate_in(data)
             if offset is not None and (is_telling or _is_legible(data)):
-                return f"(inside {printable(', '.join(layers))}) {describe_payload(Rope(data), False, offset)}"
-        return ""
+                if inner := _opened_to(node, layers, data):
+                    return Match(inner, offset)
+                shown = describe_payload(Rope(data), False, offset)
+                return Match(node, None, f"(inside {printable(', '.join(layers))}) {shown}")
+        return None
 
     def _inside(self, node: Node) -> Walk[Match]:
         if isinstance(node, MessageNode):
@@ -273,6 +290,17 @@ class Search:
             width = codec.FIXED_WIDTHS.get(SCALARS[name].wire_type)
             if content.size % width == 0 if width else _holds_varints(content, sample):
                 yield PACKED + name
+
+
+def _opened_to(node: Node, layers: tuple[str, ...], data: bytes) -> Node | None:
+    """The field read through these layers, where the data is all that it holds. It can then be edited."""
+    if not node.containing_message or not node.occurrence or node.layers or not PATH_LAYERS.issuperset(layers):
+        return None
+    with suppress(FormatError, LimitError):
+        inner = paths.reread(node, FieldOverride("string" if guess.is_text(data, len(data)) else "bytes", layers))
+        if isinstance(inner, ScalarNode) and inner.payload.equals(Rope(data)):
+            return inner
+    return None
 
 
 def _is_legible(data: bytes) -> bool:

@@ -1,3 +1,4 @@
+import gzip
 import itertools
 import sys
 
@@ -156,3 +157,12 @@ def test_the_mnemonic_of_a_disabled_button_types_nothing(qtbot, rig, monkeypatch
     rig.until(pane.replace_button.isEnabled)
     rig.press("Alt+A")
     rig.until(lambda: Three.FromString(rig.data).children[1].word == "x@")
+
+
+def test_a_field_that_cannot_be_unpacked_is_named_beside_the_count(qtbot, rig):
+    rig.open(Three(blob=gzip.compress(bytes(range(256)))[:100]).SerializeToString(), "kitchen.Three", "cut.bin")
+    pane = search(qtbot, rig.workspace, "nobody")
+    assert pane.status.text() == "No matches"
+    pane.unpack.setChecked(True)
+    listed(qtbot, pane.view)
+    assert pane.status.text().startswith("No matches. 1 field could not be unpacked, first blob: ")

@@ -55,6 +55,7 @@ class FindPane(QWidget):
         self._resume_at = -1
         self._scope = session.selection.path  # the user's own last selection, not one of the matches
         self._visited: str | None = None
+        self._unsearched: dict[str, str] = {}
         self._ticks: dict[tuple[str, str], bool] = {}  # the user's own, by path and value, kept while the text stays
         self.mode = QComboBox()
         self.mode.setAccessibleName("What to find")
@@ -155,12 +156,12 @@ class FindPane(QWidget):
         request, earlier = self._request(), self._listed
         is_same_search = request and earlier and request[:2] == earlier[:2]
         self._resume_at = max(self.view.position, self._resume_at) if is_same_search else -1
-        self._listed, self._pending_step = request, 0
+        self._listed, self._pending_step, self._unsearched = request, 0, {}
         if not (request and earlier and request.query.text == earlier.query.text):
             self._ticks.clear()
         if request:
             columns = _MATCH_COLUMNS if request.replacement is None else _replacing_columns(self._ticks)
-            self.view.results.fill(self._session.jobs, "Searching", columns, lambda: _rows(request))
+            self.view.results.fill(self._session.jobs, "Searching", columns, partial(_rows, request, self._unsearched))
         else:
             self.view.results.clear(_MATCH_COLUMNS)
         self._fit_columns()
@@ -210,6 +211,9 @@ class FindPane(QWidget):
             text = f"Searching… {text}" if count else "Searching…"
         elif results.ending:
             text = f"{text}. {results.ending}" if count else results.ending
+        elif self._unsearched:
+            path, reason = next(iter(self._unsearched.items()))
+            text += f". {counted(len(self._unsearched), 'field')} could not be unpacked, first {path}: {reason}"
         self.status.setText(text if listed else "Type in the Find box above")
         self.status.setToolTip(controls.plain_tip(self.status.text()))
         self.stop_button.setVisible(results.ending is None)
@@ -245,8 +249,10 @@ def _replacing_columns(ticks: dict[tuple[str, str], bool]) -> tuple[ResultColumn
     return *_MATCH_COLUMNS, ResultColumn("After replacing", lambda row: row.new, colour, partial(_is_ticked, ticks))
 
 
-def _rows(request: _Request) -> Iterable[Replacement]:
+def _rows(request: _Request, unsearched: dict[str, str]) -> Iterable[Replacement]:
+    """`unsearched` takes the path of each field that could not be unpacked, with the reason."""
     top = paths.resolve(request.snapshot.root, request.scope)
     if request.replacement is not None:
-        return preview(top, request.query, request.replacement)
-    return (Replacement(path, value, "", None, offset) for path, value, offset in list_matches(top, request.query))
+        return preview(top, request.query, request.replacement, unsearched.__setitem__)
+    matches = list_matches(top, request.query, unsearched.__setitem__)
+    return (Replacement(path, value, "", None, offset) for path, value, offset in matches)
