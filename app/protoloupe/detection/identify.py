@@ -254,10 +254,13 @@ def detect_field_layers(data: Rope, context: Context) -> tuple[str, ...]:
             if _type_and_candidates(_ranker(context, "")(sample), context)[0]
             else ()
         )
-    if not stack.layers or (is_whole and any(problem.is_damage for problem in stack.problems)):
-        return ()
+    return stack.layers if stack.layers and _is_sound(stack, is_whole) and sample.shape.orderliness() >= 0.45 else ()
+
+
+def _is_sound(stack: Stack, is_whole: bool) -> bool:
+    """Whether the layers hold a sound message or stream. One that was opened from a sample may be cut off."""
+    if is_whole and any(problem.is_damage for problem in stack.problems):
+        return False
     if stack.framing:
-        is_sound = stack.framing.score(stack.content) > (0.6 if is_whole else 0.5)
-    else:
-        is_sound = examine(stack.content) >= (Soundness.WHOLE if is_whole else Soundness.CUT_OFF)
-    return stack.layers if is_sound and sample.shape.orderliness() >= 0.45 else ()
+        return stack.framing.score(stack.content) > (0.6 if is_whole else 0.5)
+    return examine(stack.content) >= (Soundness.WHOLE if is_whole else Soundness.CUT_OFF)

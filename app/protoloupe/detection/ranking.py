@@ -115,20 +115,28 @@ def _meets_needs(root: RootType, sample: Sample) -> bool:
     return sample.text[1].size > _WHOLLY_SAMPLED_TEXT or clues.names_meet_needs(root, sample.top_level_names)
 
 
+def _has_little_against(fit: Fit, is_vouched_for: bool) -> bool:
+    """At least two fields fit, with nothing against them, or little where the format's clues vouch for the type."""
+    is_clean = not fit.against or (is_vouched_for and not fit.has_conflict and 3 * fit.against <= fit.support)
+    return is_clean and fit.matched >= 2
+
+
+def _is_ample(fit: Fit, sample: Sample) -> bool:
+    return not sample.text and not fit.has_conflict and fit.distinct_support >= _AMPLE_SUPPORT
+
+
 def _apply_clues(entry: _Entry, root: RootType, sample: Sample, hint: NameHint) -> None:
     """Weigh in what the format says of this root, and the file's name."""
     fit, is_possible = entry.fit, _meets_needs(root, sample)
     is_marked = is_possible and _is_marked(root, fit, sample)
-    is_ample = not sample.text and not fit.has_conflict and fit.distinct_support >= _AMPLE_SUPPORT
-    is_expected = root.is_partial or hint.is_telling or is_ample
+    is_expected = root.is_partial or hint.is_telling or _is_ample(fit, sample)
     is_vouched_for = is_marked or (is_possible and bool(root.needs) and is_expected)
     if is_vouched_for:  # then unknown fields are likelier a newer writer's than another format's
         fit = fit._replace(against=fit.against - _UNKNOWN_FORGIVEN * fit.unknown)
     entry.fit, entry.hint = fit, hint.closeness
     if is_marked:  # this helps to convince, but not to outrank a type of the user's that fits as well
         fit = fit._replace(support=fit.support + _MARK_WEIGHT, distinct_support=fit.distinct_support + _MARK_WEIGHT)
-    is_clean = not fit.against or (is_vouched_for and not fit.has_conflict and 3 * fit.against <= fit.support)
-    is_pointed_at = (hint.is_telling or is_marked) and is_clean and fit.matched >= 2
+    is_pointed_at = (hint.is_telling or is_marked) and _has_little_against(fit, is_vouched_for)
     if hint.is_telling and fit.matched == fit.total == 1:  # a lone field will do where little more could be asked for
         is_pointed_at = is_vouched_for if sample.text else len(root.fields) <= 2 and fit.support > 0.5
     is_allowed = is_possible or hint.is_own_suffix or entry.is_own

@@ -192,16 +192,20 @@ def weigh_kind(kind: int, is_repeated: bool, seen: Seen) -> float:
     return seen.weights[kind]
 
 
+def _weigh_varints(kind: int, seen: Seen) -> float:
+    if kind == Field.TYPE_ENUM:
+        return 0.8 if all(map(_is_int32, seen.numbers)) else _CONFLICT
+    if kind == Field.TYPE_BOOL:
+        return 0.8 if all(number <= 1 for number in seen.numbers) else _CONFLICT
+    if kind == Field.TYPE_INT32:
+        return 0.7 if all(number < 1 << 32 or _is_int32(number) for number in seen.numbers) else _CONFLICT
+    is_narrow = kind in (Field.TYPE_UINT32, Field.TYPE_SINT32)
+    return _CONFLICT if is_narrow and any(number >> 32 for number in seen.numbers) else 0.7
+
+
 def _weigh_value(kind: int, seen: Seen) -> float:
     if seen.wire_type == codec.VARINT:
-        if kind == Field.TYPE_ENUM:
-            return 0.8 if all(map(_is_int32, seen.numbers)) else _CONFLICT
-        if kind == Field.TYPE_BOOL:
-            return 0.8 if all(number <= 1 for number in seen.numbers) else _CONFLICT
-        if kind == Field.TYPE_INT32:
-            return 0.7 if all(number < 1 << 32 or _is_int32(number) for number in seen.numbers) else _CONFLICT
-        is_narrow = kind in (Field.TYPE_UINT32, Field.TYPE_SINT32)
-        return _CONFLICT if is_narrow and any(number >> 32 for number in seen.numbers) else 0.7
+        return _weigh_varints(kind, seen)
     if seen.wire_type in codec.FIXED_WIDTHS:
         return 1.2 if kind not in _FLOATS or seen.has_sane_floats else _DOUBT
     if not seen.filled:

@@ -290,11 +290,15 @@ class Document(Editor):
             self._see_through(stack, decoding)
             self._announce(Event("reread"))
             return
+        self._start_again(saved, decoding, now if edited is not self.stored else None, typed)
+
+    def _start_again(self, saved: Stack, decoding: DecodeOptions, now: Stack | None, typed: Rope | None) -> None:
+        """Begin a new history at the saved bytes, with any edits that led to `now` as its one step."""
         changes = self.unsaved_changes()
         self.snapshot, self.history = Snapshot(_buffer(saved), saved, decoding), History()
         self.baseline = Baseline(self.snapshot)
         self._announce(Event("reopened"))
-        if edited is not self.stored:
+        if now is not None:
             steps = [SpliceStep([Splice(0, saved.data.size, now.data)], ())]
             text = None if typed is None or now.text is None else TextStep(EMPTY, now.text)
             self.replay(Transaction("Earlier edits", changes, steps, text=text))

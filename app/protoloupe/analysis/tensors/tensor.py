@@ -131,13 +131,17 @@ def _open_described(message: Node, described: TensorFormat, chosen: Node, choice
     if not described.shape and choice.shape is None:
         if weight and weight.type != flat.element.name and not choice.type_name:
             return replace(flat, note=f"packs {weight.type} values into its bytes, which are shown as they lie")
-        shape = tuple(size for size in weight.shape or () if isinstance(size, int)) if weight else flat.shape
+        shape = _fixed_sizes(weight) if weight else flat.shape
     if choice.shape is not None:
         shape = _completed(shape, flat.size)
     elif choice.type_name and store and flat.coding.units_for(math.prod(shape)) != store.count:
         return _reshaped(flat, flat.shape)
     may_repeat = described.repeats_last and choice == TensorOverride() and not (store and store.is_bytes)
     return _reshaped(flat, shape, may_repeat, _storage_note(store, described, shape))
+
+
+def _fixed_sizes(weight: Weight) -> Dims:
+    return tuple(size for size in weight.shape or () if isinstance(size, int))
 
 
 def _storage_note(store: TensorStore | None, described: TensorFormat, shape: Dims) -> str:

@@ -168,9 +168,6 @@ def text_score(data: Rope) -> float:
     """Text with a syntax error still fits, so that opening it gives the error's line."""
     if not (may_be_text(data) or _has_few_controls(data.read(0, 256))):
         return 0.0
-    from protoloupe.notation.grammar import DEBUG_MARK
-    from protoloupe.notation.names.sample import sample_names
-
     sample = sample_text(data)
     if data.size <= SAMPLE_SIZE and re.fullmatch(_ONLY_COMMENTS, sample):
         return 0.0 if faults.first_fault(data.read()) is None else 0.6
@@ -180,8 +177,16 @@ def text_score(data: Rope) -> float:
         return _BROKEN if is_text else 0.0
     if re.fullmatch(r"\s*[\da-fA-F:]+\s*", sample):
         return 0.0
+    return _score_by_names(sample, is_whole=data.size <= SAMPLE_SIZE)
+
+
+def _score_by_names(sample: str, *, is_whole: bool) -> float:
+    """How much of the start of a text reads as the fields of text format."""
+    from protoloupe.notation.grammar import DEBUG_MARK
+    from protoloupe.notation.names.sample import sample_names
+
     names = sample_names(sample, "text", 200)
-    is_cut_by_sample = data.size > SAMPLE_SIZE and sample.count("\n", names.end) < 2
+    is_cut_by_sample = not is_whole and sample.count("\n", names.end) < 2
     if DEBUG_MARK.match(sample) or (names.members and (names.is_whole or (is_cut_by_sample and names.has_structure))):
         return 0.9
     if names.members > 1 and (names.has_structure or names.members > 3):

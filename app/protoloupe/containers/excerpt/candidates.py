@@ -166,16 +166,20 @@ def _runs(text: str, name: str, reach: int) -> Iterator[list[Run]]:
             continue
         if name == "base64" and whole[1] == whole[1].lower():
             continue
-        start, end = whole.span(1)
-        gaps = [gap.span() for gap in re.compile(notation.gap).finditer(text, start, end)] if notation.gap else []
-        starts, ends = [start, *(gap[1] for gap in gaps)], [*(gap[0] for gap in gaps), end]
-        spans = [(start, end)]
-        is_loose = len(gaps) < charset.SAMPLE_SIZE and not _OPENS_DATA.search(text, max(start - 8, 0), start)
-        if gaps and (notation.has_pieces or is_loose):
-            spans += [(starts[1], end), (start, ends[-2])]
-        if notation.has_pieces and len(gaps) < _MAX_PIECES:
-            spans += [*((start, each) for each in reversed(ends)), *zip(starts, ends, strict=True)]
-        yield [Run(name, *span) for span in dict.fromkeys(spans) if span[0] < span[1]]
+        yield [Run(name, *span) for span in _spans_within(text, notation, *whole.span(1))]
+
+
+def _spans_within(text: str, notation: _Notation, start: int, end: int) -> list[tuple[int, int]]:
+    """A run's own range, and then the shorter ones that begin and end at its gaps."""
+    gaps = [gap.span() for gap in re.compile(notation.gap).finditer(text, start, end)] if notation.gap else []
+    starts, ends = [start, *(gap[1] for gap in gaps)], [*(gap[0] for gap in gaps), end]
+    spans = [(start, end)]
+    is_loose = len(gaps) < charset.SAMPLE_SIZE and not _OPENS_DATA.search(text, max(start - 8, 0), start)
+    if gaps and (notation.has_pieces or is_loose):
+        spans += [(starts[1], end), (start, ends[-2])]
+    if notation.has_pieces and len(gaps) < _MAX_PIECES:
+        spans += [*((start, each) for each in reversed(ends)), *zip(starts, ends, strict=True)]
+    return [span for span in dict.fromkeys(spans) if span[0] < span[1]]
 
 
 def _judged(text: str, run: Run) -> Candidate | None:
@@ -191,19 +195,27 @@ def _judged(text: str, run: Run) -> Candidate | None:
     if bits < _FAINT or (opened.problems and examine(data) is not Soundness.CUT_OFF):
         return None
     is_named = bool(_NAMES_DATA.search(before)) and run.notation != "list"
-    # Counts, sizes and dates are small numbers in a row, and so is a message of varints.
-    if not (is_named or re.search(r"[A-Za-z\\]", spelled) or _NAMES_BYTES.search(before) or _has_payload(data)):
+    if not is_named and _may_be_plain_numbers(spelled, before, data):
         is_alone = len(text) - len(spelled) <= _MAX_WRAPPING and _OPENS_DATA.search(before)
         return Candidate(run, data.size, _FAINT, False) if is_alone else None
     if run.notation == "base64" and data.size < 12 and opened.repack(data).read().decode() != spelled:
         return None  # a word, whose last letter has bits that no encoder sets
-    is_set_off = re.search(r"[=%\\]|0x", spelled) or (
-        _OPENS_DATA.search(before) and not re.fullmatch("[A-Z]+", spelled)
-    )
-    bits += _NAMED_BITS * is_named
-    return (
-        Candidate(run, data.size, bits, bool(_BODY_OPTION.search(before))) if bits >= CONVINCING or is_set_off else None
-    )
+    if is_named:
+        bits += _NAMED_BITS
+    if bits < CONVINCING and not _is_set_off(spelled, before):
+        return None
+    return Candidate(run, data.size, bits, bool(_BODY_OPTION.search(before)))
+
+
+def _may_be_plain_numbers(spelled: str, before: str, data: Rope) -> bool:
+    """Counts, sizes and dates are small numbers in a row, and so is a message of varints."""
+    return not (re.search(r"[A-Za-z\\]", spelled) or _NAMES_BYTES.search(before) or _has_payload(data))
+
+
+def _is_set_off(spelled: str, before: str) -> bool:
+    """Whether its own signs, or a quote or bracket before it, mark a run as data."""
+    is_enclosed = _OPENS_DATA.search(before) and not re.fullmatch("[A-Z]+", spelled)
+    return bool(is_enclosed or re.search(r"[=%\\]|0x", spelled))
 
 
 def _has_payload(data: Rope) -> bool:

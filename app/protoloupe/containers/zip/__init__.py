@@ -149,18 +149,20 @@ def _fitting_members(archive: "Archive", context: Context) -> list["Member"]:
 
     files = [member for member in archive.members if member.size and not member.name.startswith("__MACOSX/")]
     named = sorted(((name_fit(member), member) for member in files), key=lambda pair: -pair[0])
-    type_name = context.message_type.name.lower() if context.message_type else None
-    fits = {}
-    for fit, member in named[:_MAX_SAMPLED_MEMBERS]:
-        sample, size = _sample(archive, member)
-        is_message = _starts_as_message(sample, size)
-        is_readable = is_message or guess.is_text(sample, size)
-        type_fit = context.type_fit(Rope(sample)) if context.type_fit and is_readable else 0.0
-        is_namesake = bool(type_fit and type_name and type_name in member.name.lower())
-        is_rich = is_message and _holds_more_than_numbers(sample)
-        is_database = sample.startswith(_DATABASE)
-        fits[member] = (type_fit, is_namesake, fit, is_message, is_rich, is_database)
+    fits = {member: _member_fit(archive, member, fit, context) for fit, member in named[:_MAX_SAMPLED_MEMBERS]}
     return sorted((member for member, fit in fits.items() if any(fit)), key=fits.__getitem__, reverse=True)
+
+
+def _member_fit(archive: "Archive", member: "Member", name_fit: int, context: Context) -> tuple[float, ...]:
+    """What speaks for a member, the weightiest first."""
+    type_name = context.message_type.name.lower() if context.message_type else None
+    sample, size = _sample(archive, member)
+    is_message = _starts_as_message(sample, size)
+    is_readable = is_message or guess.is_text(sample, size)
+    type_fit = context.type_fit(Rope(sample)) if context.type_fit and is_readable else 0.0
+    is_namesake = bool(type_fit and type_name and type_name in member.name.lower())
+    is_rich = is_message and _holds_more_than_numbers(sample)
+    return type_fit, is_namesake, name_fit, is_message, is_rich, sample.startswith(_DATABASE)
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:

@@ -138,23 +138,27 @@ def _decode(text: str, start: int, end: int, has_octal: bool, encoding: str) -> 
     return bytes(decoded)
 
 
+def _escapes_in_base_of(parts: list[tuple[str, ...]], encoding: str) -> list[str]:
+    """An escape for each byte: of Unicode or octal where the old text has only those, and else of hex."""
+    if any(part[2] for part in parts) and not any(part[0] or part[1] for part in parts):
+        digits = byte_spellings("".join(part[2][1:] for part in parts))
+        return [
+            f"\\u00{digits[byte]}" if byte < 128 or encoding != "utf-8" else f"\\x{digits[byte]}" for byte in range(256)
+        ]
+    if any(part[1] for part in parts) and not any(part[0] for part in parts):
+        return [f"\\{byte:03o}" for byte in range(256)]
+    return [f"\\x{digits}" for digits in byte_spellings("".join(part[0] for part in parts))]
+
+
 def _spellings(old: str, quote: str, encoding: str) -> list[str]:
     """How each byte is written: in the old base, and escaped even if printable where the old text escapes all."""
     parts = _PART.findall(old)
-    if any(part[2] for part in parts) and not any(part[0] or part[1] for part in parts):
-        digits = byte_spellings("".join(part[2][1:] for part in parts))
-        table = [
-            f"\\u00{digits[byte]}" if byte < 128 or encoding != "utf-8" else f"\\x{digits[byte]}" for byte in range(256)
-        ]
-    elif any(part[1] for part in parts) and not any(part[0] for part in parts):
-        table = [f"\\{byte:03o}" for byte in range(256)]
-    else:
-        table = [f"\\x{digits}" for digits in byte_spellings("".join(part[0] for part in parts))]
+    table = _escapes_in_base_of(parts, encoding)
     if any(part[3] or part[4] for part in parts):
         table[32:127] = map(chr, range(32, 127))
         has_names = any(part[3] in ("t", "n", "r") for part in parts) or not any(
             table[byte] in old for byte in b"\t\n\r"
         )
-        for name in "tnr" * has_names + "\\" + quote:
+        for name in ("tnr" if has_names else "") + "\\" + quote:
             table[_NAMED[name]] = f"\\{name}"
     return table
