@@ -24,7 +24,7 @@ _GAP: Final = re.compile(r"[\s,;]++")
 _WORD: Final = re.compile(r"[^\s,;]++")
 _BYTES: Final = {str(number): number & 0xFF for number in range(-128, 256)}  # so `08` is not one: that is hex
 _UNSIGNED: Final = [str(byte) for byte in range(256)]
-_SIGNED: Final = [str(byte - 256 * (byte > 127)) for byte in range(256)]
+_SIGNED: Final = [str(byte - 256 if byte > 127 else byte) for byte in range(256)]
 
 
 class Decimal(Spelling):

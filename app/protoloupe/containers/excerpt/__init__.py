@@ -10,7 +10,7 @@ from typing import Final
 
 from protoloupe.containers.encodings import charset
 from protoloupe.containers.excerpt import candidates
-from protoloupe.containers.excerpt.candidates import Candidate, Run
+from protoloupe.containers.excerpt.candidates import Run, SpelledMessage
 from protoloupe.containers.plausibility import CONVINCING, message_bits
 from protoloupe.containers.protocols import Context, Problem, Unwrapped, Wrapper
 from protoloupe.errors import EditError, FormatError, LimitError
@@ -72,7 +72,7 @@ def _text_of(data: Rope) -> str:
     return "".join(charset.read_text(data, "text"))
 
 
-def _choose(text: str, found: tuple[Candidate, ...], argument: str, context: Context) -> Run:
+def _choose(text: str, found: tuple[SpelledMessage, ...], argument: str, context: Context) -> Run:
     notation, _, offset = argument.partition("@")
     if notation in candidates.NOTATIONS and re.fullmatch("[0-9]{1,9}", offset):
         if run := _at_offset(text, notation, int(offset)):

@@ -43,7 +43,7 @@ def open_list(run: str, before: str) -> Unwrapped:
         width = min(len(item["number"].lstrip("-")) for item in items)
         is_upper = bool(re.search(r"(?:0[xX]|#)\d?[A-F]", run))
         words = [
-            _word(high or low if byte > 127 else low, byte - 256 * (is_signed and byte > 127), width, is_upper)
+            _word(high or low if byte > 127 else low, byte - 256 if is_signed and byte > 127 else byte, width, is_upper)
             for byte in range(256)
         ]
         label = re.split(r"(\d++)", items[0]["index"] or "")
@@ -51,7 +51,7 @@ def open_list(run: str, before: str) -> Unwrapped:
         for at, (byte, gap) in enumerate(zip(edited.read(), cycle(gaps))):
             parts += [
                 f"{label[0]}{int(label[1]) + at}{label[2]}" if label[1:] else "",
-                words[byte].rjust(column_width * bool(at)),
+                words[byte].rjust(column_width if at else 0),
                 gap,
             ]
         return Rope("".join(parts[:-1]).encode())
@@ -68,4 +68,4 @@ def _word(model: re.Match[str], value: int, width: int, is_upper: bool) -> str:
     prefix = re.match(r"-?(0[xX]|16#|)", model["number"])
     base = prefix[1] if prefix else ""
     digits = f"{abs(value):0{max(width - len(base), 1)}{'X' if is_upper else 'x'}}" if base else str(abs(value))
-    return f"{model['cast'] or ''}{'-' * (value < 0)}{base}{digits}{model['suffix'] or ''}"
+    return f"{model['cast'] or ''}{'-' if value < 0 else ''}{base}{digits}{model['suffix'] or ''}"

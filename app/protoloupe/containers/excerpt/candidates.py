@@ -65,7 +65,7 @@ class Run(NamedTuple):
         return NOTATIONS[self.notation].open(text[self.start : self.end], text[max(self.start - 80, 0) : self.start])
 
 
-class Candidate(NamedTuple):
+class SpelledMessage(NamedTuple):
     """A run that spells a message."""
 
     run: Run
@@ -118,10 +118,10 @@ NOTATIONS: Final = {
 
 
 @functools.lru_cache(1)  # detection asks, then the layer is opened
-def find(text: str, *, is_quick: bool) -> tuple[Candidate, ...]:
+def find(text: str, *, is_quick: bool) -> tuple[SpelledMessage, ...]:
     """In the order of the text. A quick search, as for detection, takes only the first runs near the start."""
     reach, most = (_QUICK_REACH, _QUICK_RUNS) if is_quick else (len(text), None)
-    found: list[Candidate] = []
+    found: list[SpelledMessage] = []
     convincing = 0
     for notation in NOTATIONS:
         for cuts in islice(_runs(text, notation, reach), most):
@@ -134,7 +134,7 @@ def find(text: str, *, is_quick: bool) -> tuple[Candidate, ...]:
                         break
             if convincing >= 4 * MAX_CANDIDATES:
                 break
-    kept: list[Candidate] = []
+    kept: list[SpelledMessage] = []
     for candidate in sorted(found, key=lambda each: (-min(each.bits, 2 * CONVINCING), -each.size)):
         is_apart = all(each.run.end <= candidate.run.start or candidate.run.end <= each.run.start for each in kept)
         if is_apart and (candidate.bits >= CONVINCING or not convincing):
@@ -182,29 +182,34 @@ def _spans_within(text: str, notation: _Notation, start: int, end: int) -> list[
     return [span for span in dict.fromkeys(spans) if span[0] < span[1]]
 
 
-def _judged(text: str, run: Run) -> Candidate | None:
+def _judged(text: str, run: Run) -> SpelledMessage | None:
     try:
         opened = run.open(text)
     except (FormatError, LimitError):
         return None
     data = opened.data
     spelled, before = text[run.start : run.end], text[max(run.start - 80, 0) : run.start]
-    if data.size > 8 and LEFT_OUT.match(text, run.end) and _NAMES_BYTES.search(before):
-        return Candidate(run, data.size, CONVINCING, False) if examine(data) >= Soundness.CUT_OFF else None
+    if data.size > 8 and _is_abridged(text, run, before):
+        return SpelledMessage(run, data.size, CONVINCING, False) if examine(data) >= Soundness.CUT_OFF else None
     bits = message_bits(data) if data.size > 1 else 0.0
     if bits < _FAINT or (opened.problems and examine(data) is not Soundness.CUT_OFF):
         return None
     is_named = bool(_NAMES_DATA.search(before)) and run.notation != "list"
     if not is_named and _may_be_plain_numbers(spelled, before, data):
         is_alone = len(text) - len(spelled) <= _MAX_WRAPPING and _OPENS_DATA.search(before)
-        return Candidate(run, data.size, _FAINT, False) if is_alone else None
+        return SpelledMessage(run, data.size, _FAINT, False) if is_alone else None
     if run.notation == "base64" and data.size < 12 and opened.repack(data).read().decode() != spelled:
         return None  # a word, whose last letter has bits that no encoder sets
     if is_named:
         bits += _NAMED_BITS
     if bits < CONVINCING and not _is_set_off(spelled, before):
         return None
-    return Candidate(run, data.size, bits, bool(_BODY_OPTION.search(before)))
+    return SpelledMessage(run, data.size, bits, bool(_BODY_OPTION.search(before)))
+
+
+def _is_abridged(text: str, run: Run, before: str) -> bool:
+    """Whether it is the start of some bytes whose printer left out the rest."""
+    return bool(LEFT_OUT.match(text, run.end) and _NAMES_BYTES.search(before))
 
 
 def _may_be_plain_numbers(spelled: str, before: str, data: Rope) -> bool:

@@ -75,7 +75,7 @@ class JsonLines(TextRecords):
 
     def read_frame(self, data: Rope, start: int, end: int) -> Frame | Fault:
         head = data.read(start, min(start + 3, end))
-        first = find_byte(data, rb"\S", start + 3 * (head == codecs.BOM_UTF8), end)
+        first = find_byte(data, rb"\S", start + 3 if head == codecs.BOM_UTF8 else start, end)
         if first == end:
             return Frame(end, end, end, is_record=False)
         line_end = find_byte(data, rb"[\r\n]", first, end)

@@ -126,7 +126,7 @@ class TextSequence(TextRecords):
 
     def read_frame(self, data: Rope, start: int, end: int) -> Frame:
         """A separator before the first record, or blanks after the last one's, make no empty record."""
-        first = start + 3 * (data.read(start, min(start + 3, end)) == codecs.BOM_UTF8)
+        first = start + 3 if data.read(start, min(start + 3, end)) == codecs.BOM_UTF8 else start
         first += not start and data.read(first, min(first + 1, end)) == _SEPARATOR.encode()
         last = find_byte(data, _SEPARATOR.encode(), first, end)
         is_final = last == end or find_byte(data, rb"\S", last + 1, end) == end

@@ -21,6 +21,7 @@ from protoloupe.containers.protocols import Context, Likeness, Problem, Unwrappe
 from protoloupe.containers.sources.entry_stream import EntryFraming, EntryRun
 from protoloupe.containers.sources.listing import MessageSource, read_only
 from protoloupe.containers.sources.store import EntryEdit, Store
+from protoloupe.display import counted, listed
 from protoloupe.errors import FileChangedError, FileError, FormatError
 from protoloupe.storage.files import open_file
 from protoloupe.storage.folder_copy import copying_folder
@@ -60,7 +61,7 @@ class Folder(MessageSource):
         framing = EntryFraming(self.name, self.title, len(names), columns, files.__getitem__, can_remove=True)
         framing = replace(framing, address=files.__getitem__, names=files[:1])
         notes = [Problem(f"left out, as not like the other files: {_listed(left_out)}", is_damage=False)]
-        note = f"{len(names):,} {'file' if len(names) == 1 else 'files'}"
+        note = counted(len(names), "file")
         note += f", {len(left_out):,} more left out" if left_out else ""
         return Unwrapped(stream, read_only, notes if left_out else (), note, framing=framing, store=store)
 
@@ -177,8 +178,7 @@ def _shown(name: str) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED_FILES:,} more" if len(names) > _NAMED_FILES else ""
-    return ", ".join(map(_shown, names[:_NAMED_FILES])) + more
+    return _shown(listed(names, _NAMED_FILES))
 
 
 class FolderStore(Store):
@@ -241,7 +241,8 @@ class FolderStore(Store):
             now = open_file(self.path / name).data.read() if (self.path / name).is_file() else None
             if now != new:
                 needed[name] = None if new is None else Rope.from_chunks([new])
-                changed += [name] * (now != old)
+                if now != old:
+                    changed.append(name)
         if changed and not overwrite:
             raise FileChangedError(f"another program changed {_listed(changed)} since {self.path.name} was opened")
         return needed

@@ -85,10 +85,6 @@ class Listing:
             self._others.add(number)
         return number
 
-    def set_fact(self, number: int, name: str, value: FactValue) -> None:
-        """For a fact that is known only later, such as a call's status."""
-        self._values[list(self._kinds).index(name)][number] = value
-
     def opened(
         self,
         label: Callable[[int], str],

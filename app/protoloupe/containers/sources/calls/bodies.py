@@ -216,7 +216,9 @@ class BodyReader:
         status, metadata = grpc_status.read_error_body(body)
         if not status and not self.call.stated_status:
             excerpt = " ".join(body[:_ERROR_EXCERPT].decode(errors="replace").split())
-            status = grpc_status.from_http(self.call.http_status)._replace(message=excerpt * excerpt.isprintable())
+            status = grpc_status.from_http(self.call.http_status)._replace(
+                message=excerpt if excerpt.isprintable() else ""
+            )
         self.call.end(status, metadata)
 
     def _feed_text(self, data: bytes, time: int) -> None:

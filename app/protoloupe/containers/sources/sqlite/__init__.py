@@ -25,7 +25,7 @@ class Sqlite(MessageSource):
             raise FormatError("this is not an SQLite database, or it is an encrypted one: decrypt it first")
         database = Database(context.path) if context.path else Database.holding(data)
 
-        def read() -> tuple[ColumnStore, Rope, list[columns.Column]]:
+        def read() -> tuple[ColumnStore, Rope, list[columns.DatabaseColumn]]:
             with database.reading() as connection:
                 every = columns.all_columns(connection)
                 fitting = columns.fitting(connection, every, context)

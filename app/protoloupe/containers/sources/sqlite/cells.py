@@ -13,8 +13,8 @@ from protoloupe import progress
 from protoloupe.containers.compression.base import check_limit
 from protoloupe.containers.protocols import Context
 from protoloupe.containers.sources.entry_stream import EntryRun
-from protoloupe.containers.sources.sqlite.columns import Column
-from protoloupe.containers.sources.sqlite.database import Database, Text, quoted
+from protoloupe.containers.sources.sqlite.columns import DatabaseColumn
+from protoloupe.containers.sources.sqlite.database import Database, TextValue, quoted
 from protoloupe.containers.sources.store import EntryEdit, Store
 from protoloupe.errors import FileChangedError, FileError
 from protoloupe.storage.files import open_file
@@ -27,7 +27,7 @@ _MAX_FETCHED: Final = 2048
 class ColumnStore(Store):
     """A column of a database, and the keys of the rows whose cells were read."""
 
-    def __init__(self, database: Database, column: Column) -> None:
+    def __init__(self, database: Database, column: DatabaseColumn) -> None:
         self.database, self.column = database, column
         self.opened_version = database.version()
         self.keys: MutableSequence[Any] = array("q") if column.table.has_rowid else []  # rowids, or tuples
@@ -46,7 +46,7 @@ class ColumnStore(Store):
 
     def _chunks(self, connection: sqlite3.Connection, context: Context) -> Iterator[bytes]:
         column, table = self.column, self.column.table
-        connection.text_factory = bytes if table.has_rowid else Text
+        connection.text_factory = bytes if table.has_rowid else TextValue
         rows = connection.execute(
             f"SELECT {table.key_sql}, {quoted(column.name)} FROM {quoted(table.name)} "
             f"WHERE {column.has_bytes} ORDER BY {table.key_sql}"
@@ -92,7 +92,7 @@ class ColumnStore(Store):
         row = " AND ".join(f"{quoted(each)} IS ?" for each in table.key)
         select = f"SELECT {name} FROM {quoted(table.name)} WHERE {row}"
         with database.writing() as connection:
-            connection.text_factory = Text
+            connection.text_factory = TextValue
             for number, old, new in edits:
                 progress.report("Saving", number, len(self.keys))
                 key = self.bound_key(number)
@@ -106,9 +106,9 @@ class ColumnStore(Store):
                 if now != old and not overwrite:
                     raise FileChangedError(f"another program changed {where} since {database.name} was opened")
                 assert new is not None  # no record of a database can be deleted
-                value = _bound(Text(new)) if isinstance(now, Text) else new
+                value = _bound(TextValue(new)) if isinstance(now, TextValue) else new
                 # OR ABORT, since a column's own ON CONFLICT REPLACE would delete another row.
-                cast = "CAST(? AS TEXT)" if isinstance(now, Text) else "?"
+                cast = "CAST(? AS TEXT)" if isinstance(now, TextValue) else "?"
                 connection.execute(
                     f"UPDATE OR ABORT {quoted(table.name)} SET {name} = {cast} WHERE {row}", [value, *key]
                 )
@@ -118,7 +118,7 @@ class ColumnStore(Store):
 
 def _bound(value: object) -> object:
     """Text goes as a string where it can, so that SQLite gives it the database's encoding."""
-    if not isinstance(value, Text):
+    if not isinstance(value, TextValue):
         return value
     try:
         return value.decode()
@@ -127,6 +127,6 @@ def _bound(value: object) -> object:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, Text):
+    if isinstance(value, TextValue):
         return value.decode(errors="replace")
     return value.hex() if isinstance(value, bytes) else str(value)

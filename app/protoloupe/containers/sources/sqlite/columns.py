@@ -34,7 +34,7 @@ class TableShape(NamedTuple):
         return ", ".join(map(quoted, self.key))
 
 
-class Column(NamedTuple):
+class DatabaseColumn(NamedTuple):
     """One column of a table."""
 
     table: TableShape
@@ -56,14 +56,14 @@ class Column(NamedTuple):
         return f"+{quoted(self.name)} >= '' COLLATE BINARY"
 
 
-def all_columns(connection: sqlite3.Connection) -> list[Column]:
+def all_columns(connection: sqlite3.Connection) -> list[DatabaseColumn]:
     """Those of the ordinary tables. A view or a virtual table would run the database's own code."""
     listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage AND name NOT GLOB 'sqlite_*'"
     found = []
     for (name,) in connection.execute(listing).fetchall():
         declared = connection.execute("SELECT name, upper(type), pk FROM pragma_table_info(?)", (name,)).fetchall()
         if table := _shape(connection, name, declared):
-            found += [Column(table, column, not kind or "BLOB" in kind) for column, kind, _ in declared]
+            found += [DatabaseColumn(table, column, not kind or "BLOB" in kind) for column, kind, _ in declared]
     return found
 
 
@@ -78,7 +78,7 @@ def _shape(connection: sqlite3.Connection, name: str, declared: list[tuple[str, 
     return TableShape(name, names, key, False) if key else None
 
 
-def fitting(connection: sqlite3.Connection, every: Sequence[Column], context: Context) -> list[Column]:
+def fitting(connection: sqlite3.Connection, every: Sequence[DatabaseColumn], context: Context) -> list[DatabaseColumn]:
     """Those that hold protobuf, best first. The measures are coarse, so that an edit leaves the order alone."""
     merits = {}
     for column in every:
@@ -107,7 +107,7 @@ def _likeness(cells: list[tuple[bytes]], context: Context) -> Likeness:
     return median_high(found) if found else Likeness.NONE
 
 
-def chosen(every: Sequence[Column], fitting: Sequence[Column], wanted: str) -> Column:
+def chosen(every: Sequence[DatabaseColumn], fitting: Sequence[DatabaseColumn], wanted: str) -> DatabaseColumn:
     """The column that the user named, as TABLE.COLUMN or by a table alone; else the best."""
     wanted = wanted.strip()
     if not wanted:

@@ -29,7 +29,7 @@ _COLLATION: Final = re.compile(r"""(?i)\bcollate\s+["'`\[]?(\w+)""")
 _BUILT_IN_COLLATIONS: Final = {"binary", "nocase", "rtrim"}
 
 
-class Text(bytes):
+class TextValue(bytes):
     """The UTF-8 of a TEXT value, which need not be valid."""
 
     __slots__ = ()
@@ -94,7 +94,7 @@ class Database:
         """A connection that sees one version throughout."""
         with (
             self._explained("read"),
-            closing(self._reader(PATIENCE_SECONDS * is_patient)) as connection,
+            closing(self._reader(PATIENCE_SECONDS if is_patient else 0)) as connection,
             _cancellable(connection),
         ):
             yield connection

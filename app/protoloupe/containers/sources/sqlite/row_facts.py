@@ -10,7 +10,7 @@ from typing import Final
 from protoloupe import progress
 from protoloupe.containers.facts import FactColumn, FactKind, FactValue
 from protoloupe.containers.sources.sqlite.cells import ColumnStore
-from protoloupe.containers.sources.sqlite.database import Text, quoted
+from protoloupe.containers.sources.sqlite.database import TextValue, quoted
 from protoloupe.errors import FileError
 from protoloupe.lazy import cached
 
@@ -102,9 +102,9 @@ class _OtherColumn(FactColumn):
         within = f"({table.key_sql}) BETWEEN ({marks}) AND ({marks})"
         sql = f"SELECT {table.key_sql}, {value} FROM {quoted(table.name)} WHERE {within}"
         with self._store.database.reading(is_patient=is_patient) as connection:
-            connection.text_factory = Text
+            connection.text_factory = TextValue
             rows = connection.execute(
                 sql, [*self._store.bound_key(start), *self._store.bound_key(start + len(keys) - 1)]
             )
             found = dict(rows) if table.has_rowid else {row[:-1]: row[-1] for row in rows}
-        return [each.decode(errors="replace") if isinstance(each, Text) else each for each in map(found.get, keys)]
+        return [each.decode(errors="replace") if isinstance(each, TextValue) else each for each in map(found.get, keys)]
