@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,9 +12,11 @@ from importlib import resources
 from pathlib import Path
 from typing import Final
 
+from protoloupe.containers.registry import notation_of
 from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import recall_choices
 from protoloupe.errors import FormatError, LimitError, ProtoloupeError
+from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.files import read_stream
 from protoloupe.storage.rope import Rope
 from protoloupe.tree.message_node import MessageNode
@@ -135,10 +137,16 @@ def open_selection(workspace: Workspace, session: Session) -> None:
     depth, given = len(node.number_path), session.snapshot.decoding.readings
     inside = {path[depth:]: each for path, each in given.items() if path[depth:] and path[:depth] == node.number_path}
     options = replace(options, layers=(), type_name=None, raw=True, readings=inside)
-    if node.descriptor:
+    chunks: Callable[[], Iterator[bytes]] = node.payload.chunks
+    if has_own_names(node.descriptor) and (notation := notation_of(node.snapshot.stack.layers)):
+        from protoloupe.document.convert import Conversion
+
+        chunks = Conversion(node, notation).chunks  # its bytes have made-up numbers
+        options = replace(options, layers=(notation,), readings={})
+    elif node.descriptor:
         registry = session.snapshot.decoding.registry.including(node.descriptor)
         options = replace(options, registry=registry, type_name=node.descriptor.full_name, raw=False)
-    _open_new(workspace, lambda: Document(Rope.from_chunks(node.payload.chunks()), options, name), name, lambda _: None)
+    _open_new(workspace, lambda: Document(Rope.from_chunks(chunks()), options, name), name, lambda _: None)
 
 
 def _open_bytes(workspace: Workspace, data: bytes, name: str, then: Callable[[Session], object]) -> None:

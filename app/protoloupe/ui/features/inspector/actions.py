@@ -6,6 +6,7 @@ from typing import Final
 
 from protoloupe.display import format_size
 from protoloupe.document.document import Document
+from protoloupe.editing.set_from_text import require_binary_form
 from protoloupe.storage.files import open_file
 from protoloupe.storage.rope import Rope
 from protoloupe.storage.saving import write_file
@@ -37,7 +38,9 @@ def _can_save(workspace: Workspace) -> bool:
 
 def _load(workspace: Workspace) -> None:
     session = workspace.session
-    if session and (path := file_dialogs.choose_file(workspace, "Load the value from a file")):
+    assert session
+    require_binary_form(session.selection)
+    if path := file_dialogs.choose_file(workspace, "Load the value from a file"):
         node = session.selection
 
         def load(document: Document) -> None:
@@ -48,7 +51,9 @@ def _load(workspace: Workspace) -> None:
 
 def _save(workspace: Workspace) -> None:
     session = workspace.session
-    if session and (path := file_dialogs.choose_target(workspace, "Save the value to a file", "value.bin")):
+    assert session
+    require_binary_form(session.selection)
+    if path := file_dialogs.choose_target(workspace, "Save the value to a file", "value.bin"):
         payload = session.selection.payload
         session.jobs.start(
             "Saving the value",
