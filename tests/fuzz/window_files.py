@@ -152,8 +152,8 @@ class Kind(NamedTuple):
     type: str = ""  # to choose
 
 
-_MODEL_VIEWS = ("graph", "graph", "graph", "array", "table", "text", "sizes")
-_WITH_ARRAY = ("tree", "table", "text", "text", "array")
+_MODEL_VIEWS = ("tree", "graph", "array", "table", "text", "sizes")
+_WITH_ARRAY = ("tree", "table", "text", "array")
 DOCUMENTS = {
     "classifier.onnx": Kind(sample, _MODEL_VIEWS, "graph.initializer[0]"),
     "cut-off.onnx": Kind(sample, _MODEL_VIEWS, "graph.initializer[0]"),

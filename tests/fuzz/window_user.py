@@ -43,7 +43,12 @@ _SUFFIXES = [".binpb", ".json", ".txtpb", ".npy", ".proto", ".csv", ".jsonl", ".
 _COMMANDS = {action.id: action for action in ACTIONS if action.id != "file.quit"}
 _VIEW_KEYS = {view.key: view.shortcut for view in VIEWS}
 # The starts of the ids of the commands that belong with a view.
-_COMMANDS_OF = {"table": "table.", "graph": "graph.", "array": "go.", "tree": ("edit.", "schema.", "file.part")}
+_COMMANDS_OF = {
+    "table": "table.",
+    "graph": "graph.",
+    "array": ("go.largest", "go.nan"),
+    "tree": ("edit.", "schema.", "file.part"),
+}
 
 
 class FileDialogs:
@@ -125,7 +130,7 @@ class User:
         weights = {self.move: 22, self.answer: 16, self.shortcut: 22, self.type: 10, self.click: 14}
         weights |= {self.press_button: 5, self.command: 5, self.close: 3, self.change_pace: 1, self.open: 2}
         weights |= {self.drag: 3, self.scroll: 2, self.hover: 3, self.paste: 2, self.resize: 1, self.meddle: 1}
-        weights |= {} if self.plan else {self.visit: 3, self.use_view: 10}
+        weights |= {} if self.plan else {self.visit: 12, self.use_view: 12}
         return self.chance.choices(list(weights), list(weights.values()))[0]
 
     def window(self):
@@ -203,8 +208,8 @@ class User:
 
     def visit(self):
         """Open a document, with its schema if it has one, and work in a view that suits it."""
-        name = self.chance.choice(list(DOCUMENTS))
-        kind, view = DOCUMENTS[name], self.chance.choice(DOCUMENTS[name].views)
+        view = self.chance.choice([*_VIEW_KEYS, "table", "graph"])
+        name, kind = self.chance.choice([each for each in DOCUMENTS.items() if view in each[1].views])
         steps = [self.leave_dialogs, partial(self.choose, kind.schema, "Ctrl+L")] if kind.schema else []
         steps += [self.leave_dialogs, partial(self.choose, name, "Ctrl+O")]
         steps += ["Ctrl+T", partial(self.spell, kind.type), "Return"] if kind.type else []
@@ -229,6 +234,10 @@ class User:
             errands += [[self.click_view, command]] * 3
             errands += [["Ctrl+Shift+F", partial(self.spell, *_CONDITIONS), "Return", self.click_view]] * 2
             errands += [["Ctrl+Shift+Q", partial(self.spell, *_QUERIES), "Ctrl+Return", self.click_view, "Return"]]
+        elif view in ("graph", "array"):
+            errands += [
+                [self.click_view, self.press_button, self.scroll, "Tab", partial(self.spell, *_WORDS), "Return"]
+            ]
         elif view == "text":
             errands += [[self.click_view, "End Return", partial(self.spell, *_LINES), "Ctrl+Return"]] * 4
             errands += [[self.click_view, "End Return Ctrl+Space", self.move, "Return", self.save_or_undo]]
