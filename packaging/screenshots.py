@@ -14,6 +14,8 @@ from pathlib import Path
 import numpy
 import onnx
 from google.protobuf import message_factory, proto
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from protoloupe.document.document import Options
@@ -155,6 +157,13 @@ def show(window: MainWindow, path: Path, view: str, selection: str = "", theme: 
     rest(window)
 
 
+def filter_and_count(window: MainWindow, condition: str, name: str) -> None:
+    rows = window.workspace.tab.views.shown.rows
+    rows.set_filter(condition)
+    rest(window)
+    rows.summary.count(next(column for column in rows.model.shown_columns if name in column.path))
+
+
 def main(folder: Path) -> None:
     (folder / "shop.proto").write_text(SCHEMA)
     (folder / "gateway.txtpb").write_text(SETTINGS)
@@ -165,10 +174,7 @@ def main(folder: Path) -> None:
     model = Path(shutil.copy(SAMPLES / "classifier.onnx", folder))
 
     show(window, write_request_log(folder / "requests.pb", registry), "table")
-    rows = workspace.tab.views.shown.rows
-    rows.set_filter("latency_ms > 150 AND level != 'WARNING'")
-    rest(window)
-    rows.summary.count(next(column for column in rows.model.shown_columns if column.path == "service"))
+    filter_and_count(window, "latency_ms > 150 AND level != 'WARNING'", "service")
     draw(window, "table")
 
     show(window, folder / "gateway.txtpb", "text", "route[1].timeout")
@@ -181,6 +187,17 @@ def main(folder: Path) -> None:
 
     show(window, model, "array", "graph.initializer[0]", theme="dark")
     draw(window, "array")
+
+    show(window, Path(shutil.copy(SAMPLES / "reviews.tfrecord", folder)), "table")
+    filter_and_count(window, "stars <= 2", "review")
+    draw(window, "reviews")
+
+    show(window, Path(shutil.copy(SAMPLES / "response.b64", folder)), "tree", "[0].2")
+    workspace.run_action("schema.name")
+    rest(window)
+    QTest.keyClicks(QApplication.focusWidget(), "train")
+    QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+    draw(window, "no-schema")
 
     show(window, write_residual_network(folder / "resnet.onnx"), "graph", "graph.node[3]")
     draw(window, "graph")
