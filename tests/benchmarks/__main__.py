@@ -1,4 +1,4 @@
-"""Run Protoloupe and its baselines side by side: `python -m tests.benchmarks`. See docs/performance.md."""
+"""Run Protoloupe and its baselines side by side: `python -m tests.benchmarks`. See docs/contributing/performance.md."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""Fetch Google's conformance runner and run it against `testee.py`. Linux only; see docs/conformance.md.
+"""Fetch Google's conformance runner and run it against `testee.py`. Linux only.
 
 Exits with 0 when exactly the cases in `failures.txt` fail.
 """

@@ -1,7 +1,7 @@
 """A format's `format.toml`, read into typed values. It is data only: nothing in it runs.
 
 To add a key, add an attribute to `FormatFile`, and a NamedTuple if its value is a table. The annotations say how
-each key is read and checked. docs/schemas.md and docs/sizes-tensors-tables.md explain the keys.
+each key is read and checked. docs/own-format.md explains the keys.
 """
 
 import tomllib

@@ -1,4 +1,4 @@
-"""The syntax of the templates under `[summaries]` in a `format.toml`, which docs/schemas.md explains.
+"""The syntax of the templates under `[summaries]` in a `format.toml`, which docs/own-format.md explains.
 
     {op_type|kind}< {name|name}>
 
