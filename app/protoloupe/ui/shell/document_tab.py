@@ -215,7 +215,7 @@ class DocumentTab(QWidget):
 
     def hold_input(self) -> None:
         """Make keys and clicks wait until the tree shows the outcome of an edit or of Go to."""
-        hold_input(self, lambda: self.tree.is_busy or self.breadcrumb.is_going)
+        hold_input(self, lambda: self.tree.is_busy or self.breadcrumb.is_navigating)
 
     def after_typing(self, then: Callable[[], object]) -> None:
         """Apply what is still being typed, and go on unless it is refused, however long that takes to tell."""

@@ -57,7 +57,9 @@ class IconButton(QToolButton):
 
     def sizeHint(self) -> QSize:
         side = _SIDE + 2 * _PADDING
-        return QSize(side + self.has_label * self.label_width, max(side - 2, self.fontMetrics().height() + 4))
+        return QSize(
+            side + self.label_width if self.has_label else side, max(side - 2, self.fontMetrics().height() + 4)
+        )
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from protoloupe.errors import PathError, ProtoloupeError
 from protoloupe.tree import paths
+from protoloupe.tree.field_path import Subscript
 from protoloupe.tree.list_nodes import ListNode
 from protoloupe.tree.navigation import node_at
 from protoloupe.tree.nodes import Node
@@ -93,7 +94,7 @@ class Breadcrumb(QWidget):
         session.selected.connect(self._on_selected)
 
     @property
-    def is_going(self) -> bool:
+    def is_navigating(self) -> bool:
         return self._session.reads.is_running("go to")
 
     def begin_go_to(self) -> None:
@@ -108,7 +109,7 @@ class Breadcrumb(QWidget):
         steps = []
         node = self._session.selection
         while parent := node.parent:
-            is_joined = isinstance(parent, ListNode) and node.label.startswith("[") and parent.parent
+            is_joined = isinstance(parent, ListNode) and _is_subscripted(node) and parent.parent
             steps.append((printable(parent.label + node.label if is_joined else node.label)[:60], node))
             node = parent.parent if is_joined and parent.parent else parent
         return [(node.type_name, node), *reversed(steps)]
@@ -180,3 +181,7 @@ class Breadcrumb(QWidget):
         self.finished.emit()
         self.box.hide()
         self.update()
+
+
+def _is_subscripted(node: Node) -> bool:
+    return any(isinstance(step, Subscript) for step in node.place.steps[:1])

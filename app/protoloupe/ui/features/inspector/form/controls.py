@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QSizePolicy, QStyle, Q
 
 from protoloupe.ui.features.inspector.labels import ElidedLabel
 from protoloupe.ui.widgets import theme
-from protoloupe.ui.widgets.controls import plain_tip
+from protoloupe.ui.widgets.controls import ENTER_KEYS, plain_tip
 
-_ENTER: Final = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _PADDING: Final = 4
 _ARM: Final = 3.5
 _GLYPHS: Final = {
@@ -59,12 +58,12 @@ class _FlatButton(QAbstractButton):
         return QSize(0, self.height())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _ENTER:
+        if event.key() in ENTER_KEYS:
             self.click()
         else:
             super().keyPressEvent(event)
 
-    def _draw_ground(self, painter: QPainter) -> None:
+    def _draw_background(self, painter: QPainter) -> None:
         colours = theme.colours()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.hasFocus() or self.underMouse():
@@ -96,7 +95,7 @@ class GlyphButton(_FlatButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self._draw_ground(painter)
+            self._draw_background(painter)
             if self.text():  # it has none until its content is read
                 self._draw_glyph(painter, self.text(), self.width() / 2)
 
@@ -120,10 +119,11 @@ class OpenButton(_FlatButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, room = theme.colours(), GlyphButton.WIDTH - _PADDING
-        box = self.rect().adjusted(_PADDING + room * self._is_addition, 0, -room * (not self._is_addition), 0)
+        left, right = (room, 0) if self._is_addition else (0, room)
+        box = self.rect().adjusted(_PADDING + left, 0, -right, 0)
         text = self.fontMetrics().elidedText(self.summary, Qt.TextElideMode.ElideMiddle, box.width())
         with QPainter(self) as painter:
-            self._draw_ground(painter)
+            self._draw_background(painter)
             painter.setPen(colours.dim if self._is_addition else colours.accent)
             painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
             if self._is_addition:
@@ -170,7 +170,7 @@ class ChoiceList(QComboBox):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self.was_opened = False
-        if event.key() in _ENTER:
+        if event.key() in ENTER_KEYS:
             self.showPopup()
         elif event.text() or event.modifiers() & Qt.KeyboardModifier.AltModifier or event.key() == Qt.Key.Key_F4:
             super().keyPressEvent(event)
