@@ -66,11 +66,11 @@ def type_of(data, name=""):
 
 
 def rivals(detection, type_name):
-    """The roots of other formats that would convince if the right format were not bundled."""
+    """The roots of other formats that would be taken if the right format were not bundled."""
     roots = CONTEXT.registry.roots()
     own = {root.format for root in roots if root.descriptor.full_name == type_name}
     others = [root.descriptor for root in roots if root.format not in own]
-    return [each.descriptor.full_name for each in rank_types(detection.stack, CONTEXT, others) if each.is_convincing]
+    return [each.descriptor.full_name for each in rank_types(detection.stack, CONTEXT, others) if each.is_good_fit]
 
 
 @pytest.mark.parametrize("type_name", SMALLEST)

@@ -53,7 +53,7 @@ def test_damage_is_what_google_refuses_and_repair_cures_it(any_window, case):
     name, data = case
     doc = document(data, name)
     assert is_damaged(doc) == (not parses(name, data))
-    with doc.insisting():  # the bytes may start like another format
+    with doc.forcing_edits():  # the bytes may start like another format
         assert bool(doc.repair()) == (not parses(name, data))
     assert parses(name, saved(doc))
     doc.undo()

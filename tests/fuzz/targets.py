@@ -91,7 +91,7 @@ def check_wire(data):
     for form in ("text", "json"):
         with suppress(ProtoloupeError):
             convert.convert(document.root, form)
-    with document.insisting():
+    with document.forcing_edits():
         document.repair()
     assert not any(problem.is_damage for problem in find_problems(document.snapshot))
 
@@ -103,7 +103,7 @@ def _layered(layer):
 
     def check(data):
         document = _open(data[1:], *settings[data[0] % len(settings) if data else 0])
-        with document.insisting():
+        with document.forcing_edits():
             _exercise(document)
 
     def make_seeds():
@@ -147,7 +147,7 @@ def _recorded(layer, make_seeds):
         for node in islice(kitchen.every_node(document.root), _MAX_NODES):
             summarise(node)
         if before and not framing.is_read_only:
-            with document.insisting():
+            with document.forcing_edits():
                 document.set(f"[{len(data) % len(before)}].1", "x" * (len(data) % 200 + 1))
             again = recordings.opened(document.to_rope().read(), layers=[layer])
             assert recordings.messages(again) == recordings.messages(document)

@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     document = inputs.open_document(arguments)
-    with document.insisting():  # nothing is written yet
+    with document.forcing_edits():  # nothing is written yet
         report = document.repair()
     if report and (objection := objection_to_repair(document)):
         if not arguments.force and (arguments.in_place or outputs.replaces_input(arguments.file, arguments.output)):

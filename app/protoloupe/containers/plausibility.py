@@ -13,7 +13,7 @@ from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
 from protoloupe.wire import codec, guess
 
-CONVINCING: Final = 12.0  # bits of evidence, as `evidence.py` counts them
+ENOUGH_BITS: Final = 12.0  # bits of evidence, as `evidence.py` counts them
 
 _CUT_OFF_COST: Final = 14.0
 _STRING_BITS: Final = 12.0
@@ -28,11 +28,11 @@ _KINDS: Final = (ContainerKind.COMPRESSION, ContainerKind.HEADER, ContainerKind.
 def message_bits(data: Rope, depth: int = 2) -> float:
     """The bits of evidence for a message, which may lie within `depth` binary layers."""
     bits = _bare_bits(data)
-    if bits >= CONVINCING or not depth or data.size < _MIN_LAYERED_SIZE:
+    if bits >= ENOUGH_BITS or not depth or data.size < _MIN_LAYERED_SIZE:
         return bits
     head = data.read(0, SIGNATURE_SIZE)
     for traits in registry.of_kind(*_KINDS):
-        if bits >= CONVINCING or traits.is_text or (traits.is_last_resort and data.size < _MIN_UNMARKED_SIZE):
+        if bits >= ENOUGH_BITS or traits.is_text or (traits.is_last_resort and data.size < _MIN_UNMARKED_SIZE):
             continue
         if traits.score(data, head) > 0.6:
             with suppress(FormatError):
@@ -43,7 +43,7 @@ def message_bits(data: Rope, depth: int = 2) -> float:
 def _bare_bits(data: Rope) -> float:
     soundness = examine(data)
     if soundness is Soundness.CUT_OFF and data.size > 16:
-        return min(evidence.weigh(data) - _CUT_OFF_COST, CONVINCING)
+        return min(evidence.weigh(data) - _CUT_OFF_COST, ENOUGH_BITS)
     if soundness is not Soundness.WHOLE:
         return 0.0
     return evidence.weigh(data) + (_string_bits(data) if is_in_order(data) else 0.0)
@@ -76,6 +76,6 @@ def _bits_inside(traits: ContainerTraits, data: Rope, depth: int) -> float:
         else:
             return 0.0
     except LimitError:
-        return CONVINCING
+        return ENOUGH_BITS
     bits = message_bits(content, depth)
     return bits + _LAYER_BITS if bits > 0 and is_marked else bits

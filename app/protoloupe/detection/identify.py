@@ -87,7 +87,7 @@ def identify_type(stack: Stack, context: Context, *, name: str = "", raw: bool =
 
 def _with_type(sample: Sample, context: Context, rank: Ranker, raw: bool) -> Detection:
     if not raw and not context.message_type and (stated := _stated(sample, context, rank)):
-        candidates = [stated._replace(score=1.0, is_convincing=True), *_type_and_candidates(rank(sample), context)[1]]
+        candidates = [stated._replace(score=1.0, is_good_fit=True), *_type_and_candidates(rank(sample), context)[1]]
         return Detection(sample.stack, stated.descriptor, first_of_each_name(candidates))
     return Detection(sample.stack, *_type_and_candidates(rank(sample), context))
 
@@ -151,7 +151,7 @@ def _type_fit(context: Context) -> Callable[[Rope], float] | None:
 
     def fit(data: Rope) -> float:
         best = rank_types(Stack(data), context, types)[0]
-        if not best.matched or not (best.is_convincing or context.message_type):
+        if not best.matched or not (best.is_good_fit or context.message_type):
             return 0.0
         return 1.0 if best.matched == best.total else 0.5 if 2 * best.matched >= best.total else 0.0
 
@@ -171,7 +171,7 @@ def _ranker(context: Context, name: str) -> Ranker:
 
 
 def _type_and_candidates(ranked: Sequence[Candidate], context: Context) -> tuple[Descriptor | None, list[Candidate]]:
-    detected = ranked[0].descriptor if ranked and ranked[0].is_convincing else None
+    detected = ranked[0].descriptor if ranked and ranked[0].is_good_fit else None
     return context.message_type or detected, [each for each in ranked[:_MAX_CANDIDATES] if each.score and each.matched]
 
 

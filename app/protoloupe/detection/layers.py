@@ -95,7 +95,7 @@ class LayerDetector:
         self.sample.text = notation, content
         is_chosen = self._context.message_type is not None
         ranked = self._rank(self.sample)[:1]
-        return not any((is_chosen or best.is_convincing) and 2 * best.matched > best.total for best in ranked)
+        return not any((is_chosen or best.is_good_fit) and 2 * best.matched > best.total for best in ranked)
 
     def _within_text(self, least: float = _FAINT) -> Sample | None:
         """The message in a URL, a log line or the like."""
@@ -234,7 +234,7 @@ class LayerDetector:
                 is_lone_record = bare is Soundness.WHOLE and inner.stack.framing and len(inner.messages) == 1
                 if score >= _FAINT:
                     readings.append((0.85 * score if is_lone_record else score, inner))
-                elif self._is_borne_out(inner):
+                elif self._is_confirmed(inner):
                     readings.append((score + 0.2, inner))
         if bare is not Soundness.NONE or not readings:
             readings.insert(0, (_BARE_SCORES[bare], self.sample))
@@ -242,14 +242,14 @@ class LayerDetector:
             return readings[0][1]
         return max(readings, key=lambda reading: _merit(*reading) + self._type_bonus(reading[1]))[1]
 
-    def _is_borne_out(self, inner: Sample) -> bool:
+    def _is_confirmed(self, inner: Sample) -> bool:
         """One cut-off record is believed where a type fits it, or behind a header that no message starts with."""
         if self.sample.stack.content.read(0, 2) == b"\0\0":
             return inner.shape.orderliness() >= _FAINT
         return any(best.score >= 0.8 for best in self._rank(inner)[:1])
 
     def _type_bonus(self, sample: Sample) -> float:
-        return sum(best.score - 0.4 for best in self._rank(sample)[:1] if best.is_convincing)
+        return sum(best.score - 0.4 for best in self._rank(sample)[:1] if best.is_good_fit)
 
     def _with_record_layers(self, stack: Stack) -> Sample:
         """A sample of the stack, inside any compression or header that each record of its stream has."""

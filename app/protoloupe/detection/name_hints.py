@@ -21,7 +21,7 @@ class NameHint(NamedTuple):
     """What a name says for one root type."""
 
     closeness: int  # the length of the pattern that fits
-    is_telling: bool  # no other format's pattern fits as closely
+    is_distinctive: bool  # no other format's pattern fits as closely
     is_own_suffix: bool = False  # and it is a suffix, which says more than a whole name such as status.bin
 
 
@@ -54,8 +54,8 @@ def _by_patterns(formats: Sequence[Format], names: Sequence[str]) -> dict[str, N
                 closest[format] = max(pattern, closest.get(format, ""), key=len)
     hints: dict[str, NameHint] = {}
     for format, pattern in closest.items():
-        is_telling = sum(len(each) >= len(pattern) for each in closest.values()) == 1
-        hint = NameHint(len(pattern), is_telling, is_telling and pattern.startswith("*."))
+        is_distinctive = sum(len(each) >= len(pattern) for each in closest.values()) == 1
+        hint = NameHint(len(pattern), is_distinctive, is_distinctive and pattern.startswith("*."))
         hints |= {root.full_name: hint for root in format.roots}
     return hints
 

@@ -1,6 +1,6 @@
 """Which message types fit some data, best first.
 
-One or two matched fields never convince by themselves. They do where the file's name or a mark points to that one
+One or two matched fields are no good fit by themselves. They are where the file's name or a mark points to that one
 format, or where the type is the user's own and fits better than their others. A tie goes to the file's name, then to
 the order of the types as given; among the user's, an outer type comes before those that it contains.
 """
@@ -39,10 +39,10 @@ class Candidate(NamedTuple):
     """A message type, with how well it fits the data."""
 
     descriptor: Descriptor
-    score: float  # from 0 to 1; above 0.5 where it convinces
+    score: float  # from 0 to 1; above 0.5 for a good fit
     matched: int
     total: int
-    is_convincing: bool
+    is_good_fit: bool
 
     @property
     def evidence(self) -> str:
@@ -54,7 +54,7 @@ class _Entry:
     descriptor: Descriptor
     fit: Fit
     is_own: bool
-    is_convincing: bool
+    is_good_fit: bool
     hint: int = 0
     is_outer: bool = False
 
@@ -81,15 +81,15 @@ def rank_sample(sample: Sample, context: Context, types: Sequence[Descriptor], n
     entries = []
     for descriptor, fit in zip(types, _fits(sample, types), strict=True):
         is_users = descriptor.file.pool in own_pools
-        entry = _Entry(descriptor, fit, is_users or descriptor is context.message_type, _convinces(fit))
+        entry = _Entry(descriptor, fit, is_users or descriptor is context.message_type, _is_good_fit(fit))
         if root := roots.get(descriptor.full_name):
             _apply_clues(entry, root, sample, hints.get(root.full_name, NO_HINT))
         entries.append(entry)
     best = max((entry.merit for entry in entries), default=0.0)
     _favour_own([entry for entry in entries if entry.is_own])
     for entry in entries:
-        entry.is_convincing &= best <= 2 * entry.merit + 3  # or the data is more like a type that does not fit either
-    entries.sort(key=lambda entry: (entry.is_convincing, entry.merit, entry.is_outer, entry.hint), reverse=True)
+        entry.is_good_fit &= best <= 2 * entry.merit + 3  # or the data is more like a type that does not fit either
+    entries.sort(key=lambda entry: (entry.is_good_fit, entry.merit, entry.is_outer, entry.hint), reverse=True)
     return first_of_each_name(map(_candidate, entries))
 
 
@@ -129,18 +129,20 @@ def _apply_clues(entry: _Entry, root: RootType, sample: Sample, hint: NameHint) 
     """Weigh in what the format says of this root, and the file's name."""
     fit, is_possible = entry.fit, _meets_needs(root, sample)
     is_marked = is_possible and _is_marked(root, fit, sample)
-    is_expected = root.is_partial or hint.is_telling or _is_ample(fit, sample)
+    is_expected = root.is_partial or hint.is_distinctive or _is_ample(fit, sample)
     is_vouched_for = is_marked or (is_possible and bool(root.needs) and is_expected)
     if is_vouched_for:  # then unknown fields are likelier a newer writer's than another format's
         fit = fit._replace(against=fit.against - _UNKNOWN_FORGIVEN * fit.unknown)
     entry.fit, entry.hint = fit, hint.closeness
-    if is_marked:  # this helps to convince, but not to outrank a type of the user's that fits as well
+    if is_marked:  # this helps it to fit, but not to outrank a type of the user's that fits as well
         fit = fit._replace(support=fit.support + _MARK_WEIGHT, distinct_support=fit.distinct_support + _MARK_WEIGHT)
-    is_pointed_at = (hint.is_telling or is_marked) and _has_little_against(fit, is_vouched_for)
-    if hint.is_telling and fit.matched == fit.total == 1:  # a lone field will do where little more could be asked for
+    is_pointed_at = (hint.is_distinctive or is_marked) and _has_little_against(fit, is_vouched_for)
+    if (
+        hint.is_distinctive and fit.matched == fit.total == 1
+    ):  # a lone field will do where little more could be asked for
         is_pointed_at = is_vouched_for if sample.text else len(root.fields) <= 2 and fit.support > 0.5
     is_allowed = is_possible or hint.is_own_suffix or entry.is_own
-    entry.is_convincing = is_allowed and (is_pointed_at or _convinces(fit))
+    entry.is_good_fit = is_allowed and (is_pointed_at or _is_good_fit(fit))
 
 
 def _is_marked(root: RootType, fit: Fit, sample: Sample) -> bool:
@@ -170,7 +172,7 @@ def _fits(sample: Sample, types: Sequence[Descriptor]) -> Iterable[Fit]:
         yield fitter.fit(descriptor)
 
 
-def _convinces(fit: Fit) -> bool:
+def _is_good_fit(fit: Fit) -> bool:
     """The more there is for a type, the larger the share that may be against it."""
     tolerance = 0.12 if fit.distinct_support < 8 else 0.2 if fit.distinct_support < 20 else 0.35
     is_supported = fit.matched >= 3 and fit.distinct_support - 2 * min(fit.against, 2) >= _ENOUGH_SUPPORT
@@ -189,7 +191,7 @@ def _favour_own(own: list[_Entry]) -> None:
         entry.is_outer = True
         fit = entry.fit
         is_plausible = not fit.has_conflict and 3 * fit.matched >= 2 * fit.total
-        entry.is_convincing |= is_plausible and fit.matched > 0 and (len(tied) == 1 or fit.matched >= 3)
+        entry.is_good_fit |= is_plausible and fit.matched > 0 and (len(tied) == 1 or fit.matched >= 3)
 
 
 def _outermost(tied: list[_Entry], own: list[_Entry]) -> list[_Entry]:
@@ -215,5 +217,5 @@ def _contained_types(descriptor: Descriptor) -> set[Descriptor]:
 
 def _candidate(entry: _Entry) -> Candidate:
     merit = max(entry.merit, 0.0)
-    score = (merit / (merit + 4) + entry.is_convincing) / 2
-    return Candidate(entry.descriptor, round(score, 4), entry.fit.matched, entry.fit.total, entry.is_convincing)
+    score = (merit / (merit + 4) + entry.is_good_fit) / 2
+    return Candidate(entry.descriptor, round(score, 4), entry.fit.matched, entry.fit.total, entry.is_good_fit)

@@ -86,7 +86,7 @@ class Options:
 
     def decoding(self, detection: Detection) -> DecodeOptions:
         context = Context(self.registry, self.chosen_type(), self.max_unpacked)
-        fits = any(each.is_convincing for each in detection.candidates if each.descriptor is detection.message_type)
+        fits = any(each.is_good_fit for each in detection.candidates if each.descriptor is detection.message_type)
         verdict = judge(detection.stack, context, type_fits=fits, is_container_chosen=self.layers is not None)
         message_type = detection.message_type or detection.own_type
         return DecodeOptions(self.registry, message_type, self.readings, self.max_unpacked, verdict)
@@ -107,7 +107,7 @@ class Document(Editor):
         self.options = options = options.lasting(self.detection)
         self.stored = data  # the outermost bytes, as last opened or saved
         self._opened = data  # the outermost bytes that the layers were opened from
-        self._is_insisting = False
+        self._is_forcing_edits = False
         stack = self.detection.stack
         super().__init__(Snapshot(_buffer(stack), stack, self._at_home(options.decoding(self.detection), stack)))
         self.baseline = Baseline(self.snapshot)
@@ -167,23 +167,23 @@ class Document(Editor):
     def require_editable(self) -> None:
         if framing := self.snapshot.stack.framing:
             framing.permit(RecordChange.CONTENT)
-        if not self.verdict.allows_edits and not self._is_insisting:
+        if not self.verdict.allows_edits and not self._is_forcing_edits:
             raise EditError(
                 f"{self.name} was not recognised, and an edit could break it: {self.verdict.cause}. "
                 "To edit it all the same, choose its layers (--container none for a plain message)"
             )
 
     @contextmanager
-    def insisting(self) -> Iterator[None]:
+    def forcing_edits(self) -> Iterator[None]:
         """Allow edits and repairs whatever the verdict, on the user's word."""
-        before, self._is_insisting = self._is_insisting, True
+        before, self._is_forcing_edits = self._is_forcing_edits, True
         try:
             yield
         finally:
-            self._is_insisting = before
+            self._is_forcing_edits = before
 
     def permit(self, command: Command) -> None:
-        if isinstance(command, Repair) and not self.verdict.is_recognised and not self._is_insisting:
+        if isinstance(command, Repair) and not self.verdict.is_recognised and not self._is_forcing_edits:
             raise EditError(f"{self.name} was not recognised, so it cannot be repaired: {self.verdict.cause}")
         self.require_editable()
 

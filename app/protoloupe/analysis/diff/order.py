@@ -33,14 +33,14 @@ def split_at_kept_pairs(gap: Gap, pairs: dict[int, int]) -> Iterator[Gap]:
     """The parts of a gap around the most pairs that are in order. One such pair follows each part but the last."""
     inside = [at for at in gap.new if at in pairs and pairs[at] in gap.old]
     old_at, new_at = gap.old.start, gap.new.start
-    for index in _longest_rising([pairs[at] for at in inside]):
+    for index in _longest_increasing([pairs[at] for at in inside]):
         at = inside[index]
         yield Gap(range(old_at, pairs[at]), range(new_at, at))
         old_at, new_at = pairs[at] + 1, at + 1
     yield Gap(range(old_at, gap.old.stop), range(new_at, gap.new.stop))
 
 
-def _longest_rising(values: Sequence[int]) -> list[int]:
+def _longest_increasing(values: Sequence[int]) -> list[int]:
     """The indexes of a longest increasing subsequence."""
     ends: list[int] = []  # for each length, the index of the smallest value that ends such a subsequence
     previous = []

@@ -28,7 +28,7 @@ WireTypes = dict[NumberPath, int]
 def sibling_samples(snapshot: Snapshot, path: Path, options: Options) -> Iterator[Snapshot]:
     """Each sound file beside this one that has its suffix and its kind of message."""
     try:
-        beside = sorted(each for each in path.parent.iterdir() if each != path and _may_be_kin(each, path))
+        beside = sorted(each for each in path.parent.iterdir() if each != path and _may_be_sibling(each, path))
     except OSError as error:
         raise FileError(f"cannot list {path.parent}: {error.strerror}") from error
     own = _wire_types(snapshot)
@@ -56,8 +56,8 @@ def take_siblings_choices(document: Document) -> None:
             ):
                 document.reread(replace(options, type_name=theirs.type_name))
                 return
-            is_kin = theirs.readings and not theirs.type_name and _may_be_kin(sibling, path)
-            if is_kin and _opened_if_alike(sibling, _wire_types(document.snapshot), blank):
+            is_sibling = theirs.readings and not theirs.type_name and _may_be_sibling(sibling, path)
+            if is_sibling and _opened_if_alike(sibling, _wire_types(document.snapshot), blank):
                 share_overrides(path, sibling)
                 break
     overrides = recall_choices(path, blank).readings
@@ -65,7 +65,7 @@ def take_siblings_choices(document: Document) -> None:
         document.reread(replace(options, readings=overrides))
 
 
-def _may_be_kin(one: Path, other: Path) -> bool:
+def _may_be_sibling(one: Path, other: Path) -> bool:
     """A folder goes with the files in it. Numbers after a dot, as in `sample.001`, are no suffix."""
     suffixes = {each.suffix.lower() if each.suffix[1:2].isalpha() else "" for each in (one, other)}
     if one.is_dir() or other.is_dir():

@@ -56,7 +56,7 @@ def rename(editor: Editor, value: GraphValue, name: str) -> None:
         raise EditError(f"{quoted(value.name)} is a function, and no value")
     if (stem := writer.new_stem(value, name)) == value.stem:
         return
-    if other := _rival(writer, value, stem):
+    if other := _clashing_value(writer, value, stem):
         raise EditError(f"the name {quoted(stem)} is taken, by {other.path}")
     graphs = writer.graphs_sharing_names(value.graph) if writer.format.in_place else [value.graph]
     alike = [each for graph in graphs for each in graph.values if each.stem == value.stem]
@@ -251,7 +251,9 @@ def _set_shapes(writer: ModelWriter, shapes: Mapping[GraphValue, TensorShape]) -
         writer.set_shapes(shapes)
 
 
-def _rival(writer: ModelWriter, value: GraphValue, stem: str, but: GraphValue | None = None) -> GraphValue | None:
+def _clashing_value(
+    writer: ModelWriter, value: GraphValue, stem: str, but: GraphValue | None = None
+) -> GraphValue | None:
     """A value that would hide this one, or be hidden by it, if this had that name."""
     values = (each for graph in writer.graphs_sharing_names(value.graph) for each in graph.values)
     return next((each for each in values if stem in (each.stem, each.name) and each is not but), None)
@@ -299,7 +301,7 @@ def _can_take_name(writer: ModelWriter, source: GraphValue, result: GraphValue) 
     branches = (value for node in source.graph.nodes if node.subgraphs for value in node.written)
     is_shared = writer.format.in_place and any(value.name == source.name for value in branches)
     is_input = source in source.graph.inputs
-    return is_inner and not is_shared and not is_input and not _rival(writer, source, result.name, but=result)
+    return is_inner and not is_shared and not is_input and not _clashing_value(writer, source, result.name, but=result)
 
 
 def _paths_of(nodes: Sequence[GraphNode]) -> list[str]:

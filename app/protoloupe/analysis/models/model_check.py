@@ -32,7 +32,7 @@ def find_model_problems(snapshot: Snapshot) -> Iterator[Problem]:
         yield Mismatch(f"{quoted(name)} is defined already, by {first_path}", None, path)
     for path in _doubtful_weights(model):
         progress.report("Checking weights")
-        if misfit := _misfit(paths.resolve(snapshot.root, path)):
+        if misfit := _data_mismatch(paths.resolve(snapshot.root, path)):
             yield Mismatch(misfit, None, path)
 
 
@@ -47,7 +47,7 @@ def _plainly_fits(weight: Weight) -> bool:
     return 0 < weight.byte_count == weight.size * _USUAL_WIDTHS.get(weight.type or "", 0)
 
 
-def _misfit(weight: Node) -> str:
+def _data_mismatch(weight: Node) -> str:
     """Why a weight's data is not what it declares. Data that we cannot read, as of strings, is no fault of the file."""
     from protoloupe.analysis.tensors import formats  # numpy is imported only for a weight in doubt
     from protoloupe.analysis.tensors.elements import ELEMENT_TYPES

@@ -41,7 +41,7 @@ _OTHER_NUMBERS: Final = tuple(name for name in SCALARS if name not in ("uint32",
 _MAX_DOUBTFUL_MESSAGE: Final = 64
 _MIN_TELLING_TEXT: Final = 4
 _REMEMBERED, _REMEMBERED_SIZE = 1 << 15, 512
-_MIN_TELLING_IN_NOISE: Final = 6  # any long word decodes as base64, to bytes that may hold a shorter text by chance
+_MIN_DISTINCTIVE_SIZE: Final = 6  # any long word decodes as base64, to bytes that may hold a shorter text by chance
 
 # Is told the path of each field that could not be unpacked whole, and why.
 OnUnsearched = Callable[[str, str], None]
@@ -163,10 +163,10 @@ class Search:
             return None
         if isinstance(node, MessageNode) and not guess.is_text(content.read(guess.SAMPLE_SIZE), content.size):
             return None  # its fields were searched
-        is_telling = matcher.literal and len(matcher.literal.data) >= _MIN_TELLING_IN_NOISE
+        is_distinctive = matcher.literal and len(matcher.literal.data) >= _MIN_DISTINCTIVE_SIZE
         for layers, data in hidden_contents(content.data, node.snapshot.decoding.context(None), troubles):
             offset = matcher.locate_in(data)
-            if offset is not None and (is_telling or _is_legible(data)):
+            if offset is not None and (is_distinctive or _is_legible(data)):
                 if inner := _opened_to(node, layers, data):
                     return Match(inner, offset)
                 shown = describe_payload(Rope(data), False, offset)

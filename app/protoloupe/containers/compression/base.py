@@ -324,7 +324,7 @@ class _Reader:
             problems.append(Problem(f"{self._data.size - self.offset:,} other bytes follow {stream}", is_damage=False))
         return problems
 
-    def _forecast(self, offset: int) -> None:
+    def _refuse_bomb_early(self, offset: int) -> None:
         """Refuse a bomb long before it reaches the limit."""
         self._next_forecast = 2 * self._size
         if is_repetitive(self._data, offset):
@@ -356,7 +356,7 @@ class _Reader:
                             given = produced
                     offset += len(chunk)
                     if self._size >= self._next_forecast:
-                        self._forecast(offset)
+                        self._refuse_bomb_early(offset)
                     if (unused := decoder.unused()) is not None:
                         return offset - unused
             except CorruptError as error:

@@ -55,7 +55,7 @@ class Brotli(Wrapper):
             check_limit(self.name, attempt.size, context)
             progress.report("Unpacking", attempt.size, context.max_unpacked)
             if room >= FORECAST_AFTER:
-                self._forecast(packed, room, context)
+                self._refuse_bomb_early(packed, room, context)
             room = min(8 * room if room >= FORECAST_AFTER else FORECAST_AFTER, context.max_unpacked)
         with attempt.output as output:
             starts = range(0, attempt.size, CHUNK_SIZE)
@@ -66,7 +66,7 @@ class Brotli(Wrapper):
         problems = [Problem(f"{rest.size:,} other bytes follow the brotli stream", is_damage=False)]
         return Unwrapped(content, lambda edited: self.wrap(edited, context) + rest, problems if rest.size else ())
 
-    def _forecast(self, packed: bytes, room: int, context: Context) -> None:
+    def _refuse_bomb_early(self, packed: bytes, room: int, context: Context) -> None:
         """Refuse a bomb whose start alone unpacks at a ratio that points past the limit."""
         start = packed[: len(packed) * room // (context.max_unpacked + 1)]
         if is_repetitive(Rope(packed), 0) and _unpack(start, room).size > room:

@@ -11,7 +11,7 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from protoloupe.containers import registry
 from protoloupe.containers.encodings import charset
-from protoloupe.containers.plausibility import CONVINCING, message_bits
+from protoloupe.containers.plausibility import ENOUGH_BITS, message_bits
 from protoloupe.containers.protocols import Context, Spelling, Unwrapped
 from protoloupe.containers.traits import ContainerKind
 from protoloupe.errors import FormatError, LimitError
@@ -149,10 +149,10 @@ def _encoded(content: bytes, old: str, part: _Part) -> str:
 
 
 def _likeliest(text: str, parts: list[_Part]) -> list[int]:
-    """The places of the parts that convince; or else of the best."""
+    """The places of the parts that are likely messages; or else of the best."""
     bits = [max(map(message_bits, _readings(Rope(_decoded(text, part))))) for part in parts]
-    least = min(max(bits), CONVINCING)
-    return [index for index, each in enumerate(bits) if each >= least and each > CONVINCING / 2]
+    least = min(max(bits), ENOUGH_BITS)
+    return [index for index, each in enumerate(bits) if each >= least and each > ENOUGH_BITS / 2]
 
 
 def _readings(value: Rope) -> Iterator[Rope]:

@@ -11,7 +11,7 @@ from typing import Final
 from protoloupe.containers.encodings import charset
 from protoloupe.containers.excerpt import candidates
 from protoloupe.containers.excerpt.candidates import Run, SpelledMessage
-from protoloupe.containers.plausibility import CONVINCING, message_bits
+from protoloupe.containers.plausibility import ENOUGH_BITS, message_bits
 from protoloupe.containers.protocols import Context, Problem, Unwrapped, Wrapper
 from protoloupe.errors import EditError, FormatError, LimitError
 from protoloupe.storage.rope import Rope
@@ -29,7 +29,7 @@ class Excerpt(Wrapper):
             found = candidates.find(_text_of(data), is_quick=True) if data.size <= MAX_TEXT_SIZE else ()
         except FormatError:
             return 0.0
-        return 0.0 if not found else 0.8 if found[0].bits >= CONVINCING else 0.5
+        return 0.0 if not found else 0.8 if found[0].bits >= ENOUGH_BITS else 0.5
 
     def unwrap(self, data: Rope, context: Context) -> Unwrapped:
         if data.size > MAX_TEXT_SIZE:
@@ -93,7 +93,7 @@ def _at_offset(text: str, notation: str, start: int) -> Run | None:
     readable = {}
     for run in candidates.runs_near(text, notation, start):
         with suppress(FormatError):
-            readable[run] = min(message_bits(run.open(text).data), 2 * CONVINCING), run.end
+            readable[run] = min(message_bits(run.open(text).data), 2 * ENOUGH_BITS), run.end
     return max(readable, key=readable.__getitem__, default=None)
 
 

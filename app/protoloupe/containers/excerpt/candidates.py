@@ -14,7 +14,7 @@ from protoloupe import progress
 from protoloupe.containers import registry
 from protoloupe.containers.encodings import charset
 from protoloupe.containers.excerpt import byte_lists, quoting
-from protoloupe.containers.plausibility import CONVINCING, message_bits
+from protoloupe.containers.plausibility import ENOUGH_BITS, message_bits
 from protoloupe.containers.probe import Soundness, examine
 from protoloupe.containers.protocols import Context, Unwrapped
 from protoloupe.errors import FormatError, LimitError
@@ -122,22 +122,22 @@ def find(text: str, *, is_quick: bool) -> tuple[SpelledMessage, ...]:
     """In the order of the text. A quick search, as for detection, takes only the first runs near the start."""
     reach, most = (_QUICK_REACH, _QUICK_RUNS) if is_quick else (len(text), None)
     found: list[SpelledMessage] = []
-    convincing = 0
+    strong_count = 0
     for notation in NOTATIONS:
         for cuts in islice(_runs(text, notation, reach), most):
             progress.report("Looking for a message", cuts[0].start, len(text))
             for run in cuts:
                 if candidate := _judged(text, run):
                     found.append(candidate)
-                    convincing += candidate.bits >= CONVINCING
-                    if run is cuts[0] and candidate.bits >= 2 * CONVINCING:
+                    strong_count += candidate.bits >= ENOUGH_BITS
+                    if run is cuts[0] and candidate.bits >= 2 * ENOUGH_BITS:
                         break
-            if convincing >= 4 * MAX_CANDIDATES:
+            if strong_count >= 4 * MAX_CANDIDATES:
                 break
     kept: list[SpelledMessage] = []
-    for candidate in sorted(found, key=lambda each: (-min(each.bits, 2 * CONVINCING), -each.size)):
+    for candidate in sorted(found, key=lambda each: (-min(each.bits, 2 * ENOUGH_BITS), -each.size)):
         is_apart = all(each.run.end <= candidate.run.start or candidate.run.end <= each.run.start for each in kept)
-        if is_apart and (candidate.bits >= CONVINCING or not convincing):
+        if is_apart and (candidate.bits >= ENOUGH_BITS or not strong_count):
             kept.append(candidate)
     return tuple(sorted(kept, key=lambda each: each.run.start)[:MAX_CANDIDATES])
 
@@ -190,7 +190,7 @@ def _judged(text: str, run: Run) -> SpelledMessage | None:
     data = opened.data
     spelled, before = text[run.start : run.end], text[max(run.start - 80, 0) : run.start]
     if data.size > 8 and _is_abridged(text, run, before):
-        return SpelledMessage(run, data.size, CONVINCING, False) if examine(data) >= Soundness.CUT_OFF else None
+        return SpelledMessage(run, data.size, ENOUGH_BITS, False) if examine(data) >= Soundness.CUT_OFF else None
     bits = message_bits(data) if data.size > 1 else 0.0
     if bits < _FAINT or (opened.problems and examine(data) is not Soundness.CUT_OFF):
         return None
@@ -202,7 +202,7 @@ def _judged(text: str, run: Run) -> SpelledMessage | None:
         return None  # a word, whose last letter has bits that no encoder sets
     if is_named:
         bits += _NAMED_BITS
-    if bits < CONVINCING and not _is_set_off(spelled, before):
+    if bits < ENOUGH_BITS and not _is_set_off(spelled, before):
         return None
     return SpelledMessage(run, data.size, bits, bool(_BODY_OPTION.search(before)))
 

@@ -52,8 +52,8 @@ class Journal:
         self._waiting: deque[Entry] = deque()
         self._depth = 0  # how many edits the journal could take back
         self._saved_depth = 0  # how many of those, the first, take a saved edit back
-        document.listeners.insert(0, self._hear)  # whatever goes wrong in showing an edit, it is on disk
-        document.rename_listeners.append(self._hear_of_rename)
+        document.listeners.insert(0, self._on_event)  # whatever goes wrong in showing an edit, it is on disk
+        document.rename_listeners.append(self._on_rename)
         self._write()
 
     def catch_up(self) -> None:
@@ -75,8 +75,8 @@ class Journal:
         self.catch_up()
 
     def close(self, *, discard: bool) -> None:
-        self._document.listeners.remove(self._hear)
-        self._document.rename_listeners.remove(self._hear_of_rename)
+        self._document.listeners.remove(self._on_event)
+        self._document.rename_listeners.remove(self._on_rename)
         if self.file:
             if discard:
                 with suppress(OSError):
@@ -84,7 +84,7 @@ class Journal:
             self.file.release()
             self.file = None
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event.kind in ("saved", "reopened"):
             self._must_start_over, self._holds_original = True, False
         elif self._must_start_over:
@@ -111,7 +111,7 @@ class Journal:
     def _is_on_saved_line(self) -> bool:
         return not self._document.history.since_save()[1]
 
-    def _hear_of_rename(self, path: Path, written: FileIdentity) -> None:
+    def _on_rename(self, path: Path, written: FileIdentity) -> None:
         """If the program dies just after the rename, this shows that nothing is left to recover."""
         if self.file and not self._must_start_over and not self._waiting:
             with suppress(OSError):

@@ -127,10 +127,10 @@ class _Search:
         while piece := stream.read(_PIECE_SIZE):
             progress.report(f"Searching {name}")
             if depth:
-                self._charge(len(piece))
+                self._count_unpacked(len(piece))
             yield piece
 
-    def _charge(self, size: int) -> None:
+    def _count_unpacked(self, size: int) -> None:
         self._unpacked += size
         self._refuse_past_limit(self._unpacked)
 
@@ -212,7 +212,9 @@ class _Search:
 
     def _constants(self, constants: Iterable[literals.Constant], name: str) -> None:
         for data, is_cut in constants:
-            for plain in inflate_descriptors(data, self._charge, stop=1) if data.startswith(GZIP_MAGIC) else [data]:
+            for plain in (
+                inflate_descriptors(data, self._count_unpacked, stop=1) if data.startswith(GZIP_MAGIC) else [data]
+            ):
                 self._add(carve_literal(plain, is_cut), name)
 
     def _binary(self, pieces: Iterator[bytes], name: str) -> None:
@@ -224,7 +226,7 @@ class _Search:
             is_last = len(more) < 2 * MAX_DESCRIPTOR_SIZE
             stop = len(window) if is_last else len(window) - MAX_DESCRIPTOR_SIZE
             self._add(carve(window, stop), name)
-            for inflated in inflate_descriptors(window, self._charge, stop):
+            for inflated in inflate_descriptors(window, self._count_unpacked, stop):
                 self._add(carve(inflated), name)
             if is_last:
                 return

@@ -39,7 +39,7 @@ class FallbackSource:
         self.prefixes = prefixes
 
     @functools.cached_property
-    def homes(self) -> dict[str, str]:
+    def defining_files(self) -> dict[str, str]:
         return {name: file.name for file in reversed(list(self.files().values())) for name in _types(file)}
 
 
@@ -79,7 +79,7 @@ class Resolver:
         return self._unlinked.paths.get(name) or f"{self._source} ({name})"
 
     @functools.cached_property
-    def _homes(self) -> dict[str, str]:
+    def _defining_files(self) -> dict[str, str]:
         return {each: name for name in reversed(self.files) for each in self._types_of(name)}
 
     def _present_imports(self, name: str) -> list[str]:
@@ -130,7 +130,7 @@ class Resolver:
         if found := next((each for each in meanings if each in known), None):
             return found
         for full_name in meanings:
-            home = self._homes.get(full_name) or self._borrow_by_type(full_name)
+            home = self._defining_files.get(full_name) or self._borrow_by_type(full_name)
             if home and not self._leads_to(home, file.name):
                 if home not in file.dependency:
                     file.dependency.append(home)
@@ -149,8 +149,10 @@ class Resolver:
                 return
 
     def _borrow_by_type(self, full_name: str) -> str | None:
-        having = (fallback for fallback in self._fallbacks_for(full_name) if full_name in fallback.homes)
-        return next(filter(None, (self._borrow(fallback, fallback.homes[full_name]) for fallback in having)), None)
+        having = (fallback for fallback in self._fallbacks_for(full_name) if full_name in fallback.defining_files)
+        return next(
+            filter(None, (self._borrow(fallback, fallback.defining_files[full_name]) for fallback in having)), None
+        )
 
     def _borrow(self, fallback: FallbackSource, wanted: str) -> str | None:
         """Take a file, unless it would define a name twice. Its own imports follow when it is resolved."""
@@ -158,10 +160,10 @@ class Resolver:
         file.CopyFrom(fallback.files()[wanted])
         while file.name in self.files:
             file.name = f"borrowed/{file.name}"
-        if file.name in self._unusable or not self._homes.keys().isdisjoint(_types(file)):
+        if file.name in self._unusable or not self._defining_files.keys().isdisjoint(_types(file)):
             return None
         self.files[file.name] = file
-        self._homes.update(dict.fromkeys(self._types_of(file.name), file.name))
+        self._defining_files.update(dict.fromkeys(self._types_of(file.name), file.name))
         self._queue.append(file.name)
         return file.name
 
@@ -193,7 +195,7 @@ class Resolver:
         package = ".".join(parts[:top])
         name = f"missing/{package or 'types'}.proto"
         is_taken = name in self._unusable or (name in self.files and name not in self._stand_in_files)
-        clashes = any(".".join(parts[: end + 1]) in self._homes for end in range(len(parts)))
+        clashes = any(".".join(parts[: end + 1]) in self._defining_files for end in range(len(parts)))
         if is_taken or clashes or not all(part.isidentifier() for part in parts):
             return None
         if name not in self.files:

@@ -44,7 +44,7 @@ class Menus(QObject):
             self._fill(menu, (action for action in ACTIONS if action.menu.partition("/")[0] == name), nests=True)
         workspace.action_requested.connect(self.run)
         workspace.state_changed.connect(self.refresh)
-        workspace.session_opened.connect(self._equip_tab)
+        workspace.session_opened.connect(self._add_toolbar)
         workspace.session_closed.connect(self.toolbars.pop)
         self.refresh()
 
@@ -96,7 +96,7 @@ class Menus(QObject):
                     submenus[name] = menu.addMenu(name)
                 submenus[name].addAction(self.actions[action.id])
 
-    def _equip_tab(self, session: Session) -> None:
+    def _add_toolbar(self, session: Session) -> None:
         self.toolbars[session] = Toolbar(full_tab(self._workspace, session), self.actions)
         tree = full_tab(self._workspace, session).tree
         tree.addActions([self.actions[action.id] for action in ACTIONS if action.needs_tree_focus])

@@ -119,7 +119,7 @@ class BodyReader:
             return
         kind = self.format.kind
         if kind is BodyKind.UNSTATED and not self._held and not self.format.content_encoding:
-            kind = self._settle_kind(data)
+            kind = self._guess_kind(data)
         if self.format.content_encoding or not self.format.is_framed:
             self._hold(data)
         elif kind is BodyKind.TEXT_FRAMES:
@@ -162,7 +162,7 @@ class BodyReader:
                 self._drop(f"is left out: {error}")
         self._held, self._is_dropped = bytearray(), True
 
-    def _settle_kind(self, start: bytes) -> BodyKind:
+    def _guess_kind(self, start: bytes) -> BodyKind:
         """With no content type to go by: no message starts with 0 or 1, and every gRPC frame does."""
         if start[0] <= COMPRESSED:
             self.format, self._is_adrift = self.format._replace(kind=BodyKind.FRAMES), True

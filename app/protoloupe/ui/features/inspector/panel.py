@@ -66,7 +66,7 @@ class Inspector(QScrollArea):
         self.meaning = MeaningInput(session, memory, line_height)
         self.meaning.kind_chosen.connect(self._refresh)
         self.overview, self.notes, self.form = Overview(session), NoteList(session), Form(session, memory, self)
-        self.form.filled.connect(self._aim_focus)
+        self.form.filled.connect(self._choose_focus_target)
         self._form_heading = heading("Fields")
         self.add_field = button("Add field…", partial(self.action_requested.emit, "edit.insert"))
         self.cause, self.note = WrappingLabel("damage"), WrappingLabel("edited")
@@ -140,7 +140,7 @@ class Inspector(QScrollArea):
         self._show_value(details)
         self._show_form(details, overview)
         self._show_state(details)
-        self._aim_focus()
+        self._choose_focus_target()
         if carries_focus and before:
             self._take_focus(before)
 
@@ -212,7 +212,7 @@ class Inspector(QScrollArea):
         if self.details:
             self._show_form(self.details, self._sections)
 
-    def _aim_focus(self) -> None:
+    def _choose_focus_target(self) -> None:
         """Choose where F6 lands."""
         details, rows = self.details, self.form.widgets
         first: QWidget | None = rows[0].control if rows else None

@@ -62,7 +62,7 @@ def choose_type(workspace: Workspace, session: Session) -> None:
         ranked = [
             Choice(
                 each.descriptor.full_name,
-                ("likely: " if each.is_convincing else "") + each.evidence,
+                ("likely: " if each.is_good_fit else "") + each.evidence,
                 partial(take, each.descriptor.full_name),
             )
             for each in detection.candidates[:6]
