@@ -15,7 +15,7 @@ from protoloupe.errors import FormatError
 from protoloupe.storage import journal
 from protoloupe.storage.rope import Rope
 from tests import kitchen
-from tests.containers import pasted
+from tests.containers.excerpt import pasted
 from tests.safety.files import EDITS, encoded, family
 from tests.schema.extract.samples import samples
 from tests.support import oracle_pool

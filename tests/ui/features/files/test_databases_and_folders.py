@@ -7,8 +7,8 @@ import pytest
 from protoloupe.ui.core import file_dialogs
 from protoloupe.ui.features.files import file_watcher
 from protoloupe.ui.features.recovery.offer import recovery_offer
-from tests.cli import test_folders, test_sqlite
-from tests.cli.test_sqlite import message
+from tests.containers.sources import test_folders, test_sqlite
+from tests.containers.sources.test_sqlite import message
 from tests.ui.features.reading.test_parts import THREE, archive
 from tests.ui.features.schemas.test_sources import drop
 from tests.ui.features.unsaved_edits import crash, journals, press

@@ -12,8 +12,8 @@ from protoloupe.detection.identify import identify
 from protoloupe.errors import EditError
 from protoloupe.schema.registry import Registry
 from protoloupe.storage.rope import Rope
-from tests.containers.pasted import CURL, NOTATIONS, b64, escaped
-from tests.containers.pasted import MESSAGE as OLD
+from tests.containers.excerpt.pasted import CURL, NOTATIONS, b64, escaped
+from tests.containers.excerpt.pasted import MESSAGE as OLD
 
 NEW = b"\x0a\x0aMrs Hopper" + OLD[5:]
 

@@ -13,7 +13,7 @@ from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import remember_choices
 from protoloupe.errors import FileChangedError, FileError
 from protoloupe.tree.overrides import FieldOverride
-from tests.cli.test_sqlite import TYPED, message, opened
+from tests.containers.sources.test_sqlite import TYPED, message, opened
 from tests.kitchen import delimited
 
 
