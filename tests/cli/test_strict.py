@@ -117,3 +117,15 @@ def test_it_agrees_with_google_and_keeps_what_plain_check_finds(data, cut):
     except DecodeError:
         return
     assert is_described(message) == (not problems)
+
+
+def test_every_file_of_a_commit_is_checked_and_named(cli, tmp_path):
+    texts = {"good.txtpb": "id: 1\n", "cut.txtpb": "child { id: 1\n", "typo.txtpb": "id: 1\nwrod: 'a'\n"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    options = "--strict", "-s", KITCHEN_PROTOS, "-t", "kitchen.Three"
+    status, out, err = cli("check", *texts, *options)
+    assert [line.split(": ")[:2] for line in out.splitlines()] == [["good.txtpb", "ok"], ["typo.txtpb", "mismatch"]]
+    assert status == 2 and "cut.txtpb: line 2" in err
+    assert cli("check", "typo.txtpb", "good.txtpb", *options).status == 1
+    assert cli("check", "good.txtpb", "good.txtpb", *options).status == 0
