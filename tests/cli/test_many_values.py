@@ -1,6 +1,7 @@
 """Wildcards, slices, selectors, `--where`, `--expr` and `--json`, with Google's runtime reading the results."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from google.protobuf import json_format
 import protoloupe
 from protoloupe.bulk import walking
 from tests.kitchen import oracle_type
-from tests.support import KITCHEN_PROTOS
+from tests.support import KITCHEN_PROTOS, PROJECT
 
 Three = oracle_type("kitchen.Three")
 KITCHEN = ("-s", KITCHEN_PROTOS, "-t", "kitchen.Three")
@@ -89,3 +90,15 @@ def test_examples_and_events_are_dropped_by_a_condition(monkeypatch, few):
     assert examples.get(f"[*]{label}[*]") == [500, 1, 2] * 2
     assert events.get("[*].step") == [0, 300, 600, 900] and events.get("[*].step", where="step > 300") == [600, 900]
     assert examples.check() == events.check() == []
+
+
+def test_a_terminal_is_told_how_many_elements_an_edit_chose(cli, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    outcome = cli("delete", family().SerializeToString(), "children[*]", "--where", "id < 7", *KITCHEN, "-o", "out.pb")
+    assert outcome.err.endswith("protoloupe: children[*]: 7 elements chosen\n")
+
+
+def test_a_feature_named_as_in_sql_gets_its_path_as_a_hint(cli):
+    reviews = PROJECT / "resources" / "samples" / "reviews.tfrecord"
+    outcome = cli("set", reviews, "[*].stars", "1", "--where", "stars = 2", "-o", "out")
+    assert outcome.status == 2 and 'did you mean features.feature["stars"]?' in outcome.err

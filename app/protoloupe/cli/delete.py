@@ -41,4 +41,4 @@ def run(arguments: argparse.Namespace) -> int:
 def _delete_many(document: Document, targets: list[str], where: str | None) -> None:
     from protoloupe.analysis.wildcards.changing import delete_values
 
-    many.warn_of_empty(targets, delete_values(document, targets, where), where)
+    many.report_edit(targets, delete_values(document, targets, where), where)

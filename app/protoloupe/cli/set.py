@@ -73,4 +73,4 @@ def _set_many(document: Document, pairs: list[tuple[str, str | Rope]], arguments
     counts = document.edit_values(
         plain, lambda editor: set_values(editor, pairs, arguments.where, are_expressions=arguments.expr)
     )
-    many.warn_of_empty([path for path, _ in pairs], counts, arguments.where)
+    many.report_edit([path for path, _ in pairs], counts, arguments.where)

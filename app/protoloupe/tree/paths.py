@@ -14,7 +14,7 @@ from protoloupe.display import counted
 from protoloupe.errors import EditError, FormatError, LimitError, PathError
 from protoloupe.index.occurrence_table import position_at
 from protoloupe.notation.grammar import RESULT_NAME
-from protoloupe.schema.fields import has_own_names
+from protoloupe.schema.fields import MessageLayout, has_own_names, layout_of
 from protoloupe.tree.field_path import (
     APPEND,
     DAMAGE,
@@ -296,7 +296,7 @@ def _by_name(message: MessageNode, name: str) -> Node:
         return node
     if not message.layout:
         raise PathError(f"{_name(message)} has no schema, so there is no field {name}: use its number, or give a type")
-    near = message.layout.near_miss(name)
+    near = message.layout.near_miss(name) or _as_key(message.layout, name)
     hint = f"; did you mean {near}?" if near else ""
     if message.is_any and (value := message.get("value")) and value.note:
         hint = f": {value.note.text}; reach its fields by number, as in {message.path}.value.1"
@@ -305,6 +305,20 @@ def _by_name(message: MessageNode, name: str) -> Node:
             return node
         raise PathError(f"{_name(message)} has no field {name}{hint}")
     raise PathError(f"{message.layout.descriptor.full_name} has no field {name}{hint}")
+
+
+def _as_key(layout: MessageLayout, name: str) -> FieldPath | None:
+    """Where a message only wraps a map, as a tf.Example does, tables and SQL name the keys as if they were fields."""
+    path, seen = FieldPath(), set()
+    while len(layout.declared) == 1 and layout not in seen:
+        seen.add(layout)
+        [only] = layout.declared
+        if not only.message_type or (only.is_repeated and not only.is_map):
+            return None
+        path, layout = path / Name(only.name), layout_of(only.message_type)
+        if only.is_map:
+            return path / Key.of(name) if layout.declared[0].kind == "string" else None
+    return None
 
 
 def _by_number(message: MessageNode, number: int, segment: _Segment, creating: bool) -> Node:
