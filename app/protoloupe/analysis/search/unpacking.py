@@ -65,8 +65,8 @@ def _unpacked_once(data: bytes, context: Context, troubles: list[str]) -> Iterat
         yield from _decompressed(Rope(data), context, troubles)
         if b"\0" in data:
             yield from (("UTF-16", data.decode(order, "ignore").encode()) for order in ("utf-16-le", "utf-16-be"))
-    for run in _HEX_RUN.finditer(data):
-        yield "hex", bytes.fromhex(run[0].decode())
+    for digits in _HEX_RUN.finditer(data):
+        yield "hex", bytes.fromhex(digits[0].decode())
     for run in _base64_runs(data):
         for letters in (b"".join(run.split()), *run.split()[1:]):  # wrapped lines, or one value on each
             yield "base64", base64.urlsafe_b64decode(letters[: len(letters) - (len(letters) % 4 == 1)] + b"==")

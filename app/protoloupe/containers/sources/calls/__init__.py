@@ -1,1 +1,1 @@
-"""Recorded calls: what HAR files, packet captures and gRPC's binary log share, and the readers of HAR and that log."""
+"""Recorded calls: what HAR files and packet captures share, and the reader of HAR."""
