@@ -168,6 +168,13 @@ def test_unpack_takes_no_short_text_from_a_word_that_only_looks_like_base64():
     assert paths(three(word="administrators"), "+-", unpack=True) == []
 
 
+def test_unpack_names_a_value_that_is_too_large_to_unpack_whole(monkeypatch):
+    monkeypatch.setattr("protoloupe.analysis.search.unpacking.MAX_SIZE", 16)
+    doc, named = three(word="." * 16 + quote(ADDRESS)), []
+    assert list(preview(doc.root, SearchQuery(ADDRESS, unpack=True), "x", lambda path, _: named.append(path))) == []
+    assert named == ["word"]
+
+
 def test_values_are_found_inside_layers():
     message = Three(word="needle" * 20).SerializeToString()
     packed = gzip.compress(message)

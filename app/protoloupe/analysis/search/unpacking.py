@@ -44,6 +44,8 @@ def hidden_contents(data: Rope, context: Context, troubles: list[str]) -> Iterat
     `troubles` takes the reason wherever something that is surely packed does not unpack whole.
     """
     context = replace(context, max_unpacked=min(context.max_unpacked, MAX_SIZE))
+    if data.size > MAX_SIZE:
+        troubles.append(f"only its first {MAX_SIZE >> 20} MiB are unpacked")
     return _contents(data.read(0, MAX_SIZE), context, (), set(), troubles)
 
 
