@@ -17,6 +17,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple, Protocol, runtime_checkable
 
 from protoloupe.containers.traits import SIGNATURE_SIZE
+from protoloupe.errors import EditError
 from protoloupe.storage.rope import Rope
 from protoloupe.wire.faults import Fault
 from protoloupe.wire.faults import Problem as Problem  # containers report these
@@ -212,6 +213,13 @@ class Framing(Container, ABC):
 
     def permit(self, change: RecordChange) -> None:
         """Raises EditError where such an edit could not be saved."""
+
+    def permits(self, change: RecordChange) -> bool:
+        try:
+            self.permit(change)
+        except EditError:
+            return False
+        return True
 
     def file_names(self) -> Sequence[str]:
         """Names that hint at the records' type, as a file's own name does."""

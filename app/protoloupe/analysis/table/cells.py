@@ -29,7 +29,7 @@ from protoloupe.wire.scalars import ScalarType, Value
 if TYPE_CHECKING:
     from google.protobuf.descriptor import EnumDescriptor
 
-Kind = Literal["number", "bool", "enum", "text", "time", "image", "damage"]
+Kind = Literal["number", "bool", "enum", "text", "time", "image", "damage", "failure"]
 
 _NOT_JSON_NUMBERS: Final = ("nan", "inf", "-inf")
 

@@ -25,7 +25,7 @@ from protoloupe.tree.field_path import (
 from protoloupe.tree.list_nodes import ListNode, MapNode, OccurrenceList, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import Node
-from protoloupe.tree.record_facts import fact_columns, facts_of
+from protoloupe.tree.record_facts import fact_columns, facts_of, failure_of
 from protoloupe.tree.summary import TIMESTAMP
 from protoloupe.wire import codec
 
@@ -79,10 +79,11 @@ class Table:
         row = read_row(element, self.top, limits)
         facts = facts_of(element)
         leading = len(facts) if len(facts) <= _FEW_FACTS else 3
+        of_text: Kind = "failure" if facts and failure_of(element) else "text"
         for place, (name, text) in enumerate(facts.items()):
             if text:
                 rank = place - leading - 1 if place < leading else codec.MAX_FIELD_NUMBER + place
-                kind: Kind = "number" if _NUMBER.fullmatch(text) else "text"
+                kind: Kind = "number" if _NUMBER.fullmatch(text) else of_text
                 row[self.top.for_fact(name, rank)] = Cell(text[: limits.value_size], kind, is_cut=True)
         return row
 

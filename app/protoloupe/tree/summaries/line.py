@@ -7,7 +7,7 @@ from typing import Final
 
 from protoloupe.display import counted
 from protoloupe.schema import catalogue
-from protoloupe.tree.field_path import Key
+from protoloupe.tree.field_path import FRAME, Key
 from protoloupe.tree.list_nodes import ListNode, MapNode
 from protoloupe.tree.meanings import likely_meaning
 from protoloupe.tree.message_node import MessageNode
@@ -32,7 +32,9 @@ def summary_line(node: Node) -> Line:
     line, label = _Summariser().summarise(node), label_of(node)
     if failure := label and failure_of(node):
         line = (Part(printable(failure), Role.FAILURE), Part("  "), *line)
-    return (Part(printable(label), Role.NAME), Part("  "), *line) if label else line
+    if not label or FRAME in node.place.steps:  # a row that stands for no message has the label in its text
+        return line
+    return (Part(printable(label), Role.NAME), Part("  "), *line)
 
 
 def has_template(node: Node) -> bool:

@@ -236,7 +236,8 @@ class Sheet(QTableView):
                 metrics.horizontalAdvance(each.caption or each.text[:60]) + _room_for(each.picture) for each in looks
             ]
             titles = map(metrics.horizontalAdvance, (cells.title(column, True) + " ↓", "000000"))
-            self.setColumnWidth(column, min(max(*titles, *widths) + 3 * _PADDING, _MAX_FITTED_WIDTH))
+            limit = _MAX_FITTED_WIDTH * (2 if any(each.caption for each in looks) else 1)  # a cut time says little
+            self.setColumnWidth(column, min(max(*titles, *widths) + 3 * _PADDING, limit))
 
     def go_to(self, row: int, column: int) -> None:
         """Selects only that cell, though the user may be holding Ctrl or Shift for a shortcut."""

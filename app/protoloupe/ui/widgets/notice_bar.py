@@ -102,11 +102,14 @@ def show_newest(bars: Sequence[Bar]) -> None:
     """Show one of these, with a count of the rest. The focus stays among the notices if it was there."""
     newest = max(bars, key=lambda bar: bar.rank, default=None)
     was_passed = any(bar.more.hasFocus() for bar in bars)
+    loses_focus = any(bar.isAncestorOf(bar.window().focusWidget() or bar.window()) for bar in bars if bar is not newest)
     if newest:
         newest.more.setText(f"{len(bars) - 1} more ›")
         newest.more.setVisible(len(bars) > 1)
         newest.show()
         if was_passed:
             newest.more.setFocus()
+        elif loses_focus:
+            newest.setFocus()
     for bar in bars:
         bar.setVisible(bar is newest)

@@ -94,5 +94,17 @@ def test_the_context_menu_leaves_out_what_cannot_work(rig):
 def test_a_notice_that_goes_gives_the_focus_back_to_the_tree(rig):
     open_two_calls(rig)
     rig.workspace.show_bar("error", "Something", session=rig.session)
-    rig.press("Shift+F8", "Space")
+    rig.press("Shift+F8")
+    rig.workspace.show_bar("export", "Something newer", session=rig.session)
+    assert rig.bar("export").hasFocus()
+    rig.press("Space")
     assert rig.tree.hasFocus()
+
+
+def test_the_table_marks_a_failed_call_and_offers_no_deleting(rig, open_view):
+    open_two_calls(rig), load_greet(rig)
+    assert rig.tab.header.type_box.currentText() == "2 types"
+    pane = open_view("Ctrl+6")
+    rig.until(lambda: pane.model.rows)
+    assert [pane.model.look(row, 0).colour for row in range(3)] == ["text", "text", "damage"]
+    assert pane.delete_button.isHidden()

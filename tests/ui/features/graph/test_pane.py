@@ -12,6 +12,7 @@ from protoloupe.analysis.drawing.families import Family
 from protoloupe.ui.features.graph import pages
 from protoloupe.ui.widgets import theme
 from tests.analysis.drawing.networks import branching, diamond, model, node, weight
+from tests.analysis.models.nets import TORCH
 from tests.ui.window_rig import three
 
 
@@ -193,3 +194,13 @@ def test_the_form_of_a_weight_leads_to_its_values(rig, draw):
     rig.go("graph.initializer[0]")
     rig.click(rig.tab.inspector.array)
     rig.until(lambda: rig.tab.views.current.key == "array")
+
+
+def test_a_module_is_found_by_its_weight_and_shows_the_source_around_it(rig, open_view):
+    net = TORCH.message
+    net.main_module.torchscript_arena.key = "code/net.py"
+    rig.open(net.SerializeToString(), TORCH.type)
+    pane = open_view("Ctrl+7")
+    rig.press("/"), rig.type("weight"), rig.press("Return")
+    assert rig.selected == "main_module.submodules[0]"
+    assert pane.source.caption.text().startswith("code/net.py")

@@ -27,3 +27,10 @@ def test_a_refused_name_says_why(rig, named, typed, reason):
 def test_a_copy_of_the_message_keeps_the_names(rig, named):
     rig.press("Ctrl+Shift+O")
     assert [row.label for row in rig.session.snapshot.root.rows()] == ["created_at", "2"]
+
+
+def test_the_notice_offers_to_export_the_names(rig):
+    rig.open(b"\xf8\x07\x01\xf0\x07\x02")
+    assert list(rig.tab.bars.shown) == ["type"]
+    rig.go("127"), rig.press("Ctrl+Shift+N"), rig.answer("count")
+    assert list(rig.tab.bars.shown) == ["names"] and "Export .proto…" in rig.bar("names").buttons

@@ -12,7 +12,7 @@ from protoloupe.containers.protocols import RecordChange
 from protoloupe.display import counted
 from protoloupe.document.document import Document
 from protoloupe.editing.history import Transaction
-from protoloupe.errors import EditError, ProtoloupeError
+from protoloupe.errors import ProtoloupeError
 from protoloupe.tree.list_nodes import FieldList, ListNode, StreamNode
 from protoloupe.tree.message_node import MessageNode
 from protoloupe.tree.nodes import DamageNode, Node, ScalarNode
@@ -138,12 +138,8 @@ def field_action(
 
 def _stream_permits(node: Node, change: RecordChange) -> bool:
     stream = node.snapshot.root
-    try:
-        if isinstance(stream, StreamNode):
-            stream.framing.permit(change if node.parent is stream else RecordChange.CONTENT)
-    except EditError:
-        return False
-    return True
+    change = change if node.parent is stream else RecordChange.CONTENT
+    return not isinstance(stream, StreamNode) or stream.framing.permits(change)
 
 
 ACTIONS: Final = (

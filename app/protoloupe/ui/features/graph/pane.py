@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QSplitter, QTo
 
 from protoloupe.analysis.drawing.scenes import Level, Shapes, all_levels, trail
 from protoloupe.analysis.drawing.svg import to_svg
-from protoloupe.analysis.models.network import GraphNode
 from protoloupe.analysis.models.onnx_shapes import inferred_shapes
 from protoloupe.display import counted
 from protoloupe.storage.saving import write_file
@@ -26,7 +25,7 @@ from protoloupe.ui.core.session import Session
 from protoloupe.ui.features.graph.canvas import ZOOM_STEP, Canvas
 from protoloupe.ui.features.graph.pages import Page, PageOptions
 from protoloupe.ui.features.graph.png import to_png
-from protoloupe.ui.features.graph.source import SourcePane, read_source
+from protoloupe.ui.features.graph.source import SourcePane, read_source, source_member
 from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import button, literal, plain_label, tool_button
 from protoloupe.ui.widgets.quick_pick import Choice, Chooser
@@ -191,9 +190,7 @@ class GraphPane(FollowingPane):
         if at is not None and reveals:
             self.canvas.reveal(at)
         if not self.source.isHidden():
-            part = page.model.part_at(node)
-            member = part.source if isinstance(part, GraphNode) else page.model.main.nodes[0].source
-            read = partial(read_source, page.snapshot, member)
+            read = partial(read_source, page.snapshot, source_member(page.model, node))
             self.run_latest("Reading the source", read, lambda found: self.source.present(*found))
 
     def _show(self, page: Page) -> None:

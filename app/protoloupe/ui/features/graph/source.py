@@ -6,14 +6,26 @@ from typing import Final
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from protoloupe.analysis.models.network import GraphNode, Model
 from protoloupe.display import format_size
 from protoloupe.errors import FileError
+from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable, printable_lines
 from protoloupe.tree.snapshot import Snapshot
 from protoloupe.ui.widgets import layouts, theme
 from protoloupe.ui.widgets.controls import plain_label
 
 _MAX_SHOWN: Final = 1 << 20
+
+
+def source_member(model: Model, selection: Node) -> str:
+    """That of the nearest module that has one: a traced model keeps all its code in the outermost."""
+    around: Node | None = selection
+    while around:
+        if isinstance(part := model.part_at(around), GraphNode) and part.source:
+            return part.source
+        around = around.parent
+    return model.main.nodes[0].source
 
 
 def read_source(snapshot: Snapshot, member: str) -> tuple[str, str]:

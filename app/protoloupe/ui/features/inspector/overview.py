@@ -64,7 +64,8 @@ def _file_section(root: Node, state: DocumentState) -> Section:
     homes = catalogue.formats_defining(name)  # several formats may share a package
     rooted = [each for each in homes if any(known.full_name == name for known in each.roots)]
     titles = (each.keys.title for each in rooted or homes)
-    size, stack = format_size(snapshot.buffer.data.size), snapshot.stack
+    has_gaps = isinstance(root, StreamNode) and root.framing.separator_size  # which are no part of the file
+    size, stack = format_size(root.size if has_gaps else snapshot.buffer.data.size), snapshot.stack
     if stack.transforms and not isinstance(state.file, OpenedStore):
         size += f" decoded{f', {format_size(state.file.data.size)} on disk' if state.file else ''}"
     facts = [

@@ -80,12 +80,23 @@ class Notices(QObject):
             ("Choose type…", partial(self._run, "schema.type")),
             ("Load schema…", partial(self._run, "schema.load")),
         ]
-        self._show("type", text, buttons, is_warning=False)
+        self._show("type", "" if self._has_given_names else text, buttons, is_warning=False)
+        self._notify_names()
         self._notify_unrecognised()
         self._notify_unread()
         doubt = self._session.snapshot.stack.doubt
         choose = ("Choose layers…", partial(self._run, "schema.container"))
         self._show("doubt", doubt and sentence(doubt), [choose], is_warning=False)
+
+    @property
+    def _has_given_names(self) -> bool:
+        state = self._session.state
+        return not state.message_type and any(each.name for each in state.options.readings.values())
+
+    def _notify_names(self) -> None:
+        text = "Your names hold in the tree and the Table. For JSON, text and the commands, export them as a schema."
+        export = ("Export .proto…", partial(self._run, "schema.export_inferred"))
+        self._show("names", text if self._has_given_names else "", [export], is_warning=False)
 
     def _notify_unrecognised(self) -> None:
         verdict, text = self._session.snapshot.decoding.verdict, ""

@@ -76,9 +76,9 @@ class TypeBar(QWidget):
         snapshot, options = self._session.snapshot, self._session.state.options
         message_type, stack = snapshot.decoding.message_type, snapshot.stack
         message_type = None if has_own_names(message_type) else message_type
-        self.type_box.set_text(
-            message_type.full_name if message_type else "No schema" if options.raw else "Unknown type"
-        )
+        name = message_type.full_name if message_type else "No schema" if options.raw else "Unknown type"
+        others = len(stack.framing.other_types()) if message_type and stack.framing else 0
+        self.type_box.set_text(f"{others + 1} types" if others else name)
         self.type_mark.setText("detected" if message_type and not options.type_name else "")
         candidates = self._session.state.detection.candidates
         self.type_mark.setToolTip(plain_tip(candidates[0].evidence) if candidates else "")

@@ -28,6 +28,7 @@ _COLOURS: Final = {
     "text": "text",
     "time": "number",
     "damage": "damage",
+    "failure": "damage",
 }
 _PENDING: Final = Look("…", "dim", is_editable=False)
 _ABSENT: Final = Look()

@@ -13,8 +13,10 @@ from protoloupe.analysis.table.cells import Column
 from protoloupe.analysis.table.export import form_for
 from protoloupe.analysis.table.shown_rows import PARQUET
 from protoloupe.analysis.table.table import Table
+from protoloupe.containers.protocols import RecordChange
 from protoloupe.display import counted
 from protoloupe.storage.saving import write_file
+from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.nodes import Node
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.core.input_queue import hold_input, is_key
@@ -56,11 +58,8 @@ class TablePane(ViewWidget):
             "Column…", lambda: self.menu_requested.emit(self._column.mapToGlobal(self._column.rect().bottomLeft()))
         )
         self._column.setToolTip("Sort, count, plot, set or hide the current cell's column (Shift+F10)")
-        self._buttons = [
-            self._column,
-            button("Delete Rows", self.edits.delete_selected_rows),
-            button("Export…", self.export_requested.emit),
-        ]
+        self.delete_button = button("Delete Rows", self.edits.delete_selected_rows)
+        self._buttons = [self._column, self.delete_button, button("Export…", self.export_requested.emit)]
         top = layouts.row(
             self.tabs, self.heading, self._hidden, *self._buttons, grow=self.heading, margins=(6, 4, 6, 0), spacing=8
         )
@@ -184,6 +183,8 @@ class TablePane(ViewWidget):
         if not table:
             self.heading.setText("No table")
             return
+        if isinstance(table.node, StreamNode) and not table.node.framing.permits(RecordChange.REMOVE):
+            self.delete_button.hide()
         self.heading.setText(f"{printable(table.node.path) or 'Records'}:  {table.node.element_type_name}")
         self.query.set_list(table.node.path)
         if self.rows.filter.box.hasFocus() or self.query.editor.hasFocus():

@@ -110,7 +110,7 @@ class RowPainter:
     def _draw_share(self, painter: QPainter, row: QRect, share: float) -> None:
         left, width = self._columns[SIZE]
         if (filled := round((width - _BAR_MARGIN) * min(share, 1.0))) > 0:
-            bar = QRect(left + width - filled, row.top(), filled, row.height())
+            bar = QRect(left + _BAR_MARGIN, row.top(), filled, row.height())
             painter.fillRect(bar.adjusted(-1, _BAR_MARGIN, -1, -_BAR_MARGIN), self._share)
 
     def _draw_label(self, painter: QPainter, cell: QRect, cells: Cells) -> None:
