@@ -9,7 +9,7 @@ from tests.ui.window_rig import Stall
 def test_the_overview_of_a_model(rig):
     rig.open(diamond(), name="net.onnx")
     rig.until(lambda: rig.tab.inspector.overview.facts)
-    facts = {fact.title: fact[1:] for fact in rig.tab.inspector.overview.facts}
+    facts = {fact.title: (fact.text, fact.path) for fact in rig.tab.inspector.overview.facts}
     assert facts["x"] == ("float32[batch,4]", "graph.input[0]")
     assert facts["y"] == ("float32[batch,4]", "graph.output[0]")
     assert facts["Tanh"] == ("1", "graph.node[2]")
