@@ -7,6 +7,7 @@ the bytes that it expects are spelled out here.
 import os
 import re
 import sqlite3
+import struct
 import subprocess
 import sys
 import tempfile
@@ -81,6 +82,8 @@ def check_edits(installed: Installed) -> None:
     (installed.folder / "stream").write_bytes(b"\x02\x08\x01\x02\x08\x02")
     total = installed.run("query", "stream", "SELECT sum(f1) AS n FROM records", "--raw", "--container", "delimited")
     expect(total.split() == ["n", "3"], "it runs a query")
+    installed.run("table", "stream", "--raw", "--container", "delimited", "-o", "rows.parquet")
+    expect((installed.folder / "rows.parquet").read_bytes().startswith(b"PAR1"), "it writes Parquet")
 
 
 def check_model(installed: Installed) -> None:
@@ -94,6 +97,43 @@ def check_sources(installed: Installed) -> None:
         database.executescript("CREATE TABLE t(b); INSERT INTO t VALUES (X'0204082a')")
     value = installed.run("get", "app.db", "[0].1", "--raw", "--container", "sqlite:t.b,snappy")
     expect(value.strip() == "42", "it reads a compressed cell of a database")
+
+
+def capture() -> bytes:
+    """A pcap file of raw IP, with one packet: the start of an HTTP/2 connection, and a gRPC request."""
+
+    def frame(kind: int, flags: int, stream: int, payload: bytes) -> bytes:
+        return struct.pack(">IBI", len(payload) << 8 | kind, flags, stream) + payload
+
+    headers = b"\x83\x86\x44\x0e/shop.Till/Buy\x5f\x10application/grpc"  # POST, http, the path and the content type
+    sent = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0, b"") + frame(1, 4, 1, headers)
+    sent += frame(0, 1, 1, b"\0\0\0\0\x05\x0a\x03tea")
+    tcp = struct.pack(">HHIIBBHHH", 50000, 50051, 1, 1, 0x50, 0x18, 65535, 0, 0) + sent
+    packet = struct.pack(">BBHIBBHII", 0x45, 0, 20 + len(tcp), 0, 64, 6, 0, 1, 2) + tcp
+    return struct.pack("<IHHIIIIIIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 101, 0, 0, len(packet), len(packet)) + packet
+
+
+def recording() -> bytes:
+    """An MCAP file with one message, in a chunk of Zstandard."""
+
+    def record(opcode: int, content: bytes) -> bytes:
+        return struct.pack("<BQ", opcode, len(content)) + content
+
+    def text(value: bytes) -> bytes:
+        return struct.pack("<I", len(value)) + value
+
+    channel = record(4, struct.pack("<HH", 1, 0) + text(b"/orders") + text(b"protobuf") + text(b""))
+    records = channel + record(5, struct.pack("<HIQQ", 1, 0, 0, 0) + b"\x0a\x03tea")
+    packed = b"\x28\xb5\x2f\xfd\x20" + bytes([len(records)]) + (len(records) << 3 | 1).to_bytes(3, "little") + records
+    chunk = struct.pack("<QQQI", 0, 0, len(records), 0) + text(b"zstd") + struct.pack("<Q", len(packed)) + packed
+    magic = b"\x89MCAP0\r\n"
+    return magic + record(1, bytes(8)) + record(6, chunk) + record(15, bytes(4)) + record(2, bytes(20)) + magic
+
+
+def check_recordings(installed: Installed) -> None:
+    for name, data in ("call.pcap", capture()), ("robot.mcap", recording()):
+        (installed.folder / name).write_bytes(data)
+        expect(installed.run("get", name, "[0].1", "--raw").strip() == "tea", f"it reads {name}")
 
 
 def check_window(installed: Installed) -> None:
@@ -126,6 +166,7 @@ def main(program: str, kernel: str) -> None:
         check_edits(installed)
         check_model(installed)
         check_sources(installed)
+        check_recordings(installed)
         check_window(installed)
     print(f"{version}: opens, edits, saves, queries and draws")
 

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 COMMON = Path("/usr/share/common-licenses")
+MISSING = Path(__file__).parent / "missing-licences"  # of packages that ship none, where common/ has no such text
 LICENCE_NAME = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 QT_NOTE = """\
 Qt and PySide6 are used under the GNU LGPL 3, whose text is in common/. They are unchanged, and lie in
@@ -34,12 +35,15 @@ def gather(bundled: list[Path], target: Path) -> None:
 
 def _add_distribution(distribution: metadata.Distribution, folder: Path) -> None:
     texts = [each for each in distribution.files or () if LICENCE_NAME.search(each.name) and ".py" not in each.suffix]
-    for text in texts:
+    # A bill of materials names the libraries that are compiled into a package, each with its licence.
+    for text in [*texts, *(each for each in distribution.files or () if each.parent.name == "sboms")]:
         _copy(Path(text.locate()), folder.joinpath(*text.parts[1:]))
     if distribution.name.lower().startswith(("pyside6", "shiboken6")):
         _note(folder, QT_NOTE)
+    elif not texts and (own_copy := MISSING / f"{distribution.name}.txt").is_file():
+        _copy(own_copy, folder / "LICENSE.txt")
     elif not texts:
-        declared = distribution.metadata.get("License-Expression") or "none"
+        declared = distribution.metadata.get("License-Expression") or distribution.metadata.get("License") or "none"
         if not (COMMON / declared).is_file():
             sys.exit(f"{distribution.name} ships no licence")
         _note(folder, f"{distribution.name} is used under the licence {declared}, whose text is in common/.\n")
