@@ -120,7 +120,7 @@ def test_delete(cli):
         (("get", b"\x08\x01", "1:nope"), "not a type"),
         (("get", b"\x08\x01", "name"), "no schema"),
         (("get", b"", "1", "-t", "Nope"), "Nope"),
-        (("get", b"", "1", "--container", "rar"), "no container"),
+        (("get", b"", "1", "--container", "rar"), "no layer"),
         (("get", b"", "1", "--max-unpacked", "lots"), "not a size"),
         (("show", gzip.compress(bytes(9000)), "--max-unpacked", "1K"), "--max-unpacked"),
         (("repair", b"\x89PNG\r\n\x1a\n" + bytes(30), "--in-place"), "PNG"),
