@@ -88,3 +88,11 @@ def test_layers_within_layers_are_each_searched_once():
     for _ in range(30):
         message = Three(id=1, blob=gzip.compress(message.SerializeToString()))
     assert search(document(message.SerializeToString(), "kitchen.Three")) == ([], {})
+
+
+def test_a_copy_in_a_comment_is_found_once_no_value_has_one():
+    doc = document(f'id: 1\nword: "{ADDRESS}"\n# ask {ADDRESS}\n'.encode(), "kitchen.Three", ["text"])
+    assert search(doc) == (["word"], {})
+    doc.set("word", "x")
+    [kept] = preview(doc.root, QUERY, "x")
+    assert (kept.path, kept.old, kept.text) == ("", f"(in the text, line 3) # ask {ADDRESS}", None)

@@ -63,6 +63,8 @@ def replace_all(editor: Editor, replacements: Iterable[Replacement]) -> int:
 def _replacement(matcher: Matcher, match: Match, replacement: str) -> Replacement:
     node = match.node
     try:
+        if match.hidden and not node.parent:
+            raise EditError("it is in no value; edit the text itself")
         if match.hidden:
             raise EditError("it is packed into the value; set or delete the whole value")
         if node.entry and match.offset is None and matcher.query.mode is not Mode.HEX:

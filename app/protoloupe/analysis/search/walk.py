@@ -17,8 +17,10 @@ from protoloupe.analysis.excerpts import excerpt
 from protoloupe.analysis.search.prefilter import Prefilter
 from protoloupe.analysis.search.query import Matcher, Mode, SearchQuery
 from protoloupe.analysis.search.unpacking import PATH_LAYERS, hidden_contents, marked_packing
+from protoloupe.containers.encodings.charset import read_text
 from protoloupe.detection.identify import detect_field_layers
 from protoloupe.display import format_size
+from protoloupe.editing.source_text import has_source_text, source_text
 from protoloupe.errors import FormatError, LimitError
 from protoloupe.index.regions import Occurrence, Region
 from protoloupe.storage.rope import Rope
@@ -107,6 +109,19 @@ class Search:
         for match in flatten(self._visit(self._top)):
             self._count += 1
             yield match
+        if self._query.unpack and not self._count and (match := self._match_in_source_text()):
+            yield match
+
+    def _match_in_source_text(self) -> Match | None:
+        """Comments, and names that the schema lacks, are in a text file and have no node."""
+        if self._top.parent or not has_source_text(self._top.snapshot):
+            return None
+        text = "".join(read_text(source_text(self._top.snapshot), "text")).encode()
+        if (offset := self.matcher.locate_in(text)) is None:
+            return None
+        number = text.count(b"\n", 0, offset)
+        line = describe_payload(Rope(text.split(b"\n", number + 1)[number].strip()), True, 0)
+        return Match(self._top, None, f"(in the text, line {number + 1:,}) {line}")
 
     def _visit(self, node: Node) -> Walk[Match]:
         count = self._count
