@@ -78,6 +78,16 @@ def _path_after_deleting(node: Node) -> str:
     return rows[at + 1 if at + 1 < len(rows) else at - 1].path
 
 
+def _change_many(workspace: Workspace, session: Session) -> None:
+    def ask(is_applied: bool) -> None:
+        from protoloupe.ui.features.edit.many_values import ManyValuesDialog
+
+        if is_applied:
+            ManyValuesDialog(session, workspace.tab_of(session)).open()
+
+    workspace.tab_of(session).apply_view_typing(ask)
+
+
 def _duplicate(workspace: Workspace, session: Session) -> None:
     node = session.selection
     change(workspace, session, "Duplicating", lambda document: document.duplicate(node))
@@ -173,6 +183,7 @@ ACTIONS: Final = (
         ("Shift+F2",),
         lambda node: node.entry and node.row_occurrence,
     ),
+    field_action("many", 2, "Change Man&y Values…", _change_many, (), lambda node: True, False),
     field_action("insert", 4, "&Add Field or Element…", choose_addition, ("Insert", "Ctrl+I"), lambda node: True),
     field_action("delete", 4, "&Delete", delete, ("Del", "Ctrl+Backspace"), _is_stored, makes=RecordChange.REMOVE),
     field_action("duplicate", 4, "Dupl&icate", _duplicate, ("Ctrl+D",), _is_element, makes=RecordChange.ADD),
