@@ -39,7 +39,7 @@ def has_small_elements(items: ListNode) -> bool:
 
 def record_type(items: ListNode) -> Descriptor | None:
     """The type of a list's records, if they can be plain."""
-    if items.snapshot.decoding.readings or len(items.number_path) > codec.RUNTIME_MAX_NESTING:
+    if items.snapshot.decoding.overrides or len(items.number_path) > codec.RUNTIME_MAX_NESTING:
         return None
     descriptor = None
     if isinstance(items, StreamNode) and not items.record_layers:

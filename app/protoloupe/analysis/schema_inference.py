@@ -57,7 +57,7 @@ def infer_proto(snapshots: Iterable[Snapshot], root_name: str = "Root") -> str:
         if has_own_names(snapshot.decoding.message_type):
             raise SchemaError("no schema can be inferred from text format or JSON, which has no field numbers")
         decoding = decoding or snapshot.decoding
-        decoding = replace(decoding, readings={**snapshot.decoding.readings, **decoding.readings})
+        decoding = replace(decoding, overrides={**snapshot.decoding.overrides, **decoding.overrides})
         _gather_document(top, snapshot)
     assert decoding
     return _Writer(decoding).text(top, root_name)
@@ -73,7 +73,7 @@ def infer_field(
         if number not in evidence.fields or number in _RESERVED_NUMBERS:
             return None
         evidence = evidence.fields[number]
-    writer = _Writer(replace(snapshot.decoding, readings={**snapshot.decoding.readings, number_path: override}))
+    writer = _Writer(replace(snapshot.decoding, overrides={**snapshot.decoding.overrides, number_path: override}))
     return writer.one_field(evidence, number_path, type_names)
 
 
@@ -153,7 +153,7 @@ def _is_message(evidence: Evidence) -> bool:
 
 class _Writer:
     def __init__(self, decoding: DecodeOptions) -> None:
-        self._overrides = decoding.readings
+        self._overrides = decoding.overrides
         self._registry = decoding.registry
         self._imports: set[str] = set()
         self._copies: dict[Descriptor | EnumDescriptor, str] = {}

@@ -59,7 +59,7 @@ def route_for(items: ListNode, path: FieldPath, mode: int) -> Route | None:
     if mode == kernel.DELETE and not path:
         return _packed([_Row(None, flags=kernel.IS_DELETED)])
     numbers = items.number_path
-    is_overridden = any(each[: len(numbers)] == numbers for each in items.snapshot.decoding.readings)
+    is_overridden = any(each[: len(numbers)] == numbers for each in items.snapshot.decoding.overrides)
     if is_overridden or not isinstance(items, RepeatedNode | StreamNode) or len(path.steps) > _MAX_STEPS:
         return None
     try:

@@ -70,7 +70,7 @@ def _snapshots(arguments: argparse.Namespace) -> Iterator[Snapshot]:
             inputs.warn_of_damage(document)
             yield document.snapshot
             continue
-        of_folder = replace(options, readings=recall_choices(Path(name), options).readings)
+        of_folder = replace(options, overrides=recall_choices(Path(name), options).overrides)
         together, taken = _read_together(Path(name), of_folder)
         is_used = bool(together)
         yield from together
@@ -108,7 +108,7 @@ def _files_under(folder: Path) -> list[Path]:
 
 def _open(arguments: argparse.Namespace, name: str, options: Options) -> Document:
     """With the names and types that the user gave this file's fields in the window."""
-    overrides = recall_choices(Path(name), options).readings
+    overrides = recall_choices(Path(name), options).overrides
     for notice in take_notices().values():
         terminal.warn(notice)
-    return inputs.open_document(arguments, name, replace(options, readings=overrides))
+    return inputs.open_document(arguments, name, replace(options, overrides=overrides))

@@ -60,7 +60,7 @@ class Options:
     raw: bool = False
     layers: Sequence[str] | None = None
     max_unpacked: int = DEFAULT_MAX_UNPACKED
-    readings: dict[NumberPath, FieldOverride] = field(default_factory=dict)
+    overrides: dict[NumberPath, FieldOverride] = field(default_factory=dict)
 
     def chosen_type(self) -> Descriptor | None:
         return self.registry.find_message(self.type_name) if self.type_name and not self.raw else None
@@ -89,7 +89,7 @@ class Options:
         fits = any(each.is_good_fit for each in detection.candidates if each.descriptor is detection.message_type)
         verdict = judge(detection.stack, context, type_fits=fits, is_container_chosen=self.layers is not None)
         message_type = detection.message_type or detection.own_type
-        return DecodeOptions(self.registry, message_type, self.readings, self.max_unpacked, verdict)
+        return DecodeOptions(self.registry, message_type, self.overrides, self.max_unpacked, verdict)
 
 
 class Document(Editor):
@@ -242,11 +242,11 @@ class Document(Editor):
         """Read or name every field at this number path as the user says. An empty override goes back to the guess."""
         overrides = {
             key: value
-            for key, value in (self.options.readings | {number_path: override}).items()
+            for key, value in (self.options.overrides | {number_path: override}).items()
             if value != FieldOverride()
         }
-        self.options = replace(self.options, readings=overrides)
-        self._see_through(self.snapshot.stack, replace(self.snapshot.decoding, readings=overrides))
+        self.options = replace(self.options, overrides=overrides)
+        self._see_through(self.snapshot.stack, replace(self.snapshot.decoding, overrides=overrides))
         self._announce(Event("reread"))
 
     def reread(self, options: Options) -> None:

@@ -16,7 +16,7 @@ def choices_to_json(options: Options) -> dict[str, Any]:
     """Empty where the user chose nothing."""
     overrides = [
         {"shape": list(number_path), "type": override.type, "layers": list(override.layers), "name": override.name}
-        for number_path, override in options.readings.items()
+        for number_path, override in options.overrides.items()
     ]
     chosen: dict[str, Any] = {"type": options.type_name, "raw": options.raw, "readings": overrides}
     layers = {} if options.layers is None else {"layers": list(options.layers)}
@@ -31,7 +31,7 @@ def choices_from_json(stored: dict[str, Any], options: Options) -> Options:
         )
         for each in stored.get("readings", ())
     }
-    options = replace(options, readings=overrides | options.readings)
+    options = replace(options, overrides=overrides | options.overrides)
     if options.layers is None and "layers" in stored:
         options = replace(options, layers=tuple(map(str, stored["layers"])))
     if not options.type_name and not options.raw:

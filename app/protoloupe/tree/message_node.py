@@ -163,7 +163,7 @@ class MessageNode(Node):
         return self.occurrence_node(occurrence.number, ordinal, parent)
 
     def label_for(self, number: int) -> str:
-        override = self.snapshot.decoding.readings.get((*self.own_number_path, number))
+        override = self.snapshot.decoding.overrides.get((*self.own_number_path, number))
         return override.name if override and override.name else str(number)
 
     def rows_of(self, number: int) -> Sequence[Node]:

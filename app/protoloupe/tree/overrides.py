@@ -69,7 +69,7 @@ class DecodeOptions:
 
     registry: Registry
     message_type: Descriptor | None = None
-    readings: Mapping[NumberPath, FieldOverride] = field(default_factory=dict)
+    overrides: Mapping[NumberPath, FieldOverride] = field(default_factory=dict)
     max_unpacked: int = DEFAULT_MAX_UNPACKED
     verdict: Verdict = field(default_factory=Verdict)
     data_files: DataFiles = field(default_factory=DataFiles)  # where the names of data files lead
@@ -78,7 +78,7 @@ class DecodeOptions:
         """For the containers and notations of a message that lies at this number path."""
         overrides = {
             inner[len(numbers) :]: override.type if override.scalar else MESSAGE
-            for inner, override in self.readings.items()
+            for inner, override in self.overrides.items()
             if inner[: len(numbers)] == numbers and len(inner) > len(numbers) and override.type and not override.layers
         }
         return Context(self.registry, message_type, self.max_unpacked, readings=overrides)

@@ -281,7 +281,7 @@ def _number_of(message: MessageNode, step: Name | Number) -> int | None:
         if not 0 < step.number <= codec.MAX_FIELD_NUMBER:
             raise PathError(f"{step} is not a field number: they run from 1 to {codec.MAX_FIELD_NUMBER}")
         return step.number
-    for numbers, override in message.snapshot.decoding.readings.items():
+    for numbers, override in message.snapshot.decoding.overrides.items():
         if override.name == step.name and numbers[:-1] == message.own_number_path:
             return numbers[-1]
     return None

@@ -61,11 +61,11 @@ class Snapshot:
         """The node for a field's occurrences: several where a message is split, none where it is absent."""
         field = place.field
         if (
-            self.decoding.readings
+            self.decoding.overrides
             and place.containing_message
             and (not field or field.scalar in (SCALARS["bytes"], SCALARS["string"]))
         ):
-            override = self.decoding.readings.get(
+            override = self.decoding.overrides.get(
                 (*place.containing_message.own_number_path, place.number), _NO_OVERRIDE
             )
             if (override.type or override.layers) and (not parts or override.fits(parts[-1].wire_type)):

@@ -97,7 +97,7 @@ def _read_the_same(old: Node, new: Node) -> bool:
     """Whether two small messages of a known type surely have the same summary."""
     if not old.descriptor or old.descriptor is not new.descriptor or old.size != new.size or old.size > _WHOLE_TEXT:
         return False
-    is_overridden = old.snapshot.decoding.readings or new.snapshot.decoding.readings
+    is_overridden = old.snapshot.decoding.overrides or new.snapshot.decoding.overrides
     return not is_overridden and old.payload.read() == new.payload.read()
 
 

@@ -38,10 +38,10 @@ def read_field_as(document: Document, node: Node, type_name: str, layers: tuple[
 
 def adopt_draft(document: Document, root: str) -> None:
     """Read a document by the draft that was inferred from it, and drop the overrides that the draft now states."""
-    overrides = document.options.readings
+    overrides = document.options.overrides
     unstated = [path for path, each in overrides.items() if each.layers or not _is_plain(each)]
     kept = {path: each for path, each in overrides.items() if any(path[: len(top)] == top for top in unstated)}
-    document.reread(replace(document.options, type_name=root, raw=False, readings=kept))
+    document.reread(replace(document.options, type_name=root, raw=False, overrides=kept))
 
 
 def _is_plain(override: FieldOverride) -> bool:
@@ -49,7 +49,7 @@ def _is_plain(override: FieldOverride) -> bool:
 
 
 def _override(document: Document, node: Node) -> FieldOverride:
-    return document.options.readings.get(node.number_path, FieldOverride())
+    return document.options.overrides.get(node.number_path, FieldOverride())
 
 
 def _change_draft(path: Path, node: Node, name: str = "", type_name: str | None = None) -> None:

@@ -43,8 +43,8 @@ def take_siblings_choices(document: Document) -> None:
     """Give a document with no type the names and readings that its siblings have now, or their type."""
     assert document.file
     path, options = document.file.path, document.options
-    blank = replace(options, readings={})
-    if not options.readings and not recall_choices(path, blank).readings:
+    blank = replace(options, overrides={})
+    if not options.overrides and not recall_choices(path, blank).overrides:
         for sibling in siblings_with_choices(path)[:_MAX_SIBLINGS_TRIED]:
             theirs = recall_choices(sibling, blank)
             if (
@@ -56,13 +56,13 @@ def take_siblings_choices(document: Document) -> None:
             ):
                 document.reread(replace(options, type_name=theirs.type_name))
                 return
-            is_sibling = theirs.readings and not theirs.type_name and _may_be_sibling(sibling, path)
+            is_sibling = theirs.overrides and not theirs.type_name and _may_be_sibling(sibling, path)
             if is_sibling and _opened_if_alike(sibling, _wire_types(document.snapshot), blank):
                 share_overrides(path, sibling)
                 break
-    overrides = recall_choices(path, blank).readings
-    if overrides and overrides != options.readings:
-        document.reread(replace(options, readings=overrides))
+    overrides = recall_choices(path, blank).overrides
+    if overrides and overrides != options.overrides:
+        document.reread(replace(options, overrides=overrides))
 
 
 def _may_be_sibling(one: Path, other: Path) -> bool:

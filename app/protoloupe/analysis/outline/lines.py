@@ -46,7 +46,7 @@ class _Outline:
     def __init__(self, top: Node, closed_indent: float) -> None:
         self._place = Place(top.snapshot)
         self._closed_indent = int(min(closed_indent, sys.maxsize))
-        self._uses_kernel = top.size >= _WORTH_A_KERNEL and not top.snapshot.decoding.readings
+        self._uses_kernel = top.size >= _WORTH_A_KERNEL and not top.snapshot.decoding.overrides
         self._printers: dict[Descriptor, tuple[OutlinePrinter, Plan]] = {}
 
     def rows(self, rows: Iterable[Node], indent: int) -> Walk[bytes]:

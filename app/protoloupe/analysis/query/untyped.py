@@ -29,7 +29,7 @@ def element_type(items: ListNode) -> Descriptor | None:
             return None
         if first.descriptor:
             return first.descriptor
-    file, overrides = FileDescriptorProto(name="inferred.proto"), items.snapshot.decoding.readings
+    file, overrides = FileDescriptorProto(name="inferred.proto"), items.snapshot.decoding.overrides
     pending = [(file.message_type.add(name="Message"), gather_evidence(items), items.number_path)]
     for message, evidence, path in pending:  # grows as it goes
         for number, inner in sorted(evidence.fields.items()):
@@ -49,7 +49,7 @@ def given_names(items: ListNode) -> dict[NumberPath, str]:
     top = items.number_path
     named = {
         path[len(top) :]: override.name
-        for path, override in items.snapshot.decoding.readings.items()
+        for path, override in items.snapshot.decoding.overrides.items()
         if len(path) > len(top) and path[: len(top)] == top and override.name and not _NUMBERED.fullmatch(override.name)
     }
     uses = Counter((path[:-1], name.lower()) for path, name in named.items())

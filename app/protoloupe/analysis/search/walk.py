@@ -100,7 +100,7 @@ class Search:
         self._barren: set[bytes] = set()  # short values that unpack to no match; trying is slow, and they often repeat
         self._unfiltered = {
             number_path[:depth]
-            for number_path, override in top.snapshot.decoding.readings.items()
+            for number_path, override in top.snapshot.decoding.overrides.items()
             if self.matcher.is_hidden_by(bool(override.layers))
             for depth in range(len(number_path) + 1)
         }

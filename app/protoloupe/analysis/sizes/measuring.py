@@ -203,7 +203,7 @@ class _Measurer:
         number, wire_type = codec.decode_tag(tag)
         number_path = (*level.number_path, number)
         declared = layout_of(level.descriptor).by_number.get(number) if level.descriptor else None
-        override = self._snapshot.decoding.readings.get(number_path, FieldOverride())
+        override = self._snapshot.decoding.overrides.get(number_path, FieldOverride())
         if declared and tag in declared.tags:
             type_name = (
                 f"{declared.type_name}[]" if declared.is_repeated and not declared.is_map else declared.type_name

@@ -58,7 +58,7 @@ class _NeedsTheTree(Exception):
 def read_row(node: Node, top: Column, limits: RowLimits) -> Row:
     """Stops once it has more than `limits.cells` cells."""
     is_plain = (
-        not node.snapshot.decoding.readings and node.content and not (node.occurrence and node.occurrence.missing)
+        not node.snapshot.decoding.overrides and node.content and not (node.occurrence and node.occurrence.missing)
     )
     if isinstance(node, MessageNode) and node.descriptor and is_plain and node.payload.size <= _RUNTIME_MAX_SIZE:
         try:

@@ -72,7 +72,7 @@ def test_a_draft_covers_the_siblings_and_takes_further_names_and_types(rig, monk
     rig.run("schema.export_inferred")
     assert main(["check", "--strict", str(rig.folder / "bob.bin"), "-s", str(draft), "-t", "Root"]) == 0
     rig.click(rig.bar("export").buttons["Load it"])
-    rig.until(lambda: rig.session.state.message_type and not rig.session.state.options.readings)
+    rig.until(lambda: rig.session.state.message_type and not rig.session.state.options.overrides)
     draft.write_text(draft.read_text().replace("buyer = 2;", "buyer = 2;  // who pays"))
 
     name(rig, "field_1", "count")

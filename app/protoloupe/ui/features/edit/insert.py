@@ -122,7 +122,7 @@ class _Adder:
 
         def work(document: Document) -> str:
             payload = document.node(f"{path}[+]:{type_name}", creating=True).payload if type_name in SCALARS else EMPTY
-            reading = document.options.readings.get(shape, FieldOverride())
+            reading = document.options.overrides.get(shape, FieldOverride())
             if is_first and reading.type != type_name:
                 document.set_override(shape, replace(reading, type=type_name))
             document.set_payload(f"{path}[+]:{type_name}", payload)

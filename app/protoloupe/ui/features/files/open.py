@@ -15,7 +15,7 @@ from typing import Final
 from protoloupe.containers.registry import notation_of
 from protoloupe.document.document import Document, Options
 from protoloupe.document.file_preferences import recall_choices
-from protoloupe.errors import FormatError, LimitError, ProtoloupeError
+from protoloupe.errors import FileError, FormatError, LimitError, ProtoloupeError
 from protoloupe.schema.fields import has_own_names
 from protoloupe.storage.files import read_stream
 from protoloupe.storage.rope import Rope
@@ -49,7 +49,7 @@ def open_paths(workspace: Workspace, paths: Sequence[Path], options: Options) ->
         open_next()
 
     def failed(path: Path, error: ProtoloupeError) -> None:
-        errors.append(sentence(error if path.name in str(error) else f"cannot open {path.name}: {error}"))
+        errors.append(sentence(error if isinstance(error, FileError) else f"cannot open {path.name}: {error}"))
         bare = Options(options.registry, layers=(), max_unpacked=options.max_unpacked)
         if isinstance(error, FormatError | LimitError) and path.is_file() and options != bare:
             unreadable.append(path)
@@ -134,15 +134,15 @@ def open_selection(workspace: Workspace, session: Session) -> None:
     node, options = message_to_copy(session.selection), workspace.options
     assert node
     name = f"{session.state.name} {node.path}"
-    depth, given = len(node.number_path), session.snapshot.decoding.readings
+    depth, given = len(node.number_path), session.snapshot.decoding.overrides
     inside = {path[depth:]: each for path, each in given.items() if path[depth:] and path[:depth] == node.number_path}
-    options = replace(options, layers=(), type_name=None, raw=True, readings=inside)
+    options = replace(options, layers=(), type_name=None, raw=True, overrides=inside)
     chunks: Callable[[], Iterator[bytes]] = node.payload.chunks
     if has_own_names(node.descriptor) and (notation := notation_of(node.snapshot.stack.layers)):
         from protoloupe.document.convert import Conversion
 
         chunks = Conversion(node, notation).chunks  # its bytes have made-up numbers
-        options = replace(options, layers=(notation,), readings={})
+        options = replace(options, layers=(notation,), overrides={})
     elif node.descriptor:
         registry = session.snapshot.decoding.registry.including(node.descriptor)
         options = replace(options, registry=registry, type_name=node.descriptor.full_name, raw=False)

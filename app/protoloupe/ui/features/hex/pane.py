@@ -171,7 +171,7 @@ class HexPane(QWidget):
 
         def reread(document: Document) -> None:
             if owner.parent:
-                given = document.options.readings.get(owner.number_path, FieldOverride())
+                given = document.options.overrides.get(owner.number_path, FieldOverride())
                 document.set_override(owner.number_path, replace(given, type=MESSAGE, layers=layers))
             else:
                 document.reread(replace(document.options, layers=layers))

@@ -72,7 +72,7 @@ def overridable_field(node: Node) -> Node | None:
 
 
 def override_of(snapshot: Snapshot, node: Node) -> FieldOverride:
-    return snapshot.decoding.readings.get(node.number_path, FieldOverride())
+    return snapshot.decoding.overrides.get(node.number_path, FieldOverride())
 
 
 def interpretations_for(selected: Node) -> list[Interpretation]:
@@ -99,7 +99,7 @@ def check_name(node: Node, name: str) -> None:
     layout = node.containing_message.layout if node.containing_message else None
     taken = [
         shape[-1]
-        for shape, each in node.snapshot.decoding.readings.items()
+        for shape, each in node.snapshot.decoding.overrides.items()
         if each.name == name and shape[:-1] == node.number_path[:-1]
     ]
     if layout and (declared := layout.named(name)):

@@ -186,7 +186,7 @@ def choose_reading(workspace: Workspace, session: Session) -> None:
 def name_field(workspace: Workspace, session: Session) -> None:
     node = session.selection
     assert node.containing_message
-    readings = session.snapshot.decoding.readings.items()
+    readings = session.snapshot.decoding.overrides.items()
     taken = {each.name for shape, each in readings if shape[:-1] == node.number_path[:-1] and shape != node.number_path}
     layout = node.containing_message.layout
     taken |= {field.name for field in layout.declared if field.number != node.number} if layout else set()
@@ -207,6 +207,6 @@ def name_field(workspace: Workspace, session: Session) -> None:
 
     query = Chooser(workspace.window, f"Name field {node.number}", (), typed).query
     query.setPlaceholderText("user_id")
-    given = session.snapshot.decoding.readings.get(node.number_path)
+    given = session.snapshot.decoding.overrides.get(node.number_path)
     query.setText(node.field.name if node.field else given.name if given else "")
     query.selectAll()

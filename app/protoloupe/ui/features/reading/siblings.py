@@ -14,7 +14,7 @@ def catch_up_with_siblings(session: Session | None) -> None:
         not session
         or not file
         or not file.identity
-        or not (session.state.options.readings or siblings_with_choices(file.path))
+        or not (session.state.options.overrides or siblings_with_choices(file.path))
     ):
         return
 
