@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from protoloupe.cli import terminal
-from protoloupe.tree.summary import counted
+from protoloupe.display import counted
 
 
 def add_where(parser: argparse.ArgumentParser) -> None:

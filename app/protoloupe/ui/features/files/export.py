@@ -14,6 +14,7 @@ from protoloupe.containers.traits import ContainerKind
 from protoloupe.display import counted
 from protoloupe.document.convert import Converted, Form, convert
 from protoloupe.errors import FormatError
+from protoloupe.notation.context import TITLES
 from protoloupe.storage.saving import write_file
 from protoloupe.tree.list_nodes import StreamNode
 from protoloupe.tree.message_node import MessageNode
@@ -103,7 +104,7 @@ def offer_conversion(workspace: Workspace, session: Session, path: Path) -> bool
     promised = _form_of(path.suffix.lower()) or present
     if promised == present or path.suffix.lower() == Path(state.name).suffix.lower():
         return False
-    now, wanted = (_FORMS[form].replace("Binary", "binary").replace("Text", "text") for form in (present, promised))
+    now, wanted = (TITLES.get(form, form) for form in (present, promised))
     question = f"{printable(path.name)} is a name for {wanted}, but the data is {now}."
     answers = [f"Export as {wanted}", f"Save as {now}"]
     answer = controls.ask(
