@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import csv
 import io
+from collections.abc import Sequence
 from typing import Any, Final, NamedTuple
 
 from PySide6.QtCore import (
@@ -29,7 +30,7 @@ from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QSty
 
 from protoloupe.tree.scalar_text import printable
 from protoloupe.ui.widgets import theme
-from protoloupe.ui.widgets.controls import plain_tip
+from protoloupe.ui.widgets.controls import ENTER_KEYS, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -46,7 +47,6 @@ _HORIZONTAL: Final = Qt.Orientation.Horizontal
 _READ_ONLY: Final = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE: Final = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 _EDIT_KEY: Final = QKeyCombination(Qt.Key.Key_F2)
-_ENTER_KEYS: Final = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _NO_PARENT: Final = QModelIndex()
 _MOVEMENT_KEYS: Final = frozenset(
     getattr(Qt.Key, f"Key_{name}") for name in ("Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown")
@@ -156,7 +156,7 @@ class _FramedEditing(QStyledItemDelegate):
 
     def eventFilter(self, editor: QObject, event: QEvent) -> bool:
         """Qt commits on Enter only later, by when the next key may have closed the editor."""
-        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() in _ENTER_KEYS:
+        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
             self.commitData.emit(editor)
             self.closeEditor.emit(editor, QStyledItemDelegate.EndEditHint.NoHint)
             return True
@@ -286,12 +286,12 @@ class Sheet(QTableView):
             self.scrollTo(self.currentIndex())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        starts_editing = event.key() in (*_ENTER_KEYS, Qt.Key.Key_F2)
+        starts_editing = event.key() in (*ENTER_KEYS, Qt.Key.Key_F2)
         if event.matches(QKeySequence.StandardKey.Copy):
             self._copy()
         elif self._pastes(event):
             self.paste()
-        elif event.key() in _ENTER_KEYS and not self.editTriggers():
+        elif event.key() in ENTER_KEYS and not self.editTriggers():
             self._enter_row(self.currentIndex())
         elif starts_editing and not self.is_editing:
             self.edit(self.currentIndex())
@@ -318,12 +318,7 @@ class Sheet(QTableView):
         if not rows or not columns:
             return
         right, bottom = sum(columns[-1][1:]), sum(rows[-1][1:])
-        for row, y, height in rows:
-            if row & 1:
-                painter.fillRect(0, y, right, height, colours.stripe)
-        for block_rows, block_columns in self.selected_blocks():
-            first, last = (self.cells.index(block_rows[at], block_columns[at]) for at in (0, -1))
-            painter.fillRect(self.visualRect(first).united(self.visualRect(last)) & area, colours.selection)
+        self._paint_background(painter, area, rows, right)
         metrics, look_at = self.fontMetrics(), self.cells.look
         baseline, pen = (rows[0][2] - metrics.height()) // 2 + metrics.ascent(), ""
         looks = [[look_at(row, column) for column, _, _ in columns] for row, _, _ in rows]
@@ -343,11 +338,23 @@ class Sheet(QTableView):
                 text = text if is_number else printable(text[:200])
                 if (spare := room - metrics.horizontalAdvance(text)) < 0:
                     text, spare = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room), 0
-                painter.drawText(left + spare * is_number, y + baseline, text)
+                painter.drawText(left + spare if is_number else left, y + baseline, text)
             painter.fillRect(x + width - 1, 0, 1, bottom, colours.line)
         if self.currentIndex().isValid():
             painter.setPen(colours.accent if self.hasFocus() else colours.dim)
             painter.drawRect(self.visualRect(self.currentIndex()).adjusted(0, 0, -1, -1))
+
+    def _paint_background(
+        self, painter: QPainter, area: QRect, rows: Sequence[tuple[int, int, int]], right: int
+    ) -> None:
+        """The stripes and the selection."""
+        colours = theme.colours()
+        for row, y, height in rows:
+            if row & 1:
+                painter.fillRect(0, y, right, height, colours.stripe)
+        for block_rows, block_columns in self.selected_blocks():
+            first, last = (self.cells.index(block_rows[at], block_columns[at]) for at in (0, -1))
+            painter.fillRect(self.visualRect(first).united(self.visualRect(last)) & area, colours.selection)
 
     def _pastes(self, event: QKeyEvent) -> bool:
         return self.takes_paste and event.matches(QKeySequence.StandardKey.Paste)
