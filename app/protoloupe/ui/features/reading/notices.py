@@ -91,7 +91,7 @@ class Notices(QObject):
     @property
     def _has_given_names(self) -> bool:
         state = self._session.state
-        return not state.message_type and any(each.name for each in state.options.readings.values())
+        return not state.message_type and any(each.name for each in state.options.overrides.values())
 
     def _notify_names(self) -> None:
         text = "Your names hold in the tree and the Table. For JSON, text and the commands, export them as a schema."
