@@ -109,8 +109,8 @@ class Search:
         for match in flatten(self._visit(self._top)):
             self._count += 1
             yield match
-        if self._query.unpack and not self._count and (match := self._match_in_source_text()):
-            yield match
+        if self._query.unpack and not self._count and (in_text := self._match_in_source_text()):
+            yield in_text
 
     def _match_in_source_text(self) -> Match | None:
         """Comments, and names that the schema lacks, are in a text file and have no node."""

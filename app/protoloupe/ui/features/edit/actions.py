@@ -83,7 +83,7 @@ def _change_many(workspace: Workspace, session: Session) -> None:
         from protoloupe.ui.features.edit.many_values import ManyValuesDialog
 
         if is_applied:
-            ManyValuesDialog(session, workspace.tab_of(session)).open()
+            ManyValuesDialog(session, workspace.window).open()
 
     workspace.tab_of(session).apply_view_typing(ask)
 
