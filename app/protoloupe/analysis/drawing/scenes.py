@@ -136,16 +136,18 @@ class Scene:
         self.card_paths[card.path] = card.path
         return len(self.cards) - 1
 
+    def _heading_lines(self, node: GraphNode, name: str) -> list[Line]:
+        shown = name if self.shows_names and name != node.op else ""
+        return [Line(text) for text in (shown, node.note) if text]
+
     def _add_node(self, node: GraphNode) -> int:
         name = node.title or node.name
         folded = [port for port in node.inputs if port.value in self._stored and not port.is_control]
         weights = [Line(each.label, describe_type(each.type, each.shape), each.path) for each in node.weights]
         weights += (self._weight_line(port) for port in folded)
-        lines = [Line(name)] if name and self.shows_names and name != node.op else []
-        lines += [Line(node.note)] if node.note else []
         if len(weights) > _MAX_WEIGHT_LINES:
             weights[_MAX_WEIGHT_LINES - 1 :] = [Line(f"and {len(weights) - _MAX_WEIGHT_LINES + 1:,} more")]
-        lines += [*weights, *self._opening_lines(node)]
+        lines = [*self._heading_lines(node, name), *weights, *self._opening_lines(node)]
         values = [*node.outputs, *(self._stored[port.value] for port in folded)]
         shapes = dict.fromkeys(self._shape_text(value) for value in node.outputs if value.uses)
         names = (f"{value.name}\n{value.title}" for value in values)

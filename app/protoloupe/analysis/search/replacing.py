@@ -60,15 +60,21 @@ def replace_all(editor: Editor, replacements: Iterable[Replacement]) -> int:
     return len(chosen)
 
 
+def _refuse_match_out_of_reach(matcher: Matcher, match: Match) -> None:
+    """Raises EditError for a match in a text's comments, in packed bytes or in a map's key."""
+    node = match.node
+    if match.hidden and not node.parent:
+        raise EditError("it is in no value; edit the text itself")
+    if match.hidden:
+        raise EditError("it is packed into the value; set or delete the whole value")
+    if node.entry and match.offset is None and matcher.query.mode is not Mode.HEX:
+        raise EditError("the match is in a map's key; delete the entry, or rename it in the window")
+
+
 def _replacement(matcher: Matcher, match: Match, replacement: str) -> Replacement:
     node = match.node
     try:
-        if match.hidden and not node.parent:
-            raise EditError("it is in no value; edit the text itself")
-        if match.hidden:
-            raise EditError("it is packed into the value; set or delete the whole value")
-        if node.entry and match.offset is None and matcher.query.mode is not Mode.HEX:
-            raise EditError("the match is in a map's key; delete the entry, or rename it in the window")
+        _refuse_match_out_of_reach(matcher, match)
         if not isinstance(node, ScalarNode) or match.offset is None:
             raise EditError("the match is not in a value")
         text = shown = replacement
