@@ -15,8 +15,8 @@ from protoloupe.analysis.table.table import ON_SCREEN, Table, list_at
 from protoloupe.containers.protocols import Context
 from protoloupe.containers.stack import wrap_message
 from protoloupe.errors import EditError, LimitError, PathError
-from protoloupe.storage.rope import Rope
 from protoloupe.index.occurrence_table import OccurrenceTable
+from protoloupe.storage.rope import Rope
 from protoloupe.tree.field_path import FieldPath
 from protoloupe.tree.nodes import FieldStatus
 from tests.analysis.tensors.building import encoded

@@ -1,8 +1,7 @@
 """Following a growing file in the window."""
 
-from tests.document.test_external_appends import append, records
-
 from protoloupe.ui.features.table import rows_page
+from tests.document.test_external_appends import append, records
 from tests.ui.window_rig import Stall
 
 
