@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -13,6 +14,9 @@ settings.register_profile(
     "long", settings.get_profile("ci"), derandomize=False, max_examples=int(os.environ.get("EXAMPLES", 2000))
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "ci"))
+if "HYPOTHESIS_PROFILE" not in os.environ:
+    # Hypothesis draws on the constants of all imported modules, so examples would depend on the order of the tests.
+    providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(autouse=True)

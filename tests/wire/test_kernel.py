@@ -40,6 +40,8 @@ def _walked(build, data, actions):
         plan[slot + 1] = (
             actions[(key >> 3) % len(actions)] if wire_type == 2 else build.FIRST_STATE if wire_type == 3 else 0
         )
+        if plan[slot + 1] == build.CHECK_ENUM:
+            plan[slot + build.SLOT_REQUIRED] = 1 << 30  # the state of its values, whose keys must not be 0
     return at, plan
 
 
