@@ -129,3 +129,8 @@ def test_every_file_of_a_commit_is_checked_and_named(cli, tmp_path):
     assert status == 2 and "cut.txtpb: line 2" in err
     assert cli("check", "typo.txtpb", "good.txtpb", *options).status == 1
     assert cli("check", "good.txtpb", "good.txtpb", *options).status == 0
+
+
+def test_a_missing_schema_that_the_header_names_fails(cli):
+    text = b"# proto-file: gone.proto\n# proto-message: Gate\nport: 1\nretrys: 3\n"
+    assert (cli("check", text).status, cli("check", text, "--strict").status) == (0, 1)

@@ -47,7 +47,8 @@ def _check(document: Document, arguments: argparse.Namespace, label: str) -> int
 
     if arguments.strict and not document.message_type:
         terminal.warn(f"{document.name} is read with no schema, so --strict has nothing to hold it to: give -s or -t")
-    has_failed = False
+    # A hook must not pass a file because the schema that the file asks for is missing.
+    has_failed = bool(arguments.strict and not document.message_type and document.detection.header_notes)
     is_strict = arguments.strict and document.verdict.is_recognised
     for problem in (_strict_problems if is_strict else find_problems)(document.snapshot):
         kind = "mismatch" if is_strict and not problem.is_damage and is_mismatch(problem) else kind_of(problem)
