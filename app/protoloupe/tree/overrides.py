@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Final
 
 from protoloupe.containers.protocols import DEFAULT_MAX_UNPACKED, Context
@@ -73,6 +73,10 @@ class DecodeOptions:
     max_unpacked: int = DEFAULT_MAX_UNPACKED
     verdict: Verdict = field(default_factory=Verdict)
     data_files: DataFiles = field(default_factory=DataFiles)  # where the names of data files lead
+
+    def reads_like(self, other: DecodeOptions) -> bool:
+        """Whether both give the same fields. A save, for one, changes only where the data files are."""
+        return replace(self, data_files=other.data_files) == other
 
     def context(self, message_type: Descriptor | None, numbers: NumberPath = ()) -> Context:
         """For the containers and notations of a message that lies at this number path."""

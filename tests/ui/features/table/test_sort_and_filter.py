@@ -328,3 +328,14 @@ def test_a_field_named_like_a_word_of_sql_gets_a_hint():
     with pytest.raises(QueryError) as raised:
         expression("id NOT IN (1,")
     assert "for a field" not in str(raised.value)
+
+
+def test_a_save_keeps_the_filter(rig, pane):
+    set_filter(rig, "id > 3")
+    go_to_column(pane, "word")
+    rig.run("table.set")
+    rig.answer("seen")
+    rig.activate()
+    rig.press("Ctrl+S")
+    assert not rig.session.state.is_modified
+    assert ids(rig, pane) == [10, 7]

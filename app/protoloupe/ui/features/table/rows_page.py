@@ -121,7 +121,7 @@ class RowsPage(FollowingPane):
             return
         if self.session.is_following and self._latest.is_running(_OPENING, _ARRANGING):
             return  # or a filter would never end in a file that grows fast. `_show` comes back here
-        is_read_alike = table and table.node.snapshot.decoding is root.snapshot.decoding
+        is_read_alike = table and table.node.snapshot.decoding.reads_like(root.snapshot.decoding)
         self._open(lambda: paths.resolve(root, path), table.top if table and is_read_alike else None)
 
     def fail(self, error: object) -> None:
