@@ -103,7 +103,7 @@ def test_a_time_is_typed_in_any_usual_way(text):
     ("text", "cause"),
     [
         ("03/01/2026", "ISO"),
-        ("2026-02-30", "out of range"),
+        ("2026-02-30", "day .*range"),
         ("2026-03-01 12:00:00.5", "fraction"),
         ("1969-01-01", "fit"),
     ],

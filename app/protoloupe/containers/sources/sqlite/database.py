@@ -168,7 +168,7 @@ class Database:
         return copy
 
     def _connect(self, how: str, patience: float, begin: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(f"{self.path.as_uri()}?{how}", patience, isolation_level=None, uri=True)
+        connection = sqlite3.connect(f"{self.path.as_uri()}?{how}", timeout=patience, isolation_level=None, uri=True)
         try:
             connection.execute("PRAGMA trusted_schema = OFF")
             connection.execute(begin)
