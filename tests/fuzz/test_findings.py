@@ -3,8 +3,10 @@
 from contextlib import suppress
 
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from protoloupe.errors import EditError, ProtoloupeError, SchemaError
+from protoloupe.schema.registry import Registry
 from tests import kitchen
 from tests.fuzz import seeds
 
@@ -32,3 +34,12 @@ def test_no_field_fails_unexpectedly_on_such_a_value_or_path(type_name, tail):
                 document.set(target, value)
                 document.undo()
     assert document.to_rope().read() == seeds.messages(type_name)[-1]
+
+
+def test_a_json_name_that_is_not_text_is_a_fault_of_the_schema(tmp_path):
+    files = FileDescriptorSet()
+    message = files.file.add(name="a.proto").message_type.add(name="A")
+    message.field.add(name="id", number=1, type="TYPE_INT32", label="LABEL_OPTIONAL", json_name="zz")
+    (path := tmp_path / "a.desc").write_bytes(files.SerializeToString().replace(b"zz", b"\xcbz"))
+    with pytest.raises(SchemaError, match="not UTF-8"):
+        Registry.load([path])

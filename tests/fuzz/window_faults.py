@@ -1,6 +1,7 @@
 """What ends a random run as a failure, apart from a crash or a hang."""
 
 import faulthandler
+import gc
 import os
 import sys
 import threading
@@ -78,7 +79,10 @@ def fail_on_writes_outside(folder):
 
 def fail_on_rich_text():
     """Looks at every label and tooltip. One that would guess at its format is a fault, whatever it guesses now."""
-    for widget in QApplication.allWidgets():
+    gc.disable()  # a collection while PySide wraps Qt's list could free a widget that is still in it
+    widgets = QApplication.allWidgets()
+    gc.enable()
+    for widget in widgets:
         is_label = isinstance(widget, QLabel) and widget.textFormat() != Qt.TextFormat.PlainText
         for text in (widget.toolTip(), widget.text() if is_label else ""):
             if MARKUP in text:

@@ -102,4 +102,5 @@ def _is_text(file: FileDescriptorProto) -> bool:
     """The runtime hands over a string that is not UTF-8 as bytes."""
     names = [file.name, file.package, *imports_of(file), *(each.proto.name for each in definitions(file))]
     names += [getattr(each.proto, attribute) for each, attribute in references(file)]
+    names += [each.proto.json_name for each in definitions(file, ("field", "extension"))]
     return all(isinstance(name, str) for name in names)
